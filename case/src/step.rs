@@ -1,0 +1,125 @@
+use gdbfuzz_graph::{Parameters, Row};
+
+use crate::{Leeway, Relation, Term};
+
+/// An iteration's log, a finding or a regression test.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CaseFile {
+    pub header: Header,
+    pub cases: Vec<Case>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Header {
+    /// The engine, as `-db` takes it.
+    pub engine: Option<String>,
+    /// The second engine of the differential oracle, as `--against` takes it.
+    pub against: Option<String>,
+    pub engine_options: Vec<(String, String)>,
+    pub origin: Option<Origin>,
+}
+
+/// Everything that a generated iteration's bytes depend on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    pub gdbfuzz_version: String,
+    pub dialect: String,
+    pub seed: u64,
+    pub iteration: u64,
+    pub oracles: Vec<String>,
+    pub focus: Vec<String>,
+    pub without: Vec<String>,
+    pub preset: Option<String>,
+}
+
+/// Starts on an empty database without indexes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Case {
+    pub name: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Statement(Statement),
+    /// Deletes every node and relationship, and keeps the indexes and constraints.
+    Clear,
+    /// Deletes the data, the indexes and the constraints.
+    Reset,
+    /// Waits until every index and constraint is online.
+    AwaitIndexes,
+    /// Checks do not nest.
+    Check(Box<Check>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Statement {
+    pub text: String,
+    pub parameters: Parameters,
+    /// Whether later steps rely on what it leaves behind. It is sent again to rebuild the state.
+    pub writes: bool,
+    /// The name by which its check's relations refer to its rows.
+    pub name: Option<String>,
+    pub side: Side,
+}
+
+/// Where a statement goes when the case has a second engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Side {
+    #[default]
+    Main,
+    Against,
+    Both,
+}
+
+/// Statements, and what must hold between their results.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Check {
+    pub oracle: String,
+    /// Absent in a check that a person wrote.
+    pub source: Option<Source>,
+    pub steps: Vec<Step>,
+    /// Rows known beforehand, by name.
+    pub tables: Vec<(String, Vec<Row>)>,
+    /// The check is void unless these hold.
+    pub assumptions: Vec<Relation>,
+    pub expectations: Vec<Relation>,
+    pub leeway: Leeway,
+    /// The check is informative if there are any of these, and each has rows.
+    pub witnesses: Vec<Term>,
+}
+
+/// What a check was derived from. The reducer shrinks this and derives the statements again.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    /// Which of the oracle's rules was applied.
+    pub rule: String,
+    pub query: String,
+    pub parameters: Parameters,
+    /// The grammar's features that the check exercises, by name.
+    pub features: Vec<String>,
+    /// A hash of the query with its literals, parameters and names masked.
+    pub shape: u64,
+}
+
+impl Statement {
+    pub fn read(name: &str, text: String, parameters: Parameters) -> Statement {
+        Statement { text, parameters, name: Some(name.into()), ..Statement::default() }
+    }
+
+    pub fn write(text: String, parameters: Parameters) -> Statement {
+        Statement { text, parameters, writes: true, ..Statement::default() }
+    }
+}
+
+impl From<Statement> for Step {
+    fn from(statement: Statement) -> Step {
+        Step::Statement(statement)
+    }
+}
+
+impl From<Check> for Step {
+    fn from(check: Check) -> Step {
+        Step::Check(Box::new(check))
+    }
+}

@@ -1,0 +1,1 @@
+//! installs, starts and talks to each engine

@@ -1,0 +1,163 @@
+//! Short ways to build trees and to ask simple things of them.
+
+use gdbfuzz_graph::{Point, Properties, Value};
+
+use super::*;
+
+impl Expr {
+    pub const NULL: Expr = Expr::Literal(Value::Null);
+
+    /// An expression that gives `value`. Graph elements have none, and become null.
+    pub fn of(value: impl Into<Value>) -> Expr {
+        let parsed = |function: &str, text: String| Expr::call(function, [Expr::of(text)]);
+        match value.into() {
+            Value::Float(float) if !float.is_finite() => {
+                let dividend = if float.is_nan() { 0.0 } else { float.signum() };
+                Expr::of(dividend).binary(BinaryOp::Divide, Expr::of(0.0))
+            }
+            // Engines read the literal -0.0 as 0 - 0.0, which loses the sign.
+            Value::Float(float) if float == 0.0 && float.is_sign_negative() => {
+                parsed("toFloat", "-0.0".into())
+            }
+            Value::List(items) => Expr::List(items.iter().cloned().map(Expr::of).collect()),
+            Value::Map(entries) => Expr::of_properties(&entries),
+            Value::Date(date) => parsed("date", date.to_string()),
+            Value::LocalTime(time) => parsed("localtime", time.to_string()),
+            Value::Time(time) => parsed("time", time.to_string()),
+            Value::LocalDateTime(at) => {
+                parsed("localdatetime", format!("{}T{}", at.date(), at.time()))
+            }
+            Value::DateTime(at) => parsed("datetime", at.to_string()),
+            Value::Duration(duration) => parsed("duration", duration.to_string()),
+            Value::Point(point) => Expr::of_point(point),
+            Value::Node(_) | Value::Relationship(_) | Value::Path(_) | Value::Opaque(_) => {
+                Expr::NULL
+            }
+            scalar => Expr::Literal(scalar),
+        }
+    }
+
+    pub fn of_properties(properties: &Properties) -> Expr {
+        let entries = properties.iter().map(|(key, value)| (key.clone(), Expr::of(value.clone())));
+        Expr::Map(entries.collect())
+    }
+
+    fn of_point(point: Point) -> Expr {
+        let geographic = point.is_geographic();
+        let keys = if geographic { ["longitude", "latitude", "height"] } else { ["x", "y", "z"] };
+        let coordinates = [point.x, point.y].into_iter().chain(point.z).map(Expr::of);
+        Expr::call(
+            "point",
+            [Expr::Map(keys.map(String::from).into_iter().zip(coordinates).collect())],
+        )
+    }
+
+    pub fn variable(name: &str) -> Expr {
+        Expr::Variable(name.into())
+    }
+
+    pub fn call(name: &str, arguments: impl IntoIterator<Item = Expr>) -> Expr {
+        Expr::Call { name: name.into(), distinct: false, arguments: Vec::from_iter(arguments) }
+    }
+
+    pub fn property(self, key: &str) -> Expr {
+        Expr::Property(Box::new(self), key.into())
+    }
+
+    pub fn unary(self, operator: UnaryOp) -> Expr {
+        Expr::Unary(operator, Box::new(self))
+    }
+
+    pub fn binary(self, operator: BinaryOp, right: Expr) -> Expr {
+        Expr::Binary(operator, Box::new(self), Box::new(right))
+    }
+
+    /// The conjunction of `tests`, if there are any.
+    pub fn all(tests: impl IntoIterator<Item = Expr>) -> Option<Expr> {
+        tests.into_iter().reduce(|left, right| left.binary(BinaryOp::And, right))
+    }
+
+    pub fn aliased(self, alias: &str) -> Item {
+        let alias = (self != Expr::variable(alias)).then(|| alias.into());
+        Item { expr: self, alias }
+    }
+}
+
+impl Item {
+    /// The name that the item has for later clauses, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        match (&self.alias, &self.expr) {
+            (Some(name), _) | (None, Expr::Variable(name)) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+impl Projection {
+    pub fn of(items: impl IntoIterator<Item = Item>) -> Projection {
+        Projection { items: Vec::from_iter(items), ..Projection::default() }
+    }
+
+    pub fn star() -> Projection {
+        Projection { star: true, ..Projection::default() }
+    }
+
+    /// Whether it has SKIP or LIMIT.
+    pub fn cuts(&self) -> bool {
+        self.skip.is_some() || self.limit.is_some()
+    }
+}
+
+impl Clause {
+    /// Whether this clause itself is a write. A CALL is not, whatever its body does.
+    pub fn is_update(&self) -> bool {
+        use Clause::*;
+        !matches!(self, Match(_) | Unwind { .. } | With { .. } | Return(_) | Call { .. })
+    }
+}
+
+impl Query {
+    pub fn of(clauses: Vec<Clause>) -> Query {
+        Query { branches: vec![clauses], union_all: false }
+    }
+
+    pub fn writes(&self) -> bool {
+        self.any(|part| matches!(part, Part::Clause(clause) if clause.is_update()))
+    }
+}
+
+impl NodePattern {
+    pub fn named(variable: &str) -> NodePattern {
+        NodePattern { variable: Some(variable.into()), ..NodePattern::default() }
+    }
+}
+
+impl Pattern {
+    pub fn of(start: NodePattern) -> Pattern {
+        Pattern { start, ..Pattern::default() }
+    }
+
+    pub fn then(mut self, relationship: RelationshipPattern, node: NodePattern) -> Pattern {
+        self.hops.push(Hop { link: Link::Relationship(relationship), node });
+        self
+    }
+}
+
+impl LabelExpr {
+    /// `:A:B`, if there are any names.
+    pub fn all(names: impl IntoIterator<Item = String>) -> Option<LabelExpr> {
+        let names = names.into_iter().map(LabelExpr::Name);
+        names.reduce(|left, right| LabelExpr::And(Box::new(left), Box::new(right)))
+    }
+
+    /// The names, if this is only names joined by `And`.
+    pub fn conjunction(&self) -> Option<Vec<&str>> {
+        match self {
+            LabelExpr::Name(name) => Some(vec![name]),
+            LabelExpr::And(left, right) => {
+                Some([left.conjunction()?, right.conjunction()?].concat())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What one version of one engine takes and how it departs from the language, as data.
+
+mod departure;
+
+use std::collections::BTreeSet;
+
+use gdbfuzz_graph::{Entity, Index, IndexKind};
+use itertools::Itertools;
+use serde::Deserialize;
+
+pub use departure::{Departure, DepartureEntry};
+
+use crate::{Feature, Features, Kind};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Dialect {
+    pub name: String,
+    pub features: Features,
+    /// Named as in the function table, aggregates included.
+    pub functions: BTreeSet<String>,
+    /// The kinds of value that a property can hold, alone or in a list.
+    pub property_kinds: BTreeSet<Kind>,
+    /// The kinds of value that a parameter can hold, alone or in a list.
+    pub parameter_kinds: BTreeSet<Kind>,
+    /// How many digits of a float survive the protocol, if not all.
+    pub float_digits: Option<u8>,
+    #[serde(default)]
+    pub indexes: Vec<IndexTemplate>,
+    /// Statements that must change nothing.
+    #[serde(default)]
+    pub maintenance: Vec<String>,
+    /// Prefixes that run a query on another runtime or planner of the same server.
+    #[serde(default)]
+    pub runtimes: Vec<String>,
+    pub iteration: IterationShape,
+    #[serde(default)]
+    pub departures: Vec<DepartureEntry>,
+}
+
+/// How much an iteration reuses each query. It pays where compiling costs more than running.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct IterationShape {
+    pub queries: usize,
+    pub graphs: usize,
+    pub bindings: usize,
+    /// Whether graphs are loaded through parameters, so that the loading statements repeat.
+    pub load_by_parameters: bool,
+}
+
+/// The statements for one kind of index. `{name}` and `{label}` stand for themselves,
+/// `{properties}` for `x.p, x.q`, `{keys}` for `p, q`, `{words}` for `p q`, `{count}` for 2.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct IndexTemplate {
+    pub kind: IndexKind,
+    pub entity: Entity,
+    /// Whether it takes several keys.
+    pub composite: bool,
+    pub create: String,
+    pub drop: String,
+    /// Whether a range index on the same keys must be there first.
+    #[serde(default)]
+    pub needs_range_index: bool,
+}
+
+impl Dialect {
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    pub fn departs(&self, departure: Departure) -> bool {
+        self.departures.iter().any(|entry| entry.name == departure)
+    }
+
+    pub fn index_template(&self, index: &Index) -> Option<&IndexTemplate> {
+        self.indexes.iter().find(|template| {
+            (template.kind, template.entity) == (index.kind, index.entity)
+                && (template.composite || index.keys.len() == 1)
+        })
+    }
+
+    pub fn create_index(&self, index: &Index) -> Option<String> {
+        Some(fill(&self.index_template(index)?.create, index))
+    }
+
+    pub fn drop_index(&self, index: &Index) -> Option<String> {
+        Some(fill(&self.index_template(index)?.drop, index))
+    }
+}
+
+fn fill(template: &str, index: &Index) -> String {
+    template
+        .replace("{name}", index.name.as_deref().unwrap_or_default())
+        .replace("{label}", &index.label)
+        .replace("{properties}", &index.keys.iter().map(|key| format!("x.{key}")).join(", "))
+        .replace("{keys}", &index.keys.join(", "))
+        .replace("{words}", &index.keys.join(" "))
+        .replace("{count}", &index.keys.len().to_string())
+}

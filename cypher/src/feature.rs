@@ -1,0 +1,167 @@
+//! The grammar's features: what a dialect has, an iteration switches on, and a finding needs.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use strum::{Display, EnumIter, EnumMessage, EnumString};
+
+pub type Features = BTreeSet<Feature>;
+
+/// Each doc comment is the description that `gdbfuzz features` prints.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    Display,
+    EnumIter,
+    EnumMessage,
+    EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Feature {
+    /// A relationship in a pattern: (a)-[r]->(b)
+    Hop,
+    /// A relationship in either direction: (a)-[r]-(b)
+    Undirected,
+    /// Several patterns in one MATCH
+    CommaPattern,
+    /// A length range: (a)-[*1..3]->(b)
+    VariableLength,
+    /// A length range that starts at zero
+    ZeroLength,
+    /// p = (a)-[r]->(b)
+    NamedPath,
+    /// shortestPath and allShortestPaths in a MATCH
+    ShortestPath,
+    /// ANY SHORTEST and ALL SHORTEST
+    PathSelector,
+    /// ((a)-[r]->(b)){1,3}
+    QuantifiedPath,
+    /// (n:A:B)
+    MultipleLabels,
+    /// [r:T|U]
+    TypeAlternatives,
+    /// (n:A|!B), (n:%) and [r:!T]
+    LabelExpression,
+    /// A label test as an expression: WHERE n:A
+    LabelPredicate,
+    /// Properties in a pattern: (n {p: 1})
+    InlineProperties,
+    /// A filter in a pattern: (n WHERE n.p > 1)
+    InlineFilter,
+    /// A bound variable in a later pattern
+    ReusedVariable,
+    /// OPTIONAL MATCH
+    OptionalMatch,
+    /// A MATCH straight after an OPTIONAL MATCH
+    MatchAfterOptional,
+    /// USING INDEX, USING SCAN and USING JOIN
+    Hint,
+    /// WITH
+    With,
+    /// UNWIND
+    Unwind,
+    /// count, sum, avg, min, max and collect
+    Aggregation,
+    /// DISTINCT
+    Distinct,
+    /// ORDER BY
+    OrderBy,
+    /// SKIP and LIMIT
+    SkipLimit,
+    /// UNION and UNION ALL
+    Union,
+    /// CALL { ... }
+    CallSubquery,
+    /// CALL (a, b) { ... }
+    ScopedCall,
+    /// EXISTS { MATCH ... }
+    ExistsSubquery,
+    /// COUNT { MATCH ... }
+    CountSubquery,
+    /// COLLECT { MATCH ... RETURN ... }
+    CollectSubquery,
+    /// More than a single MATCH inside EXISTS or COUNT
+    FullSubquery,
+    /// A pattern as a test: WHERE (a)-[:T]->()
+    PatternPredicate,
+    /// [(a)-[r]->(b) | b.p]
+    PatternComprehension,
+    /// [x IN list WHERE ... | ...]
+    ListComprehension,
+    /// all, any, none and single
+    Quantifier,
+    /// reduce
+    Reduce,
+    /// list[1]
+    Subscript,
+    /// list[1..3]
+    Slice,
+    /// A map as a value: {p: 1}
+    Map,
+    /// n {.p, q: 1}
+    MapProjection,
+    /// CASE
+    Case,
+    /// IN
+    In,
+    /// XOR
+    Xor,
+    /// +, -, *, /, % and ^
+    Arithmetic,
+    /// STARTS WITH, ENDS WITH and CONTAINS
+    StringMatch,
+    /// =~
+    Regex,
+    /// IS :: INTEGER
+    TypePredicate,
+    /// Scalar, string, list and graph functions
+    Function,
+    /// Dates, times and durations
+    Temporal,
+    /// Points and distances
+    Spatial,
+    /// $p
+    Parameter,
+    /// WHERE false, UNWIND [], an unknown label or LIMIT 0
+    DeadPart,
+    /// CREATE
+    Create,
+    /// MERGE
+    Merge,
+    /// SET
+    Set,
+    /// REMOVE
+    Remove,
+    /// DELETE and DETACH DELETE
+    Delete,
+    /// FOREACH
+    Foreach,
+    /// Enough rows to cross batches of 1,024 and 2,048
+    ManyRows,
+    /// NaN, -0.0, infinities, 64-bit limits, '' and non-ASCII text in the data
+    EdgeValues,
+    /// Values of several types under one key
+    MixedTypes,
+    /// An index on one key of a label
+    Index,
+    /// An index on several keys
+    CompositeIndex,
+    /// A text index
+    TextIndex,
+    /// A point index
+    PointIndex,
+    /// An index on a relationship type
+    RelationshipIndex,
+    /// A uniqueness constraint
+    Constraint,
+    /// Statements that must change nothing: a checkpoint, a reload, a cache flush
+    Maintenance,
+}

@@ -1,0 +1,10 @@
+//! Cypher: syntax tree, parser, printer, scopes and types, dialects and reference evaluator.
+
+pub mod ast;
+mod dialect;
+mod feature;
+mod types;
+
+pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
+pub use feature::{Feature, Features};
+pub use types::{Kind, Type};

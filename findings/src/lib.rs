@@ -1,0 +1,1 @@
+//! fingerprints, groups, known issues and reports

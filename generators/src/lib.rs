@@ -1,0 +1,1 @@
+//! from a seed to schemas, graphs and queries

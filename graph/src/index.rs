@@ -1,0 +1,28 @@
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Entity {
+    Node,
+    Relationship,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum IndexKind {
+    Range,
+    Text,
+    Point,
+    /// A uniqueness constraint. Unlike the others, it changes what a write does.
+    Unique,
+}
+
+/// An index or a constraint over the elements of one label or relationship type.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Index {
+    pub name: Option<String>,
+    pub kind: IndexKind,
+    pub entity: Entity,
+    pub label: String,
+    pub keys: Vec<String>,
+}

@@ -1,0 +1,24 @@
+//! Values, rows, the property graph and its indexes.
+
+mod graph;
+mod index;
+mod notation;
+mod temporal;
+mod value;
+
+use std::collections::BTreeMap;
+
+pub use graph::{Graph, Id, KEY, Node, Path, Properties, Relationship};
+pub use index::{Entity, Index, IndexKind};
+pub use temporal::{DateTime, Duration, Time};
+pub use value::{Point, Value};
+
+pub type Row = Vec<Value>;
+pub type Parameters = BTreeMap<String, Value>;
+
+/// What a statement returned. The rows are in the order in which they arrived.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+}

@@ -1,0 +1,190 @@
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use serde::{Deserialize, Serialize};
+
+use crate::{DateTime, Duration, Node, Path, Properties, Relationship, Time};
+
+/// A typed value.
+///
+/// `==` and `<` here are exact and total, unlike a query language's: 1 is not 1.0, 0.0 is not
+/// -0.0, and NaN is NaN. Nodes and relationships compare by content, since ids differ by engine.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Value {
+    Null,
+    Boolean(bool),
+    Integer(i64),
+    Float(#[serde(with = "float_bits")] f64),
+    String(Arc<str>),
+    List(Arc<[Value]>),
+    Map(Arc<Properties>),
+    Node(Arc<Node>),
+    Relationship(Arc<Relationship>),
+    Path(Arc<Path>),
+    Date(NaiveDate),
+    LocalTime(NaiveTime),
+    Time(Time),
+    LocalDateTime(NaiveDateTime),
+    DateTime(DateTime),
+    Duration(Duration),
+    Point(Point),
+    /// A value of a type that gdbfuzz does not know, as the engine's own text.
+    Opaque(Arc<str>),
+}
+
+/// For geographic points `x` is the longitude and `y` the latitude.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub srid: u16,
+    pub x: f64,
+    pub y: f64,
+    pub z: Option<f64>,
+}
+
+impl Point {
+    pub const CARTESIAN: u16 = 7203;
+    pub const CARTESIAN_3D: u16 = 9157;
+    pub const WGS84: u16 = 4326;
+    pub const WGS84_3D: u16 = 4979;
+
+    pub fn is_geographic(&self) -> bool {
+        matches!(self.srid, Self::WGS84 | Self::WGS84_3D)
+    }
+}
+
+impl Value {
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
+        Value::List(items.into_iter().collect())
+    }
+
+    pub fn map(entries: impl IntoIterator<Item = (String, Value)>) -> Value {
+        Value::Map(Arc::new(entries.into_iter().collect()))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    fn rank(&self) -> u8 {
+        match self {
+            Value::Null => 0,
+            Value::Boolean(_) => 1,
+            Value::Integer(_) => 2,
+            Value::Float(_) => 3,
+            Value::String(_) => 4,
+            Value::List(_) => 5,
+            Value::Map(_) => 6,
+            Value::Node(_) => 7,
+            Value::Relationship(_) => 8,
+            Value::Path(_) => 9,
+            Value::Date(_) => 10,
+            Value::LocalTime(_) => 11,
+            Value::Time(_) => 12,
+            Value::LocalDateTime(_) => 13,
+            Value::DateTime(_) => 14,
+            Value::Duration(_) => 15,
+            Value::Point(_) => 16,
+            Value::Opaque(_) => 17,
+        }
+    }
+}
+
+/// NaNs differ in sign and payload, which no query can see.
+fn compare_floats(left: f64, right: f64) -> Ordering {
+    let canonical = |float: f64| if float.is_nan() { f64::NAN } else { float };
+    canonical(left).total_cmp(&canonical(right))
+}
+
+impl Ord for Value {
+    fn cmp(&self, other: &Value) -> Ordering {
+        use Value::*;
+        match (self, other) {
+            (Boolean(left), Boolean(right)) => left.cmp(right),
+            (Integer(left), Integer(right)) => left.cmp(right),
+            (Float(left), Float(right)) => compare_floats(*left, *right),
+            (String(left), String(right)) | (Opaque(left), Opaque(right)) => left.cmp(right),
+            (List(left), List(right)) => left.cmp(right),
+            (Map(left), Map(right)) => left.cmp(right),
+            (Node(left), Node(right)) => left.content().cmp(&right.content()),
+            (Relationship(left), Relationship(right)) => left.content().cmp(&right.content()),
+            (Path(left), Path(right)) => left.content().cmp(&right.content()),
+            (Date(left), Date(right)) => left.cmp(right),
+            (LocalTime(left), LocalTime(right)) => left.cmp(right),
+            (Time(left), Time(right)) => left.cmp(right),
+            (LocalDateTime(left), LocalDateTime(right)) => left.cmp(right),
+            (DateTime(left), DateTime(right)) => left.cmp(right),
+            (Duration(left), Duration(right)) => left.cmp(right),
+            (Point(left), Point(right)) => {
+                let parts = |point: &self::Point| {
+                    (point.srid, Float(point.x), Float(point.y), point.z.map(Float))
+                };
+                parts(left).cmp(&parts(right))
+            }
+            _ => self.rank().cmp(&other.rank()),
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Value) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Value {}
+
+impl From<bool> for Value {
+    fn from(boolean: bool) -> Value {
+        Value::Boolean(boolean)
+    }
+}
+
+impl From<i64> for Value {
+    fn from(integer: i64) -> Value {
+        Value::Integer(integer)
+    }
+}
+
+impl From<f64> for Value {
+    fn from(float: f64) -> Value {
+        Value::Float(float)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(string: &str) -> Value {
+        Value::String(string.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(string: String) -> Value {
+        Value::String(string.into())
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(option: Option<T>) -> Value {
+        option.map_or(Value::Null, Into::into)
+    }
+}
+
+/// JSON has no NaN or infinity, so floats travel as their bits.
+mod float_bits {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(float: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(float.to_bits())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        u64::deserialize(deserializer).map(f64::from_bits)
+    }
+}

@@ -1,0 +1,1 @@
+//! from a query to checks

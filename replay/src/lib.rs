@@ -1,0 +1,1 @@
+//! the executor, the iteration log and the reducer
