@@ -41,6 +41,44 @@ pub enum Term {
     Columns(Box<Term>, Vec<usize>),
 }
 
+impl Relation {
+    pub fn sides(&self) -> (&Term, Option<&Term>) {
+        match self {
+            Relation::Equal(left, right)
+            | Relation::Within(left, right)
+            | Relation::Sequence(left, right)
+            | Relation::SameGraph(left, right) => (left, Some(right)),
+            Relation::Sorted(rows, _) => (rows, None),
+        }
+    }
+
+    /// Every term in it, at any depth.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let (left, right) = self.sides();
+        left.terms().chain(right.into_iter().flat_map(Term::terms))
+    }
+}
+
+impl Term {
+    /// This term and every term in it, from left to right.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let term = pending.pop()?;
+            match term {
+                Term::Named(_) => {}
+                Term::Sum(parts) => pending.extend(parts.iter().rev()),
+                Term::Distinct(inner)
+                | Term::Count(inner)
+                | Term::True(inner)
+                | Term::NotTrue(inner)
+                | Term::Columns(inner, _) => pending.push(inner),
+            }
+            Some(term)
+        })
+    }
+}
+
 impl From<&str> for Term {
     fn from(name: &str) -> Term {
         Term::Named(name.into())
@@ -54,7 +92,8 @@ pub struct Leeway {
     pub list_order: bool,
     /// 1 is 1.0 and 0.0 is -0.0, as DISTINCT, grouping, min and max may return either.
     pub number_form: bool,
-    /// Floats are equal if they differ by less than one part in 10 to this power.
+    /// Floats are equal if they agree to this many significant digits. Those below 1 may differ
+    /// by as much as 1 may.
     pub float_digits: Option<u8>,
 }
 

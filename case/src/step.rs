@@ -112,6 +112,35 @@ impl Statement {
     }
 }
 
+impl Step {
+    /// Whether it leaves no state behind.
+    pub fn only_reads(&self) -> bool {
+        match self {
+            Step::Statement(statement) => !statement.writes,
+            Step::Check(check) => check.only_reads(),
+            Step::Clear | Step::Reset | Step::AwaitIndexes => false,
+        }
+    }
+}
+
+impl Check {
+    pub fn only_reads(&self) -> bool {
+        self.steps.iter().all(Step::only_reads)
+    }
+
+    /// A guard expects nothing. It only tests that the state is what later checks assume.
+    pub fn is_guard(&self) -> bool {
+        self.expectations.is_empty()
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Statement(statement) => Some(statement),
+            _ => None,
+        })
+    }
+}
+
 impl From<Statement> for Step {
     fn from(statement: Statement) -> Step {
         Step::Statement(statement)

@@ -2,7 +2,7 @@
 
 mod graph;
 mod index;
-mod notation;
+pub mod notation;
 mod temporal;
 mod value;
 

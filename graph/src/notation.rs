@@ -1,8 +1,13 @@
 //! The exact notation of values in case files: two values print alike only if they are equal.
 
+mod parse;
+mod temporal;
+
 use std::fmt::{self, Display, Write};
 
 use itertools::Itertools;
+
+pub use parse::{MAX_DEPTH, NotationError, parse_quoted, parse_row};
 
 use crate::{Node, Properties, Relationship, Value};
 
@@ -83,7 +88,7 @@ impl Display for Name<'_> {
 }
 
 /// A string on one line, with nothing in it that a terminal or an editor would act on.
-struct Quoted<'a>(&'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -96,4 +101,9 @@ impl Display for Quoted<'_> {
         }
         f.write_char('\'')
     }
+}
+
+/// Whether a character shows as itself, with no effect on a terminal or on the text around it.
+pub fn is_inert(character: char) -> bool {
+    matches!(character, ' '..='~') || character.escape_debug().len() == 1
 }

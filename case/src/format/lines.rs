@@ -1,0 +1,135 @@
+//! The lines of a case file, and the small pieces of text on them.
+
+use std::iter::{Enumerate, Peekable};
+
+use gdbfuzz_graph::notation::parse_quoted;
+
+/// Leaves out blank lines, comments and trailing white space.
+pub struct Lines<'a> {
+    rest: Peekable<Enumerate<std::str::Lines<'a>>>,
+    /// The number of the line that `next` gave last.
+    pub number: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Lines<'a> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        Lines { rest: text.lines().enumerate().peekable(), number: 1 }
+    }
+
+    /// The next line, without its indentation.
+    pub fn peek(&mut self) -> Option<&'a str> {
+        while self.rest.next_if(|(_, line)| is_ignored(line)).is_some() {}
+        self.rest.peek().map(|(_, line)| line.trim())
+    }
+
+    /// The next line, with its indentation.
+    pub fn next(&mut self) -> Option<&'a str> {
+        self.peek()?;
+        let (index, line) = self.rest.next()?;
+        self.number = index + 1;
+        Some(line.trim_end())
+    }
+
+    /// The next line, if it is neither a directive nor a result.
+    pub fn next_text(&mut self) -> Option<&'a str> {
+        self.peek().filter(|line| !is_structure(line))?;
+        self.next()
+    }
+}
+
+pub fn is_ignored(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || line.starts_with('#') || line.starts_with("//")
+}
+
+/// Rows and the later lines of a statement may start with a hyphen too: `-1`, `-inf`, `-[r]->`.
+pub fn is_structure(line: &str) -> bool {
+    let word = line.split_whitespace().next().unwrap_or_default();
+    word.starts_with("----")
+        || word.strip_prefix('-').is_some_and(|name| {
+            name.len() > 1
+                && name.chars().all(|each| each.is_ascii_alphabetic() || each == '_')
+                && name.parse::<f64>().is_err()
+        })
+}
+
+pub fn split_word(line: &str) -> (&str, &str) {
+    let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    (word, rest.trim_start())
+}
+
+pub fn is_word_part(character: char) -> bool {
+    character.is_alphanumeric() || "_-.".contains(character)
+}
+
+/// Takes a word or a quoted string off the front.
+pub fn take_name(text: &mut &str) -> Result<String, String> {
+    *text = text.trim_start();
+    if text.starts_with('\'') {
+        return parse_quoted(text).map_err(|error| error.to_string());
+    }
+    let (word, rest) = text.split_at(text.find(|each| !is_word_part(each)).unwrap_or(text.len()));
+    if word.is_empty() {
+        return Err(expected("a name", text));
+    }
+    *text = rest;
+    Ok(word.into())
+}
+
+/// Takes `token` off the front, if it is there in any letter case.
+pub fn take(text: &mut &str, token: &str) -> bool {
+    let Some((start, rest)) = text.trim_start().split_at_checked(token.len()) else { return false };
+    let runs_on = token.ends_with(is_word_part) && rest.starts_with(is_word_part);
+    let is_there = start.eq_ignore_ascii_case(token) && !runs_on;
+    if is_there {
+        *text = rest;
+    }
+    is_there
+}
+
+/// Reads a whole argument with `read`.
+pub fn whole<T>(
+    mut text: &str,
+    read: impl FnOnce(&mut &str) -> Result<T, String>,
+) -> Result<T, String> {
+    let value = read(&mut text)?;
+    if text.trim().is_empty() { Ok(value) } else { Err(expected("the end of the line", text)) }
+}
+
+/// A whole argument: as it stands, or a quoted string.
+pub fn text(argument: &str) -> Result<String, String> {
+    match argument.chars().next() {
+        Some('\'') => whole(argument, take_name),
+        Some(_) => Ok(argument.into()),
+        None => Err("this directive needs a value".into()),
+    }
+}
+
+/// Items parted by commas.
+pub fn take_list<T>(
+    text: &mut &str,
+    mut item: impl FnMut(&mut &str) -> Result<T, String>,
+) -> Result<Vec<T>, String> {
+    let mut items = Vec::new();
+    if text.trim_start().is_empty() || text.trim_start().starts_with(')') {
+        return Ok(items);
+    }
+    loop {
+        items.push(item(text)?);
+        if !take(text, ",") {
+            return Ok(items);
+        }
+    }
+}
+
+pub fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
+    word.parse().map_err(|_| expected("a whole number in range", word))
+}
+
+pub fn expected(what: &str, found: &str) -> String {
+    match found.trim().chars().take(30).collect::<String>().as_str() {
+        "" => format!("expected {what} at the end of the line"),
+        found => format!("expected {what} at {}", gdbfuzz_graph::notation::Quoted(found)),
+    }
+}

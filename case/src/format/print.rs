@@ -1,0 +1,186 @@
+use std::fmt::{self, Display, Formatter};
+
+use gdbfuzz_graph::notation::{Quoted, is_inert};
+use gdbfuzz_graph::{Parameters, Value};
+use itertools::Itertools;
+
+use super::FORMAT_VERSION;
+use super::lines::{is_ignored, is_structure, is_word_part};
+use crate::{Case, CaseFile, Check, Header, Leeway, Side, Source, Statement, Step};
+
+impl Display for CaseFile {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.header.fmt(f)?;
+        self.cases.iter().try_for_each(|case| write!(f, "\n{case}"))
+    }
+}
+
+impl Display for Header {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "-FORMAT gdbfuzz {FORMAT_VERSION}")?;
+        optional(f, "ENGINE", self.engine.as_deref())?;
+        optional(f, "AGAINST", self.against.as_deref())?;
+        for (key, value) in &self.engine_options {
+            writeln!(f, "-ENGINE_OPTION {}={}", Name(key), Text(value))?;
+        }
+        if let Some(origin) = &self.origin {
+            writeln!(f, "-GDBFUZZ {}", Text(&origin.gdbfuzz_version))?;
+            writeln!(f, "-DIALECT {}", Text(&origin.dialect))?;
+            writeln!(f, "-SEED {}\n-ITERATION {}", origin.seed, origin.iteration)?;
+            names(f, "ORACLES", &origin.oracles)?;
+            names(f, "FOCUS", &origin.focus)?;
+            names(f, "WITHOUT", &origin.without)?;
+            optional(f, "PRESET", origin.preset.as_deref())?;
+        }
+        writeln!(f, "--")
+    }
+}
+
+impl Display for Case {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "-CASE {}", Text(&self.name))?;
+        let mut follows_check = false;
+        for step in &self.steps {
+            let is_check = matches!(step, Step::Check(_));
+            if is_check || follows_check {
+                writeln!(f)?;
+            }
+            step.fmt(f)?;
+            follows_check = is_check;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Step::Statement(statement) => statement.fmt(f),
+            Step::Clear => writeln!(f, "-CLEAR"),
+            Step::Reset => writeln!(f, "-RESET"),
+            Step::AwaitIndexes => writeln!(f, "-AWAIT_INDEXES"),
+            Step::Check(check) => check.fmt(f),
+        }
+    }
+}
+
+impl Display for Statement {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "-STATEMENT {}", StatementText(&self.text))?;
+        parameters(f, "PARAMETERS", &self.parameters)?;
+        match self.side {
+            Side::Main => {}
+            Side::Against => writeln!(f, "-ON against")?,
+            Side::Both => writeln!(f, "-ON both")?,
+        }
+        match (&self.name, self.writes) {
+            (None, true) => writeln!(f, "---- ok"),
+            (None, false) => writeln!(f, "-READ_ONLY\n---- ok"),
+            (Some(name), true) => writeln!(f, "---- ok as {}", Name(name)),
+            (Some(name), false) => writeln!(f, "---- as {}", Name(name)),
+        }
+    }
+}
+
+impl Display for Check {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "-CHECK {}", Text(&self.oracle))?;
+        self.source.iter().try_for_each(|source| source.fmt(f))?;
+        self.steps.iter().try_for_each(|step| step.fmt(f))?;
+        for (name, rows) in &self.tables {
+            writeln!(f, "-TABLE {} {}", Name(name), rows.len())?;
+            rows.iter().try_for_each(|row| writeln!(f, "{}", RowText(row)))?;
+        }
+        if self.leeway != Leeway::default() {
+            writeln!(f, "-ALLOW {}", self.leeway)?;
+        }
+        self.assumptions.iter().try_for_each(|relation| writeln!(f, "-ASSUME {relation}"))?;
+        self.expectations.iter().try_for_each(|relation| writeln!(f, "-EXPECT {relation}"))?;
+        self.witnesses.iter().try_for_each(|term| writeln!(f, "-WITNESS {term}"))?;
+        writeln!(f, "-END_CHECK")
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "-SOURCE {}", StatementText(&self.query))?;
+        parameters(f, "SOURCE_PARAMETERS", &self.parameters)?;
+        optional(f, "RULE", Some(self.rule.as_str()).filter(|rule| !rule.is_empty()))?;
+        names(f, "FEATURES", &self.features)?;
+        writeln!(f, "-SHAPE {:016x}", self.shape)
+    }
+}
+
+fn optional(f: &mut Formatter, directive: &str, text: Option<&str>) -> fmt::Result {
+    text.iter().try_for_each(|text| writeln!(f, "-{directive} {}", Text(text)))
+}
+
+fn names(f: &mut Formatter, directive: &str, names: &[String]) -> fmt::Result {
+    if names.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "-{directive} {}", names.iter().map(|name| Name(name)).format(", "))
+}
+
+fn parameters(f: &mut Formatter, directive: &str, parameters: &Parameters) -> fmt::Result {
+    if parameters.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "-{directive} {}", Value::map(parameters.clone()))
+}
+
+/// A row as case files spell it. One without columns is a lone bar.
+pub struct RowText<'a>(pub &'a [Value]);
+
+impl Display for RowText<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if self.0.is_empty() { f.write_str("|") } else { self.0.iter().format(" | ").fmt(f) }
+    }
+}
+
+/// Bare if it is one word.
+pub struct Name<'a>(pub &'a str);
+
+impl Display for Name<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let is_word = !self.0.is_empty() && self.0.is_ascii() && self.0.chars().all(is_word_part);
+        if is_word { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
+/// The rest of a line: bare if it reads back as it is.
+struct Text<'a>(&'a str);
+
+fn is_bare(text: &str) -> bool {
+    !text.is_empty() && text.trim() == text && !text.starts_with('\'') && text.chars().all(is_inert)
+}
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if is_bare(self.0) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
+/// Like [`Text`], over any number of lines.
+struct StatementText<'a>(&'a str);
+
+impl Display for StatementText<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let text = self.0;
+        let is_continuation = |line: &str| {
+            line.trim_end() == line
+                && line.chars().all(is_inert)
+                && !is_ignored(line)
+                && !is_structure(line)
+        };
+        // In Kuzu's files, `[name]` picks a connection and `${NAME}` is a variable.
+        let is_reserved = text.starts_with('[') || text.contains("${");
+        let mut lines = text.split('\n');
+        let reads_back = lines.next().is_some_and(is_bare) && lines.all(is_continuation);
+        if reads_back && !is_reserved && !text.ends_with(';') {
+            f.write_str(text)
+        } else {
+            Quoted(text).fmt(f)
+        }
+    }
+}

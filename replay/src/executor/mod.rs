@@ -1,0 +1,169 @@
+//! Runs cases. Fuzzing, replay, `check` and reduction all go through here.
+
+mod engine;
+mod run;
+
+use std::time::Duration;
+
+use gdbfuzz_case::{Case, Check, Failure, Side, Statement};
+use gdbfuzz_connectors::{Crash, Error, Server, Target};
+use gdbfuzz_graph::Table;
+use tokio::runtime::Runtime;
+pub use tokio_util::sync::CancellationToken;
+
+use crate::{Alarm, Lost, Outcome, Record};
+use engine::Engine;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// For one statement. One that overruns is sent again with twice as long.
+    pub timeout: Duration,
+    /// Once cancelled, a run ends at once and returns the record so far.
+    pub stop: CancellationToken,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { timeout: Duration::from_secs(10), stop: CancellationToken::new() }
+    }
+}
+
+/// Watches and steers a run. `step` is always the index of a top-level step.
+pub trait Observer {
+    /// Whether to leave a check out. Asked only of checks that leave no state behind.
+    fn skips(&mut self, _step: usize, _check: &Check) -> bool {
+        false
+    }
+
+    /// Whether to run the steps after a failed write all the same. Right for plain statements,
+    /// as no relation rests on what they were meant to do.
+    fn overlooks_failed_writes(&self) -> bool {
+        false
+    }
+
+    fn sending(&mut self, _statement: &Statement) {}
+
+    /// Not called for a statement that crashed or hung.
+    fn answered(&mut self, _statement: &Statement, _side: Side, _: Result<&Table, &Failure>) {}
+
+    /// Returns whether to go on with the next step.
+    fn finished(&mut self, _step: usize, _outcome: &Outcome, _alarms: &[Alarm]) -> bool {
+        true
+    }
+}
+
+impl Observer for () {}
+
+/// Holds one database, or two for the differential oracle. Its methods block: it drives the
+/// connectors on a runtime of its own, so it must not be used inside another.
+pub struct Executor {
+    engines: Vec<Engine>,
+    settings: Settings,
+    runtime: Runtime,
+}
+
+fn runtime() -> Result<Runtime, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|cause| Error::Io { action: "start a runtime".into(), cause })
+}
+
+impl Executor {
+    /// Installs and starts the targets. Returns `None` if it was stopped first.
+    pub fn start(
+        main: &Target,
+        against: Option<&Target>,
+        settings: Settings,
+    ) -> Result<Option<Executor>, Error> {
+        let mut executor = Executor { engines: Vec::new(), settings, runtime: runtime()? };
+        for target in [main].into_iter().chain(against) {
+            let start = executor.settings.stop.run_until_cancelled(target.start());
+            let Some(server) = executor.runtime.block_on(start) else { return Ok(None) };
+            executor.add(server?);
+        }
+        Ok(Some(executor))
+    }
+
+    /// For servers that were made without a runtime, as in tests.
+    pub fn new(
+        main: Box<dyn Server>,
+        against: Option<Box<dyn Server>>,
+        settings: Settings,
+    ) -> Result<Executor, Error> {
+        let mut executor = Executor { engines: Vec::new(), settings, runtime: runtime()? };
+        [main].into_iter().chain(against).for_each(|server| executor.add(server));
+        Ok(executor)
+    }
+
+    fn add(&mut self, server: Box<dyn Server>) {
+        self.engines.push(Engine::new(server, self.settings.timeout));
+    }
+
+    pub fn server(&self) -> &dyn Server {
+        self.engines[0].server()
+    }
+
+    pub fn against(&self) -> Option<&dyn Server> {
+        self.engines.get(1).map(Engine::server)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.settings.stop.is_cancelled()
+    }
+
+    /// Resets the database and runs the case on it.
+    pub fn run(&mut self, case: &Case) -> Result<Record, Box<Lost>> {
+        self.run_with(case, &mut ())
+    }
+
+    pub fn run_with(
+        &mut self,
+        case: &Case,
+        observer: &mut dyn Observer,
+    ) -> Result<Record, Box<Lost>> {
+        let mut run = run::Run::new(&mut self.engines, observer);
+        // The stop is looked at first: a server that died of the same Ctrl-C is no finding.
+        let ended = self.runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = self.settings.stop.cancelled() => Ok(()),
+                ended = run.case(case, &self.settings.stop) => ended,
+            }
+        });
+        let (record, statement) = run.finish();
+        match ended {
+            Ok(()) => Ok(record),
+            Err(gone) => Err(Box::new(Lost { cause: gone.0, statement, record })),
+        }
+    }
+
+    /// Makes the next run start on fresh processes.
+    pub fn restart(&mut self) {
+        self.engines.iter_mut().for_each(Engine::restart_before_next_case);
+    }
+
+    /// Makes the next run start without cached plans.
+    pub fn clear_plan_cache(&mut self) {
+        self.engines.iter_mut().for_each(Engine::clear_plans_before_next_case);
+    }
+
+    /// Shuts the servers down. Returns the faults that they logged on the way, such as leaks.
+    pub fn stop(mut self) -> Vec<Crash> {
+        self.shut_down()
+    }
+
+    fn shut_down(&mut self) -> Vec<Crash> {
+        self.runtime.block_on(async {
+            let mut faults = Vec::new();
+            for engine in self.engines.drain(..) {
+                faults.extend(engine.stop().await);
+            }
+            faults
+        })
+    }
+}
+
+impl Drop for Executor {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}

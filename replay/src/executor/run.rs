@@ -1,0 +1,222 @@
+//! One run of one case: which steps are sent, and what their answers mean.
+
+use gdbfuzz_case::{
+    Case, Check, Failure, FailureKind, Relation, Results, Side, Statement, Step, Verdict, judge,
+};
+use gdbfuzz_graph::Table;
+
+use super::engine::{Engine, Gone, Reply, Request};
+use super::{CancellationToken, Observer};
+use crate::{Alarm, Outcome, Record, Symptom};
+
+const SIDES: [Side; 2] = [Side::Main, Side::Against];
+
+/// Whether the database holds what the steps so far should have left in it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum State {
+    Known,
+    /// Until the next Clear or Reset.
+    DataUnknown,
+    /// Until the next Reset.
+    Unknown,
+}
+
+pub struct Run<'a> {
+    engines: &'a mut [Engine],
+    observer: &'a mut dyn Observer,
+    record: Record,
+    state: State,
+    in_flight: Option<&'a str>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(engines: &'a mut [Engine], observer: &'a mut dyn Observer) -> Run<'a> {
+        Run { engines, observer, record: Record::default(), state: State::Known, in_flight: None }
+    }
+
+    /// The record, and the statement that was in flight if the run was cut short.
+    pub fn finish(mut self) -> (Record, Option<String>) {
+        let restarts = self.engines.iter_mut().map(|engine| std::mem::take(&mut engine.restarts));
+        self.record.restarts = restarts.sum();
+        (self.record, self.in_flight.map(String::from))
+    }
+
+    pub async fn case(&mut self, case: &'a Case, stop: &CancellationToken) -> Result<(), Gone> {
+        for engine in self.engines.iter_mut() {
+            engine.begin_case().await?;
+        }
+        for (index, step) in case.steps.iter().enumerate() {
+            let earlier_alarms = self.record.alarms.len();
+            let outcome = match step {
+                _ if !self.can_run(step) => Outcome::StateUnknown,
+                Step::Check(check) if check.only_reads() && self.observer.skips(index, check) => {
+                    Outcome::Skipped
+                }
+                Step::Check(check) => self.check(check).await?,
+                step => self.step(step).await?.err().unwrap_or(Outcome::Done),
+            };
+            self.collect_logged_faults();
+            let goes_on =
+                self.observer.finished(index, &outcome, &self.record.alarms[earlier_alarms..]);
+            self.record.outcomes.push(outcome);
+            // An engine in this process never yields, so the stop must also be looked at here.
+            if !goes_on || stop.is_cancelled() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn can_run(&self, step: &Step) -> bool {
+        match step {
+            _ if self.state == State::Known => true,
+            Step::Reset => true,
+            Step::Clear => self.state == State::DataUnknown,
+            Step::Check(check) => check.steps.first().is_some_and(|first| self.can_run(first)),
+            Step::Statement(_) | Step::AwaitIndexes => false,
+        }
+    }
+
+    async fn check(&mut self, check: &'a Check) -> Result<Outcome, Gone> {
+        let mut results = Results::new();
+        let mut failed = None;
+        let mut is_reloaded = false;
+        for step in &check.steps {
+            // After a failure the writes still go, as they may undo what the check has set up.
+            if (failed.is_some() && step.only_reads())
+                || (self.state == State::Unknown && *step != Step::Reset)
+            {
+                continue;
+            }
+            match (self.step(step).await?, step) {
+                (Ok(table), Step::Statement(statement)) => {
+                    if let Some(name) = &statement.name {
+                        results.insert(name.clone(), table.rows);
+                        is_reloaded = false;
+                    }
+                }
+                (Ok(_), Step::Clear | Step::Reset) => is_reloaded = true,
+                (Ok(_), _) => {}
+                (Err(Outcome::Broke), _) => failed = Some(Outcome::Broke),
+                (Err(outcome), _) => failed = failed.or(Some(outcome)),
+            }
+        }
+        let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
+        let mut graph_is_in_doubt =
+            check.assumptions.iter().chain(&check.expectations).any(is_graph);
+        let outcome = failed.unwrap_or_else(|| match judge(check, &results) {
+            Verdict::Void(void) => Outcome::Void(void),
+            Verdict::Holds { informative } => {
+                graph_is_in_doubt = false;
+                if check.is_guard() { Outcome::Done } else { Outcome::Passed { informative } }
+            }
+            Verdict::Fails { informative, mismatches } => {
+                graph_is_in_doubt = mismatches.iter().any(|each| is_graph(&each.relation));
+                if let Some(first) = mismatches.into_iter().next() {
+                    self.raise(None, Side::Main, Symptom::Mismatch(Box::new(first)));
+                }
+                Outcome::Failed { informative }
+            }
+        });
+        if graph_is_in_doubt && !is_reloaded {
+            self.doubt(State::DataUnknown);
+        }
+        Ok(outcome)
+    }
+
+    /// Sends a step to each engine that it is meant for. Gives the first one's rows.
+    async fn step(&mut self, step: &'a Step) -> Result<Result<Table, Outcome>, Gone> {
+        let (request, side) = match step {
+            Step::Statement(statement) => (Request::Statement(statement), statement.side),
+            Step::Clear => (Request::Clear, Side::Both),
+            Step::Reset => (Request::Reset, Side::Both),
+            Step::AwaitIndexes => (Request::AwaitIndexes, Side::Both),
+            Step::Check(_) => return Ok(Err(refusal("", "checks do not nest"))),
+        };
+        if let Request::Statement(statement) = request {
+            if side == Side::Against && self.engines.len() < 2 {
+                return Ok(Err(refusal(&statement.text, "there is no second engine")));
+            }
+            self.observer.sending(statement);
+            self.in_flight = Some(&statement.text);
+        }
+        let mut replies = Vec::new();
+        for (engine, each) in SIDES.into_iter().enumerate().take(self.engines.len()) {
+            if side == each || side == Side::Both {
+                let reply = self.engines[engine].ask(request).await?;
+                replies.push(self.interpret(request, each, reply));
+            }
+        }
+        self.in_flight = None;
+        let result = replies.into_iter().reduce(|first, second| match (first, second) {
+            (Ok(_), Err(outcome)) | (Err(_), Err(outcome @ Outcome::Broke)) => Err(outcome),
+            (first, _) => first,
+        });
+        let result = result.unwrap_or(Ok(Table::default()));
+        match (step, result.is_ok()) {
+            (Step::Reset | Step::Clear, true) => self.state = State::Known,
+            (Step::Reset, false) => self.doubt(State::Unknown),
+            (_, false) if !step.only_reads() && !self.observer.overlooks_failed_writes() => {
+                self.doubt(State::DataUnknown);
+            }
+            _ => {}
+        }
+        Ok(result)
+    }
+
+    fn interpret(&mut self, request: Request, side: Side, reply: Reply) -> Result<Table, Outcome> {
+        let statement = match request {
+            Request::Statement(statement) => Some(statement),
+            _ => None,
+        };
+        if let Some(statement) = statement {
+            self.record.statements += u64::from(!matches!(reply, Reply::StateLost));
+            match &reply {
+                Reply::Rows(table) => self.observer.answered(statement, side, Ok(table)),
+                Reply::Error(failure) => self.observer.answered(statement, side, Err(failure)),
+                Reply::Fault(_) | Reply::StateLost => {}
+            }
+        }
+        let symptom = match reply {
+            Reply::Rows(table) => return Ok(table),
+            Reply::StateLost => {
+                self.doubt(State::Unknown);
+                return Err(Outcome::StateUnknown);
+            }
+            Reply::Error(failure) if failure.kind != FailureKind::Internal => {
+                let statement = statement.map(|each| each.text.clone()).unwrap_or_default();
+                return Err(Outcome::Rejected { statement, failure });
+            }
+            Reply::Error(failure) => Symptom::InternalError(failure),
+            Reply::Fault(symptom) => symptom,
+        };
+        self.raise(statement.cloned(), side, symptom);
+        Err(Outcome::Broke)
+    }
+
+    fn collect_logged_faults(&mut self) {
+        for (engine, side) in SIDES.into_iter().enumerate().take(self.engines.len()) {
+            for crash in self.engines[engine].logged_faults() {
+                self.raise(None, side, Symptom::Crash(crash));
+            }
+        }
+    }
+
+    fn raise(&mut self, statement: Option<Statement>, side: Side, symptom: Symptom) {
+        let step = self.record.outcomes.len();
+        self.record.alarms.push(Alarm { step, statement, side, symptom });
+    }
+
+    fn doubt(&mut self, state: State) {
+        if state > self.state {
+            self.state = state;
+        }
+    }
+}
+
+fn refusal(statement: &str, why: &str) -> Outcome {
+    Outcome::Rejected {
+        statement: statement.into(),
+        failure: Failure::new(FailureKind::Refused, why),
+    }
+}

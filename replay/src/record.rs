@@ -1,0 +1,93 @@
+//! What came back when a case ran.
+
+use gdbfuzz_case::{Failure, Mismatch, Side, Statement, Void};
+use gdbfuzz_connectors::Crash;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    /// One for each top-level step, in order. A run that ended early has fewer than the case.
+    pub outcomes: Vec<Outcome>,
+    pub alarms: Vec<Alarm>,
+    /// How many of the case's statements were sent, without retries and rebuilds.
+    pub statements: u64,
+    pub restarts: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// A step that is no check ran, or a guard held.
+    Done,
+    Passed {
+        informative: bool,
+    },
+    /// A check was judged and did not hold. It has an alarm.
+    Failed {
+        informative: bool,
+    },
+    /// A statement gave an internal error, a crash or a hang. It has an alarm.
+    Broke,
+    /// A statement was refused or had an expected error.
+    Rejected {
+        statement: String,
+        failure: Failure,
+    },
+    /// Every result arrived, but the check could not be judged.
+    Void(Void),
+    /// The observer left the check out.
+    Skipped,
+    /// An earlier failure left the database in a state that this step cannot rely on.
+    StateUnknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alarm {
+    /// The index of the top-level step.
+    pub step: usize,
+    /// The statement in flight. A mismatch has none, nor has a fault in a Clear, a Reset or a
+    /// wait, or one that is known only from the server's log.
+    pub statement: Option<Statement>,
+    /// The engine that failed: `Main` or `Against`. A mismatch is always `Main`.
+    pub side: Side,
+    pub symptom: Symptom,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Symptom {
+    Mismatch(Box<Mismatch>),
+    InternalError(Failure),
+    /// The server died, or wrote a fault to its log.
+    Crash(Crash),
+    /// The statement overran its deadline twice.
+    Hang,
+}
+
+impl Symptom {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Symptom::Mismatch(_) => "wrong result",
+            Symptom::InternalError(_) => "internal error",
+            Symptom::Crash(_) => "crash",
+            Symptom::Hang => "hang",
+        }
+    }
+}
+
+impl Record {
+    /// How many checks were judged.
+    pub fn checks(&self) -> usize {
+        let is_judged =
+            |outcome: &&Outcome| matches!(outcome, Outcome::Passed { .. } | Outcome::Failed { .. });
+        self.outcomes.iter().filter(is_judged).count()
+    }
+}
+
+/// An engine went away and could not be brought back.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Lost {
+    pub cause: String,
+    /// The statement that was in flight, if any.
+    pub statement: Option<String>,
+    /// The run up to that step.
+    pub record: Record,
+}
