@@ -6,5 +6,6 @@ mod feature;
 mod types;
 
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
+pub use dialect::{DialectError, DialectReader, ErrorRule};
 pub use feature::{Feature, Features};
 pub use types::{Kind, Type};

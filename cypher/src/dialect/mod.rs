@@ -1,6 +1,8 @@
 //! What one version of one engine takes and how it departs from the language, as data.
 
 mod departure;
+mod errors;
+mod file;
 
 use std::collections::BTreeSet;
 
@@ -9,6 +11,8 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 pub use departure::{Departure, DepartureEntry};
+pub use errors::ErrorRule;
+pub use file::{DialectError, DialectReader};
 
 use crate::{Feature, Features, Kind};
 
@@ -34,6 +38,12 @@ pub struct Dialect {
     #[serde(default)]
     pub runtimes: Vec<String>,
     pub iteration: IterationShape,
+    /// The errors by which the engine declines a statement's syntax or features.
+    #[serde(default)]
+    pub refusals: Vec<ErrorRule>,
+    /// The runtime errors that the language calls for.
+    #[serde(default)]
+    pub expected_errors: Vec<ErrorRule>,
     #[serde(default)]
     pub departures: Vec<DepartureEntry>,
 }

@@ -1,0 +1,57 @@
+//! The errors that an engine may give without being at fault.
+
+use gdbfuzz_case::{Failure, FailureKind};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::Dialect;
+
+/// One entry of an allow-list. It matches an error that fits both its code and its text.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "RuleEntry")]
+pub struct ErrorRule {
+    code: Option<String>,
+    text: Option<Regex>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleEntry {
+    code: Option<String>,
+    text: Option<String>,
+}
+
+impl TryFrom<RuleEntry> for ErrorRule {
+    type Error = String;
+
+    fn try_from(entry: RuleEntry) -> Result<ErrorRule, String> {
+        let text = entry.text.as_deref().map(Regex::new).transpose();
+        let text = text.map_err(|error| error.to_string())?;
+        if entry.code.is_none() && text.as_ref().is_none_or(|text| text.is_match("")) {
+            return Err("a rule needs a code or a text, or it would allow every error".into());
+        }
+        Ok(ErrorRule { code: entry.code, text })
+    }
+}
+
+impl ErrorRule {
+    fn matches(&self, code: &str, message: &str) -> bool {
+        self.code.as_ref().is_none_or(|own| own == code)
+            && self.text.as_ref().is_none_or(|text| text.is_match(message))
+    }
+}
+
+impl Dialect {
+    /// An error that neither list allows is internal, whoever the engine blames for it.
+    pub fn classify(&self, code: &str, message: &str) -> Failure {
+        let allows = |rules: &[ErrorRule]| rules.iter().any(|rule| rule.matches(code, message));
+        let kind = if allows(&self.expected_errors) {
+            FailureKind::Expected
+        } else if allows(&self.refusals) {
+            FailureKind::Refused
+        } else {
+            FailureKind::Internal
+        };
+        Failure { kind, code: code.into(), message: message.into() }
+    }
+}
