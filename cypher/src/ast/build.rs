@@ -4,6 +4,9 @@ use gdbfuzz_graph::{Point, Properties, Value};
 
 use super::*;
 
+const CONSTRUCTORS: [&str; 7] =
+    ["date", "localtime", "time", "localdatetime", "datetime", "duration", "point"];
+
 impl Expr {
     pub const NULL: Expr = Expr::Literal(Value::Null);
 
@@ -50,6 +53,33 @@ impl Expr {
             "point",
             [Expr::Map(keys.map(String::from).into_iter().zip(coordinates).collect())],
         )
+    }
+
+    /// Whether this is how `of` writes NaN, an infinity or -0.0.
+    pub fn is_edge_float(&self) -> bool {
+        let edges = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0];
+        let could_be = match self {
+            Expr::Binary(BinaryOp::Divide, ..) => true,
+            Expr::Call { name, .. } => name == "toFloat",
+            _ => false,
+        };
+        could_be && edges.into_iter().any(|edge| *self == Expr::of(edge))
+    }
+
+    /// Whether this only spells a value: a parameter, or something that `of` writes.
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Expr::Literal(_) | Expr::Parameter(_) => true,
+            Expr::List(items) => items.iter().all(Expr::is_constant),
+            Expr::Call { name, arguments, .. } if CONSTRUCTORS.contains(&name.as_str()) => {
+                match arguments.as_slice() {
+                    [Expr::Map(entries)] => entries.iter().all(|(_, value)| value.is_constant()),
+                    [argument] => argument.is_constant(),
+                    _ => false,
+                }
+            }
+            _ => self.is_edge_float(),
+        }
     }
 
     pub fn variable(name: &str) -> Expr {
@@ -109,6 +139,40 @@ impl Projection {
 }
 
 impl Clause {
+    pub fn matching(patterns: impl IntoIterator<Item = Pattern>, filter: Option<Expr>) -> Clause {
+        Clause::Match(Match { patterns: Vec::from_iter(patterns), filter, ..Match::default() })
+    }
+
+    /// `RETURN a AS c0, b AS c1, ...`
+    pub fn returning(columns: impl IntoIterator<Item = Expr>) -> Clause {
+        let items = columns.into_iter().zip(0..).map(|(expr, at)| expr.aliased(&format!("c{at}")));
+        Clause::Return(Projection::of(items))
+    }
+
+    /// The WHERE of a MATCH or a WITH.
+    pub fn filter(&self) -> Option<&Expr> {
+        match self {
+            Clause::Match(Match { filter, .. }) | Clause::With { filter, .. } => filter.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// A copy with another WHERE, if it is a clause that has one.
+    pub fn filtered(&self, test: Option<Expr>) -> Clause {
+        let mut copy = self.clone();
+        if let Clause::Match(Match { filter, .. }) | Clause::With { filter, .. } = &mut copy {
+            *filter = test;
+        }
+        copy
+    }
+
+    pub fn projection(&self) -> Option<&Projection> {
+        match self {
+            Clause::With { projection, .. } | Clause::Return(projection) => Some(projection),
+            _ => None,
+        }
+    }
+
     /// Whether this clause itself is a write. A CALL is not, whatever its body does.
     pub fn is_update(&self) -> bool {
         use Clause::*;
@@ -144,6 +208,9 @@ impl Pattern {
 }
 
 impl LabelExpr {
+    /// The label and relationship type that no generated element has.
+    pub const ABSENT: &str = "Absent";
+
     /// `:A:B`, if there are any names.
     pub fn all(names: impl IntoIterator<Item = String>) -> Option<LabelExpr> {
         let names = names.into_iter().map(LabelExpr::Name);

@@ -1,9 +1,13 @@
 //! The grammar's features: what a dialect has, an iteration switches on, and a finding needs.
 
+mod detect;
+
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use strum::{Display, EnumIter, EnumMessage, EnumString};
+
+pub use detect::features_of;
 
 pub type Features = BTreeSet<Feature>;
 
@@ -92,6 +96,8 @@ pub enum Feature {
     FullSubquery,
     /// A pattern as a test: WHERE (a)-[:T]->()
     PatternPredicate,
+    /// A pattern as a test elsewhere than under a WHERE's AND, OR and NOT
+    NestedPatternPredicate,
     /// [(a)-[r]->(b) | b.p]
     PatternComprehension,
     /// [x IN list WHERE ... | ...]
