@@ -1,0 +1,43 @@
+//! Values for a query's parameters, drawn afresh for each graph.
+
+use gdbfuzz_cypher::{Dialect, Feature, Kind, Type};
+use gdbfuzz_graph::{Graph, Value};
+
+use crate::{Random, Schema};
+
+/// What a parameter stands for.
+#[derive(Clone, Debug)]
+pub struct Placeholder {
+    pub name: String,
+    pub of: Type,
+    /// The key whose values it is compared with.
+    pub key: Option<String>,
+}
+
+impl Placeholder {
+    /// Mostly a value that `graph` holds under the key, else any value of the type.
+    pub fn draw(&self, random: &mut Random, schema: &Schema, graph: &Graph) -> Value {
+        let nodes = graph.nodes.values().map(|node| &node.properties);
+        let elements = nodes.chain(graph.relationships.values().map(|it| &it.properties));
+        let held: Vec<Value> =
+            elements.filter_map(|properties| properties.get(self.key.as_ref()?)).cloned().collect();
+        if held.is_empty() || random.percent(20) {
+            return schema.value(random, self.of);
+        }
+        // The list of an IN is made of the key's values.
+        if Type::of_value(&held[0]).depth < self.of.depth {
+            let length = random.count(1, 3);
+            return Value::list(random.some(&held, length));
+        }
+        random.pick(&held)
+    }
+}
+
+pub(crate) fn takes_parameter(dialect: &Dialect, kind: Kind) -> bool {
+    let is_scalar = matches!(kind, Kind::Any | Kind::Number);
+    dialect.has(Feature::Parameter) && (is_scalar || dialect.parameter_kinds.contains(&kind))
+}
+
+pub(crate) fn fits_parameter(dialect: &Dialect, value: &Value) -> bool {
+    takes_parameter(dialect, Type::of_value(value).kind)
+}

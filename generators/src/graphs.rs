@@ -1,0 +1,92 @@
+//! Small graphs with everything that engines get wrong: loops, parallel relationships, cycles,
+//! isolated and multi-label nodes, and missing keys.
+
+use std::collections::BTreeSet;
+
+use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Properties};
+
+use crate::{Random, Schema};
+
+/// Usually a small graph, and now and then an empty or a larger one.
+pub fn any(random: &mut Random, schema: &Schema) -> Graph {
+    let nodes = match random.count(1, 40) {
+        1 => 0,
+        2 | 3 => random.count(1, 3),
+        4 => random.count(20, 60),
+        _ => return small(random, schema),
+    };
+    with_nodes(random, schema, nodes)
+}
+
+pub fn small(random: &mut Random, schema: &Schema) -> Graph {
+    let nodes = random.count(4, 10);
+    with_nodes(random, schema, nodes)
+}
+
+fn with_nodes(random: &mut Random, schema: &Schema, count: usize) -> Graph {
+    let mut graph = Graph::default();
+    let filled = random.pick(&[60, 80, 80, 95]);
+    for key in 0..count {
+        let labels = labels(random, schema);
+        let mut properties = properties(random, schema, key, filled);
+        keep_constraints(schema, &graph, &labels, &mut properties);
+        graph.add_node(labels, properties);
+    }
+    let nodes: Vec<Id> = graph.nodes.keys().copied().collect();
+    let tangled = random.percent(60);
+    let mut links: Vec<(Id, Id)> = Vec::new();
+    for _ in 0..random.count(count / 2, count * 3 / 2) {
+        let (start, end) = (random.pick(&nodes), random.pick(&nodes));
+        let link = match (links.last().copied(), random.count(1, 10)) {
+            (_, 1) if tangled => (start, start),
+            (Some(last), 2) if tangled => last,
+            (Some((from, to)), 3) if tangled => (to, from),
+            (Some((_, to)), 4..=6) => (to, end),
+            _ => (start, end),
+        };
+        let is_simple = link.0 != link.1 && !links.contains(&link) && !links.contains(&(link.1, link.0));
+        if tangled || is_simple {
+            links.push(link);
+        }
+    }
+    for (key, (start, end)) in (count..).zip(links) {
+        let properties = properties(random, schema, key, filled);
+        graph.add_relationship(start, random.pick(&schema.types), end, properties);
+    }
+    graph
+}
+
+fn labels(random: &mut Random, schema: &Schema) -> BTreeSet<String> {
+    let count = random.pick(&[0, 1, 1, 1, 1, 1, 1, 2, 2, 3]);
+    random.some(&schema.labels, count).into_iter().collect()
+}
+
+fn properties(random: &mut Random, schema: &Schema, key: usize, filled: u32) -> Properties {
+    let mut properties = Properties::from([(KEY.into(), (key as i64).into())]);
+    for key in &schema.keys {
+        if random.percent(filled) {
+            let fresh = random.percent(15);
+            let value = if fresh { schema.value(random, key.of) } else { random.pick(&key.pool) };
+            properties.insert(key.name.clone(), value);
+        }
+    }
+    properties
+}
+
+/// Leaves out the values that a uniqueness constraint would refuse.
+fn keep_constraints(
+    schema: &Schema,
+    graph: &Graph,
+    labels: &BTreeSet<String>,
+    properties: &mut Properties,
+) {
+    for index in schema.indexes.iter().filter(|index| index.kind == IndexKind::Unique) {
+        let key = &index.keys[0];
+        let taken = graph.nodes.values().any(|node| {
+            node.labels.contains(&index.label) && node.properties.get(key) == properties.get(key)
+        });
+        if taken && labels.contains(&index.label) {
+            properties.remove(key);
+        }
+    }
+}

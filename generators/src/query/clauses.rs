@@ -1,0 +1,159 @@
+//! Reading queries and their clauses.
+
+use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Feature, Type};
+use gdbfuzz_graph::KEY;
+
+use super::{ATTEMPTS, Builder, Form, MOST_OF_MANY_ROWS};
+
+impl Builder<'_> {
+    pub(super) fn read_query(&mut self) -> Option<Query> {
+        let mut clauses = self.body()?;
+        if !self.maybe(Feature::Union, 15) {
+            return self.grow(&mut clauses, |it, _| it.return_clause()).then(|| Query::of(clauses));
+        }
+        let columns: Vec<Type> = (0..self.random.count(1, 2)).map(|_| self.value_type()).collect();
+        let end = |it: &mut Self, _: &[Clause]| {
+            Some(Clause::returning(columns.iter().map(|of| it.expr(*of, 1)).collect::<Vec<_>>()))
+        };
+        self.grow(&mut clauses, end).then_some(())?;
+        (self.scope, self.dead) = (Vec::new(), false);
+        let mut second = self.body()?;
+        self.grow(&mut second, end).then_some(())?;
+        Some(Query { branches: vec![clauses, second], union_all: self.random.percent(50) })
+    }
+
+    pub(super) fn one_node_query(&mut self) -> Option<Query> {
+        let node = self.declare(Type::NODE);
+        let labels = Some(LabelExpr::Name(self.random.pick(&self.schema.labels)));
+        let scan = Pattern::of(NodePattern { labels, ..NodePattern::named(&node) });
+        let filtered = self.add_filter(&[], Clause::matching([scan], None))?;
+        Some(Query::of(vec![filtered, Clause::returning([Expr::variable(&node).property(KEY)])]))
+    }
+
+    /// Every clause before the RETURN.
+    fn body(&mut self) -> Option<Vec<Clause>> {
+        let mut clauses = Vec::new();
+        let length = self.random.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4, 5]);
+        let wants_filter = !matches!(self.form, Form::Read | Form::Monotone);
+        let first_filter = if self.form == Form::Indexable { 0 } else { self.random.count(0, length - 1) };
+        for position in 0..length {
+            let has_filter = clauses.iter().any(is_row_filter);
+            if wants_filter && !has_filter && position >= first_filter {
+                self.grow(&mut clauses, Self::row_filter);
+            } else {
+                self.grow(&mut clauses, Self::step);
+            }
+        }
+        let fits = !wants_filter || clauses.iter().any(is_row_filter);
+        (fits && !clauses.is_empty()).then_some(clauses)
+    }
+
+    /// Any reading clause, often with a filter.
+    pub(super) fn step(&mut self, before: &[Clause]) -> Option<Clause> {
+        if self.form != Form::Empty && self.form != Form::Filtered && self.maybe(Feature::DeadPart, 6) {
+            self.dead = true;
+            return self.dead_clause(before);
+        }
+        let clause = self.reading_clause(before)?;
+        let may_filter = clause.filter().is_none() && self.form != Form::Empty;
+        match clause {
+            Clause::Match(_) | Clause::With { .. } if may_filter && self.random.percent(45) => {
+                Some(self.add_filter(before, clause.clone()).unwrap_or(clause))
+            }
+            _ => Some(clause),
+        }
+    }
+
+    fn row_filter(&mut self, before: &[Clause]) -> Option<Clause> {
+        let clause = if !self.scope.is_empty() && self.maybe(Feature::With, 45) {
+            self.with_clause()?
+        } else {
+            self.match_clause(before, false)?
+        };
+        let filtered = self.add_filter(before, clause)?;
+        is_row_filter(&filtered).then_some(filtered)
+    }
+
+    /// A clause with no filter of its own choosing. It may leave no rows.
+    pub(super) fn reading_clause(&mut self, before: &[Clause]) -> Option<Clause> {
+        let first = self.scope.is_empty();
+        let calls = self.on(Feature::CallSubquery) || self.on(Feature::ScopedCall);
+        self.one_of(&[
+            (if first { 14 } else { 4 }, &|it| it.match_clause(before, false)),
+            (self.weight(Feature::OptionalMatch, 3), &|it| it.match_clause(before, true)),
+            (self.weight(Feature::Unwind, 3), &Self::unwind_clause),
+            (self.weight(Feature::With, if first { 1 } else { 5 }), &Self::with_clause),
+            (if calls && self.nesting < 2 { 3 } else { 0 }, &Self::call_clause),
+            (self.weight(Feature::ShortestPath, 1), &|it| it.shortest_clause(before, false)),
+            (self.weight(Feature::PathSelector, 1), &|it| it.shortest_clause(before, true)),
+        ])
+    }
+
+    /// Whether a MATCH that is not optional may come next.
+    pub(super) fn may_match(&self, before: &[Clause]) -> bool {
+        let after_optional = matches!(before.last(), Some(Clause::Match(last)) if last.optional);
+        !after_optional || self.on(Feature::MatchAfterOptional)
+    }
+
+    fn unwind_clause(&mut self) -> Option<Clause> {
+        let (list, of) = if self.nesting == 0 && self.maybe(Feature::ManyRows, 15) {
+            self.most_rows = MOST_OF_MANY_ROWS;
+            let last = self.random.pick(&[1024, 2048]) + self.random.between(-1, 2);
+            (Expr::call("range", [Expr::of(1), Expr::of(last)]), Type::INTEGER)
+        } else {
+            let of = self.item_type();
+            (self.list(of, 2)?, of)
+        };
+        Some(Clause::Unwind { list, variable: self.declare(of) })
+    }
+
+    /// A clause that no row gets through.
+    pub(super) fn dead_clause(&mut self, before: &[Clause]) -> Option<Clause> {
+        let star = if self.scope.is_empty() { 0 } else { self.weight(Feature::With, 1) };
+        let limit = Projection { limit: Some(Expr::of(0)), ..Projection::star() };
+        self.one_of(&[
+            (2, &|it| Some(it.match_clause(before, false)?.filtered(Some(Expr::of(false))))),
+            (1, &|it| it.may_match(before).then(|| Clause::matching([it.absent_node()], None))),
+            (self.weight(Feature::Unwind, 2), &|it| {
+                Some(Clause::Unwind { list: Expr::List(Vec::new()), variable: it.declare(Type::INTEGER) })
+            }),
+            (star, &|_| {
+                Some(Clause::With { projection: Projection::star(), filter: Some(Expr::of(false)) })
+            }),
+            (star * self.weight(Feature::SkipLimit, 1), &|_| {
+                Some(Clause::With { projection: limit.clone(), filter: None })
+            }),
+        ])
+    }
+
+    /// Gives `clause` a filter that keeps some of its rows and drops others, if one is found.
+    fn add_filter(&mut self, before: &[Clause], clause: Clause) -> Option<Clause> {
+        let total = self.rows_after(before, &clause)?;
+        let (wants_none, dead) = (self.form == Form::Empty, self.dead);
+        let optional = matches!(&clause, Clause::Match(matching) if matching.optional);
+        if !dead && total < if wants_none || optional { 1 } else { 2 } {
+            return None;
+        }
+        let filtered = (0..ATTEMPTS).find_map(|_| {
+            let depth = self.random.pick(&[0, 0, 1, 1, 2, 2, 3]);
+            let test = self.filter(depth)?;
+            let filtered = clause.filtered(Expr::all(clause.filter().cloned().into_iter().chain([test])));
+            let kept = self.rows_after(before, &filtered)?;
+            let fits = if wants_none { kept == 0 } else { (1..total).contains(&kept) };
+            (fits || optional || dead).then_some(filtered)
+        })?;
+        self.dead |= wants_none;
+        Some(filtered)
+    }
+}
+
+fn is_row_filter(clause: &Clause) -> bool {
+    let is_plain = match clause {
+        Clause::Match(matching) => {
+            !matching.optional && matching.patterns.iter().all(|it| it.shortest.is_none())
+        }
+        _ => true,
+    };
+    is_plain && clause.filter().is_some()
+}

@@ -1,0 +1,246 @@
+//! Typed queries, grown a clause at a time.
+//!
+//! The evaluator runs each step on a sample graph. A step is taken back if it loses every row,
+//! blows up, can fail, or leaves the answer open.
+
+mod clauses;
+mod expressions;
+mod functions;
+mod lists;
+mod patterns;
+mod predicates;
+mod projections;
+mod subqueries;
+mod writes;
+
+use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Answer, Dialect, Feature, Options, Store, Type, evaluate, validate};
+use gdbfuzz_graph::{Graph, Parameters};
+
+use crate::{Placeholder, Preset, Random, Schema};
+
+const ATTEMPTS: usize = 6;
+const MOST_ROWS: usize = 150;
+const MOST_OF_MANY_ROWS: usize = 4200;
+
+/// The sort of query that an oracle can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Read,
+    /// Has a row filter that keeps some rows and drops others.
+    Filtered,
+    /// Filters labelled elements by plain tests, as an index can.
+    Indexable,
+    /// Deleting elements can only take rows away from it.
+    Monotone,
+    /// Monotone, with a filter that drops every row.
+    Empty,
+    Write,
+}
+
+pub struct Generated {
+    pub query: Query,
+    pub placeholders: Vec<Placeholder>,
+    /// The values with which it was grown on the sample graph.
+    pub parameters: Parameters,
+}
+
+impl Generated {
+    pub fn bind(&self, random: &mut Random, schema: &Schema, graph: &Graph) -> Parameters {
+        let values = self.placeholders.iter();
+        values.map(|each| (each.name.clone(), each.draw(random, schema, graph))).collect()
+    }
+}
+
+/// `None` if this attempt came to nothing; the next may not.
+pub fn generate_query(
+    random: &mut Random,
+    dialect: &Dialect,
+    schema: &Schema,
+    sample: &Store,
+    form: Form,
+    preset: Option<Preset>,
+) -> Option<Generated> {
+    let label_expressions = random.percent(50);
+    let mut builder = Builder {
+        random,
+        dialect,
+        schema,
+        sample,
+        form,
+        label_expressions,
+        scope: Vec::new(),
+        placeholders: Vec::new(),
+        parameters: Parameters::new(),
+        names: 0,
+        nesting: 0,
+        dead: false,
+        most_rows: MOST_ROWS,
+    };
+    let query = match (form, preset) {
+        (Form::Write, _) => builder.write_query()?,
+        (_, Some(Preset::Gdbmeter)) => builder.one_node_query()?,
+        (_, None) => builder.read_query()?,
+    };
+    if !dialect.takes(&query) || validate(&query).is_err() {
+        return None;
+    }
+    let is_used = |name: &String| {
+        query.any(|part| matches!(part, Part::Expr(Expr::Parameter(used)) if used == name))
+    };
+    let Builder { mut placeholders, mut parameters, .. } = builder;
+    placeholders.retain(|placeholder| is_used(&placeholder.name));
+    parameters.retain(|name, _| is_used(name));
+    Some(Generated { query, placeholders, parameters })
+}
+
+#[derive(Clone)]
+struct Variable {
+    name: String,
+    of: Type,
+}
+
+impl Variable {
+    fn expr(&self) -> Expr {
+        Expr::variable(&self.name)
+    }
+
+    fn is_element(&self) -> bool {
+        [Type::NODE, Type::RELATIONSHIP].contains(&self.of)
+    }
+}
+
+struct Builder<'a> {
+    random: &'a mut Random,
+    dialect: &'a Dialect,
+    schema: &'a Schema,
+    sample: &'a Store,
+    form: Form,
+    /// `:A|B` and `:A:B` may not stand in one clause, so a query has only one of them.
+    label_expressions: bool,
+    scope: Vec<Variable>,
+    placeholders: Vec<Placeholder>,
+    parameters: Parameters,
+    /// How many variables have been named.
+    names: usize,
+    /// How many subqueries deep the builder is.
+    nesting: usize,
+    /// Whether a dead part has taken away every row on purpose.
+    dead: bool,
+    most_rows: usize,
+}
+
+impl Builder<'_> {
+    fn on(&self, feature: Feature) -> bool {
+        use Feature::*;
+        let allowed = match feature {
+            LabelExpression => self.label_expressions,
+            MultipleLabels => !self.label_expressions,
+            OptionalMatch | Aggregation | SkipLimit | ShortestPath | PathSelector
+            | PatternPredicate | PatternComprehension | ExistsSubquery | CountSubquery
+            | CollectSubquery => !matches!(self.form, Form::Monotone | Form::Empty),
+            _ => true,
+        };
+        allowed && self.schema.has(feature)
+    }
+
+    fn maybe(&mut self, feature: Feature, chance: u32) -> bool {
+        self.on(feature) && self.random.percent(chance)
+    }
+
+    /// `weight` if the feature is on, else zero.
+    fn weight(&self, feature: Feature, weight: u32) -> u32 {
+        if self.on(feature) { weight } else { 0 }
+    }
+
+    /// Takes one of the ways by weight, and another if that one has nothing to work with.
+    fn one_of<T>(&mut self, ways: &[(u32, &dyn Fn(&mut Self) -> Option<T>)]) -> Option<T> {
+        (0..ATTEMPTS).find_map(|_| {
+            let way = self.random.weighted(ways)?;
+            self.or_undo(way)
+        })
+    }
+
+    fn or_undo<T>(&mut self, build: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let before = (self.scope.clone(), self.names, self.dead);
+        let built = build(self);
+        if built.is_none() {
+            (self.scope, self.names, self.dead) = before;
+        }
+        built
+    }
+
+    /// Builds something whose variables end with it.
+    fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let outer = self.scope.clone();
+        let built = build(self);
+        self.scope = outer;
+        built
+    }
+
+    fn fresh(&mut self, of: Type) -> Variable {
+        let letter = match of {
+            Type::NODE => 'n',
+            Type::RELATIONSHIP => 'r',
+            Type::PATH => 'p',
+            _ => 'x',
+        };
+        self.names += 1;
+        Variable { name: format!("{letter}{}", self.names - 1), of }
+    }
+
+    fn declare(&mut self, of: Type) -> String {
+        let variable = self.fresh(of);
+        self.scope.push(variable.clone());
+        variable.name
+    }
+
+    fn variable_where(&mut self, test: impl Fn(&Variable) -> bool) -> Option<Variable> {
+        let fitting: Vec<&Variable> = self.scope.iter().filter(|it| test(it)).collect();
+        self.random.choose(&fitting).map(|it| (*it).clone())
+    }
+
+    fn variable(&mut self, of: Type) -> Option<Variable> {
+        self.variable_where(|variable| variable.of == of)
+    }
+
+    /// The answer on the sample graph, if it has exactly one and is small.
+    fn answer(&self, query: &Query) -> Option<Answer> {
+        let options = Options {
+            steps: 100 * self.most_rows as u64,
+            rows: 4 * self.most_rows,
+            ..Options::default()
+        };
+        let answer = evaluate(query, self.sample, &self.parameters, self.dialect, options).ok()?;
+        let settled = answer.open.undetermined.is_none() && !answer.open.may_fail;
+        (settled && answer.table.rows.len() <= self.most_rows).then_some(answer)
+    }
+
+    /// How many rows come out of `next` when it follows `clauses`.
+    fn rows_after(&self, clauses: &[Clause], next: &Clause) -> Option<usize> {
+        let mut clauses = [clauses, std::slice::from_ref(next)].concat();
+        if !matches!(next, Clause::Return(_)) {
+            let elements = self.scope.iter().filter(|variable| variable.of.kind == Type::RELATIONSHIP.kind);
+            clauses.push(Clause::returning(elements.map(Variable::expr).chain([Expr::of(1)])));
+        }
+        Some(self.answer(&Query::of(clauses))?.table.rows.len())
+    }
+
+    /// Appends a clause from `build` that leaves rows, and says whether there was one.
+    fn grow(
+        &mut self,
+        clauses: &mut Vec<Clause>,
+        build: impl Fn(&mut Self, &[Clause]) -> Option<Clause>,
+    ) -> bool {
+        let next = (0..ATTEMPTS).find_map(|_| {
+            self.or_undo(|builder| {
+                let clause = build(builder, clauses)?;
+                let rows = builder.rows_after(clauses, &clause)?;
+                (rows > 0 || builder.dead).then_some(clause)
+            })
+        });
+        let grew = next.is_some();
+        clauses.extend(next);
+        grew
+    }
+}

@@ -1,0 +1,273 @@
+//! MATCH clauses and the patterns in them.
+
+use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Departure, Feature, Type};
+use gdbfuzz_graph::{Entity, IndexKind};
+
+use super::{Builder, Form, Variable};
+
+/// What the patterns of one clause have in common.
+struct Setting {
+    /// The variables that were bound before the clause.
+    outer: Vec<Variable>,
+    /// Whether it may bind variables. A pattern predicate may not.
+    binds: bool,
+    /// Whether repetition is written `{1,3}` or `*1..3`. One clause cannot have both.
+    quantifies: bool,
+    repeats: bool,
+}
+
+impl Builder<'_> {
+    fn setting(&mut self, binds: bool) -> Setting {
+        let quantifies = binds && self.maybe(Feature::QuantifiedPath, 50);
+        Setting { outer: self.scope.clone(), binds, quantifies, repeats: true }
+    }
+
+    pub(super) fn match_clause(&mut self, before: &[Clause], optional: bool) -> Option<Clause> {
+        (optional || self.may_match(before)).then_some(())?;
+        let setting = self.setting(true);
+        let count = if self.maybe(Feature::CommaPattern, 25) { 2 } else { 1 };
+        let mut patterns = Vec::new();
+        for _ in 0..count {
+            let start = self.node(&setting, if self.nesting > 0 || optional { 75 } else { 50 });
+            let hops = if self.on(Feature::Hop) { self.random.pick(&[0, 0, 1, 1, 1, 2, 3]) } else { 0 };
+            patterns.push(self.extend(start, hops, &setting));
+        }
+        for pattern in &mut patterns {
+            if self.maybe(Feature::NamedPath, 25) {
+                pattern.variable = Some(self.declare(Type::PATH));
+            }
+        }
+        let mut matching = Match { optional, patterns, ..Match::default() };
+        if optional && self.maybe(Feature::DeadPart, 30) {
+            matching.filter = Some(Expr::of(false));
+        } else if self.nesting == 0 && self.maybe(Feature::Hint, 50) {
+            self.add_hint(&mut matching, &setting);
+        }
+        Some(Clause::Match(matching))
+    }
+
+    pub(super) fn shortest_clause(&mut self, before: &[Clause], selector: bool) -> Option<Clause> {
+        self.may_match(before).then_some(())?;
+        let setting = Setting { repeats: false, ..self.setting(true) };
+        let (start, end) = (self.named_node(&setting), self.named_node(&setting));
+        let [from, to] = [&start, &end].map(|node| node.variable.as_deref().map(Expr::variable));
+        let (from, to) = from.zip(to).filter(|(from, to)| from != to)?;
+        let min = u32::from(!self.maybe(Feature::ZeroLength, 30));
+        let link = RelationshipPattern {
+            direction: self.direction(),
+            types: self.random.percent(40).then(|| self.name(Entity::Relationship)),
+            length: Some(Range { min, max: Some(self.random.count(2, 4) as u32) }),
+            ..RelationshipPattern::default()
+        };
+        let kinds = if selector {
+            [Shortest::AnySelector, Shortest::AllSelector]
+        } else {
+            [Shortest::One, Shortest::All]
+        };
+        let mut pattern = Pattern::of(start).then(link, end);
+        pattern.shortest = Some(self.random.pick(&kinds));
+        pattern.variable = Some(self.declare(Type::PATH));
+        // shortestPath fails on equal ends. Any other test here would steer its search.
+        let apart = (!selector && min > 0).then(|| from.binary(BinaryOp::NotEqual, to));
+        Some(Clause::matching([pattern], apart))
+    }
+
+    /// A pattern of one or two hops from a bound node, for use inside an expression.
+    pub(super) fn anchored_pattern(&mut self, binds: bool) -> Option<Pattern> {
+        self.on(Feature::Hop).then_some(())?;
+        let start = NodePattern::named(&self.variable(Type::NODE)?.name);
+        let setting = Setting { quantifies: false, ..self.setting(binds) };
+        let hops = self.random.pick(&[1, 1, 1, 2]);
+        Some(self.extend(start, hops, &setting))
+    }
+
+    pub(super) fn absent_node(&mut self) -> Pattern {
+        let labels = Some(LabelExpr::Name(LabelExpr::ABSENT.into()));
+        Pattern::of(NodePattern { labels, ..NodePattern::named(&self.declare(Type::NODE)) })
+    }
+
+    fn extend(&mut self, start: NodePattern, hops: usize, setting: &Setting) -> Pattern {
+        let hops = (0..hops).map(|_| {
+            let link = if setting.quantifies && self.random.percent(60) {
+                self.quantified()
+            } else {
+                Link::Relationship(self.relationship(setting))
+            };
+            Hop { link, node: self.node(setting, 15) }
+        });
+        Pattern { hops: hops.collect(), ..Pattern::of(start) }
+    }
+
+    fn quantified(&mut self) -> Link {
+        let outer = std::mem::take(&mut self.scope);
+        self.nesting += 1;
+        let setting = Setting { outer: Vec::new(), binds: true, quantifies: false, repeats: false };
+        let (start, link) = (self.node(&setting, 0), self.relationship(&setting));
+        let pattern = Box::new(Pattern::of(start).then(link, self.node(&setting, 0)));
+        let filter = self.random.percent(30).then(|| self.plain_test()).flatten();
+        self.nesting -= 1;
+        let inner = std::mem::replace(&mut self.scope, outer);
+        self.scope.extend(inner.into_iter().map(|it| Variable { of: it.of.list(), ..it }));
+        Link::Quantified { pattern, filter, times: self.length() }
+    }
+
+    fn named_node(&mut self, setting: &Setting) -> NodePattern {
+        let mut node = self.node(setting, 50);
+        node.variable = node.variable.or_else(|| Some(self.declare(Type::NODE)));
+        NodePattern { filter: None, ..node }
+    }
+
+    fn node(&mut self, setting: &Setting, reuse: u32) -> NodePattern {
+        if self.maybe(Feature::ReusedVariable, reuse)
+            && let Some(bound) = self.variable(Type::NODE)
+        {
+            let labels = self.random.percent(15).then(|| self.labels());
+            return NodePattern { labels, ..NodePattern::named(&bound.name) };
+        }
+        let labelled = if self.form == Form::Indexable { 90 } else { 45 };
+        let variable = (setting.binds && self.random.percent(85)).then(|| self.declare_node());
+        NodePattern {
+            labels: self.random.percent(labelled).then(|| self.labels()),
+            properties: self.inline_properties(setting),
+            filter: self.inline_filter(variable.as_deref(), Type::NODE),
+            variable,
+        }
+    }
+
+    /// Now and then takes a name again whose first meaning has gone out of scope.
+    pub(super) fn declare_node(&mut self) -> String {
+        let name = format!("n{}", self.random.count(0, self.names));
+        let is_free = name != format!("n{}", self.names) && self.scope.iter().all(|it| it.name != name);
+        if !(self.nesting == 0 && is_free && self.random.percent(30)) {
+            return self.declare(Type::NODE);
+        }
+        self.scope.push(Variable { name: name.clone(), of: Type::NODE });
+        name
+    }
+
+    fn relationship(&mut self, setting: &Setting) -> RelationshipPattern {
+        let varies = setting.repeats && !setting.quantifies && self.maybe(Feature::VariableLength, 35);
+        let length = varies.then(|| self.length());
+        let folds = self.dialect.departs(Departure::UnreferencedRelationshipsFold);
+        let of = if varies { Type::RELATIONSHIP.list() } else { Type::RELATIONSHIP };
+        let bound: Vec<&Variable> = setting.outer.iter().filter(|it| it.of == Type::RELATIONSHIP).collect();
+        let variable = if !varies && !bound.is_empty() && self.maybe(Feature::ReusedVariable, 8) {
+            Some(self.random.pick(&bound).name.clone())
+        } else {
+            (setting.binds && self.random.percent(if folds { 90 } else { 60 })).then(|| self.declare(of))
+        };
+        let typed = if self.form == Form::Indexable { 80 } else { 45 };
+        RelationshipPattern {
+            direction: self.direction(),
+            types: self.random.percent(typed).then(|| self.types(varies)),
+            length,
+            properties: self.inline_properties(setting),
+            filter: self.inline_filter(variable.as_deref().filter(|_| !varies), of),
+            variable,
+        }
+    }
+
+    fn direction(&mut self) -> Direction {
+        if self.maybe(Feature::Undirected, 35) {
+            return Direction::Either;
+        }
+        self.random.pick(&[Direction::Right, Direction::Left])
+    }
+
+    fn length(&mut self) -> Range {
+        let min = if self.maybe(Feature::ZeroLength, 40) { 0 } else { self.random.pick(&[1, 1, 2]) };
+        let max = (min + self.random.pick(&[0, 1, 1, 2])).max(1);
+        Range { min, max: (!self.random.percent(8)).then_some(max) }
+    }
+
+    fn name(&mut self, entity: Entity) -> LabelExpr {
+        let inside = self.nesting > 0 && self.maybe(Feature::DeadPart, 10);
+        let name = if inside { LabelExpr::ABSENT.into() } else { self.random.pick(self.schema.names(entity)) };
+        LabelExpr::Name(name)
+    }
+
+    pub(super) fn labels(&mut self) -> LabelExpr {
+        if self.maybe(Feature::LabelExpression, 50) {
+            return self.label_expression(Entity::Node);
+        }
+        let count = if self.maybe(Feature::MultipleLabels, 35) { 2 } else { 0 };
+        LabelExpr::all(self.random.some(&self.schema.labels, count)).unwrap_or_else(|| self.name(Entity::Node))
+    }
+
+    fn types(&mut self, varies: bool) -> LabelExpr {
+        if !varies && self.maybe(Feature::LabelExpression, 25) {
+            return self.label_expression(Entity::Relationship);
+        }
+        let first = self.name(Entity::Relationship);
+        if !self.maybe(Feature::TypeAlternatives, 40) {
+            return first;
+        }
+        LabelExpr::Or(Box::new(first), Box::new(self.name(Entity::Relationship)))
+    }
+
+    fn label_expression(&mut self, entity: Entity) -> LabelExpr {
+        let [first, second] = [(); 2].map(|()| Box::new(self.name(entity)));
+        match self.random.count(1, 6) {
+            1 => LabelExpr::Any,
+            2 => LabelExpr::Not(first),
+            3 => LabelExpr::And(first, Box::new(LabelExpr::Not(second))),
+            4 => LabelExpr::Not(Box::new(LabelExpr::Or(first, second))),
+            _ => LabelExpr::Or(first, second),
+        }
+    }
+
+    fn inline_properties(&mut self, setting: &Setting) -> Option<Expr> {
+        self.maybe(Feature::InlineProperties, 15).then_some(())?;
+        let key = self.key()?;
+        // Engines differ on whether a pattern's properties see the pattern's own variables.
+        let value = self.scoped(|it| {
+            it.scope = setting.outer.clone();
+            let joined = it.random.percent(35).then(|| it.property(key.of)).flatten();
+            Some(joined.unwrap_or_else(|| it.constant_for(&key)))
+        })?;
+        Some(Expr::Map(vec![(key.name, value)]))
+    }
+
+    fn inline_filter(&mut self, variable: Option<&str>, of: Type) -> Option<Expr> {
+        let name = variable.filter(|_| self.maybe(Feature::InlineFilter, 15))?.to_string();
+        self.scoped(|it| {
+            it.scope = vec![Variable { name, of }];
+            it.plain_test()
+        })
+    }
+
+    /// A hint must be one that the planner can follow: on a new variable, and for an index with
+    /// a test that the index can answer.
+    fn add_hint(&mut self, matching: &mut Match, setting: &Setting) -> Option<()> {
+        let pattern = self.random.choose(&matching.patterns)?;
+        let position = self.random.count(0, pattern.hops.len());
+        let node = position.checked_sub(1).map_or(&pattern.start, |hop| &pattern.hops[hop].node);
+        let variable = node.variable.clone()?;
+        let all_new = !matching.patterns.iter().any(|pattern| {
+            pattern.any(|part| matches!(part, Part::Node(NodePattern { variable: Some(name), .. })
+                if setting.outer.iter().any(|outer| outer.name == *name)))
+        });
+        (all_new && !setting.quantifies).then_some(())?;
+        let Some(LabelExpr::Name(label)) = node.labels.clone() else {
+            let is_inside = position > 0 && position < pattern.hops.len();
+            let names = pattern.hops.iter().filter(|hop| hop.node.variable == node.variable).count();
+            let is_once = names == 1 && pattern.start.variable != node.variable;
+            return (is_inside && is_once).then(|| matching.hints.push(Hint::Join { variable }));
+        };
+        let index = self.sample.indexes.iter().find(|index| {
+            (index.kind, index.entity, index.keys.len()) == (IndexKind::Range, Entity::Node, 1)
+                && index.label == label
+        });
+        let hint = match index.filter(|_| self.random.percent(75)) {
+            Some(index) => {
+                let property = Expr::variable(&variable).property(&index.keys[0]);
+                matching.filter = Some(property.unary(UnaryOp::IsNotNull));
+                Hint::Index { variable, label, keys: index.keys.clone() }
+            }
+            None => Hint::Scan { variable, label },
+        };
+        matching.hints.push(hint);
+        Some(())
+    }
+}

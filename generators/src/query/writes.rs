@@ -1,0 +1,170 @@
+//! Queries that change the graph.
+
+use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Feature, Kind, Type};
+use gdbfuzz_graph::KEY;
+
+use super::{Builder, Variable};
+
+/// Above the keys of loaded elements.
+const NEW_KEYS: (i64, i64) = (200, 999);
+
+impl Builder<'_> {
+    pub(super) fn write_query(&mut self) -> Option<Query> {
+        let mut clauses = Vec::new();
+        for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) {
+            self.grow(&mut clauses, Self::step);
+        }
+        self.grow(&mut clauses, |it, _| it.update(true)).then_some(())?;
+        if self.random.percent(30) {
+            self.grow(&mut clauses, |it, _| it.update(true));
+        }
+        if self.maybe(Feature::With, 30) && self.grow(&mut clauses, |it, _| it.with_clause()) {
+            if self.maybe(Feature::DeadPart, 40) {
+                self.dead = true;
+                self.grow(&mut clauses, Self::dead_clause);
+            } else {
+                self.grow(&mut clauses, Self::step);
+            }
+            if self.random.percent(50) {
+                self.grow(&mut clauses, |it, _| it.update(true));
+            }
+        }
+        if !clauses.last().is_some_and(Clause::is_update) || self.random.percent(45) {
+            self.grow(&mut clauses, |it, _| it.return_clause()).then_some(())?;
+        }
+        Some(Query::of(clauses))
+    }
+
+    /// `may_call` is false inside a FOREACH, which takes only updates.
+    fn update(&mut self, may_call: bool) -> Option<Clause> {
+        let calls = may_call && (self.on(Feature::CallSubquery) || self.on(Feature::ScopedCall));
+        // Some update is always on, or a write could not be made at all.
+        let weight = |feature| u32::from(self.dialect.has(feature)) + self.weight(feature, 5);
+        self.one_of(&[
+            (weight(Feature::Create), &|it| Some(Clause::Create(vec![it.new_pattern(false)?]))),
+            (self.weight(Feature::Merge, 6), &Self::merge),
+            (weight(Feature::Set), &|it| {
+                let items = (0..it.random.pick(&[1, 1, 2])).map(|_| it.set_item());
+                Some(Clause::Set(items.collect::<Option<_>>()?))
+            }),
+            (self.weight(Feature::Remove, 4), &Self::remove),
+            (self.weight(Feature::Delete, 4), &Self::delete),
+            (self.weight(Feature::Foreach, 4), &Self::foreach),
+            (if calls { 4 } else { 0 }, &Self::writing_call),
+        ])
+    }
+
+    fn new_pattern(&mut self, merging: bool) -> Option<Pattern> {
+        let outer = self.scope.clone();
+        if !self.maybe(Feature::Hop, 55) {
+            return Some(Pattern::of(self.new_node(&outer, merging)));
+        }
+        let end = |it: &mut Self| match it.variable(Type::NODE) {
+            Some(bound) if it.random.percent(65) => NodePattern::named(&bound.name),
+            _ => it.new_node(&outer, merging),
+        };
+        let (start, other) = (end(self), end(self));
+        let link = RelationshipPattern {
+            direction: self.random.pick(&[Direction::Right, Direction::Left]),
+            types: Some(LabelExpr::Name(self.random.pick(&self.schema.types))),
+            properties: self.new_properties(&outer, merging),
+            variable: self.random.percent(60).then(|| self.declare(Type::RELATIONSHIP)),
+            ..RelationshipPattern::default()
+        };
+        Some(Pattern::of(start).then(link, other))
+    }
+
+    fn new_node(&mut self, outer: &[Variable], merging: bool) -> NodePattern {
+        let count = self.random.pick(&[0, 1, 1, 1, if self.label_expressions { 1 } else { 2 }]);
+        NodePattern {
+            labels: LabelExpr::all(self.random.some(&self.schema.labels, count)),
+            properties: self.new_properties(outer, merging),
+            variable: self.random.percent(75).then(|| self.declare_node()),
+            filter: None,
+        }
+    }
+
+    fn new_properties(&mut self, outer: &[Variable], merging: bool) -> Option<Expr> {
+        let mut entries = Vec::new();
+        if self.random.percent(if merging { 30 } else { 85 }) {
+            entries.push((KEY.to_string(), Expr::of(self.random.between(NEW_KEYS.0, NEW_KEYS.1))));
+        }
+        if self.random.percent(70) {
+            entries.extend(self.scoped(|it| {
+                it.scope = outer.to_vec();
+                it.assignment()
+            }));
+        }
+        (!entries.is_empty()).then_some(Expr::Map(entries))
+    }
+
+    /// A key, and a value of its type.
+    fn assignment(&mut self) -> Option<(String, Expr)> {
+        let key = self.key()?;
+        let depth = if key.of.kind == Kind::Any { 0 } else { self.random.pick(&[0, 0, 1, 2]) };
+        Some((key.name, self.expr(key.of, depth)))
+    }
+
+    fn merge(&mut self) -> Option<Clause> {
+        let pattern = self.new_pattern(true)?;
+        let [on_create, on_match] =
+            [(); 2].map(|()| Vec::from_iter(self.random.percent(40).then(|| self.set_item()).flatten()));
+        Some(Clause::Merge { pattern, on_create, on_match })
+    }
+
+    fn set_item(&mut self) -> Option<SetItem> {
+        let element = self.variable_where(Variable::is_element)?;
+        let (variable, (key, value)) = (element.name.clone(), self.assignment()?);
+        Some(match self.random.count(1, 8) {
+            1 | 2 if element.of == Type::NODE => {
+                SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
+            }
+            3 if self.on(Feature::Map) => SetItem::Update { variable, value: Expr::Map(vec![(key, value)]) },
+            4 if self.on(Feature::Map) => {
+                let entries = vec![(KEY.into(), element.expr().property(KEY)), (key, value)];
+                SetItem::Replace { variable, value: Expr::Map(entries) }
+            }
+            _ => SetItem::Property { target: element.expr(), key, value },
+        })
+    }
+
+    fn remove(&mut self) -> Option<Clause> {
+        let element = self.variable_where(Variable::is_element)?;
+        let item = if element.of == Type::NODE && self.random.percent(40) {
+            let labels = vec![self.random.pick(&self.schema.labels)];
+            RemoveItem::Labels { variable: element.name, labels }
+        } else {
+            RemoveItem::Property { target: element.expr(), key: self.key()?.name }
+        };
+        Some(Clause::Remove(vec![item]))
+    }
+
+    fn delete(&mut self) -> Option<Clause> {
+        let target = self.variable_where(|it| it.is_element() || it.of == Type::PATH)?;
+        // Any element in scope may be the deleted one, and engines differ on reading that.
+        self.scope.retain(|variable| variable.of.kind < Kind::Map);
+        let detach = target.of != Type::RELATIONSHIP && self.random.percent(90);
+        Some(Clause::Delete { detach, targets: vec![target.expr()] })
+    }
+
+    fn foreach(&mut self) -> Option<Clause> {
+        let of = self.item_type();
+        let list = self.list(of, 1)?;
+        self.nested(|it| {
+            let variable = it.declare(of);
+            Some(Clause::Foreach { variable, list, body: vec![it.update(false)?] })
+        })
+    }
+
+    fn writing_call(&mut self) -> Option<Clause> {
+        let (imports, imported, opening) = self.imports();
+        let clauses = self.nested(|it| {
+            it.scope = imported;
+            let mut clauses = if it.random.percent(50) { it.inner_clauses(opening, true)? } else { opening };
+            clauses.push(it.update(false)?);
+            Some(clauses)
+        })?;
+        Some(Clause::Call { imports, body: Query::of(clauses) })
+    }
+}

@@ -1,0 +1,141 @@
+//! What one iteration's graphs and queries are made of.
+
+use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Type};
+use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
+
+use crate::Random;
+use crate::values::value;
+
+/// The names never change, so that an engine's cached plans for loading serve every iteration.
+const LABELS: [&str; 3] = ["A", "B", "C"];
+const TYPES: [&str; 2] = ["T", "U"];
+
+/// The keys that a schema is drawn from: name, type, and how likely it is to be there.
+const KEYS: &[(&str, Type, u32)] = &[
+    ("i", Type::INTEGER, 100),
+    ("j", Type::INTEGER, 15),
+    ("f", Type::FLOAT, 55),
+    ("s", Type::STRING, 80),
+    ("t", Type::STRING, 10),
+    ("b", Type::BOOLEAN, 30),
+    ("ints", Type::INTEGER.list(), 25),
+    ("strs", Type::STRING.list(), 15),
+    ("flts", Type::FLOAT.list(), 5),
+    ("m", Type::ANY, 100),
+    ("d", Type::of(Kind::Date), 50),
+    ("lt", Type::of(Kind::LocalTime), 20),
+    ("tm", Type::of(Kind::Time), 20),
+    ("ldt", Type::of(Kind::LocalDateTime), 25),
+    ("dt", Type::of(Kind::DateTime), 25),
+    ("dur", Type::of(Kind::Duration), 30),
+    ("pt", Type::of(Kind::Point), 100),
+];
+
+pub struct Schema {
+    pub features: Features,
+    pub labels: Vec<String>,
+    pub types: Vec<String>,
+    /// Every key but the elements' own. Any node or relationship may have any of them.
+    pub keys: Vec<Key>,
+    /// In an order in which they can be made.
+    pub indexes: Vec<Index>,
+}
+
+#[derive(Clone)]
+pub struct Key {
+    pub name: String,
+    pub of: Type,
+    /// The values that every graph draws from, so that a query's literals fit them all.
+    pub pool: Vec<Value>,
+}
+
+impl Schema {
+    pub fn generate(random: &mut Random, dialect: &Dialect, features: Features) -> Schema {
+        let mut schema = Schema {
+            labels: LABELS[..random.count(1, 3)].iter().map(|name| name.to_string()).collect(),
+            types: TYPES[..random.count(1, 2)].iter().map(|name| name.to_string()).collect(),
+            keys: Vec::new(),
+            indexes: Vec::new(),
+            features,
+        };
+        for &(name, of, chance) in KEYS {
+            if schema.has_kind(dialect, of.kind) && random.percent(chance) {
+                let size = random.count(3, 6);
+                let pool = (0..size).map(|_| schema.value(random, of)).collect();
+                schema.keys.push(Key { name: name.into(), of, pool });
+            }
+        }
+        schema.add_indexes(random, dialect);
+        schema
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    pub(crate) fn has_kind(&self, dialect: &Dialect, kind: Kind) -> bool {
+        let stored = dialect.property_kinds.contains(&kind);
+        match kind {
+            Kind::Any => self.has(Feature::MixedTypes),
+            Kind::Boolean | Kind::Integer | Kind::Float | Kind::String => stored,
+            Kind::Point => stored && self.has(Feature::Spatial),
+            _ => stored && self.has(Feature::Temporal),
+        }
+    }
+
+    pub(crate) fn value(&self, random: &mut Random, of: Type) -> Value {
+        value(random, of, self.has(Feature::EdgeValues))
+    }
+
+    pub(crate) fn names(&self, entity: Entity) -> &[String] {
+        if entity == Entity::Node { &self.labels } else { &self.types }
+    }
+
+    fn add_indexes(&mut self, random: &mut Random, dialect: &Dialect) {
+        let wanted = [
+            (Feature::Constraint, IndexKind::Unique, Entity::Node, 1),
+            (Feature::CompositeIndex, IndexKind::Range, Entity::Node, 2),
+            (Feature::TextIndex, IndexKind::Text, Entity::Node, 1),
+            (Feature::PointIndex, IndexKind::Point, Entity::Node, 1),
+            (Feature::RelationshipIndex, IndexKind::Range, Entity::Relationship, 1),
+            (Feature::Index, IndexKind::Range, Entity::Node, 1),
+            (Feature::Index, IndexKind::Range, Entity::Node, 1),
+            (Feature::Index, IndexKind::Range, Entity::Node, 1),
+        ];
+        for (feature, kind, entity, width) in wanted {
+            if !self.has(feature) {
+                continue;
+            }
+            let label = random.pick(self.names(entity));
+            let keys = random.some(&self.free_keys(kind, entity, &label), width);
+            let index = Index { name: None, kind, entity, label, keys };
+            let Some(template) = dialect.index_template(&index) else { continue };
+            if index.keys.len() == width {
+                if template.needs_range_index {
+                    self.add_index(Index { kind: IndexKind::Range, ..index.clone() });
+                }
+                self.add_index(index);
+            }
+        }
+    }
+
+    fn add_index(&mut self, index: Index) {
+        self.indexes.push(Index { name: Some(format!("ix{}", self.indexes.len())), ..index });
+    }
+
+    /// Engines refuse some pairs of indexes on one key, so each key gets at most one.
+    fn free_keys(&self, kind: IndexKind, entity: Entity, label: &str) -> Vec<String> {
+        let fitting = self.keys.iter().filter(|key| match kind {
+            IndexKind::Range => true,
+            IndexKind::Text => [Type::STRING, Type::ANY].contains(&key.of),
+            IndexKind::Point => key.of.kind == Kind::Point,
+            IndexKind::Unique => [Type::INTEGER, Type::STRING].contains(&key.of),
+        });
+        let own_key = (kind == IndexKind::Unique).then(|| KEY.to_string());
+        let is_free = |key: &String| {
+            let mut on_label = self.indexes.iter().filter(|it| (it.entity, &*it.label) == (entity, label));
+            on_label.all(|index| !index.keys.contains(key))
+        };
+        fitting.map(|key| key.name.clone()).chain(own_key).filter(is_free).collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! Each iteration switches on only some features, so that a common fault cannot hide the rare
+//! ones and queries stay short.
+
+use gdbfuzz_cypher::Feature::{self, *};
+use gdbfuzz_cypher::Features;
+use strum::{Display, EnumString};
+
+use crate::Random;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Preset {
+    /// GDBMeter's queries: one labelled node, and a filter on its properties.
+    Gdbmeter,
+}
+
+impl Preset {
+    /// What its queries and their data may use.
+    pub fn features(self) -> Features {
+        let queries = [Arithmetic, Function, Parameter, Regex, Spatial, StringMatch, Temporal, Xor];
+        let data = [EdgeValues, Index, CompositeIndex, TextIndex, RelationshipIndex, Constraint];
+        queries.into_iter().chain(data).chain([Create, Set, Remove, Delete]).collect()
+    }
+}
+
+/// The features of one iteration: all of `focus`, and some of the others that are `available`.
+pub fn swarm(random: &mut Random, available: &Features, focus: &Features) -> Features {
+    let density = random.pick(&[20, 35, 50, 70]);
+    let mut on: Features = available
+        .iter()
+        .copied()
+        .filter(|feature| random.percent(chance(*feature).unwrap_or(density)))
+        .chain(focus.iter().copied())
+        .collect();
+    on.extend(on.clone().into_iter().flat_map(needs));
+    &on & available
+}
+
+/// For the features that do not go by the iteration's density.
+fn chance(feature: Feature) -> Option<u32> {
+    match feature {
+        Hop | Parameter | With => Some(85),
+        Index | Function => Some(70),
+        // Each costs as much as hundreds of ordinary checks.
+        ManyRows => Some(12),
+        _ => None,
+    }
+}
+
+/// What must be on for `feature` to come up at all.
+fn needs(feature: Feature) -> &'static [Feature] {
+    match feature {
+        Undirected | VariableLength | NamedPath | QuantifiedPath | TypeAlternatives => &[Hop],
+        RelationshipIndex => &[Hop],
+        ZeroLength | ShortestPath | PathSelector => &[Hop, VariableLength, NamedPath],
+        PatternPredicate | PatternComprehension => &[Hop, ReusedVariable],
+        NestedPatternPredicate => &[Hop, ReusedVariable, PatternPredicate],
+        ExistsSubquery | CountSubquery | CollectSubquery => &[Hop, ReusedVariable],
+        FullSubquery => &[Hop, ReusedVariable, ExistsSubquery, CountSubquery],
+        MatchAfterOptional => &[OptionalMatch],
+        SkipLimit => &[OrderBy],
+        Hint => &[Index],
+        TextIndex => &[StringMatch],
+        PointIndex => &[Spatial],
+        ManyRows => &[Unwind, Function, Arithmetic, Create],
+        CallSubquery | DeadPart => &[With],
+        _ => &[],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_focused_feature_is_always_on_with_what_it_needs() {
+        let available = Features::from([Hop, VariableLength, ZeroLength, Union]);
+        let swarms: Vec<_> = (0..50)
+            .map(|iteration| swarm(&mut Random::new(1, iteration), &available, &[ZeroLength].into()))
+            .collect();
+        assert!(swarms.iter().all(|on| on.is_superset(&[Hop, VariableLength, ZeroLength].into())));
+        assert!(swarms.iter().all(|on| on.is_subset(&available)));
+        assert!(swarms.iter().any(|on| !on.contains(&Union)));
+    }
+}
