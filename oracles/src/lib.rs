@@ -1,1 +1,40 @@
-//! from a query to checks
+//! From a query to checks, and from a seed to an iteration full of them.
+//!
+//! Each oracle is one file and one line of `ORACLES`.
+
+mod differential;
+mod empty_result;
+mod index;
+mod law;
+mod model;
+mod non_empty_result;
+mod norec;
+mod oracle;
+mod params;
+mod partition;
+mod pattern;
+mod plan;
+mod refinement;
+mod rewrite;
+mod support;
+mod write;
+
+pub use gdbfuzz_generators::Preset;
+pub use oracle::{Dialects, Oracle, derive, store_after};
+pub use plan::Plan;
+
+pub static ORACLES: &[Oracle] = &[
+    partition::ORACLE,
+    empty_result::ORACLE,
+    non_empty_result::ORACLE,
+    refinement::ORACLE,
+    model::ORACLE,
+    norec::ORACLE,
+    index::ORACLE,
+    rewrite::ORACLE,
+    pattern::ORACLE,
+    law::ORACLE,
+    params::ORACLE,
+    write::ORACLE,
+    differential::ORACLE,
+];

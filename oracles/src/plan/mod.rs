@@ -1,0 +1,129 @@
+//! An iteration: one schema, one set of queries, and several graphs and parameter bindings over
+//! which that set runs again. An engine compiles each statement once and is checked often.
+
+mod script;
+mod task;
+
+use std::sync::Arc;
+
+use gdbfuzz_case::Case;
+use gdbfuzz_cypher::{Dialect, Feature, Features, Store};
+use gdbfuzz_generators::{Preset, Random, Schema, graphs, swarm};
+
+use crate::oracle::Stage;
+use crate::{Dialects, Oracle};
+use script::Script;
+use task::Task;
+
+/// Everything but its number that an iteration depends on.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub dialects: Dialects,
+    pub oracles: Vec<&'static Oracle>,
+    pub focus: Features,
+    pub without: Features,
+    pub preset: Option<Preset>,
+    pub seed: u64,
+}
+
+/// What is fixed throughout one iteration.
+struct Setting {
+    dialects: Dialects,
+    schema: Schema,
+    preset: Option<Preset>,
+}
+
+impl Plan {
+    pub fn iteration(&self, number: u64) -> Case {
+        let random = &mut Random::new(self.seed, number);
+        let dialect = Arc::new(self.narrowed_dialect());
+        let available = self.preset.map_or_else(|| dialect.features.clone(), |it| &it.features() & &dialect.features);
+        let features = swarm(random, &available, &self.focus);
+        let setting = Setting {
+            schema: Schema::generate(random, &dialect, features),
+            dialects: Dialects { main: dialect, against: self.dialects.against.clone() },
+            preset: self.preset,
+        };
+        let sample = Store { graph: graphs::small(random, &setting.schema), indexes: setting.schema.indexes.clone() };
+        let tasks = self.tasks(random, &setting, &sample);
+        let steps = write_script(random, &setting, sample, &tasks).finish();
+        Case { name: format!("iteration_{number}"), steps }
+    }
+
+    /// The main dialect without what the user switched off or the second engine lacks.
+    fn narrowed_dialect(&self) -> Dialect {
+        let mut dialect = Dialect::clone(&self.dialects.main);
+        dialect.features = &dialect.features - &self.without;
+        if let Some(other) = &self.dialects.against {
+            // Indexes are made on the main engine alone.
+            dialect.features.retain(|feature| other.has(*feature) || *feature >= Feature::Index);
+            dialect.functions = &dialect.functions & &other.functions;
+            dialect.property_kinds = &dialect.property_kinds & &other.property_kinds;
+            dialect.parameter_kinds = &dialect.parameter_kinds & &other.parameter_kinds;
+            dialect.iteration.load_by_parameters &= other.iteration.load_by_parameters;
+        }
+        dialect.iteration.load_by_parameters &= dialect.has(Feature::Parameter);
+        if !dialect.has(Feature::Maintenance) {
+            dialect.maintenance.clear();
+        }
+        dialect
+    }
+
+    /// The oracles take turns to have a query made for them. The evaluator judges every read too,
+    /// since that costs one statement.
+    fn tasks(&self, random: &mut Random, setting: &Setting, sample: &Store) -> Vec<Task> {
+        let mut oracles = self.oracles.clone();
+        random.shuffle(&mut oracles);
+        let turns = oracles.iter().cycle().take(setting.dialects.main.iteration.queries);
+        let mut tasks: Vec<Task> = turns.filter_map(|oracle| Task::generate(random, setting, sample, oracle)).collect();
+        if let Some(model) = self.oracles.iter().find(|oracle| oracle.name == crate::model::ORACLE.name) {
+            let shared: Vec<Task> = tasks.iter().filter_map(|task| task.shared_with(model)).collect();
+            tasks.extend(shared);
+        }
+        tasks
+    }
+}
+
+fn write_script<'a>(random: &'a mut Random, setting: &'a Setting, sample: Store, tasks: &[Task]) -> Script<'a> {
+    let (schema, shape) = (&setting.schema, setting.dialects.main.iteration);
+    let last = shape.graphs.saturating_sub(1);
+    // `None` is before any data. Changing indexes throws cached plans away, so it is seldom done.
+    let indexed_at = random.pick(&[None, None, None, Some(0), Some(0), Some(last / 2)]);
+    let dropped_at = (last > 1 && random.percent(25)).then_some(last);
+    let maintained_at = schema.has(Feature::Maintenance).then(|| random.count(0, last));
+    let compiles_slowly = shape.load_by_parameters && tasks.iter().any(|task| task.stage() != Stage::ChangesIndexes);
+
+    let mut script = Script::new(random, setting);
+    if indexed_at.is_none() {
+        script.create_indexes();
+    }
+    for round in 0..=last {
+        script.load((round == 0).then(|| sample.graph.clone()));
+        if indexed_at == Some(round) {
+            script.create_indexes();
+        }
+        // The queries were grown on the first graph as it is.
+        if round > 0 {
+            script.update();
+        }
+        if dropped_at == Some(round) {
+            script.drop_indexes();
+        }
+        if maintained_at == Some(round) {
+            script.maintain();
+        }
+        script.guard();
+        script.run(tasks, Stage::Reads, shape.bindings);
+        if round == last || !compiles_slowly {
+            script.run(tasks, Stage::ChangesIndexes, 1);
+        }
+        script.run(tasks, Stage::ChangesData, 1);
+    }
+    if schema.has(Feature::ManyRows) {
+        script.load(None);
+        script.add_many_nodes();
+        script.guard();
+        script.run(tasks, Stage::Reads, 1);
+    }
+    script
+}

@@ -1,0 +1,181 @@
+//! The steps of an iteration as they are written, with the state that they leave.
+
+use std::collections::BTreeMap;
+
+use gdbfuzz_case::{Side, Statement, Step};
+use gdbfuzz_cypher::ast::Query;
+use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Store, evaluate};
+use gdbfuzz_generators::{Random, graphs, history, load};
+use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
+
+use super::Setting;
+use super::task::{MANY_NODES, Task};
+use crate::oracle::Stage;
+use crate::support::draft::GENEROUS;
+use crate::support::dump;
+
+/// An oracle gets one uninformative check for so many informative ones.
+const INFORMATIVE_PER_DULL: usize = 6;
+
+pub struct Script<'a> {
+    random: &'a mut Random,
+    setting: &'a Setting,
+    steps: Vec<Step>,
+    store: Store,
+    /// The graph as it was loaded, before checks wore it down or blew it up.
+    loaded: Graph,
+    maintained: bool,
+    /// For each oracle, how many informative checks have not yet paid for a dull one.
+    credit: BTreeMap<&'static str, usize>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(random: &'a mut Random, setting: &'a Setting) -> Script<'a> {
+        let (steps, store, loaded, credit) = Default::default();
+        Script { random, setting, steps, store, loaded, maintained: false, credit }
+    }
+
+    pub fn finish(self) -> Vec<Step> {
+        self.steps
+    }
+
+    fn dialect(&self) -> &'a Dialect {
+        &self.setting.dialects.main
+    }
+
+    /// Replaces the data with `graph`, or with a new one.
+    pub fn load(&mut self, graph: Option<Graph>) {
+        let graph = graph.unwrap_or_else(|| graphs::any(self.random, &self.setting.schema));
+        self.steps.push(Step::Clear);
+        let statements = if self.dialect().iteration.load_by_parameters {
+            load::by_parameters(&graph)
+        } else {
+            load::literal(&graph).map(|query| (query, Parameters::new())).into_iter().collect()
+        };
+        for (query, parameters) in statements {
+            self.send_data(&query, parameters);
+        }
+        (self.loaded, self.store.graph, self.maintained) = (graph.clone(), graph, false);
+    }
+
+    pub fn update(&mut self) {
+        for _ in 0..self.random.pick(&[0, 0, 1, 2, 4]) {
+            let update = history::update(self.random, self.dialect(), &self.setting.schema, &self.store.graph);
+            update.into_iter().for_each(|(query, parameters)| self.change(&query, parameters));
+        }
+    }
+
+    pub fn add_many_nodes(&mut self) {
+        let query = history::bulk(self.random, &self.setting.schema);
+        self.change(&query, Parameters::new());
+    }
+
+    /// Leaves out a write that a constraint would refuse.
+    fn change(&mut self, query: &Query, parameters: Parameters) {
+        let answer = evaluate(query, &self.store, &parameters, self.dialect(), GENEROUS).ok();
+        let settled = answer.filter(|answer| answer.open.undetermined.is_none() && !answer.open.may_fail);
+        if let Some(graph) = settled.and_then(|answer| answer.graph) {
+            self.store.graph = graph;
+            self.send_data(query, parameters);
+        }
+    }
+
+    fn send_data(&mut self, query: &Query, parameters: Parameters) {
+        let side = if self.setting.dialects.against.is_some() { Side::Both } else { Side::Main };
+        self.steps.push(Statement { side, ..Statement::write(query.to_string(), parameters) }.into());
+    }
+
+    pub fn create_indexes(&mut self) {
+        self.store.indexes = self.setting.schema.indexes.clone();
+        let statements = self.store.indexes.iter().filter_map(|index| self.dialect().create_index(index));
+        self.send_and_wait(statements.collect());
+    }
+
+    pub fn drop_indexes(&mut self) {
+        let indexes = std::mem::take(&mut self.store.indexes);
+        self.send_and_wait(indexes.iter().rev().filter_map(|index| self.dialect().drop_index(index)).collect());
+    }
+
+    pub fn maintain(&mut self) {
+        let statement = self.random.choose(&self.dialect().maintenance);
+        self.maintained = statement.is_some();
+        self.send_and_wait(statement.into_iter().cloned().collect());
+    }
+
+    fn send_and_wait(&mut self, statements: Vec<String>) {
+        if !statements.is_empty() {
+            self.steps.extend(statements.into_iter().map(|text| Statement::write(text, Parameters::new()).into()));
+            self.steps.push(Step::AwaitIndexes);
+        }
+    }
+
+    pub fn guard(&mut self) {
+        self.steps.push(dump::guard(&self.store.graph, self.dialect()).into());
+    }
+
+    /// Adds the checks of the tasks of one stage, each with up to so many different bindings.
+    pub fn run(&mut self, tasks: &[Task], stage: Stage, bindings: usize) {
+        for task in tasks.iter().filter(|task| task.stage() == stage) {
+            if stage == Stage::ChangesData && self.is_worn() {
+                self.load(Some(self.loaded.clone()));
+                self.guard();
+            }
+            let (mut tried, mut added) = (Vec::new(), 0);
+            for attempt in 0..=2 * bindings {
+                let parameters = match attempt {
+                    0 => task.first_binding().clone(),
+                    _ => task.generated().bind(self.random, &self.setting.schema, &self.store.graph),
+                };
+                if added < bindings && !tried.contains(&parameters) {
+                    added += usize::from(self.check(task, &parameters).is_some());
+                    tried.push(parameters);
+                }
+            }
+        }
+    }
+
+    fn is_worn(&self) -> bool {
+        let size = |graph: &Graph| graph.nodes.len() + graph.relationships.len();
+        let (now, loaded) = (size(&self.store.graph), size(&self.loaded));
+        now * 2 < loaded || now > loaded * 2 + 20
+    }
+
+    fn check(&mut self, task: &Task, parameters: &Parameters) -> Option<()> {
+        let draft = task.draft(self.setting, &self.store, parameters)?;
+        let credit = self.credit.entry(task.oracle.name).or_default();
+        *credit = if draft.is_promising() { *credit + 1 } else { credit.checked_sub(INFORMATIVE_PER_DULL)? };
+        let (mut check, changed) = task.finish(draft);
+        let features = &mut check.source.as_mut()?.features;
+        let new: Vec<String> = self.data_features().iter().map(Feature::to_string).filter(|it| !features.contains(it)).collect();
+        features.extend(new);
+        self.steps.push(check.into());
+        if let Some(store) = changed {
+            self.store = store;
+        }
+        Some(())
+    }
+
+    /// The features that the data and the indexes bring to every check on them.
+    fn data_features(&self) -> Features {
+        let schema = &self.setting.schema;
+        let present = [
+            (Feature::EdgeValues, schema.has(Feature::EdgeValues)),
+            (Feature::MixedTypes, schema.keys.iter().any(|key| key.of.kind == Kind::Any)),
+            (Feature::ManyRows, self.store.graph.nodes.len() > MANY_NODES),
+            (Feature::Maintenance, self.maintained),
+        ];
+        let data = present.into_iter().filter_map(|(feature, is_present)| is_present.then_some(feature));
+        data.chain(self.store.indexes.iter().map(index_feature)).collect()
+    }
+}
+
+fn index_feature(index: &Index) -> Feature {
+    match index.kind {
+        IndexKind::Unique => Feature::Constraint,
+        IndexKind::Text => Feature::TextIndex,
+        IndexKind::Point => Feature::PointIndex,
+        IndexKind::Range if index.entity == Entity::Relationship => Feature::RelationshipIndex,
+        IndexKind::Range if index.keys.len() > 1 => Feature::CompositeIndex,
+        IndexKind::Range => Feature::Index,
+    }
+}
