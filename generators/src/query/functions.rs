@@ -36,7 +36,7 @@ impl Builder<'_> {
             let mut special = function.parameters.iter().filter(|of| (Kind::Date..=Kind::Point).contains(&of.kind));
             special.all(|of| self.schema.has_kind(self.dialect, of.kind))
         };
-        gives && !constructs && self.on(feature) && has_kinds() && self.dialect.functions.contains(function.name)
+        gives && !constructs && !function.arbitrary && self.on(feature) && has_kinds() && self.dialect.functions.contains(function.name)
     }
 
     fn argument(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {

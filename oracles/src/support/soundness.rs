@@ -65,10 +65,10 @@ pub fn is_settled_on_any_graph(query: &Query, dialect: &Dialect) -> bool {
         Part::Relationship(_) => folds,
         Part::Expr(Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _)) => true,
         Part::Expr(Expr::Call { name, .. }) if is_aggregate(name) => name != "count",
-        // Without arguments: the clock, or a random number.
         Part::Expr(Expr::Call { name, arguments, .. }) => {
-            let is_plain = FUNCTIONS.iter().any(|it| it.name == name && !it.unordered);
-            !is_plain || arguments.is_empty() || ["id", "elementId"].contains(&name.as_str())
+            let is_plain = FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
+            // Without arguments, the temporal functions read the clock.
+            !is_plain || arguments.is_empty()
         }
         _ => false,
     })
