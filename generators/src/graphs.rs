@@ -44,7 +44,8 @@ fn with_nodes(random: &mut Random, schema: &Schema, count: usize) -> Graph {
             (Some((_, to)), 4..=6) => (to, end),
             _ => (start, end),
         };
-        let is_simple = link.0 != link.1 && !links.contains(&link) && !links.contains(&(link.1, link.0));
+        let is_simple =
+            link.0 != link.1 && !links.contains(&link) && !links.contains(&(link.1, link.0));
         if tangled || is_simple {
             links.push(link);
         }

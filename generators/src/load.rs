@@ -76,7 +76,8 @@ fn set_all(value: Expr) -> Clause {
 
 fn create_nodes(like: &Node) -> Query {
     let labels = LabelExpr::all(like.labels.iter().cloned());
-    let create = Clause::Create(vec![Pattern::of(NodePattern { labels, ..NodePattern::named("x") })]);
+    let create =
+        Clause::Create(vec![Pattern::of(NodePattern { labels, ..NodePattern::named("x") })]);
     Query::of(vec![unwind_rows(), create, set_all(Expr::variable("item"))])
 }
 
@@ -91,7 +92,8 @@ fn create_relationships(like: &Relationship) -> Query {
         types: Some(LabelExpr::Name(like.kind.clone())),
         ..RelationshipPattern::default()
     };
-    let pattern = Pattern::of(NodePattern::named("source")).then(link, NodePattern::named("target"));
+    let pattern =
+        Pattern::of(NodePattern::named("source")).then(link, NodePattern::named("target"));
     Query::of(vec![
         unwind_rows(),
         Clause::matching([find("source"), find("target")], None),

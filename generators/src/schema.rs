@@ -133,7 +133,8 @@ impl Schema {
         });
         let own_key = (kind == IndexKind::Unique).then(|| KEY.to_string());
         let is_free = |key: &String| {
-            let mut on_label = self.indexes.iter().filter(|it| (it.entity, &*it.label) == (entity, label));
+            let mut on_label =
+                self.indexes.iter().filter(|it| (it.entity, &*it.label) == (entity, label));
             on_label.all(|index| !index.keys.contains(key))
         };
         fitting.map(|key| key.name.clone()).chain(own_key).filter(is_free).collect()

@@ -76,7 +76,9 @@ mod tests {
     fn a_focused_feature_is_always_on_with_what_it_needs() {
         let available = Features::from([Hop, VariableLength, ZeroLength, Union]);
         let swarms: Vec<_> = (0..50)
-            .map(|iteration| swarm(&mut Random::new(1, iteration), &available, &[ZeroLength].into()))
+            .map(|iteration| {
+                swarm(&mut Random::new(1, iteration), &available, &[ZeroLength].into())
+            })
             .collect();
         assert!(swarms.iter().all(|on| on.is_superset(&[Hop, VariableLength, ZeroLength].into())));
         assert!(swarms.iter().all(|on| on.is_subset(&available)));

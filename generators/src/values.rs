@@ -44,7 +44,8 @@ const EDGE_FLOATS: &[f64] = &[
     i64::MAX as f64,
 ];
 
-const WORDS: &[&str] = &["a", "b", "c", "ab", "abc", "ba", "B", "Ab", "z", "a b", "1", "12", "true"];
+const WORDS: &[&str] =
+    &["a", "b", "c", "ab", "abc", "ba", "B", "Ab", "z", "a b", "1", "12", "true"];
 
 /// Besides '' and non-ASCII text: what quoting, tokenisers and search syntaxes trip over.
 const EDGE_STRINGS: &[&str] = &[

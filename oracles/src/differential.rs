@@ -17,18 +17,26 @@ pub const ORACLE: Oracle = Oracle {
     uses_evaluator: false,
     form: Form::Read,
     stage: Stage::Reads,
-    rules: &[Rule::new("engine", Sites::Whole, engine), Rule::new("runtime", Sites::Choices(8), runtime)],
+    rules: &[
+        Rule::new("engine", Sites::Whole, engine),
+        Rule::new("runtime", Sites::Choices(8), runtime),
+    ],
 };
 
 fn engine(draft: &mut Draft, _: usize) -> Option<()> {
     let subject = draft.subject;
     let other = subject.dialects.against.clone().filter(|other| other.takes(subject.query))?;
     let dialects = Dialects { main: other, against: None };
-    let there = Draft::new(Subject { dialects: &dialects, ..subject }).predict(subject.query, subject.parameters)?;
+    let there = Draft::new(Subject { dialects: &dialects, ..subject })
+        .predict(subject.query, subject.parameters)?;
     let here = draft.predict(subject.query, subject.parameters)?;
-    (there.open.uncut.is_none() && sorted(here.table.rows) == sorted(there.table.rows)).then_some(())?;
+    (there.open.uncut.is_none() && sorted(here.table.rows) == sorted(there.table.rows))
+        .then_some(())?;
     draft.allow(there.open.leeway);
-    draft.allow(gdbfuzz_case::Leeway { float_digits: dialects.main.float_digits, ..Default::default() });
+    draft.allow(gdbfuzz_case::Leeway {
+        float_digits: dialects.main.float_digits,
+        ..Default::default()
+    });
     draft.doubtful |= there.open.may_fail;
     second_opinion(draft, "", Side::Against)
 }
@@ -41,7 +49,8 @@ fn runtime(draft: &mut Draft, site: usize) -> Option<()> {
 fn second_opinion(draft: &mut Draft, prefix: &str, side: Side) -> Option<()> {
     let Subject { query, parameters, .. } = draft.subject;
     let first = draft.read("first", query)?;
-    let second = Statement::read("second", format!("{prefix}{query}"), parameters_of(query, parameters));
+    let second =
+        Statement::read("second", format!("{prefix}{query}"), parameters_of(query, parameters));
     draft.step(Statement { side, ..second });
     draft.expect_equal(first, "second".into());
     Some(())

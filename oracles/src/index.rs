@@ -52,8 +52,10 @@ fn with_new_index(draft: &mut Draft, site: usize, reloaded: Option<&Graph>) -> O
 fn without_index(draft: &mut Draft, site: usize) -> Option<()> {
     let subject = draft.subject;
     let (indexes, keys) = (&subject.store?.indexes, keys_read(subject.query));
-    let index = indexes.get(site).filter(|index| index.keys.iter().any(|key| keys.contains(key)))?;
-    let is_constrained = indexes.iter().any(|other| other.kind == IndexKind::Unique && overlap(other, index));
+    let index =
+        indexes.get(site).filter(|index| index.keys.iter().any(|key| keys.contains(key)))?;
+    let is_constrained =
+        indexes.iter().any(|other| other.kind == IndexKind::Unique && overlap(other, index));
     let template = subject.dialect().index_template(index)?;
     let can_be_named = index.name.is_some() || !template.drop.contains("{name}");
     (!is_constrained && can_be_named).then_some(())?;
@@ -84,34 +86,60 @@ fn change(draft: &mut Draft, statement: String) {
 /// The indexes that the dialect has, the database lacks, and the query might use.
 fn new_indexes(subject: Subject) -> Option<Vec<Index>> {
     let (existing, keys) = (&subject.store?.indexes, keys_read(subject.query));
-    let has = |test: fn(&Expr) -> bool| subject.query.any(|part| matches!(part, Part::Expr(expr) if test(expr)));
+    let has = |test: fn(&Expr) -> bool| {
+        subject.query.any(|part| matches!(part, Part::Expr(expr) if test(expr)))
+    };
     let matches_text = has(|expr| {
-        matches!(expr, Expr::Binary(BinaryOp::StartsWith | BinaryOp::EndsWith | BinaryOp::Contains, ..))
+        matches!(
+            expr,
+            Expr::Binary(BinaryOp::StartsWith | BinaryOp::EndsWith | BinaryOp::Contains, ..)
+        )
     });
-    let has_points = has(|expr| matches!(expr, Expr::Call { name, .. } if name.starts_with("point")));
-    let kinds = [(IndexKind::Range, true), (IndexKind::Text, matches_text), (IndexKind::Point, has_points)];
-    let key_lists = keys.iter().map(|key| vec![key.clone()]).chain(keys.iter().cloned().combinations(2).take(1));
-    let indexes = itertools::iproduct!(key_lists, labels_matched(subject.query), kinds.into_iter().filter(|kind| kind.1))
-        .map(|(keys, (entity, label), (kind, _))| Index { name: Some("trial".into()), kind, entity, label, keys })
-        .filter(|index| subject.dialect().index_template(index).is_some())
-        .filter(|index| existing.iter().all(|other| !overlap(other, index) && other.name != index.name));
+    let has_points =
+        has(|expr| matches!(expr, Expr::Call { name, .. } if name.starts_with("point")));
+    let kinds =
+        [(IndexKind::Range, true), (IndexKind::Text, matches_text), (IndexKind::Point, has_points)];
+    let key_lists = keys
+        .iter()
+        .map(|key| vec![key.clone()])
+        .chain(keys.iter().cloned().combinations(2).take(1));
+    let indexes = itertools::iproduct!(
+        key_lists,
+        labels_matched(subject.query),
+        kinds.into_iter().filter(|kind| kind.1)
+    )
+    .map(|(keys, (entity, label), (kind, _))| Index {
+        name: Some("trial".into()),
+        kind,
+        entity,
+        label,
+        keys,
+    })
+    .filter(|index| subject.dialect().index_template(index).is_some())
+    .filter(|index| {
+        existing.iter().all(|other| !overlap(other, index) && other.name != index.name)
+    });
     Some(indexes.collect())
 }
 
 fn overlap(left: &Index, right: &Index) -> bool {
-    (left.entity, &left.label) == (right.entity, &right.label) && left.keys.iter().any(|key| right.keys.contains(key))
+    (left.entity, &left.label) == (right.entity, &right.label)
+        && left.keys.iter().any(|key| right.keys.contains(key))
 }
 
 /// The keys in the query's MATCH clauses and filters.
 fn keys_read(query: &Query) -> Vec<String> {
     let mut keys = Vec::new();
     for part in query.parts() {
-        let Part::Clause(clause @ (Clause::Match(_) | Clause::With { filter: Some(_), .. })) = part else {
+        let Part::Clause(clause @ (Clause::Match(_) | Clause::With { filter: Some(_), .. })) = part
+        else {
             continue;
         };
         clause.walk(|part| match part {
             Part::Expr(Expr::Property(_, key)) => keys.push(key.clone()),
-            Part::Expr(Expr::Map(entries)) => keys.extend(entries.iter().map(|(key, _)| key.clone())),
+            Part::Expr(Expr::Map(entries)) => {
+                keys.extend(entries.iter().map(|(key, _)| key.clone()))
+            }
             _ => {}
         });
     }

@@ -50,7 +50,12 @@ impl Operation {
         let clauses = draft.subject.clauses()?;
         let filters = clauses.iter().enumerate().filter(|(_, clause)| filters_rows(clause));
         let parts = filters.flat_map(|(at, clause)| {
-            clause.filter().map(Walk::parts).unwrap_or_default().into_iter().map(move |part| (at, part))
+            clause
+                .filter()
+                .map(Walk::parts)
+                .unwrap_or_default()
+                .into_iter()
+                .map(move |part| (at, part))
         });
         let mut operations = parts.filter_map(|(at, part)| match part {
             Part::Expr(Expr::Binary(operator, left, right)) if operators.contains(operator) => {
@@ -85,20 +90,26 @@ fn are_ordered(values: &[Value]) -> bool {
         Value::Float(float) if float.is_nan() => None,
         Value::Integer(_) | Value::Float(_) => Some(Kind::Number),
         Value::List(_) => None,
-        other => Some(Type::of_value(other).kind).filter(|kind| (Kind::Boolean..Kind::Duration).contains(kind)),
+        other => Some(Type::of_value(other).kind)
+            .filter(|kind| (Kind::Boolean..Kind::Duration).contains(kind)),
     });
     kinds.dedup().at_most_one().is_ok_and(|kind| kind != Some(None))
 }
 
 /// Of two values of one ordered type, one is less or they are equal.
 fn trichotomy(draft: &mut Draft, site: usize) -> Option<()> {
-    let found = Operation::find(draft, site, &[Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual])?;
+    let found = Operation::find(
+        draft,
+        site,
+        &[Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual],
+    )?;
     let operands = vec![found.left.clone(), found.right.clone()];
     are_ordered(&values(draft, &found.clauses, operands.clone())?).then_some(())?;
     let present = Expr::all(operands.into_iter().map(|operand| operand.unary(UnaryOp::IsNotNull)))?;
     let present = found.rows(draft, "present", present)?;
     let parts = [("less", Less), ("equal", Equal), ("greater", Greater)];
-    let parts = parts.into_iter().map(|(name, operator)| found.rows(draft, name, found.with(operator)));
+    let parts =
+        parts.into_iter().map(|(name, operator)| found.rows(draft, name, found.with(operator)));
     let parts = parts.collect::<Option<_>>()?;
     draft.expect_equal(present, Term::Sum(parts));
     Some(())
@@ -107,15 +118,35 @@ fn trichotomy(draft: &mut Draft, site: usize) -> Option<()> {
 /// A strict operator gives null for a null operand. AND, OR and IN are not strict.
 fn null_propagation(draft: &mut Draft, site: usize) -> Option<()> {
     let strict = [
-        Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, Xor, StartsWith, EndsWith, Contains,
-        Matches, Add, Subtract, Multiply, Divide, Modulo, Power,
+        Equal,
+        NotEqual,
+        Less,
+        LessOrEqual,
+        Greater,
+        GreaterOrEqual,
+        Xor,
+        StartsWith,
+        EndsWith,
+        Contains,
+        Matches,
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Modulo,
+        Power,
     ];
     let found = Operation::find(draft, site, &strict)?;
     // Engines differ on whether a list plus null is null or a longer list.
     let operands = values(draft, &found.clauses, vec![found.left.clone(), found.right.clone()])?;
-    (found.operator != Add || !operands.iter().any(|value| matches!(value, Value::List(_)))).then_some(())?;
+    (found.operator != Add || !operands.iter().any(|value| matches!(value, Value::List(_))))
+        .then_some(())?;
     let is_null = |expr: &Expr| expr.clone().unary(UnaryOp::IsNull);
-    let operand = found.rows(draft, "null_operand", is_null(&found.left).binary(Or, is_null(&found.right)))?;
+    let operand = found.rows(
+        draft,
+        "null_operand",
+        is_null(&found.left).binary(Or, is_null(&found.right)),
+    )?;
     let result = found.rows(draft, "null_result", is_null(&found.with(found.operator)))?;
     draft.witness(operand.clone());
     draft.expect(Relation::Within(operand, result));
@@ -150,7 +181,13 @@ struct Column<'a> {
 impl<'a> Column<'a> {
     fn find(draft: &Draft<'a>, column: usize) -> Option<Column<'a>> {
         let (last, clauses) = draft.subject.clauses()?.split_last()?;
-        let expr = last.projection()?.items.get(column).filter(|item| !item.expr.aggregates())?.expr.clone();
+        let expr = last
+            .projection()?
+            .items
+            .get(column)
+            .filter(|item| !item.expr.aggregates())?
+            .expr
+            .clone();
         Some(Column { values: values(draft, clauses, vec![expr.clone()])?, clauses, expr })
     }
 
@@ -163,7 +200,10 @@ impl<'a> Column<'a> {
     }
 
     fn sorted(&self, descending: bool) -> Projection {
-        Projection { order: vec![SortItem { expr: Expr::variable("c0"), descending }], ..self.projection() }
+        Projection {
+            order: vec![SortItem { expr: Expr::variable("c0"), descending }],
+            ..self.projection()
+        }
     }
 
     fn aggregate(&self, name: &str) -> Expr {
@@ -172,7 +212,8 @@ impl<'a> Column<'a> {
 
     /// The rows in which it is not null, which are all that an aggregate sees.
     fn present(&self, draft: &mut Draft) -> Option<Term> {
-        let marked = Clause::returning([self.expr.clone(), self.expr.clone().unary(UnaryOp::IsNotNull)]);
+        let marked =
+            Clause::returning([self.expr.clone(), self.expr.clone().unary(UnaryOp::IsNotNull)]);
         Some(Term::True(Box::new(draft.read("rows", &self.then(&[marked]))?)))
     }
 }
@@ -181,7 +222,8 @@ impl<'a> Column<'a> {
 fn sorted(draft: &mut Draft, column: usize, descending: bool) -> Option<()> {
     let column = Column::find(draft, column).filter(|column| are_ordered(&column.values))?;
     let rows = draft.read("rows", &column.then(&[Clause::Return(column.projection())]))?;
-    let ordered = draft.read("ordered", &column.then(&[Clause::Return(column.sorted(descending))]))?;
+    let ordered =
+        draft.read("ordered", &column.then(&[Clause::Return(column.sorted(descending))]))?;
     draft.expect(Relation::Sorted(ordered.clone(), vec![SortKey { column: 0, descending }]));
     draft.expect_equal(rows, ordered);
     Some(())
@@ -203,7 +245,8 @@ fn distinct(draft: &mut Draft, column: usize) -> Option<()> {
 fn count(draft: &mut Draft, column: usize) -> Option<()> {
     let column = Column::find(draft, column)?;
     let present = column.present(draft)?;
-    let counted = draft.read("counted", &column.then(&[Clause::returning([column.aggregate("count")])]))?;
+    let counted =
+        draft.read("counted", &column.then(&[Clause::returning([column.aggregate("count")])]))?;
     draft.witness(present.clone());
     draft.expect(Relation::Equal(Term::Count(Box::new(present)), counted));
     Some(())
@@ -213,7 +256,10 @@ fn collect(draft: &mut Draft, column: usize) -> Option<()> {
     let column = Column::find(draft, column)?;
     let [all, one] = ["collected", "single"].map(|stem| fresh_name(draft.subject.query, stem));
     let ending = [
-        Clause::With { projection: Projection::of([column.aggregate("collect").aliased(&all)]), filter: None },
+        Clause::With {
+            projection: Projection::of([column.aggregate("collect").aliased(&all)]),
+            filter: None,
+        },
         Clause::Unwind { list: Expr::variable(&all), variable: one.clone() },
         Clause::returning([Expr::variable(&one)]),
     ];
@@ -226,13 +272,22 @@ fn collect(draft: &mut Draft, column: usize) -> Option<()> {
 /// min and max are the first value in order. Without any value they are null, so there must be one.
 fn extreme(draft: &mut Draft, column: usize, name: &str) -> Option<()> {
     let column = Column::find(draft, column)?;
-    (are_ordered(&column.values) && column.values.iter().any(|value| !value.is_null())).then_some(())?;
+    (are_ordered(&column.values) && column.values.iter().any(|value| !value.is_null()))
+        .then_some(())?;
     let value = Expr::variable("c0");
     let order = vec![SortItem { expr: value.clone(), descending: name == "max" }];
-    let first = Projection { order, limit: Some(Expr::of(1)), ..Projection::of([value.clone().aliased("c0")]) };
-    let present = Clause::With { projection: column.projection(), filter: Some(value.unary(UnaryOp::IsNotNull)) };
+    let first = Projection {
+        order,
+        limit: Some(Expr::of(1)),
+        ..Projection::of([value.clone().aliased("c0")])
+    };
+    let present = Clause::With {
+        projection: column.projection(),
+        filter: Some(value.unary(UnaryOp::IsNotNull)),
+    };
     let first = draft.read("first", &column.then(&[present, Clause::Return(first)]))?;
-    let extreme = draft.read("extreme", &column.then(&[Clause::returning([column.aggregate(name)])]))?;
+    let extreme =
+        draft.read("extreme", &column.then(&[Clause::returning([column.aggregate(name)])]))?;
     draft.allow(Leeway { number_form: true, ..Leeway::default() });
     draft.expect_equal(first, extreme);
     Some(())

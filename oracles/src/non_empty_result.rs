@@ -21,7 +21,9 @@ pub const ORACLE: Oracle = Oracle {
     form: Form::Monotone,
     stage: Stage::ChangesData,
     rules: &[
-        Rule::new("node", Sites::Choices(CANDIDATES), |draft, site| spare(draft, Entity::Node, site)),
+        Rule::new("node", Sites::Choices(CANDIDATES), |draft, site| {
+            spare(draft, Entity::Node, site)
+        }),
         Rule::new("relationship", Sites::Choices(CANDIDATES), |draft, site| {
             spare(draft, Entity::Relationship, site)
         }),
@@ -38,7 +40,9 @@ fn spare(draft: &mut Draft, entity: Entity, site: usize) -> Option<()> {
         .map(|key| history::deletion(subject.dialect(), entity, key.clone()))
         .find(|(deletion, parameters)| {
             let mut trial = Draft::new(subject);
-            let after = trial.write(deletion, parameters).and_then(|()| trial.predict(subject.query, subject.parameters));
+            let after = trial
+                .write(deletion, parameters)
+                .and_then(|()| trial.predict(subject.query, subject.parameters));
             // It is monotone, so it has the same rows if it has as many.
             after.is_some_and(|answer| answer.table.rows.len() == rows.len())
         })?;

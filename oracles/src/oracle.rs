@@ -129,7 +129,10 @@ pub fn derive(
         for each in oracle.rules.iter().filter(|each| rule.is_none_or(|name| name == each.name)) {
             for draft in (0..each.site_count(query)).filter_map(|site| each.apply(subject, site)) {
                 let check = draft.finish(oracle.name, each.name, &source).0;
-                if !checks.iter().any(|other| (&other.oracle, &other.steps) == (&check.oracle, &check.steps)) {
+                if !checks
+                    .iter()
+                    .any(|other| (&other.oracle, &other.steps) == (&check.oracle, &check.steps))
+                {
                     checks.push(check);
                 }
             }
@@ -148,7 +151,8 @@ fn follow(store: &mut Store, steps: &[Step], dialect: &Dialect) -> Option<()> {
     for step in steps {
         match step {
             Step::Statement(statement) if statement.writes && statement.side != Side::Against => {
-                let answer = store.run(&statement.text, &statement.parameters, dialect, GENEROUS).ok()?;
+                let answer =
+                    store.run(&statement.text, &statement.parameters, dialect, GENEROUS).ok()?;
                 let is_open = answer.open.undetermined.is_some() && answer.graph.is_some();
                 (!is_open).then_some(())?;
             }

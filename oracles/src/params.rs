@@ -48,12 +48,18 @@ fn lifted(draft: &mut Draft, other_values_first: bool) -> Option<()> {
             // Equal literals share a name, so that expressions which must match still do.
             let number = seen.iter().position(|other| other == value).unwrap_or(seen.len());
             seen.extend((number == seen.len()).then(|| value.clone()));
-            *expr = history::given(subject.dialect(), &mut parameters, &format!("{stem}{number}"), value.clone());
+            *expr = history::given(
+                subject.dialect(),
+                &mut parameters,
+                &format!("{stem}{number}"),
+                value.clone(),
+            );
         }
     });
     (query != *subject.query).then_some(())?;
     if other_values_first {
-        let others: Parameters = parameters.iter().map(|(name, value)| (name.clone(), other(value))).collect();
+        let others: Parameters =
+            parameters.iter().map(|(name, value)| (name.clone(), other(value))).collect();
         draft.read_with("earlier", &query, &others)?;
     }
     let lifted = draft.read_with("lifted", &query, &parameters)?;
@@ -68,7 +74,9 @@ fn other(value: &Value) -> Value {
         Value::Boolean(boolean) => (!boolean).into(),
         Value::Integer(integer) => integer.saturating_add(1).into(),
         Value::Float(float) => (float + 1.0).into(),
-        Value::String(string) if string.chars().all(char::is_alphabetic) => format!("{string}a").into(),
+        Value::String(string) if string.chars().all(char::is_alphabetic) => {
+            format!("{string}a").into()
+        }
         Value::List(items) => Value::list(items.iter().map(other)),
         _ => value.clone(),
     }

@@ -23,7 +23,9 @@ pub const ORACLE: Oracle = Oracle {
         Rule::new("reversed", Sites::Parts, |draft, site| replace(draft, site, reversed)),
         Rule::new("reordered", Sites::Parts, |draft, site| replace(draft, site, reordered)),
         Rule::new("split", Sites::Parts, |draft, site| replace(draft, site, split)),
-        Rule::new("labels-in-where", Sites::Parts, |draft, site| replace(draft, site, labels_in_where)),
+        Rule::new("labels-in-where", Sites::Parts, |draft, site| {
+            replace(draft, site, labels_in_where)
+        }),
         Rule::new("properties-in-where", Sites::Parts, |draft, site| {
             replace(draft, site, properties_in_where)
         }),
@@ -34,10 +36,16 @@ pub const ORACLE: Oracle = Oracle {
 };
 
 /// Rewrites the MATCH at `site`, in a subquery or not.
-fn replace(draft: &mut Draft, site: usize, rewrite: fn(Subject, &mut Match) -> Option<()>) -> Option<()> {
+fn replace(
+    draft: &mut Draft,
+    site: usize,
+    rewrite: fn(Subject, &mut Match) -> Option<()>,
+) -> Option<()> {
     let subject = draft.subject;
     let rewritten = subject.query.edit(site, |part| match part {
-        PartMut::Clause(Clause::Match(matching)) if !has_shortest(matching) => rewrite(subject, matching),
+        PartMut::Clause(Clause::Match(matching)) if !has_shortest(matching) => {
+            rewrite(subject, matching)
+        }
         _ => None,
     })?;
     (rewritten != *subject.query).then_some(())?;
@@ -52,7 +60,10 @@ fn sum(draft: &mut Draft, site: usize, parts: fn(&Match) -> Option<Vec<Match>>) 
     let clauses = distributing(clauses, site)?;
     let whole = draft.read("whole", &Query::of(clauses.clone()))?;
     let parts = parts.into_iter().zip(1..).map(|(part, number)| {
-        draft.read(&format!("part{number}"), &spliced(&clauses, site..site + 1, &[Clause::Match(part)]))
+        draft.read(
+            &format!("part{number}"),
+            &spliced(&clauses, site..site + 1, &[Clause::Match(part)]),
+        )
     });
     let parts = parts.collect::<Option<_>>()?;
     draft.expect_equal(whole, Term::Sum(parts));
@@ -86,7 +97,8 @@ fn add_tests(matching: &mut Match, tests: Vec<Expr>) {
 
 /// A named path and the list of a named repetition would come out in the other order.
 fn reversed(_: Subject, matching: &mut Match) -> Option<()> {
-    let pattern = matching.patterns.iter_mut().find(|it| it.variable.is_none() && !it.hops.is_empty())?;
+    let pattern =
+        matching.patterns.iter_mut().find(|it| it.variable.is_none() && !it.hops.is_empty())?;
     let mut turned = Pattern::of(pattern.start.clone());
     for hop in &pattern.hops {
         let Link::Relationship(relationship) = &hop.link else { return None };
@@ -111,7 +123,8 @@ fn reordered(_: Subject, matching: &mut Match) -> Option<()> {
 
 /// Cuts an unnamed path in two within its MATCH, where relationships still have to differ.
 fn split(subject: Subject, matching: &mut Match) -> Option<()> {
-    let pattern = matching.patterns.iter_mut().find(|it| it.variable.is_none() && it.hops.len() > 1)?;
+    let pattern =
+        matching.patterns.iter_mut().find(|it| it.variable.is_none() && it.hops.len() > 1)?;
     let hops = pattern.hops.split_off(1);
     let joint = &mut pattern.hops[0].node.variable;
     (joint.is_some() || !shows_every_variable(subject.query)).then_some(())?;
@@ -143,7 +156,9 @@ fn properties_in_where(_: Subject, matching: &mut Match) -> Option<()> {
         }
     };
     nodes(matching).for_each(|node| take(&node.variable, &mut node.properties));
-    relationships(matching).filter(|it| it.length.is_none()).for_each(|it| take(&it.variable, &mut it.properties));
+    relationships(matching)
+        .filter(|it| it.length.is_none())
+        .for_each(|it| take(&it.variable, &mut it.properties));
     add_tests(matching, tests);
     Some(())
 }
@@ -159,12 +174,21 @@ fn separate_clauses(draft: &mut Draft, site: usize) -> Option<()> {
     let links = matching.patterns.iter().map(|pattern| pattern.hops.len()).sum::<usize>();
     let singles = relationships(&mut matching).filter(|it| it.length.is_none()).zip(0..);
     let names: Vec<String> = singles
-        .map(|(it, number)| it.variable.get_or_insert_with(|| fresh_name(subject.query, &format!("link{number}"))).clone())
+        .map(|(it, number)| {
+            it.variable
+                .get_or_insert_with(|| fresh_name(subject.query, &format!("link{number}")))
+                .clone()
+        })
         .collect();
     (names.len() == links && !shows_every_variable(subject.query)).then_some(())?;
     if !subject.dialect().departs(Departure::RelationshipReuse) {
         let pairs = names.iter().map(|name| Expr::variable(name)).tuple_combinations();
-        add_tests(&mut matching, pairs.map(|(left, right): (Expr, Expr)| left.binary(BinaryOp::NotEqual, right)).collect());
+        add_tests(
+            &mut matching,
+            pairs
+                .map(|(left, right): (Expr, Expr)| left.binary(BinaryOp::NotEqual, right))
+                .collect(),
+        );
     }
     let first = Clause::matching([matching.patterns.remove(0)], None);
     draft.same_rows(&spliced(clauses, site..site + 1, &[first, Clause::Match(matching)]))
@@ -173,13 +197,16 @@ fn separate_clauses(draft: &mut Draft, site: usize) -> Option<()> {
 fn each_length(matching: &Match) -> Option<Vec<Match>> {
     const MOST_LENGTHS: u32 = 4;
     let is_range = |it: &&mut RelationshipPattern| {
-        it.length.is_some_and(|range| range.max.is_some_and(|max| max > range.min && max - range.min < MOST_LENGTHS))
+        it.length.is_some_and(|range| {
+            range.max.is_some_and(|max| max > range.min && max - range.min < MOST_LENGTHS)
+        })
     };
     let Range { min, max } = relationships(&mut matching.clone()).find(is_range)?.length?;
     (min..=max?)
         .map(|length| {
             let mut part = matching.clone();
-            relationships(&mut part).find(is_range)?.length = Some(Range { min: length, max: Some(length) });
+            relationships(&mut part).find(is_range)?.length =
+                Some(Range { min: length, max: Some(length) });
             Some(part)
         })
         .collect()
@@ -187,15 +214,22 @@ fn each_length(matching: &Match) -> Option<Vec<Match>> {
 
 /// An undirected relationship matches one way and the other, but a loop only once.
 fn each_direction(matching: &Match) -> Option<Vec<Match>> {
-    let (pattern, hop, ends) = matching.patterns.iter().enumerate().find_map(|(number, pattern)| {
-        let starts = std::iter::once(&pattern.start).chain(pattern.hops.iter().map(|hop| &hop.node));
-        starts.zip(&pattern.hops).enumerate().find_map(|(position, (start, hop))| {
-            let Link::Relationship(link) = &hop.link else { return None };
-            (link.direction == Direction::Either && link.length.is_none()).then_some(())?;
-            Some((number, position, [start.variable.as_deref()?, hop.node.variable.as_deref()?]))
-        })
-    })?;
-    let [mut outward, mut inward] = [Direction::Right, Direction::Left].map(|direction| (matching.clone(), direction));
+    let (pattern, hop, ends) =
+        matching.patterns.iter().enumerate().find_map(|(number, pattern)| {
+            let starts =
+                std::iter::once(&pattern.start).chain(pattern.hops.iter().map(|hop| &hop.node));
+            starts.zip(&pattern.hops).enumerate().find_map(|(position, (start, hop))| {
+                let Link::Relationship(link) = &hop.link else { return None };
+                (link.direction == Direction::Either && link.length.is_none()).then_some(())?;
+                Some((
+                    number,
+                    position,
+                    [start.variable.as_deref()?, hop.node.variable.as_deref()?],
+                ))
+            })
+        })?;
+    let [mut outward, mut inward] =
+        [Direction::Right, Direction::Left].map(|direction| (matching.clone(), direction));
     for (part, direction) in [&mut outward, &mut inward] {
         if let Link::Relationship(link) = &mut part.patterns[pattern].hops[hop].link {
             link.direction = *direction;

@@ -5,8 +5,8 @@
 //! whether a row holds it.
 
 use gdbfuzz_case::{Relation, Term};
-use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::Type;
+use gdbfuzz_cypher::ast::*;
 use gdbfuzz_generators::{Form, history};
 use gdbfuzz_graph::{KEY, Properties, Value};
 
@@ -33,7 +33,10 @@ fn refine(draft: &mut Draft, site: usize, pins: usize) -> Option<()> {
     let last = clauses.iter().rposition(|clause| matches!(clause, Clause::Match(_)))?;
     let clauses = &clauses[..=last];
     let scope = scope_of(clauses)?;
-    let elements = scope.iter().enumerate().filter(|(_, (_, of))| [Type::NODE, Type::RELATIONSHIP].contains(of));
+    let elements = scope
+        .iter()
+        .enumerate()
+        .filter(|(_, (_, of))| [Type::NODE, Type::RELATIONSHIP].contains(of));
     let (column, (variable, _)) = elements.cycle().nth(site)?;
     let rows = draft.predict(&listing(clauses, None)?, subject.parameters)?.table.rows;
     let properties = match rows.iter().cycle().nth(site)?.get(column)? {
@@ -63,7 +66,11 @@ fn refine(draft: &mut Draft, site: usize, pins: usize) -> Option<()> {
     Some(())
 }
 
-fn pinnable(properties: &Properties, site: usize, count: usize) -> impl Iterator<Item = (&String, &Value)> {
+fn pinnable(
+    properties: &Properties,
+    site: usize,
+    count: usize,
+) -> impl Iterator<Item = (&String, &Value)> {
     let usable = properties.iter().filter(|(key, value)| *key != KEY && equals_itself(value));
     let count = count.min(usable.clone().count());
     usable.cycle().skip(site / 2).take(count)

@@ -22,7 +22,9 @@ pub const ORACLE: Oracle = Oracle {
         Rule::new("barrier", Sites::Clauses, |draft, site| insert(draft, site, barrier)),
         Rule::new("order-by", Sites::Clauses, |draft, site| insert(draft, site, order_by)),
         Rule::new("skip-none", Sites::Clauses, |draft, site| insert(draft, site, skip_none)),
-        Rule::new("dead-optional", Sites::Clauses, |draft, site| insert(draft, site, dead_optional)),
+        Rule::new("dead-optional", Sites::Clauses, |draft, site| {
+            insert(draft, site, dead_optional)
+        }),
         Rule::new("later-filter", Sites::Clauses, later_filter),
         Rule::new("call", Sites::Clauses, call),
         Rule::new("dead-union", Sites::Whole, dead_union),
@@ -34,7 +36,11 @@ pub const ORACLE: Oracle = Oracle {
 };
 
 /// Puts clauses that pass every row on before clause `site`.
-fn insert(draft: &mut Draft, site: usize, make: fn(Subject, &Scope) -> Option<Vec<Clause>>) -> Option<()> {
+fn insert(
+    draft: &mut Draft,
+    site: usize,
+    make: fn(Subject, &Scope) -> Option<Vec<Clause>>,
+) -> Option<()> {
     let clauses = draft.subject.clauses()?;
     let new = make(draft.subject, &scope_of(clauses.get(..site)?)?)?;
     draft.same_rows(&spliced(clauses, site..site, &new))
@@ -78,7 +84,8 @@ fn order_by(_: Subject, scope: &Scope) -> Option<Vec<Clause>> {
 
 /// A cut that takes nothing away, but that filters cannot be moved across.
 fn skip_none(_: Subject, scope: &Scope) -> Option<Vec<Clause>> {
-    (!scope.is_empty()).then(|| vec![with(Projection { skip: Some(Expr::of(0)), ..items(scope.keys()) })])
+    (!scope.is_empty())
+        .then(|| vec![with(Projection { skip: Some(Expr::of(0)), ..items(scope.keys()) })])
 }
 
 /// An OPTIONAL MATCH that finds nothing keeps each row once. The WITH drops its variable again.
@@ -92,20 +99,23 @@ fn dead_optional(subject: Subject, scope: &Scope) -> Option<Vec<Clause>> {
 fn later_filter(draft: &mut Draft, site: usize) -> Option<()> {
     let clauses = draft.subject.clauses()?;
     let clause = clauses.get(site).filter(|clause| filters_rows(clause))?;
-    let later = Clause::With { projection: Projection::star(), filter: Some(clause.filter()?.clone()) };
+    let later =
+        Clause::With { projection: Projection::star(), filter: Some(clause.filter()?.clone()) };
     draft.same_rows(&spliced(clauses, site..site + 1, &[clause.filtered(None), later]))
 }
 
 /// MATCH and UNWIND work row by row, as a CALL does. It must have a new variable to return.
 fn call(draft: &mut Draft, site: usize) -> Option<()> {
     let clauses = draft.subject.clauses()?;
-    let clause = clauses.get(site).filter(|it| matches!(it, Clause::Match(_) | Clause::Unwind { .. }))?;
+    let clause =
+        clauses.get(site).filter(|it| matches!(it, Clause::Match(_) | Clause::Unwind { .. }))?;
     let (before, after) = (scope_of(&clauses[..site])?, scope_of(&clauses[..=site])?);
     let returned = items(after.keys().filter(|name| !before.contains_key(*name)));
     (!returned.items.is_empty()).then_some(())?;
     let scoped = !draft.subject.dialect().has(Feature::CallSubquery);
     let opening = (!scoped && !before.is_empty()).then(|| with(items(before.keys())));
-    let body = Query::of(opening.into_iter().chain([clause.clone(), Clause::Return(returned)]).collect());
+    let body =
+        Query::of(opening.into_iter().chain([clause.clone(), Clause::Return(returned)]).collect());
     let wrapped = Clause::Call { imports: scoped.then_some(Imports::All), body };
     draft.same_rows(&spliced(clauses, site..site + 1, &[wrapped]))
 }
@@ -133,9 +143,13 @@ fn case(draft: &mut Draft, site: usize) -> Option<()> {
     });
     let wrapped = query.edit(site, |part| {
         let expr = match part {
-            PartMut::Clause(Clause::Match(Match { filter, .. }) | Clause::With { filter, .. }) => filter.as_mut()?,
+            PartMut::Clause(Clause::Match(Match { filter, .. }) | Clause::With { filter, .. }) => {
+                filter.as_mut()?
+            }
             PartMut::Clause(Clause::Unwind { list, .. }) => list,
-            PartMut::Expr(Expr::Binary(_, operand, _)) if !must_match && !operand.aggregates() => operand,
+            PartMut::Expr(Expr::Binary(_, operand, _)) if !must_match && !operand.aggregates() => {
+                operand
+            }
             _ => return None,
         };
         (!matches!(expr, Expr::Pattern(_))).then_some(())?;
@@ -154,8 +168,12 @@ fn de_morgan(draft: &mut Draft, site: usize) -> Option<()> {
     let turned = draft.subject.query.edit(site, |part| {
         let PartMut::Expr(expr) = part else { return None };
         *expr = match expr {
-            Expr::Binary(BinaryOp::And, left, right) => not(&not(left).binary(BinaryOp::Or, not(right))),
-            Expr::Binary(BinaryOp::Or, left, right) => not(&not(left).binary(BinaryOp::And, not(right))),
+            Expr::Binary(BinaryOp::And, left, right) => {
+                not(&not(left).binary(BinaryOp::Or, not(right)))
+            }
+            Expr::Binary(BinaryOp::Or, left, right) => {
+                not(&not(left).binary(BinaryOp::And, not(right)))
+            }
             _ => return None,
         };
         Some(())
@@ -168,7 +186,8 @@ fn counting(draft: &mut Draft, _: usize) -> Option<()> {
     let (last, before) = draft.subject.clauses()?.split_last()?;
     (matches!(last, Clause::Return(_)) && distributes(last)).then_some(())?;
     let listed = draft.read("listed", draft.subject.original)?;
-    let counted = draft.read("counted", &Query::of([before, &[Clause::returning([Expr::CountStar])]].concat()))?;
+    let counted = draft
+        .read("counted", &Query::of([before, &[Clause::returning([Expr::CountStar])]].concat()))?;
     draft.witness(listed.clone());
     draft.expect(Relation::Equal(counted, Term::Count(Box::new(listed))));
     Some(())

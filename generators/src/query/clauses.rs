@@ -36,7 +36,8 @@ impl Builder<'_> {
         let mut clauses = Vec::new();
         let length = self.random.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4, 5]);
         let wants_filter = !matches!(self.form, Form::Read | Form::Monotone);
-        let first_filter = if self.form == Form::Indexable { 0 } else { self.random.count(0, length - 1) };
+        let first_filter =
+            if self.form == Form::Indexable { 0 } else { self.random.count(0, length - 1) };
         for position in 0..length {
             let has_filter = clauses.iter().any(is_row_filter);
             if wants_filter && !has_filter && position >= first_filter {
@@ -51,7 +52,10 @@ impl Builder<'_> {
 
     /// Any reading clause, often with a filter.
     pub(super) fn step(&mut self, before: &[Clause]) -> Option<Clause> {
-        if self.form != Form::Empty && self.form != Form::Filtered && self.maybe(Feature::DeadPart, 6) {
+        if self.form != Form::Empty
+            && self.form != Form::Filtered
+            && self.maybe(Feature::DeadPart, 6)
+        {
             self.dead = true;
             return self.dead_clause(before);
         }
@@ -116,7 +120,10 @@ impl Builder<'_> {
             (2, &|it| Some(it.match_clause(before, false)?.filtered(Some(Expr::of(false))))),
             (1, &|it| it.may_match(before).then(|| Clause::matching([it.absent_node()], None))),
             (self.weight(Feature::Unwind, 2), &|it| {
-                Some(Clause::Unwind { list: Expr::List(Vec::new()), variable: it.declare(Type::INTEGER) })
+                Some(Clause::Unwind {
+                    list: Expr::List(Vec::new()),
+                    variable: it.declare(Type::INTEGER),
+                })
             }),
             (star, &|_| {
                 Some(Clause::With { projection: Projection::star(), filter: Some(Expr::of(false)) })
@@ -138,7 +145,8 @@ impl Builder<'_> {
         let filtered = (0..ATTEMPTS).find_map(|_| {
             let depth = self.random.pick(&[0, 0, 1, 1, 2, 2, 3]);
             let test = self.filter(depth)?;
-            let filtered = clause.filtered(Expr::all(clause.filter().cloned().into_iter().chain([test])));
+            let filtered =
+                clause.filtered(Expr::all(clause.filter().cloned().into_iter().chain([test])));
             let kept = self.rows_after(before, &filtered)?;
             let fits = if wants_none { kept == 0 } else { (1..total).contains(&kept) };
             (fits || optional || dead).then_some(filtered)

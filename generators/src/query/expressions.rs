@@ -39,7 +39,8 @@ impl Builder<'_> {
             _ => of,
         };
         let composed = (depth > 0 && self.random.percent(75)).then(|| self.composed(of, depth));
-        let found = composed.flatten().or_else(|| self.random.percent(75).then(|| self.leaf(of))?);
+        let found =
+            composed.flatten().or_else(|| self.random.percent(75).then(|| self.leaf(of))?);
         found.unwrap_or_else(|| self.constant(of))
     }
 
@@ -87,13 +88,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn constants_for(&mut self, key: &Key) -> Expr {
-        let mut values: Vec<Value> = (0..self.random.count(1, 3)).map(|_| self.value_for(key)).collect();
+        let mut values: Vec<Value> =
+            (0..self.random.count(1, 3)).map(|_| self.value_for(key)).collect();
         values.extend(self.random.percent(12).then_some(Value::Null));
         self.literal_or_parameter(Value::list(values), key.of.list(), Some(key))
     }
 
     fn value_for(&mut self, key: &Key) -> Value {
-        if self.random.percent(80) { self.random.pick(&key.pool) } else { self.schema.value(self.random, key.of) }
+        if self.random.percent(80) {
+            self.random.pick(&key.pool)
+        } else {
+            self.schema.value(self.random, key.of)
+        }
     }
 
     fn literal_or_parameter(&mut self, value: Value, of: Type, key: Option<&Key>) -> Expr {
@@ -151,16 +157,21 @@ impl Builder<'_> {
                 return Some(self.leaf(of)?.unary(UnaryOp::Minus));
             }
             Kind::Integer => (&[Add, Add, Subtract, Subtract, Multiply, Divide, Modulo], of),
-            Kind::Float => (&[Add, Add, Subtract, Multiply, Multiply, Divide, Modulo, Power], Type::NUMBER),
+            Kind::Float => {
+                (&[Add, Add, Subtract, Multiply, Multiply, Divide, Modulo, Power], Type::NUMBER)
+            }
             Kind::String => (&[Add], of),
             Kind::Any | Kind::Point => return None,
             _ => (&[Add, Subtract], DURATION),
         };
-        (right != DURATION || self.dialect.property_kinds.contains(&Kind::Duration)).then_some(())?;
+        (right != DURATION || self.dialect.property_kinds.contains(&Kind::Duration))
+            .then_some(())?;
         let (left, operator) = (self.expr(of, depth), self.random.pick(operators));
         let right = match operator {
             // A division that may fail voids the check.
-            Divide | Modulo if of == Type::INTEGER => Expr::of(self.random.pick(&[2, 3, -2, 5, -1])),
+            Divide | Modulo if of == Type::INTEGER => {
+                Expr::of(self.random.pick(&[2, 3, -2, 5, -1]))
+            }
             _ => self.expr(right, depth),
         };
         Some(left.binary(operator, right))
@@ -216,7 +227,8 @@ impl Builder<'_> {
         let entry = self.expr(of, 1);
         self.one_of(&[
             (self.weight(Feature::Map, 1), &|it| {
-                let entries = [("a".into(), entry.clone()), ("b".into(), it.expr(Type::INTEGER, 0))];
+                let entries =
+                    [("a".into(), entry.clone()), ("b".into(), it.expr(Type::INTEGER, 0))];
                 Some(Expr::Map(entries.into()))
             }),
             (self.weight(Feature::MapProjection, 2), &|it| {

@@ -29,14 +29,25 @@ impl Builder<'_> {
         // Constructors fail on nearly every string and map. Constants cover them.
         let constructs = feature != Feature::Function
             && (function.parameters.is_empty()
-                || function.parameters.iter().any(|of| [Type::STRING, Type::MAP, Type::ANY].contains(of)));
+                || function
+                    .parameters
+                    .iter()
+                    .any(|of| [Type::STRING, Type::MAP, Type::ANY].contains(of)));
         let gives = function.result == wanted
             || (function.result.kind == Kind::Any && function.result.depth <= wanted.depth);
         let has_kinds = || {
-            let mut special = function.parameters.iter().filter(|of| (Kind::Date..=Kind::Point).contains(&of.kind));
+            let mut special = function
+                .parameters
+                .iter()
+                .filter(|of| (Kind::Date..=Kind::Point).contains(&of.kind));
             special.all(|of| self.schema.has_kind(self.dialect, of.kind))
         };
-        gives && !constructs && !function.arbitrary && self.on(feature) && has_kinds() && self.dialect.functions.contains(function.name)
+        gives
+            && !constructs
+            && !function.arbitrary
+            && self.on(feature)
+            && has_kinds()
+            && self.dialect.functions.contains(function.name)
     }
 
     fn argument(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {

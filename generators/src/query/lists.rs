@@ -33,12 +33,19 @@ impl Builder<'_> {
             }),
             (self.weight(Feature::Slice, 3 * deep), &|it| {
                 let list = Box::new(it.list(item, below)?);
-                let [from, to] = [(); 2].map(|()| it.random.percent(70).then(|| Box::new(it.position())));
+                let [from, to] =
+                    [(); 2].map(|()| it.random.percent(70).then(|| Box::new(it.position())));
                 (from.is_some() || to.is_some()).then_some(Expr::Slice { list, from, to })
             }),
-            (self.weight(Feature::ListComprehension, 4 * deep), &|it| it.comprehension(item, below)),
-            (self.weight(Feature::PatternComprehension, 4 * deep), &|it| it.pattern_comprehension(item)),
-            (self.weight(Feature::CollectSubquery, 4 * deep), &|it| it.subquery(SubqueryKind::Collect, item)),
+            (self.weight(Feature::ListComprehension, 4 * deep), &|it| {
+                it.comprehension(item, below)
+            }),
+            (self.weight(Feature::PatternComprehension, 4 * deep), &|it| {
+                it.pattern_comprehension(item)
+            }),
+            (self.weight(Feature::CollectSubquery, 4 * deep), &|it| {
+                it.subquery(SubqueryKind::Collect, item)
+            }),
         ])
     }
 
@@ -57,8 +64,10 @@ impl Builder<'_> {
             let variable = it.declare(source);
             let maps = source != item || it.random.percent(50);
             let filters = !maps || it.random.percent(50);
-            let filter = if filters { Some(Box::new(it.test_of(&variable, source, depth)?)) } else { None };
-            let map = if maps { Some(Box::new(it.element_or_expr(item, depth.max(1))?)) } else { None };
+            let filter =
+                if filters { Some(Box::new(it.test_of(&variable, source, depth)?)) } else { None };
+            let map =
+                if maps { Some(Box::new(it.element_or_expr(item, depth.max(1))?)) } else { None };
             Some(Expr::Comprehension { variable, list, filter, map })
         })
     }

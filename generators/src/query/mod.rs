@@ -220,7 +220,8 @@ impl Builder<'_> {
     fn rows_after(&self, clauses: &[Clause], next: &Clause) -> Option<usize> {
         let mut clauses = [clauses, std::slice::from_ref(next)].concat();
         if !matches!(next, Clause::Return(_)) {
-            let elements = self.scope.iter().filter(|variable| variable.of.kind == Type::RELATIONSHIP.kind);
+            let elements =
+                self.scope.iter().filter(|variable| variable.of.kind == Type::RELATIONSHIP.kind);
             clauses.push(Clause::returning(elements.map(Variable::expr).chain([Expr::of(1)])));
         }
         Some(self.answer(&Query::of(clauses))?.table.rows.len())

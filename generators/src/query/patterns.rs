@@ -30,7 +30,8 @@ impl Builder<'_> {
         let mut patterns = Vec::new();
         for _ in 0..count {
             let start = self.node(&setting, if self.nesting > 0 || optional { 75 } else { 50 });
-            let hops = if self.on(Feature::Hop) { self.random.pick(&[0, 0, 1, 1, 1, 2, 3]) } else { 0 };
+            let hops =
+                if self.on(Feature::Hop) { self.random.pick(&[0, 0, 1, 1, 1, 2, 3]) } else { 0 };
             patterns.push(self.extend(start, hops, &setting));
         }
         for pattern in &mut patterns {
@@ -138,7 +139,8 @@ impl Builder<'_> {
     /// Now and then takes a name again whose first meaning has gone out of scope.
     pub(super) fn declare_node(&mut self) -> String {
         let name = format!("n{}", self.random.count(0, self.names));
-        let is_free = name != format!("n{}", self.names) && self.scope.iter().all(|it| it.name != name);
+        let is_free =
+            name != format!("n{}", self.names) && self.scope.iter().all(|it| it.name != name);
         if !(self.nesting == 0 && is_free && self.random.percent(30)) {
             return self.declare(Type::NODE);
         }
@@ -147,15 +149,18 @@ impl Builder<'_> {
     }
 
     fn relationship(&mut self, setting: &Setting) -> RelationshipPattern {
-        let varies = setting.repeats && !setting.quantifies && self.maybe(Feature::VariableLength, 35);
+        let varies =
+            setting.repeats && !setting.quantifies && self.maybe(Feature::VariableLength, 35);
         let length = varies.then(|| self.length());
         let folds = self.dialect.departs(Departure::UnreferencedRelationshipsFold);
         let of = if varies { Type::RELATIONSHIP.list() } else { Type::RELATIONSHIP };
-        let bound: Vec<&Variable> = setting.outer.iter().filter(|it| it.of == Type::RELATIONSHIP).collect();
+        let bound: Vec<&Variable> =
+            setting.outer.iter().filter(|it| it.of == Type::RELATIONSHIP).collect();
         let variable = if !varies && !bound.is_empty() && self.maybe(Feature::ReusedVariable, 8) {
             Some(self.random.pick(&bound).name.clone())
         } else {
-            (setting.binds && self.random.percent(if folds { 90 } else { 60 })).then(|| self.declare(of))
+            (setting.binds && self.random.percent(if folds { 90 } else { 60 }))
+                .then(|| self.declare(of))
         };
         let typed = if self.form == Form::Indexable { 80 } else { 45 };
         RelationshipPattern {
@@ -176,14 +181,19 @@ impl Builder<'_> {
     }
 
     fn length(&mut self) -> Range {
-        let min = if self.maybe(Feature::ZeroLength, 40) { 0 } else { self.random.pick(&[1, 1, 2]) };
+        let min =
+            if self.maybe(Feature::ZeroLength, 40) { 0 } else { self.random.pick(&[1, 1, 2]) };
         let max = (min + self.random.pick(&[0, 1, 1, 2])).max(1);
         Range { min, max: (!self.random.percent(8)).then_some(max) }
     }
 
     fn name(&mut self, entity: Entity) -> LabelExpr {
         let inside = self.nesting > 0 && self.maybe(Feature::DeadPart, 10);
-        let name = if inside { LabelExpr::ABSENT.into() } else { self.random.pick(self.schema.names(entity)) };
+        let name = if inside {
+            LabelExpr::ABSENT.into()
+        } else {
+            self.random.pick(self.schema.names(entity))
+        };
         LabelExpr::Name(name)
     }
 
@@ -192,7 +202,8 @@ impl Builder<'_> {
             return self.label_expression(Entity::Node);
         }
         let count = if self.maybe(Feature::MultipleLabels, 35) { 2 } else { 0 };
-        LabelExpr::all(self.random.some(&self.schema.labels, count)).unwrap_or_else(|| self.name(Entity::Node))
+        LabelExpr::all(self.random.some(&self.schema.labels, count))
+            .unwrap_or_else(|| self.name(Entity::Node))
     }
 
     fn types(&mut self, varies: bool) -> LabelExpr {
@@ -245,13 +256,16 @@ impl Builder<'_> {
         let node = position.checked_sub(1).map_or(&pattern.start, |hop| &pattern.hops[hop].node);
         let variable = node.variable.clone()?;
         let all_new = !matching.patterns.iter().any(|pattern| {
-            pattern.any(|part| matches!(part, Part::Node(NodePattern { variable: Some(name), .. })
-                if setting.outer.iter().any(|outer| outer.name == *name)))
+            pattern.any(|part| {
+                matches!(part, Part::Node(NodePattern { variable: Some(name), .. })
+                if setting.outer.iter().any(|outer| outer.name == *name))
+            })
         });
         (all_new && !setting.quantifies).then_some(())?;
         let Some(LabelExpr::Name(label)) = node.labels.clone() else {
             let is_inside = position > 0 && position < pattern.hops.len();
-            let names = pattern.hops.iter().filter(|hop| hop.node.variable == node.variable).count();
+            let names =
+                pattern.hops.iter().filter(|hop| hop.node.variable == node.variable).count();
             let is_once = names == 1 && pattern.start.variable != node.variable;
             return (is_inside && is_once).then(|| matching.hints.push(Hint::Join { variable }));
         };

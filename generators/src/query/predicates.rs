@@ -5,12 +5,15 @@ use gdbfuzz_cypher::{Feature, Kind, Type};
 
 use super::{Builder, Form, Variable};
 
-const COMPARISONS: [BinaryOp; 7] = [Equal, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
+const COMPARISONS: [BinaryOp; 7] =
+    [Equal, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
 const STRING_MATCHES: [BinaryOp; 3] = [StartsWith, EndsWith, Contains];
 
 /// Only what every flavour of regular expression reads alike.
-const REGEXES: &[&str] =
-    &["a.*", ".*b", ".*a.*", "[a-c]+", "a|b", "(ab)*c?", "[0-9]+", "[^a]*", "(?i)a.*", ".", "", ".{2,}"];
+const REGEXES: &[&str] = &[
+    "a.*", ".*b", ".*a.*", "[a-c]+", "a|b", "(ab)*c?", "[0-9]+", "[^a]*", "(?i)a.*", ".", "",
+    ".{2,}",
+];
 
 impl Builder<'_> {
     /// The test of a clause's WHERE, under whose AND, OR and NOT a pattern may stand.
@@ -26,7 +29,8 @@ impl Builder<'_> {
 
     pub(super) fn test(&mut self, depth: usize) -> Option<Expr> {
         let (below, deep) = (depth.saturating_sub(1), u32::from(depth > 0));
-        let nested = self.weight(Feature::NestedPatternPredicate, 1) * self.weight(Feature::PatternPredicate, 1);
+        let nested = self.weight(Feature::NestedPatternPredicate, 1)
+            * self.weight(Feature::PatternPredicate, 1);
         self.one_of(&[
             (5, &Self::plain_test),
             (8, &|it| it.comparison(depth)),
@@ -40,7 +44,9 @@ impl Builder<'_> {
                 Some(it.expr(Type::STRING, depth).binary(operator, it.expr(Type::STRING, below)))
             }),
             (self.weight(Feature::Regex, 2), &|it| {
-                Some(it.expr(Type::STRING, below).binary(Matches, Expr::of(it.random.pick(REGEXES))))
+                Some(
+                    it.expr(Type::STRING, below).binary(Matches, Expr::of(it.random.pick(REGEXES))),
+                )
             }),
             (self.weight(Feature::In, 3), &|it| {
                 let of = it.item_type();
@@ -51,7 +57,9 @@ impl Builder<'_> {
             }),
             (self.weight(Feature::TypePredicate, 2), &Self::type_test),
             (self.weight(Feature::Quantifier, 3), &|it| it.quantifier(below)),
-            (self.weight(Feature::ExistsSubquery, 3), &|it| it.subquery(SubqueryKind::Exists, Type::ANY)),
+            (self.weight(Feature::ExistsSubquery, 3), &|it| {
+                it.subquery(SubqueryKind::Exists, Type::ANY)
+            }),
             (self.weight(Feature::CountSubquery, 2), &|it| {
                 let count = it.subquery(SubqueryKind::Count, Type::ANY)?;
                 Some(count.binary(it.random.pick(&COMPARISONS), Expr::of(it.random.between(0, 2))))
@@ -73,17 +81,32 @@ impl Builder<'_> {
         };
         self.one_of(&[
             (8, &|it| compare(it, &COMPARISONS)),
-            (1, &|it| Some(it.constant_for(&key).binary(it.random.pick(&COMPARISONS), property.clone()))),
-            (1, &|it| Expr::all([compare(it, &[Greater, GreaterOrEqual])?, compare(it, &[Less, LessOrEqual])?])),
+            (1, &|it| {
+                Some(it.constant_for(&key).binary(it.random.pick(&COMPARISONS), property.clone()))
+            }),
+            (1, &|it| {
+                Expr::all([
+                    compare(it, &[Greater, GreaterOrEqual])?,
+                    compare(it, &[Less, LessOrEqual])?,
+                ])
+            }),
             (1, &|it| {
                 let other = if key.of == Type::INTEGER { Type::FLOAT } else { Type::INTEGER };
                 Type::NUMBER.holds(key.of).then_some(())?;
                 Some(property.clone().binary(it.random.pick(&COMPARISONS), it.constant(other)))
             }),
-            (1, &|it| Some(property.clone().unary(it.random.pick(&[UnaryOp::IsNull, UnaryOp::IsNotNull])))),
-            (self.weight(Feature::In, 2), &|it| Some(property.clone().binary(In, it.constants_for(&key)))),
+            (1, &|it| {
+                Some(property.clone().unary(it.random.pick(&[UnaryOp::IsNull, UnaryOp::IsNotNull])))
+            }),
+            (self.weight(Feature::In, 2), &|it| {
+                Some(property.clone().binary(In, it.constants_for(&key)))
+            }),
             (self.weight(Feature::StringMatch, if is_text { 5 } else { 0 }), &|it| {
-                Some(property.clone().binary(it.random.pick(&STRING_MATCHES), it.constant(Type::STRING)))
+                Some(
+                    property
+                        .clone()
+                        .binary(it.random.pick(&STRING_MATCHES), it.constant(Type::STRING)),
+                )
             }),
         ])
     }
@@ -109,8 +132,10 @@ impl Builder<'_> {
 
     fn comparison(&mut self, depth: usize) -> Option<Expr> {
         let of = self.value_type();
-        let other = if Type::NUMBER.holds(of) && self.random.percent(25) { Type::NUMBER } else { of };
-        let (left, right) = (self.expr(of, depth.max(1)), self.expr(other, depth.saturating_sub(1)));
+        let other =
+            if Type::NUMBER.holds(of) && self.random.percent(25) { Type::NUMBER } else { of };
+        let (left, right) =
+            (self.expr(of, depth.max(1)), self.expr(other, depth.saturating_sub(1)));
         (!left.is_constant() || self.random.percent(15)).then_some(())?;
         Some(left.binary(self.random.pick(&COMPARISONS), right))
     }

@@ -37,7 +37,11 @@ impl Builder<'_> {
     }
 
     /// Gives each column a name. A variable keeps its own, but for `renamed` in a hundred.
-    pub(super) fn name_columns(&mut self, columns: Vec<Column>, renamed: u32) -> (Vec<Item>, Vec<Variable>) {
+    pub(super) fn name_columns(
+        &mut self,
+        columns: Vec<Column>,
+        renamed: u32,
+    ) -> (Vec<Item>, Vec<Variable>) {
         let mut kept: Vec<String> = Vec::new();
         let named = columns.into_iter().map(|(expr, of)| {
             let variable = match &expr {
@@ -54,7 +58,11 @@ impl Builder<'_> {
 
     pub(super) fn return_clause(&mut self) -> Option<Clause> {
         let aggregates = self.maybe(Feature::Aggregation, if self.dead { 90 } else { 30 });
-        let keys = if aggregates { self.random.count(0, usize::from(!self.dead)) } else { self.random.count(1, 3) };
+        let keys = if aggregates {
+            self.random.count(0, usize::from(!self.dead))
+        } else {
+            self.random.count(1, 3)
+        };
         let mut columns: Vec<Column> = (0..keys).map(|_| self.shown_column()).collect();
         if aggregates {
             for _ in 0..self.random.count(1, 2) {
@@ -84,7 +92,9 @@ impl Builder<'_> {
     /// A column for the reader: mostly one that tells the rows apart.
     fn shown_column(&mut self) -> Column {
         let shown = self.one_of(&[
-            (6, &|it| Some((it.variable_where(Variable::is_element)?.expr().property(KEY), Type::INTEGER))),
+            (6, &|it| {
+                Some((it.variable_where(Variable::is_element)?.expr().property(KEY), Type::INTEGER))
+            }),
             (3, &|it| it.variable_where(|_| true).map(|variable| (variable.expr(), variable.of))),
             (6, &|it| Some(it.value_column())),
             (2, &|it| Some((it.map()?, Type::MAP))),
@@ -103,7 +113,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn aggregate(&mut self) -> Option<Column> {
-        let name = self.random.pick(&["*", "count", "count", "sum", "avg", "min", "max", "collect", "collect"]);
+        let name = self
+            .random
+            .pick(&["*", "count", "count", "sum", "avg", "min", "max", "collect", "collect"]);
         let (argument, of) = match name {
             "*" => return Some((Expr::CountStar, Type::INTEGER)),
             "count" | "collect" if self.random.percent(40) => {
@@ -111,7 +123,11 @@ impl Builder<'_> {
             }
             _ => {
                 let numeric = ["sum", "avg"].contains(&name);
-                let of = if numeric { self.random.pick(&[Type::INTEGER, Type::FLOAT]) } else { self.value_type() };
+                let of = if numeric {
+                    self.random.pick(&[Type::INTEGER, Type::FLOAT])
+                } else {
+                    self.value_type()
+                };
                 let depth = self.random.count(0, 1);
                 (self.expr(of, depth), of)
             }
@@ -136,11 +152,13 @@ impl Builder<'_> {
             return;
         }
         let cuts = self.maybe(Feature::SkipLimit, 60);
-        let sortable: Vec<&Variable> = named.iter().filter(|it| it.is_element() || it.of.kind < Kind::Map).collect();
+        let sortable: Vec<&Variable> =
+            named.iter().filter(|it| it.is_element() || it.of.kind < Kind::Map).collect();
         // With every column in the order, a cut seldom goes through a tie.
         let count = if cuts { sortable.len() } else { self.random.count(1, 2) };
         for variable in self.random.some(&sortable, count) {
-            let expr = if variable.is_element() { variable.expr().property(KEY) } else { variable.expr() };
+            let expr =
+                if variable.is_element() { variable.expr().property(KEY) } else { variable.expr() };
             projection.order.push(SortItem { expr, descending: self.random.percent(40) });
         }
         if cuts {

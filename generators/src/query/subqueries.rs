@@ -19,19 +19,22 @@ impl Builder<'_> {
 
     pub(super) fn call_clause(&mut self) -> Option<Clause> {
         let (imports, imported, opening) = self.imports();
-        let branch = |it: &mut Self, end: &dyn Fn(&mut Self) -> Option<(Projection, Vec<Variable>)>| {
-            it.nested(|it| {
-                it.scope = imported.clone();
-                let clauses = it.inner_clauses(opening.clone(), true)?;
-                let (projection, named) = end(it)?;
-                Some(([clauses, vec![Clause::Return(projection)]].concat(), named))
-            })
-        };
+        let branch =
+            |it: &mut Self, end: &dyn Fn(&mut Self) -> Option<(Projection, Vec<Variable>)>| {
+                it.nested(|it| {
+                    it.scope = imported.clone();
+                    let clauses = it.inner_clauses(opening.clone(), true)?;
+                    let (projection, named) = end(it)?;
+                    Some(([clauses, vec![Clause::Return(projection)]].concat(), named))
+                })
+            };
         let (first, named) = branch(self, &Self::inner_projection)?;
         let mut body = Query::of(first);
         if self.maybe(Feature::Union, 30) {
             let (second, _) = branch(self, &|it| {
-                let items = named.iter().map(|column| Some(it.element_or_expr(column.of, 1)?.aliased(&column.name)));
+                let items = named
+                    .iter()
+                    .map(|column| Some(it.element_or_expr(column.of, 1)?.aliased(&column.name)));
                 Some((Projection::of(items.collect::<Option<Vec<_>>>()?), Vec::new()))
             })?;
             body.branches.push(second);
@@ -77,7 +80,11 @@ impl Builder<'_> {
     }
 
     /// Adds one or two reading clauses. They are not tried out one by one, as the outer ones are.
-    pub(super) fn inner_clauses(&mut self, mut clauses: Vec<Clause>, may_project: bool) -> Option<Vec<Clause>> {
+    pub(super) fn inner_clauses(
+        &mut self,
+        mut clauses: Vec<Clause>,
+        may_project: bool,
+    ) -> Option<Vec<Clause>> {
         for _ in 0..self.random.pick(&[1, 1, 2]) {
             let mut clause = if self.maybe(Feature::DeadPart, 20) {
                 self.dead_clause(&clauses)?
@@ -89,7 +96,8 @@ impl Builder<'_> {
             if matches!(clause, Clause::With { .. }) && (!may_project || clauses.is_empty()) {
                 return None;
             }
-            let is_shortest = clause.any(|part| matches!(part, Part::Pattern(it) if it.shortest.is_some()));
+            let is_shortest =
+                clause.any(|part| matches!(part, Part::Pattern(it) if it.shortest.is_some()));
             if clause.filter().is_none() && !is_shortest && self.random.percent(35) {
                 clause = clause.filtered(self.filter(1));
             }
@@ -101,7 +109,9 @@ impl Builder<'_> {
     fn inner_projection(&mut self) -> Option<(Projection, Vec<Variable>)> {
         let column = self.one_of(&[
             (self.weight(Feature::Aggregation, 3), &Self::aggregate),
-            (3, &|it| it.variable_where(Variable::is_element).map(|found| (found.expr(), found.of))),
+            (3, &|it| {
+                it.variable_where(Variable::is_element).map(|found| (found.expr(), found.of))
+            }),
             (3, &|it| Some(it.value_column())),
         ])?;
         Some(self.inner_return(vec![column]))

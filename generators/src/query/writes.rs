@@ -108,8 +108,8 @@ impl Builder<'_> {
 
     fn merge(&mut self) -> Option<Clause> {
         let pattern = self.new_pattern(true)?;
-        let [on_create, on_match] =
-            [(); 2].map(|()| Vec::from_iter(self.random.percent(40).then(|| self.set_item()).flatten()));
+        let [on_create, on_match] = [(); 2]
+            .map(|()| Vec::from_iter(self.random.percent(40).then(|| self.set_item()).flatten()));
         Some(Clause::Merge { pattern, on_create, on_match })
     }
 
@@ -120,7 +120,9 @@ impl Builder<'_> {
             1 | 2 if element.of == Type::NODE => {
                 SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
             }
-            3 if self.on(Feature::Map) => SetItem::Update { variable, value: Expr::Map(vec![(key, value)]) },
+            3 if self.on(Feature::Map) => {
+                SetItem::Update { variable, value: Expr::Map(vec![(key, value)]) }
+            }
             4 if self.on(Feature::Map) => {
                 let entries = vec![(KEY.into(), element.expr().property(KEY)), (key, value)];
                 SetItem::Replace { variable, value: Expr::Map(entries) }
@@ -161,7 +163,8 @@ impl Builder<'_> {
         let (imports, imported, opening) = self.imports();
         let clauses = self.nested(|it| {
             it.scope = imported;
-            let mut clauses = if it.random.percent(50) { it.inner_clauses(opening, true)? } else { opening };
+            let mut clauses =
+                if it.random.percent(50) { it.inner_clauses(opening, true)? } else { opening };
             clauses.push(it.update(false)?);
             Some(clauses)
         })?;

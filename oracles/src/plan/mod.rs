@@ -37,14 +37,19 @@ impl Plan {
     pub fn iteration(&self, number: u64) -> Case {
         let random = &mut Random::new(self.seed, number);
         let dialect = Arc::new(self.narrowed_dialect());
-        let available = self.preset.map_or_else(|| dialect.features.clone(), |it| &it.features() & &dialect.features);
+        let available = self
+            .preset
+            .map_or_else(|| dialect.features.clone(), |it| &it.features() & &dialect.features);
         let features = swarm(random, &available, &self.focus);
         let setting = Setting {
             schema: Schema::generate(random, &dialect, features),
             dialects: Dialects { main: dialect, against: self.dialects.against.clone() },
             preset: self.preset,
         };
-        let sample = Store { graph: graphs::small(random, &setting.schema), indexes: setting.schema.indexes.clone() };
+        let sample = Store {
+            graph: graphs::small(random, &setting.schema),
+            indexes: setting.schema.indexes.clone(),
+        };
         let tasks = self.tasks(random, &setting, &sample);
         let steps = write_script(random, &setting, sample, &tasks).finish();
         Case { name: format!("iteration_{number}"), steps }
@@ -75,23 +80,33 @@ impl Plan {
         let mut oracles = self.oracles.clone();
         random.shuffle(&mut oracles);
         let turns = oracles.iter().cycle().take(setting.dialects.main.iteration.queries);
-        let mut tasks: Vec<Task> = turns.filter_map(|oracle| Task::generate(random, setting, sample, oracle)).collect();
-        if let Some(model) = self.oracles.iter().find(|oracle| oracle.name == crate::model::ORACLE.name) {
-            let shared: Vec<Task> = tasks.iter().filter_map(|task| task.shared_with(model)).collect();
+        let mut tasks: Vec<Task> =
+            turns.filter_map(|oracle| Task::generate(random, setting, sample, oracle)).collect();
+        if let Some(model) =
+            self.oracles.iter().find(|oracle| oracle.name == crate::model::ORACLE.name)
+        {
+            let shared: Vec<Task> =
+                tasks.iter().filter_map(|task| task.shared_with(model)).collect();
             tasks.extend(shared);
         }
         tasks
     }
 }
 
-fn write_script<'a>(random: &'a mut Random, setting: &'a Setting, sample: Store, tasks: &[Task]) -> Script<'a> {
+fn write_script<'a>(
+    random: &'a mut Random,
+    setting: &'a Setting,
+    sample: Store,
+    tasks: &[Task],
+) -> Script<'a> {
     let (schema, shape) = (&setting.schema, setting.dialects.main.iteration);
     let last = shape.graphs.saturating_sub(1);
     // `None` is before any data. Changing indexes throws cached plans away, so it is seldom done.
     let indexed_at = random.pick(&[None, None, None, Some(0), Some(0), Some(last / 2)]);
     let dropped_at = (last > 1 && random.percent(25)).then_some(last);
     let maintained_at = schema.has(Feature::Maintenance).then(|| random.count(0, last));
-    let compiles_slowly = shape.load_by_parameters && tasks.iter().any(|task| task.stage() != Stage::ChangesIndexes);
+    let compiles_slowly =
+        shape.load_by_parameters && tasks.iter().any(|task| task.stage() != Stage::ChangesIndexes);
 
     let mut script = Script::new(random, setting);
     if indexed_at.is_none() {

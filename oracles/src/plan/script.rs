@@ -60,7 +60,12 @@ impl<'a> Script<'a> {
 
     pub fn update(&mut self) {
         for _ in 0..self.random.pick(&[0, 0, 1, 2, 4]) {
-            let update = history::update(self.random, self.dialect(), &self.setting.schema, &self.store.graph);
+            let update = history::update(
+                self.random,
+                self.dialect(),
+                &self.setting.schema,
+                &self.store.graph,
+            );
             update.into_iter().for_each(|(query, parameters)| self.change(&query, parameters));
         }
     }
@@ -73,7 +78,8 @@ impl<'a> Script<'a> {
     /// Leaves out a write that a constraint would refuse.
     fn change(&mut self, query: &Query, parameters: Parameters) {
         let answer = evaluate(query, &self.store, &parameters, self.dialect(), GENEROUS).ok();
-        let settled = answer.filter(|answer| answer.open.undetermined.is_none() && !answer.open.may_fail);
+        let settled =
+            answer.filter(|answer| answer.open.undetermined.is_none() && !answer.open.may_fail);
         if let Some(graph) = settled.and_then(|answer| answer.graph) {
             self.store.graph = graph;
             self.send_data(query, parameters);
@@ -82,18 +88,22 @@ impl<'a> Script<'a> {
 
     fn send_data(&mut self, query: &Query, parameters: Parameters) {
         let side = if self.setting.dialects.against.is_some() { Side::Both } else { Side::Main };
-        self.steps.push(Statement { side, ..Statement::write(query.to_string(), parameters) }.into());
+        self.steps
+            .push(Statement { side, ..Statement::write(query.to_string(), parameters) }.into());
     }
 
     pub fn create_indexes(&mut self) {
         self.store.indexes = self.setting.schema.indexes.clone();
-        let statements = self.store.indexes.iter().filter_map(|index| self.dialect().create_index(index));
+        let statements =
+            self.store.indexes.iter().filter_map(|index| self.dialect().create_index(index));
         self.send_and_wait(statements.collect());
     }
 
     pub fn drop_indexes(&mut self) {
         let indexes = std::mem::take(&mut self.store.indexes);
-        self.send_and_wait(indexes.iter().rev().filter_map(|index| self.dialect().drop_index(index)).collect());
+        self.send_and_wait(
+            indexes.iter().rev().filter_map(|index| self.dialect().drop_index(index)).collect(),
+        );
     }
 
     pub fn maintain(&mut self) {
@@ -104,7 +114,9 @@ impl<'a> Script<'a> {
 
     fn send_and_wait(&mut self, statements: Vec<String>) {
         if !statements.is_empty() {
-            self.steps.extend(statements.into_iter().map(|text| Statement::write(text, Parameters::new()).into()));
+            self.steps.extend(
+                statements.into_iter().map(|text| Statement::write(text, Parameters::new()).into()),
+            );
             self.steps.push(Step::AwaitIndexes);
         }
     }
@@ -124,7 +136,9 @@ impl<'a> Script<'a> {
             for attempt in 0..=2 * bindings {
                 let parameters = match attempt {
                     0 => task.first_binding().clone(),
-                    _ => task.generated().bind(self.random, &self.setting.schema, &self.store.graph),
+                    _ => {
+                        task.generated().bind(self.random, &self.setting.schema, &self.store.graph)
+                    }
                 };
                 if added < bindings && !tried.contains(&parameters) {
                     added += usize::from(self.check(task, &parameters).is_some());
@@ -143,10 +157,19 @@ impl<'a> Script<'a> {
     fn check(&mut self, task: &Task, parameters: &Parameters) -> Option<()> {
         let draft = task.draft(self.setting, &self.store, parameters)?;
         let credit = self.credit.entry(task.oracle.name).or_default();
-        *credit = if draft.is_promising() { *credit + 1 } else { credit.checked_sub(INFORMATIVE_PER_DULL)? };
+        *credit = if draft.is_promising() {
+            *credit + 1
+        } else {
+            credit.checked_sub(INFORMATIVE_PER_DULL)?
+        };
         let (mut check, changed) = task.finish(draft);
         let features = &mut check.source.as_mut()?.features;
-        let new: Vec<String> = self.data_features().iter().map(Feature::to_string).filter(|it| !features.contains(it)).collect();
+        let new: Vec<String> = self
+            .data_features()
+            .iter()
+            .map(Feature::to_string)
+            .filter(|it| !features.contains(it))
+            .collect();
         features.extend(new);
         self.steps.push(check.into());
         if let Some(store) = changed {
@@ -164,7 +187,8 @@ impl<'a> Script<'a> {
             (Feature::ManyRows, self.store.graph.nodes.len() > MANY_NODES),
             (Feature::Maintenance, self.maintained),
         ];
-        let data = present.into_iter().filter_map(|(feature, is_present)| is_present.then_some(feature));
+        let data =
+            present.into_iter().filter_map(|(feature, is_present)| is_present.then_some(feature));
         data.chain(self.store.indexes.iter().map(index_feature)).collect()
     }
 }

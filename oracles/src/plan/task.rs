@@ -36,12 +36,18 @@ struct Prepared {
 impl Task {
     /// Mostly a task that is informative on `sample`. Some are not, as engines get the queries
     /// that return nothing wrong too.
-    pub fn generate(random: &mut Random, setting: &Setting, sample: &Store, oracle: &'static Oracle) -> Option<Task> {
+    pub fn generate(
+        random: &mut Random,
+        setting: &Setting,
+        sample: &Store,
+        oracle: &'static Oracle,
+    ) -> Option<Task> {
         let may_be_dull = random.percent(10);
         (0..ATTEMPTS).find_map(|_| {
             let Setting { dialects, schema, preset } = setting;
             // Indexes are where most filters go wrong.
-            let aims_at_index = oracle.form == Form::Filtered && !schema.indexes.is_empty() && random.percent(30);
+            let aims_at_index =
+                oracle.form == Form::Filtered && !schema.indexes.is_empty() && random.percent(30);
             let form = if aims_at_index { Form::Indexable } else { oracle.form };
             let generated = generate_query(random, &dialects.main, schema, sample, form, *preset)?;
             let query = Rc::new(Prepared {
@@ -55,12 +61,17 @@ impl Task {
             rules.into_iter().find_map(|rule| {
                 let mut sites: Vec<usize> = (0..rule.site_count(&query.plain)).collect();
                 random.shuffle(&mut sites);
-                let tasks = sites.into_iter().map(|site| Task { oracle, rule, site, query: query.clone() });
+                let tasks =
+                    sites.into_iter().map(|site| Task { oracle, rule, site, query: query.clone() });
                 let verdicts = tasks.filter_map(|task| {
-                    let is_promising = task.draft(setting, sample, task.first_binding())?.is_promising();
+                    let is_promising =
+                        task.draft(setting, sample, task.first_binding())?.is_promising();
                     Some((task, is_promising))
                 });
-                verdicts.take(3).find(|(_, is_promising)| *is_promising || may_be_dull).map(|(task, _)| task)
+                verdicts
+                    .take(3)
+                    .find(|(_, is_promising)| *is_promising || may_be_dull)
+                    .map(|(task, _)| task)
             })
         })
     }
@@ -84,7 +95,12 @@ impl Task {
     }
 
     /// `None` where the check would be unsound, or would likely be void.
-    pub fn draft<'a>(&'a self, setting: &'a Setting, store: &'a Store, parameters: &'a Parameters) -> Option<Draft<'a>> {
+    pub fn draft<'a>(
+        &'a self,
+        setting: &'a Setting,
+        store: &'a Store,
+        parameters: &'a Parameters,
+    ) -> Option<Draft<'a>> {
         let is_large = self.query.has_many_rows || store.graph.nodes.len() > MANY_NODES;
         let subject = Subject {
             dialects: &setting.dialects,

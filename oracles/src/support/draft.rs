@@ -82,13 +82,19 @@ impl<'a> Draft<'a> {
         self.read_with(name, query, self.subject.parameters)
     }
 
-    pub fn read_with(&mut self, name: &str, query: &Query, parameters: &Parameters) -> Option<Term> {
+    pub fn read_with(
+        &mut self,
+        name: &str,
+        query: &Query,
+        parameters: &Parameters,
+    ) -> Option<Term> {
         let dialect = self.subject.dialect();
         // The subject itself is the user's to vouch for.
         let is_derived = query != self.subject.original;
         (!is_derived || dialect.takes(query)).then_some(())?;
         let options = self.subject.options;
-        let answer = self.store.as_deref().map(|store| evaluate(query, store, parameters, dialect, options));
+        let answer =
+            self.store.as_deref().map(|store| evaluate(query, store, parameters, dialect, options));
         match answer {
             Some(Ok(answer)) if answer.open.undetermined.is_none() => {
                 answer.open.uncut.is_none().then_some(())?;
@@ -96,16 +102,27 @@ impl<'a> Draft<'a> {
             }
             Some(Err(EvalError::Budget)) => None,
             _ => {
-                (validate(query).is_ok() && is_settled_on_any_graph(query, dialect)).then_some(())?;
+                (validate(query).is_ok() && is_settled_on_any_graph(query, dialect))
+                    .then_some(())?;
                 self.doubtful = true;
-                self.step(Statement::read(name, query.to_string(), parameters_of(query, parameters)));
+                self.step(Statement::read(
+                    name,
+                    query.to_string(),
+                    parameters_of(query, parameters),
+                ));
                 Some(name.into())
             }
         }
     }
 
     /// Adds a query or a write whose answer the caller already has from `predict`.
-    pub fn send(&mut self, name: &str, query: &Query, parameters: &Parameters, answer: &Answer) -> Option<Term> {
+    pub fn send(
+        &mut self,
+        name: &str,
+        query: &Query,
+        parameters: &Parameters,
+        answer: &Answer,
+    ) -> Option<Term> {
         let store = self.store.as_mut()?;
         hints_can_be_followed(query, store).then_some(())?;
         if let Some(graph) = &answer.graph {
@@ -183,7 +200,9 @@ impl<'a> Draft<'a> {
     fn has_rows(&self, term: &Term, counts: fn(&Row) -> bool) -> bool {
         const TRUE: Option<&Value> = Some(&Value::Boolean(true));
         match term {
-            Term::Named(name) => self.predicted.get(name).is_some_and(|rows| rows.iter().any(counts)),
+            Term::Named(name) => {
+                self.predicted.get(name).is_some_and(|rows| rows.iter().any(counts))
+            }
             Term::Sum(terms) => terms.iter().any(|term| self.has_rows(term, counts)),
             Term::True(inner) => self.has_rows(inner, |row| row.last() == TRUE),
             Term::NotTrue(inner) => self.has_rows(inner, |row| row.last() != TRUE),

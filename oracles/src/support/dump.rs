@@ -4,14 +4,16 @@ use gdbfuzz_case::{Check, Leeway, Relation, Statement, Step, Term};
 use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Graph, Parameters, Row, Value};
 
-const NODES: &str = "MATCH (n) RETURN id(n) AS c0, labels(n) AS c1, properties(n) AS c2, null AS c3";
+const NODES: &str =
+    "MATCH (n) RETURN id(n) AS c0, labels(n) AS c1, properties(n) AS c2, null AS c3";
 const RELATIONSHIPS: &str =
     "MATCH (a)-[r]->(b) RETURN id(a) AS c0, type(r) AS c1, properties(r) AS c2, id(b) AS c3";
 
 /// The statements that read an engine's graph, and the term for all their rows.
 pub fn reading() -> ([Step; 2], Term) {
     let statements = [("nodes", NODES), ("relationships", RELATIONSHIPS)];
-    let steps = statements.map(|(name, text)| Statement::read(name, text.into(), Parameters::new()).into());
+    let steps =
+        statements.map(|(name, text)| Statement::read(name, text.into(), Parameters::new()).into());
     (steps, Term::Sum(statements.map(|(name, _)| name.into()).into()))
 }
 

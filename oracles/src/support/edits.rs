@@ -52,7 +52,8 @@ pub fn spliced(clauses: &[Clause], range: std::ops::Range<usize>, new: &[Clause]
 
 /// `clauses`, and then a RETURN of all their variables and of `last`.
 pub fn listing(clauses: &[Clause], last: Option<Expr>) -> Option<Query> {
-    let mut columns: Vec<Expr> = scope_of(clauses)?.keys().map(|name| Expr::variable(name)).collect();
+    let mut columns: Vec<Expr> =
+        scope_of(clauses)?.keys().map(|name| Expr::variable(name)).collect();
     if columns.is_empty() {
         columns.push(Expr::of(1));
     }

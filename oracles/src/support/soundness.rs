@@ -42,7 +42,9 @@ pub fn is_monotone(query: &Query) -> bool {
             projection.cuts() || projection.aggregates()
         }
         Part::Clause(clause) => clause.is_update(),
-        Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => true,
+        Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => {
+            true
+        }
         Part::Expr(Expr::Call { name, .. }) => {
             name.to_lowercase().ends_with("degree") || FUNCTIONS.iter().all(|it| it.name != name)
         }
@@ -58,15 +60,20 @@ pub fn is_settled_on_any_graph(query: &Query, dialect: &Dialect) -> bool {
         Part::Query(query) => query.branches.len() > 1 && !query.union_all,
         Part::Clause(Clause::Match(matching)) => !matching.hints.is_empty(),
         Part::Clause(clause) => {
-            let groups = |it: &Projection| it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates());
+            let groups = |it: &Projection| {
+                it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates())
+            };
             clause.projection().is_some_and(|it| it.cuts() || it.distinct || groups(it))
         }
         Part::Pattern(pattern) => pattern.shortest.is_some(),
         Part::Relationship(_) => folds,
-        Part::Expr(Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _)) => true,
+        Part::Expr(
+            Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
+        ) => true,
         Part::Expr(Expr::Call { name, .. }) if is_aggregate(name) => name != "count",
         Part::Expr(Expr::Call { name, arguments, .. }) => {
-            let is_plain = FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
+            let is_plain =
+                FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
             // Without arguments, the temporal functions read the clock.
             !is_plain || arguments.is_empty()
         }
@@ -82,5 +89,7 @@ pub fn hints_can_be_followed(query: &Query, store: &Store) -> bool {
         }),
         _ => false,
     };
-    !query.any(|part| matches!(part, Part::Clause(Clause::Match(it)) if it.hints.iter().any(is_missing)))
+    !query.any(
+        |part| matches!(part, Part::Clause(Clause::Match(it)) if it.hints.iter().any(is_missing)),
+    )
 }
