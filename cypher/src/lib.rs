@@ -1,13 +1,24 @@
 //! Cypher: syntax tree, parser, printer, scopes and types, dialects and reference evaluator.
 
 pub mod ast;
+mod check;
 mod dialect;
+mod eval;
 mod feature;
 mod shape;
+mod function;
+mod operator;
+mod parse;
+mod print;
+mod standard;
 mod types;
 
+pub use check::{Scope, scope_after, type_of, validate};
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
 pub use dialect::{DialectError, DialectReader, ErrorRule};
 pub use feature::{Feature, Features, features_of};
 pub use shape::shape;
+pub use eval::{Answer, ErrorKind, EvalError, Openness, Options, Store, evaluate};
+pub use function::{AGGREGATES, FUNCTIONS, Function, is_aggregate};
+pub use parse::{MAX_NESTING, MAX_STATEMENT_BYTES, ParseError, ParseErrorKind, parse, parse_query};
 pub use types::{Kind, Type};

@@ -1,0 +1,72 @@
+//! The functions of the language: one table for the generator, the type checker and the evaluator.
+
+mod table;
+
+pub use table::FUNCTIONS;
+
+use crate::Type;
+use crate::ast::{Expr, Part, Projection};
+
+/// One overload of a scalar function.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub parameters: &'static [Type],
+    pub result: Type,
+    /// Some arguments of the right types raise an error.
+    pub can_fail: bool,
+    /// The last digits of the result are the platform's.
+    pub inexact: bool,
+    /// The result is a list in no promised order.
+    pub unordered: bool,
+    /// The result is the engine's own, as an id is: no answer that shows it can be judged.
+    pub arbitrary: bool,
+}
+
+pub static AGGREGATES: &[&str] = &[
+    "count",
+    "sum",
+    "avg",
+    "min",
+    "max",
+    "collect",
+    "stDev",
+    "stDevP",
+    "percentileCont",
+    "percentileDisc",
+];
+
+pub fn is_aggregate(name: &str) -> bool {
+    AGGREGATES.contains(&name)
+}
+
+/// The table's spelling of a function or an aggregate.
+pub(crate) fn canonical_name(name: &str) -> Option<&'static str> {
+    let names = AGGREGATES.iter().copied().chain(FUNCTIONS.iter().map(|function| function.name));
+    names.into_iter().find(|known| known.eq_ignore_ascii_case(name))
+}
+
+impl Expr {
+    /// Whether this is itself a call of an aggregate.
+    pub fn is_aggregate(&self) -> bool {
+        match self {
+            Expr::Call { name, .. } => is_aggregate(name),
+            other => matches!(other, Expr::CountStar),
+        }
+    }
+
+    /// Whether it holds an aggregate, other than inside a subquery.
+    pub fn aggregates(&self) -> bool {
+        let mut found = self.is_aggregate();
+        Part::Expr(self).children(&mut |child| {
+            found = found || matches!(child, Part::Expr(inner) if inner.aggregates());
+        });
+        found
+    }
+}
+
+impl Projection {
+    pub fn aggregates(&self) -> bool {
+        self.items.iter().any(|item| item.expr.aggregates())
+    }
+}

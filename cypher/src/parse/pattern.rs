@@ -1,0 +1,215 @@
+use super::lexer::Token;
+use super::{Parsed, Parser, SUBQUERY_LEVELS};
+use crate::ast::*;
+
+impl Parser<'_> {
+    pub(super) fn pattern(&mut self) -> Parsed<Pattern> {
+        let named = self.is_name(self.position) && self.is(self.position + 1, "=");
+        let variable = if named { Some(self.name()?) } else { None };
+        self.position += usize::from(named);
+        let shortest = self.shortest()?;
+        let mut pattern = self.nested(1, Self::chain)?;
+        if matches!(shortest, Some(Shortest::One | Shortest::All)) {
+            self.expect(")")?;
+        }
+        (pattern.variable, pattern.shortest) = (variable, shortest);
+        Ok(pattern)
+    }
+
+    fn shortest(&mut self) -> Parsed<Option<Shortest>> {
+        Ok(Some(if self.eat_all(&["shortestPath", "("]) {
+            Shortest::One
+        } else if self.eat_all(&["allShortestPaths", "("]) {
+            Shortest::All
+        } else if self.eat_all(&["ANY", "SHORTEST"]) || self.eat_all(&["SHORTEST", "1"]) {
+            Shortest::AnySelector
+        } else if self.eat_all(&["ALL", "SHORTEST"]) {
+            Shortest::AllSelector
+        } else if ["ANY", "ALL", "SHORTEST"].iter().any(|word| self.sees(word)) {
+            return Err(self.unsupported("this path selector"));
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn sees_group(&self) -> bool {
+        self.sees_all(&["(", "("])
+    }
+
+    fn chain(&mut self) -> Parsed<Pattern> {
+        let after_group = self.at_index(self.peek(0).last + 1).text;
+        if self.sees_group() && !matches!(after_group, "{" | "+" | "*") {
+            self.position += 1;
+            let pattern = self.nested(1, Self::chain)?;
+            return if self.eat(")") { Ok(pattern) } else { Err(self.unsupported("this path")) };
+        }
+        let mut pattern = Pattern::of(self.node_beside_group()?);
+        loop {
+            let (link, node) = if self.sees_group() {
+                let link = self.nested(SUBQUERY_LEVELS, Self::group)?;
+                (link, if self.sees("(") { self.node_beside_group()? } else { Default::default() })
+            } else if self.starts_relationship(self.position) {
+                (self.link()?, self.node_beside_group()?)
+            } else {
+                return Ok(pattern);
+            };
+            pattern.hops.push(Hop { link, node });
+        }
+    }
+
+    fn node_beside_group(&mut self) -> Parsed<NodePattern> {
+        if self.sees_group() { Ok(NodePattern::default()) } else { self.node() }
+    }
+
+    fn group(&mut self) -> Parsed<Link> {
+        self.expect("(")?;
+        let pattern = Box::new(self.chain()?);
+        let filter = self.after("WHERE", Self::expr)?;
+        self.expect(")")?;
+        let times = self.times()?.ok_or_else(|| self.expected("a quantifier"))?;
+        Ok(Link::Quantified { pattern, filter, times })
+    }
+
+    fn times(&mut self) -> Parsed<Option<Range>> {
+        if self.eat("+") {
+            return Ok(Some(Range { min: 1, max: None }));
+        }
+        if self.eat("*") {
+            return Ok(Some(Range { min: 0, max: None }));
+        }
+        self.after("{", |parser| {
+            let range = parser.range(",", 0)?;
+            parser.expect("}").map(|()| range)
+        })
+    }
+
+    fn range(&mut self, separator: &str, least: u32) -> Parsed<Range> {
+        let min = self.bound()?;
+        let max = if self.eat(separator) { self.bound()? } else { min };
+        Ok(Range { min: min.unwrap_or(least), max })
+    }
+
+    fn bound(&mut self) -> Parsed<Option<u32>> {
+        if self.peek(0).token != Token::Number {
+            return Ok(None);
+        }
+        let bound = self.peek(0).text.parse().map_err(|_| self.unsupported("this length"))?;
+        self.position += 1;
+        Ok(Some(bound))
+    }
+
+    fn node(&mut self) -> Parsed<NodePattern> {
+        self.expect("(")?;
+        let node = NodePattern {
+            variable: self.element_variable()?,
+            labels: self.after(":", Self::labels)?,
+            properties: self.properties()?,
+            filter: self.after("WHERE", Self::expr)?,
+        };
+        self.expect(")")?;
+        Ok(node)
+    }
+
+    fn link(&mut self) -> Parsed<Link> {
+        let left = self.eat("<");
+        self.expect("-")?;
+        let mut relationship = self.after("[", Self::relationship)?.unwrap_or_default();
+        self.expect("-")?;
+        relationship.direction = match (left, self.eat(">")) {
+            (true, false) => Direction::Left,
+            (false, true) => Direction::Right,
+            _ => Direction::Either,
+        };
+        let Some(times) = self.times()? else { return Ok(Link::Relationship(relationship)) };
+        let pattern = Pattern::default().then(relationship, NodePattern::default());
+        Ok(Link::Quantified { pattern: Box::new(pattern), filter: None, times })
+    }
+
+    fn relationship(&mut self) -> Parsed<RelationshipPattern> {
+        let relationship = RelationshipPattern {
+            variable: self.element_variable()?,
+            direction: Direction::Either,
+            types: self.after(":", Self::labels)?,
+            length: self.after("*", |parser| parser.range("..", 1))?,
+            properties: self.properties()?,
+            filter: self.after("WHERE", Self::expr)?,
+        };
+        self.expect("]")?;
+        Ok(relationship)
+    }
+
+    fn element_variable(&mut self) -> Parsed<Option<String>> {
+        let named = self.is_name(self.position) && !self.sees("WHERE");
+        if named { self.name().map(Some) } else { Ok(None) }
+    }
+
+    fn properties(&mut self) -> Parsed<Option<Expr>> {
+        let given = self.sees("{") || self.sees("$");
+        if given { self.nested(1, Self::atom).map(Some) } else { Ok(None) }
+    }
+
+    /// What follows the first colon.
+    pub(super) fn labels(&mut self) -> Parsed<LabelExpr> {
+        self.nested(1, |parser| {
+            let mut labels = parser.label_conjunction()?;
+            while parser.bar != Some(parser.position) && parser.eat("|") {
+                parser.eat(":");
+                labels = LabelExpr::Or(Box::new(labels), Box::new(parser.label_conjunction()?));
+                parser.deepen(1)?;
+            }
+            Ok(labels)
+        })
+    }
+
+    fn label_conjunction(&mut self) -> Parsed<LabelExpr> {
+        let mut labels = self.label()?;
+        while self.eat("&") || self.eat(":") {
+            labels = LabelExpr::And(Box::new(labels), Box::new(self.label()?));
+            self.deepen(1)?;
+        }
+        Ok(labels)
+    }
+
+    fn label(&mut self) -> Parsed<LabelExpr> {
+        if self.eat("!") {
+            Ok(LabelExpr::Not(Box::new(self.nested(1, Self::label)?)))
+        } else if self.eat("%") {
+            Ok(LabelExpr::Any)
+        } else if self.eat("(") {
+            let labels = self.labels()?;
+            self.expect(")").map(|()| labels)
+        } else if self.sees("$") {
+            Err(self.unsupported("a dynamic label"))
+        } else {
+            self.name().map(LabelExpr::Name)
+        }
+    }
+
+    /// Tells `(a)--(b)` from arithmetic in parentheses.
+    pub(super) fn starts_pattern(&self, index: usize) -> bool {
+        let link = self.at_index(index).last + 1;
+        self.starts_node(index)
+            && self.end_of_relationship(link).is_some_and(|next| {
+                self.starts_node(next) || matches!(self.at_index(next).text, "{" | "+" | "*")
+            })
+    }
+
+    fn starts_node(&self, index: usize) -> bool {
+        let named = self.is_name(index + 1) && !self.is(index + 1, "WHERE");
+        let next = index + 1 + usize::from(named);
+        self.is(index, "(") && [")", ":", "{", "$", "WHERE"].iter().any(|text| self.is(next, text))
+    }
+
+    fn starts_relationship(&self, index: usize) -> bool {
+        self.end_of_relationship(index).is_some()
+    }
+
+    /// The index that follows the relationship which starts at `index`.
+    fn end_of_relationship(&self, index: usize) -> Option<usize> {
+        let first = index + usize::from(self.is(index, "<"));
+        let detail = self.at_index(first + 1);
+        let second = if detail.text == "[" { detail.last + 1 } else { first + 1 };
+        let end = second + 1 + usize::from(self.is(second + 1, ">"));
+        (self.is(first, "-") && self.is(second, "-")).then_some(end)
+    }
+}

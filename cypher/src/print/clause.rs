@@ -1,0 +1,161 @@
+use std::fmt::{self, Display, Formatter};
+
+use gdbfuzz_graph::{Entity, Index, IndexKind};
+use itertools::Itertools;
+
+use super::expr::{BeforeBar, Operand};
+use super::{Name, names, optional};
+use crate::ast::*;
+use crate::operator::Level;
+
+impl Display for Statement {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Statement::Query(query) => query.fmt(f),
+            Statement::CreateIndex(index) => index_statement(f, "CREATE", index),
+            Statement::DropIndex(index) => index_statement(f, "DROP", index),
+            Statement::DropIndexNamed(name) => write!(f, "DROP INDEX {}", Name(name)),
+        }
+    }
+}
+
+fn index_statement(f: &mut Formatter, verb: &str, index: &Index) -> fmt::Result {
+    let (noun, before, after) = match index.kind {
+        IndexKind::Range => ("INDEX", "ON", ""),
+        IndexKind::Text => ("TEXT INDEX", "ON", ""),
+        IndexKind::Point => ("POINT INDEX", "ON", ""),
+        IndexKind::Unique => ("CONSTRAINT", "REQUIRE", " IS UNIQUE"),
+    };
+    write!(f, "{verb} {noun}")?;
+    optional(f, " ", index.name.as_deref().map(Name))?;
+    match index.entity {
+        Entity::Node => write!(f, " FOR (x:{})", Name(&index.label))?,
+        Entity::Relationship => write!(f, " FOR ()-[x:{}]-()", Name(&index.label))?,
+    }
+    write!(f, " {before} (x.{}){after}", names(&index.keys).format(", x."))
+}
+
+impl Display for Query {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let union = if self.union_all { " UNION ALL " } else { " UNION " };
+        write!(f, "{}", self.branches.iter().map(|branch| branch.iter().format(" ")).format(union))
+    }
+}
+
+impl Display for Clause {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Clause::Match(clause) => {
+                f.write_str(if clause.optional { "OPTIONAL MATCH " } else { "MATCH " })?;
+                match_body(f, clause)
+            }
+            Clause::Unwind { list, variable } => write!(f, "UNWIND {list} AS {}", Name(variable)),
+            Clause::With { projection, filter } => {
+                write!(f, "WITH {projection}")?;
+                optional(f, " WHERE ", filter.as_ref())
+            }
+            Clause::Return(projection) => write!(f, "RETURN {projection}"),
+            Clause::Call { imports: None, body } => write!(f, "CALL {{ {body} }}"),
+            Clause::Call { imports: Some(Imports::All), body } => {
+                write!(f, "CALL (*) {{ {body} }}")
+            }
+            Clause::Call { imports: Some(Imports::Named(imports)), body } => {
+                write!(f, "CALL ({}) {{ {body} }}", names(imports).format(", "))
+            }
+            Clause::Create(patterns) => write!(f, "CREATE {}", patterns.iter().format(", ")),
+            Clause::Merge { pattern, on_create, on_match } => {
+                write!(f, "MERGE {pattern}")?;
+                for (event, items) in [("CREATE", on_create), ("MATCH", on_match)] {
+                    if !items.is_empty() {
+                        write!(f, " ON {event} SET {}", items.iter().format(", "))?;
+                    }
+                }
+                Ok(())
+            }
+            Clause::Set(items) => write!(f, "SET {}", items.iter().format(", ")),
+            Clause::Remove(items) => write!(f, "REMOVE {}", items.iter().format(", ")),
+            Clause::Delete { detach, targets } => {
+                let verb = if *detach { "DETACH DELETE" } else { "DELETE" };
+                write!(f, "{verb} {}", targets.iter().format(", "))
+            }
+            Clause::Foreach { variable, list, body } => {
+                let (variable, body) = (Name(variable), body.iter().format(" "));
+                write!(f, "FOREACH ({variable} IN {} | {body})", BeforeBar(list))
+            }
+        }
+    }
+}
+
+pub(super) fn match_body(f: &mut Formatter, clause: &Match) -> fmt::Result {
+    write!(f, "{}", clause.patterns.iter().format(", "))?;
+    clause.hints.iter().try_for_each(|hint| write!(f, " USING {hint}"))?;
+    optional(f, " WHERE ", clause.filter.as_ref())
+}
+
+impl Display for Hint {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Hint::Index { variable, label, keys } => {
+                write!(f, "INDEX {}:{}({})", Name(variable), Name(label), names(keys).format(", "))
+            }
+            Hint::Scan { variable, label } => write!(f, "SCAN {}:{}", Name(variable), Name(label)),
+            Hint::Join { variable } => write!(f, "JOIN ON {}", Name(variable)),
+        }
+    }
+}
+
+impl Display for Projection {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(if self.distinct { "DISTINCT " } else { "" })?;
+        if self.star {
+            f.write_str(if self.items.is_empty() { "*" } else { "*, " })?;
+        }
+        write!(f, "{}", self.items.iter().format(", "))?;
+        if !self.order.is_empty() {
+            write!(f, " ORDER BY {}", self.order.iter().format(", "))?;
+        }
+        optional(f, " SKIP ", self.skip.as_ref())?;
+        optional(f, " LIMIT ", self.limit.as_ref())
+    }
+}
+
+impl Display for Item {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.expr.fmt(f)?;
+        optional(f, " AS ", self.alias.as_deref().map(Name))
+    }
+}
+
+impl Display for SortItem {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.expr, if self.descending { " DESC" } else { "" })
+    }
+}
+
+impl Display for SetItem {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            SetItem::Property { target, key, value } => {
+                write!(f, "{}.{} = {value}", Operand(target, Level::Atom), Name(key))
+            }
+            SetItem::Replace { variable, value } => write!(f, "{} = {value}", Name(variable)),
+            SetItem::Update { variable, value } => write!(f, "{} += {value}", Name(variable)),
+            SetItem::Labels { variable, labels } => {
+                write!(f, "{}:{}", Name(variable), names(labels).format(":"))
+            }
+        }
+    }
+}
+
+impl Display for RemoveItem {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            RemoveItem::Property { target, key } => {
+                write!(f, "{}.{}", Operand(target, Level::Atom), Name(key))
+            }
+            RemoveItem::Labels { variable, labels } => {
+                write!(f, "{}:{}", Name(variable), names(labels).format(":"))
+            }
+        }
+    }
+}

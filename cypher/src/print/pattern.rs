@@ -1,0 +1,115 @@
+use std::fmt::{self, Display, Formatter};
+
+use itertools::Itertools;
+
+use super::{Name, optional};
+use crate::ast::*;
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.variable.iter().try_for_each(|variable| write!(f, "{} = ", Name(variable)))?;
+        let (before, after) = match self.shortest {
+            None => ("", ""),
+            Some(Shortest::One) => ("shortestPath(", ")"),
+            Some(Shortest::All) => ("allShortestPaths(", ")"),
+            Some(Shortest::AnySelector) => ("ANY SHORTEST ", ""),
+            Some(Shortest::AllSelector) => ("ALL SHORTEST ", ""),
+        };
+        write!(f, "{before}{}", self.start)?;
+        self.hops.iter().try_for_each(|hop| write!(f, "{}{}", hop.link, hop.node))?;
+        f.write_str(after)
+    }
+}
+
+impl Display for Link {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Link::Relationship(relationship) => relationship.fmt(f),
+            Link::Quantified { pattern, filter, times } => {
+                write!(f, " ({pattern}")?;
+                optional(f, " WHERE ", filter.as_ref())?;
+                write!(f, "){{{},", times.min)?;
+                optional(f, "", times.max)?;
+                f.write_str("} ")
+            }
+        }
+    }
+}
+
+impl Display for NodePattern {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str("(")?;
+        optional(f, "", self.variable.as_deref().map(Name))?;
+        optional(f, ":", self.labels.as_ref())?;
+        let bare = self.variable.is_none() && self.labels.is_none();
+        conditions(f, bare, &self.properties, &self.filter)?;
+        f.write_str(")")
+    }
+}
+
+impl Display for RelationshipPattern {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(if self.direction == Direction::Left { "<-[" } else { "-[" })?;
+        optional(f, "", self.variable.as_deref().map(Name))?;
+        // `:T:U` is no relationship's syntax, so a conjunction keeps its `&`.
+        optional(f, ":", self.types.as_ref().map(|types| Labels(types, LabelLevel::Or)))?;
+        match self.length {
+            None => {}
+            Some(Range { min: 1, max: None }) => f.write_str("*")?,
+            Some(Range { min, max: None }) => write!(f, "*{min}..")?,
+            Some(Range { min, max: Some(max) }) if min == max => write!(f, "*{min}")?,
+            Some(Range { min, max: Some(max) }) => write!(f, "*{min}..{max}")?,
+        }
+        let bare = self.variable.is_none() && self.types.is_none() && self.length.is_none();
+        conditions(f, bare, &self.properties, &self.filter)?;
+        f.write_str(if self.direction == Direction::Right { "]->" } else { "]-" })
+    }
+}
+
+fn conditions(
+    f: &mut Formatter,
+    bare: bool,
+    properties: &Option<Expr>,
+    filter: &Option<Expr>,
+) -> fmt::Result {
+    optional(f, if bare { "" } else { " " }, properties.as_ref())?;
+    optional(f, if bare && properties.is_none() { "WHERE " } else { " WHERE " }, filter.as_ref())
+}
+
+/// Without the first colon.
+impl Display for LabelExpr {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.conjunction() {
+            Some(names) => write!(f, "{}", names.into_iter().map(Name).format(":")),
+            None => Labels(self, LabelLevel::Or).fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum LabelLevel {
+    Or,
+    And,
+    Not,
+}
+
+/// In parentheses if it binds more loosely than the level.
+struct Labels<'a>(&'a LabelExpr, LabelLevel);
+
+impl Display for Labels<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        use LabelLevel::*;
+        match self.0 {
+            LabelExpr::Name(name) => Name(name).fmt(f),
+            LabelExpr::Any => f.write_str("%"),
+            LabelExpr::Not(inner) => write!(f, "!{}", Labels(inner, Not)),
+            LabelExpr::And(left, right) if self.1 <= And => {
+                write!(f, "{}&{}", Labels(left, And), Labels(right, Not))
+            }
+            LabelExpr::Or(left, right) if self.1 == Or => {
+                write!(f, "{}|{}", Labels(left, Or), Labels(right, And))
+            }
+            loose => write!(f, "({})", Labels(loose, Or)),
+        }
+    }
+}

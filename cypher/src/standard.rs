@@ -1,0 +1,72 @@
+//! The dialect of the reference evaluator itself.
+
+use gdbfuzz_graph::{Entity, IndexKind};
+use itertools::iproduct;
+use strum::IntoEnumIterator;
+
+use crate::{AGGREGATES, Dialect, FUNCTIONS, Feature, IndexTemplate, IterationShape, Kind};
+
+impl Dialect {
+    /// Every feature and function, and no departures.
+    pub fn standard() -> Dialect {
+        use Kind::*;
+        let stored = [
+            Boolean,
+            Integer,
+            Float,
+            String,
+            Date,
+            LocalTime,
+            Time,
+            LocalDateTime,
+            DateTime,
+            Duration,
+            Point,
+        ];
+        let functions = FUNCTIONS.iter().map(|function| &function.name).chain(AGGREGATES);
+        let kinds = [IndexKind::Range, IndexKind::Text, IndexKind::Point, IndexKind::Unique];
+        let indexes = iproduct!(kinds, [Entity::Node, Entity::Relationship]);
+        Dialect {
+            refusals: Vec::new(),
+            expected_errors: Vec::new(),
+            name: "model".into(),
+            features: Feature::iter().collect(),
+            functions: functions.map(|name| name.to_string()).collect(),
+            property_kinds: stored.into(),
+            parameter_kinds: stored.into_iter().chain([Map]).collect(),
+            float_digits: None,
+            indexes: indexes.map(|(kind, entity)| template(kind, entity)).collect(),
+            maintenance: vec!["CHECKPOINT".into()],
+            runtimes: vec!["CYPHER runtime=other".into()],
+            iteration: IterationShape {
+                queries: 20,
+                graphs: 3,
+                bindings: 2,
+                load_by_parameters: false,
+            },
+            departures: Vec::new(),
+        }
+    }
+}
+
+fn template(kind: IndexKind, entity: Entity) -> IndexTemplate {
+    let (noun, keys) = match kind {
+        IndexKind::Range => ("INDEX", "ON ({properties})"),
+        IndexKind::Text => ("TEXT INDEX", "ON ({properties})"),
+        IndexKind::Point => ("POINT INDEX", "ON ({properties})"),
+        IndexKind::Unique => ("CONSTRAINT", "REQUIRE ({properties}) IS UNIQUE"),
+    };
+    let pattern = match entity {
+        Entity::Node => "(x:{label})",
+        Entity::Relationship => "()-[x:{label}]-()",
+    };
+    let dropped = if kind == IndexKind::Unique { "CONSTRAINT" } else { "INDEX" };
+    IndexTemplate {
+        kind,
+        entity,
+        composite: matches!(kind, IndexKind::Range | IndexKind::Unique),
+        create: format!("CREATE {noun} {{name}} FOR {pattern} {keys}"),
+        drop: format!("DROP {dropped} {{name}}"),
+        needs_range_index: false,
+    }
+}
