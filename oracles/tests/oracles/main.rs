@@ -1,0 +1,37 @@
+//! The oracles and the plan, on the reference evaluator.
+
+mod iterations;
+mod rules;
+
+use std::sync::Arc;
+
+use gdbfuzz_case::{Check, Results, Step};
+use gdbfuzz_cypher::{Dialect, Options, Store};
+use gdbfuzz_graph::Graph;
+use gdbfuzz_oracles::Dialects;
+
+/// The standard dialect, with itself as the second engine.
+fn dialects() -> Dialects {
+    let mut dialect = Dialect::standard();
+    dialect.maintenance = vec!["CHECKPOINT".into()];
+    dialect.runtimes = vec!["CYPHER runtime=other".into()];
+    let main = Arc::new(dialect);
+    Dialects { against: Some(main.clone()), main }
+}
+
+/// Sends a check's statements to the evaluator, as text.
+fn results(check: &Check, store: &mut Store, dialect: &Dialect) -> Results {
+    let mut results = Results::new();
+    for step in &check.steps {
+        match step {
+            Step::Statement(statement) => {
+                let answer = store.run(&statement.text, &statement.parameters, dialect, Options::default());
+                let rows = answer.unwrap_or_else(|error| panic!("{}: {error}", statement.text)).table.rows;
+                results.extend(statement.name.clone().map(|name| (name, rows)));
+            }
+            Step::Clear => store.graph = Graph::default(),
+            _ => {}
+        }
+    }
+    results
+}

@@ -1,0 +1,158 @@
+use gdbfuzz_case::{Check, Statement, Step, Verdict, judge};
+use gdbfuzz_cypher::parse_query;
+use gdbfuzz_graph::{Parameters, Value};
+use gdbfuzz_oracles::{ORACLES, Oracle, derive, store_after};
+
+use crate::{dialects, results};
+
+const SETUP: [&str; 2] = [
+    "CREATE (a:A {k: 0, i: 1, s: 'x', f: 0.0 / 0.0}), (b:A {k: 1, i: 2, s: 'y', f: 1.5}), \
+     (c:A {k: 2, i: 2}), (d:A {k: 3}), (:B {k: 4}), (a)-[:T {k: 5}]->(b), (b)-[:T {k: 6}]->(c), \
+     (c)-[:T {k: 7}]->(c)",
+    "CREATE INDEX by_s FOR (x:A) ON (x.s)",
+];
+
+const FILTER: &str = "MATCH (n:A) WHERE n.i > 1 AND n.k < 9 RETURN n.i AS c0";
+const PATH: &str = "MATCH (a:A {i: 1})-[r]-(b)-[q]->(c) RETURN c.k AS c0";
+
+/// A query that each rule applies to.
+const EXAMPLES: &[(&str, &[&str], &str)] = &[
+    ("partition", &["where"], FILTER),
+    ("norec", &["where"], FILTER),
+    ("empty-result", &["node", "relationship"], "MATCH (n:A) WHERE n.i > 5 RETURN n.k AS c0"),
+    ("non-empty-result", &["node", "relationship"], FILTER),
+    ("refinement", &["one-value", "two-values"], FILTER),
+    ("model", &["rows"], FILTER),
+    ("index", &["after-data", "before-data", "maintenance"], FILTER),
+    ("index", &["dropped"], "MATCH (n:A) WHERE n.s > 'x' RETURN n.k AS c0"),
+    ("rewrite", &["with-star", "unwind-one", "barrier", "order-by", "skip-none"], FILTER),
+    ("rewrite", &["dead-optional", "later-filter", "call", "dead-union", "case"], FILTER),
+    ("rewrite", &["de-morgan", "counting"], FILTER),
+    ("rewrite", &["no-hints"], "MATCH (n:A) USING INDEX n:A(s) WHERE n.s > 'x' RETURN n.k AS c0"),
+    ("pattern", &["reversed", "split", "labels-in-where", "properties-in-where"], PATH),
+    ("pattern", &["separate-clauses", "each-direction"], PATH),
+    ("pattern", &["reordered"], "MATCH (a:A), (b:B) RETURN a.k AS c0"),
+    ("pattern", &["each-length"], "MATCH (a)-[*0..2]->(b) RETURN b.k AS c0"),
+    ("law", &["trichotomy", "null-propagation", "swapped", "sorted", "sorted-descending"], FILTER),
+    ("law", &["distinct", "count", "collect", "min", "max"], FILTER),
+    ("params", &["lifted", "other-values-first"], FILTER),
+    ("params", &["inlined"], "MATCH (n:A) WHERE n.i > $p RETURN n.k AS c0"),
+    ("write", &["graph"], "MATCH (n:A {i: 2}) CREATE (n)-[:U]->(:B) RETURN n.k AS c0"),
+    ("differential", &["engine", "runtime"], FILTER),
+];
+
+fn setup() -> Vec<Step> {
+    SETUP.map(|text| Statement::write(text.into(), Parameters::new()).into()).into()
+}
+
+fn checks(oracle: &str, rule: &str, query: &str) -> Vec<Check> {
+    let (query, parameters) = (parse_query(query).unwrap(), [("p".into(), 1.into())].into());
+    derive(&dialects(), &setup(), &query, &parameters, &[Oracle::named(oracle).unwrap()], Some(rule))
+}
+
+fn texts(check: &Check) -> Vec<&str> {
+    check.statements().map(|statement| statement.text.as_str()).collect()
+}
+
+#[test]
+fn every_rule_holds_on_right_answers_and_fires_on_a_wrong_one() {
+    let dialect = dialects().main;
+    for (oracle, rules, query) in EXAMPLES {
+        for rule in *rules {
+            let (mut informative, mut fired) = (false, false);
+            for check in checks(oracle, rule, query) {
+                let right = results(&check, &mut store_after(&setup(), &dialect).unwrap(), &dialect);
+                let verdict = judge(&check, &right);
+                assert!(matches!(verdict, Verdict::Holds { .. }), "{check}\n{verdict:?}");
+                informative |= verdict == Verdict::Holds { informative: true };
+                for name in right.keys() {
+                    let mut wrong = right.clone();
+                    let rows = wrong.get_mut(name).unwrap();
+                    rows.push(rows.first().cloned().unwrap_or(vec![Value::Integer(99)]));
+                    fired |= matches!(judge(&check, &wrong), Verdict::Fails { .. });
+                }
+            }
+            assert!(informative && fired, "{oracle} {rule}: informative {informative}, fired {fired}");
+        }
+    }
+}
+
+#[test]
+fn every_oracle_has_an_example() {
+    assert!(ORACLES.iter().all(|oracle| EXAMPLES.iter().any(|example| example.0 == oracle.name)));
+}
+
+#[test]
+fn a_rule_declines_where_it_would_be_unsound() {
+    let unsound = [
+        ("partition", "where", "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) WHERE b.i = 2 RETURN a.k"),
+        ("partition", "where", "MATCH p = shortestPath((a)-[*]->(b)) WHERE a <> b RETURN a.k"),
+        ("partition", "where", "MATCH (a) RETURN COUNT { MATCH (a)-->(b) WHERE b.i = 2 }"),
+        ("partition", "where", "MATCH (a) WHERE rand() < 0.5 RETURN a.k"),
+        ("partition", "where", "MATCH (a) WITH a LIMIT 2 WHERE a.i = 2 RETURN a.k"),
+        ("norec", "where", "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) WHERE b.i = 2 RETURN a.k"),
+        ("empty-result", "node", "MATCH (a:A) WHERE NOT (a)--() AND a.i = 1 RETURN a.k"),
+        ("empty-result", "node", "MATCH (a) WITH count(*) AS c WHERE c = 4 RETURN c"),
+        ("empty-result", "node", "MATCH (a {k: 0}) OPTIONAL MATCH (a)-->(b) WITH b WHERE b IS NULL RETURN 1"),
+        ("non-empty-result", "node", "MATCH (a) RETURN a.k ORDER BY a.k SKIP 1"),
+        ("law", "trichotomy", "MATCH (a) WHERE a.f < 2.0 RETURN a.k"),
+        ("law", "trichotomy", "MATCH (a) WHERE a.s < 2 RETURN a.k"),
+        ("law", "null-propagation", "MATCH (a) WHERE a.i IN [] RETURN a.k"),
+        ("model", "rows", "MATCH (a) WITH collect(a.k) AS keys RETURN keys[0]"),
+        ("rewrite", "counting", "MATCH (a) RETURN DISTINCT a.i"),
+        ("rewrite", "unwind-one", "MATCH (a) RETURN *"),
+        ("rewrite", "with-star", "MATCH (a) RETURN a.k LIMIT 2"),
+        ("pattern", "reversed", "MATCH p = (a)-[r]->(b) RETURN p"),
+        ("pattern", "reversed", "MATCH (a)-[r*2]->(b) RETURN r"),
+        ("pattern", "separate-clauses", "MATCH (a)-[r*1..2]->(b)-[q]->(c) RETURN a.k"),
+        ("pattern", "each-length", "MATCH (a) OPTIONAL MATCH (a)-[*1..2]->(b) RETURN b.k"),
+        ("write", "graph", "MATCH (a:A), (b:B) SET b.i = a.k"),
+    ];
+    for (oracle, rule, query) in unsound {
+        assert_eq!(checks(oracle, rule, query), [], "{oracle} {rule}: {query}");
+    }
+}
+
+#[test]
+fn a_partition_cuts_the_query_where_it_stops_distributing() {
+    let checks = checks("partition", "where", "MATCH (n) WHERE n.i = 2 UNWIND [1] AS x RETURN count(*)");
+    assert_eq!(
+        texts(&checks[0]),
+        [
+            "MATCH (n) UNWIND [1] AS x RETURN n AS c0, x AS c1",
+            "MATCH (n) WHERE n.i = 2 UNWIND [1] AS x RETURN n AS c0, x AS c1",
+            "MATCH (n) WHERE NOT (n.i = 2) UNWIND [1] AS x RETURN n AS c0, x AS c1",
+            "MATCH (n) WHERE (n.i = 2) IS NULL UNWIND [1] AS x RETURN n AS c0, x AS c1",
+        ]
+    );
+}
+
+#[test]
+fn separate_clauses_say_that_their_relationships_differ() {
+    let checks = checks("pattern", "separate-clauses", "MATCH (a)-[r]-(b)-[q]-(c) RETURN a.k AS c0");
+    assert_eq!(texts(&checks[0])[0], "MATCH (a)-[r]-(b) MATCH (b)-[q]-(c) WHERE r <> q RETURN a.k AS c0");
+}
+
+#[test]
+fn refinement_never_pins_nan() {
+    let checks = checks("refinement", "two-values", "MATCH (n {k: 0}) RETURN n.k");
+    assert!(!checks.is_empty());
+    assert!(checks.iter().flat_map(texts).all(|text| !text.contains("n.f")));
+}
+
+#[test]
+fn the_side_without_the_index_has_no_hints() {
+    let checks = checks("index", "dropped", "MATCH (n:A) USING INDEX n:A(s) WHERE n.s > 'x' RETURN n.k");
+    let hinted = checks[0].statements().filter(|statement| statement.text.contains("USING"));
+    assert_eq!(hinted.map(|statement| statement.name.as_deref()).collect::<Vec<_>>(), [Some("indexed")]);
+}
+
+#[test]
+fn a_partition_needs_no_evaluator() {
+    let setup = [Statement::write("CALL some.procedure()".into(), Parameters::new()).into()];
+    let query = parse_query("MATCH (n:A) WHERE n.i > 1 RETURN count(n)").unwrap();
+    let [partition, model] = ["partition", "model"].map(|name| {
+        derive(&dialects(), &setup, &query, &Parameters::new(), &[Oracle::named(name).unwrap()], None)
+    });
+    assert_eq!((partition.len(), model.len()), (1, 0));
+}
