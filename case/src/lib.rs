@@ -3,6 +3,7 @@
 mod failure;
 mod format;
 mod judge;
+mod language;
 mod plain;
 mod relation;
 mod step;
@@ -10,6 +11,7 @@ mod step;
 pub use failure::{Failure, FailureKind};
 pub use format::{FORMAT_VERSION, FileError, Input, MAX_FILE_BYTES, ParseError, RowText};
 pub use judge::{Mismatch, Results, Verdict, Void, judge};
+pub use language::{Draft, Judges, Language, Pass, Traits, without_runs};
 pub use plain::PlainStatement;
 pub use relation::{Leeway, Relation, SortKey, Term};
 pub use step::{Case, CaseFile, Check, Header, Origin, Side, Source, Statement, Step};

@@ -5,11 +5,13 @@ mod check;
 mod dialect;
 mod eval;
 mod feature;
+mod fingerprint;
 mod function;
 mod operator;
 mod parse;
 mod print;
 mod shape;
+pub mod shrink;
 mod standard;
 mod types;
 
@@ -18,6 +20,7 @@ pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationSh
 pub use dialect::{DialectError, DialectReader, ErrorRule};
 pub use eval::{Answer, ErrorKind, EvalError, Openness, Options, Store, evaluate};
 pub use feature::{Feature, Features, features_of};
+pub use fingerprint::{traits_of_graph, traits_of_index, traits_of_query};
 pub use function::{AGGREGATES, FUNCTIONS, Function, is_aggregate};
 pub use parse::{MAX_NESTING, MAX_STATEMENT_BYTES, ParseError, ParseErrorKind, parse, parse_query};
 pub use shape::shape;

@@ -5,6 +5,7 @@
 mod differential;
 mod empty_result;
 mod index;
+mod language;
 mod law;
 mod model;
 mod non_empty_result;
@@ -20,6 +21,7 @@ mod support;
 mod write;
 
 pub use gdbfuzz_generators::Preset;
+pub use language::Cypher;
 pub use oracle::{Dialects, Oracle, derive, store_after};
 pub use plan::Plan;
 

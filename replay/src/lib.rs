@@ -1,7 +1,11 @@
 //! The executor, the iteration log and the reducer.
 
+mod confirm;
 mod executor;
 mod record;
+mod reduce;
 
+pub use confirm::{Confirmed, Evidence, Rate, Suspect};
 pub use executor::{CancellationToken, Executor, Observer, Settings};
 pub use record::{Alarm, Lost, Outcome, Record, Symptom};
+pub use reduce::{DEFAULT_STEPS, Ending, Reduced, Reducer, Standing};

@@ -9,7 +9,14 @@ use crate::dialects;
 
 fn plan() -> Plan {
     let (focus, without) = Default::default();
-    Plan { dialects: dialects(), oracles: ORACLES.iter().collect(), focus, without, preset: None, seed: 7 }
+    Plan {
+        dialects: dialects(),
+        oracles: ORACLES.iter().collect(),
+        focus,
+        without,
+        preset: None,
+        seed: 7,
+    }
 }
 
 fn checks(plan: &Plan, iterations: u64) -> Vec<Check> {
@@ -40,14 +47,19 @@ fn an_iteration_depends_on_its_seed_and_number_alone() {
 /// It changes with the generators. It must not change with the machine or a dependency.
 #[test]
 fn a_seed_makes_what_it_made_before() {
-    let queries: BTreeSet<String> = checks(&plan(), 1).iter().map(|check| source(check).query.clone()).collect();
+    let queries: BTreeSet<String> =
+        checks(&plan(), 1).iter().map(|check| source(check).query.clone()).collect();
     insta::assert_snapshot!(Vec::from_iter(queries).join("\n"));
 }
 
 #[test]
 fn every_feature_and_oracle_comes_up_and_every_query_reads_back() {
     let checks = checks(&plan(), 120);
-    let seen: Features = checks.iter().flat_map(|check| &source(check).features).map(|name| name.parse().unwrap()).collect();
+    let seen: Features = checks
+        .iter()
+        .flat_map(|check| &source(check).features)
+        .map(|name| name.parse().unwrap())
+        .collect();
     assert_eq!(&dialects().main.features - &seen, Features::new());
     for oracle in ORACLES {
         assert!(checks.iter().any(|check| check.oracle == oracle.name), "{}", oracle.name);
@@ -59,7 +71,8 @@ fn every_feature_and_oracle_comes_up_and_every_query_reads_back() {
 
 #[test]
 fn a_feature_that_is_off_is_in_no_statement() {
-    let without = Features::from([Feature::CallSubquery, Feature::Case, Feature::Parameter, Feature::Union]);
+    let without =
+        Features::from([Feature::CallSubquery, Feature::Case, Feature::Parameter, Feature::Union]);
     for check in checks(&Plan { without: without.clone(), ..plan() }, 10) {
         for query in check.statements().filter_map(|statement| parse_query(&statement.text).ok()) {
             assert!(features_of(&query).is_disjoint(&without), "{query}");
@@ -83,7 +96,9 @@ fn the_gdbmeter_preset_filters_one_node() {
     assert!(checks.len() > 100);
     for check in checks {
         let query = query(&check);
-        let [Clause::Match(matching), Clause::Return(_)] = query.branches[0].as_slice() else { panic!("{query}") };
+        let [Clause::Match(matching), Clause::Return(_)] = query.branches[0].as_slice() else {
+            panic!("{query}")
+        };
         assert!(matching.patterns.len() == 1 && matching.patterns[0].hops.is_empty(), "{query}");
     }
 }

@@ -25,8 +25,10 @@ fn results(check: &Check, store: &mut Store, dialect: &Dialect) -> Results {
     for step in &check.steps {
         match step {
             Step::Statement(statement) => {
-                let answer = store.run(&statement.text, &statement.parameters, dialect, Options::default());
-                let rows = answer.unwrap_or_else(|error| panic!("{}: {error}", statement.text)).table.rows;
+                let answer =
+                    store.run(&statement.text, &statement.parameters, dialect, Options::default());
+                let rows =
+                    answer.unwrap_or_else(|error| panic!("{}: {error}", statement.text)).table.rows;
                 results.extend(statement.name.clone().map(|name| (name, rows)));
             }
             Step::Clear => store.graph = Graph::default(),

@@ -47,7 +47,14 @@ fn setup() -> Vec<Step> {
 
 fn checks(oracle: &str, rule: &str, query: &str) -> Vec<Check> {
     let (query, parameters) = (parse_query(query).unwrap(), [("p".into(), 1.into())].into());
-    derive(&dialects(), &setup(), &query, &parameters, &[Oracle::named(oracle).unwrap()], Some(rule))
+    derive(
+        &dialects(),
+        &setup(),
+        &query,
+        &parameters,
+        &[Oracle::named(oracle).unwrap()],
+        Some(rule),
+    )
 }
 
 fn texts(check: &Check) -> Vec<&str> {
@@ -61,7 +68,8 @@ fn every_rule_holds_on_right_answers_and_fires_on_a_wrong_one() {
         for rule in *rules {
             let (mut informative, mut fired) = (false, false);
             for check in checks(oracle, rule, query) {
-                let right = results(&check, &mut store_after(&setup(), &dialect).unwrap(), &dialect);
+                let right =
+                    results(&check, &mut store_after(&setup(), &dialect).unwrap(), &dialect);
                 let verdict = judge(&check, &right);
                 assert!(matches!(verdict, Verdict::Holds { .. }), "{check}\n{verdict:?}");
                 informative |= verdict == Verdict::Holds { informative: true };
@@ -72,7 +80,10 @@ fn every_rule_holds_on_right_answers_and_fires_on_a_wrong_one() {
                     fired |= matches!(judge(&check, &wrong), Verdict::Fails { .. });
                 }
             }
-            assert!(informative && fired, "{oracle} {rule}: informative {informative}, fired {fired}");
+            assert!(
+                informative && fired,
+                "{oracle} {rule}: informative {informative}, fired {fired}"
+            );
         }
     }
 }
@@ -93,7 +104,11 @@ fn a_rule_declines_where_it_would_be_unsound() {
         ("norec", "where", "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) WHERE b.i = 2 RETURN a.k"),
         ("empty-result", "node", "MATCH (a:A) WHERE NOT (a)--() AND a.i = 1 RETURN a.k"),
         ("empty-result", "node", "MATCH (a) WITH count(*) AS c WHERE c = 4 RETURN c"),
-        ("empty-result", "node", "MATCH (a {k: 0}) OPTIONAL MATCH (a)-->(b) WITH b WHERE b IS NULL RETURN 1"),
+        (
+            "empty-result",
+            "node",
+            "MATCH (a {k: 0}) OPTIONAL MATCH (a)-->(b) WITH b WHERE b IS NULL RETURN 1",
+        ),
         ("non-empty-result", "node", "MATCH (a) RETURN a.k ORDER BY a.k SKIP 1"),
         ("law", "trichotomy", "MATCH (a) WHERE a.f < 2.0 RETURN a.k"),
         ("law", "trichotomy", "MATCH (a) WHERE a.s < 2 RETURN a.k"),
@@ -115,7 +130,8 @@ fn a_rule_declines_where_it_would_be_unsound() {
 
 #[test]
 fn a_partition_cuts_the_query_where_it_stops_distributing() {
-    let checks = checks("partition", "where", "MATCH (n) WHERE n.i = 2 UNWIND [1] AS x RETURN count(*)");
+    let checks =
+        checks("partition", "where", "MATCH (n) WHERE n.i = 2 UNWIND [1] AS x RETURN count(*)");
     assert_eq!(
         texts(&checks[0]),
         [
@@ -129,8 +145,12 @@ fn a_partition_cuts_the_query_where_it_stops_distributing() {
 
 #[test]
 fn separate_clauses_say_that_their_relationships_differ() {
-    let checks = checks("pattern", "separate-clauses", "MATCH (a)-[r]-(b)-[q]-(c) RETURN a.k AS c0");
-    assert_eq!(texts(&checks[0])[0], "MATCH (a)-[r]-(b) MATCH (b)-[q]-(c) WHERE r <> q RETURN a.k AS c0");
+    let checks =
+        checks("pattern", "separate-clauses", "MATCH (a)-[r]-(b)-[q]-(c) RETURN a.k AS c0");
+    assert_eq!(
+        texts(&checks[0])[0],
+        "MATCH (a)-[r]-(b) MATCH (b)-[q]-(c) WHERE r <> q RETURN a.k AS c0"
+    );
 }
 
 #[test]
@@ -142,9 +162,13 @@ fn refinement_never_pins_nan() {
 
 #[test]
 fn the_side_without_the_index_has_no_hints() {
-    let checks = checks("index", "dropped", "MATCH (n:A) USING INDEX n:A(s) WHERE n.s > 'x' RETURN n.k");
+    let checks =
+        checks("index", "dropped", "MATCH (n:A) USING INDEX n:A(s) WHERE n.s > 'x' RETURN n.k");
     let hinted = checks[0].statements().filter(|statement| statement.text.contains("USING"));
-    assert_eq!(hinted.map(|statement| statement.name.as_deref()).collect::<Vec<_>>(), [Some("indexed")]);
+    assert_eq!(
+        hinted.map(|statement| statement.name.as_deref()).collect::<Vec<_>>(),
+        [Some("indexed")]
+    );
 }
 
 #[test]
@@ -152,7 +176,14 @@ fn a_partition_needs_no_evaluator() {
     let setup = [Statement::write("CALL some.procedure()".into(), Parameters::new()).into()];
     let query = parse_query("MATCH (n:A) WHERE n.i > 1 RETURN count(n)").unwrap();
     let [partition, model] = ["partition", "model"].map(|name| {
-        derive(&dialects(), &setup, &query, &Parameters::new(), &[Oracle::named(name).unwrap()], None)
+        derive(
+            &dialects(),
+            &setup,
+            &query,
+            &Parameters::new(),
+            &[Oracle::named(name).unwrap()],
+            None,
+        )
     });
     assert_eq!((partition.len(), model.len()), (1, 0));
 }

@@ -1,0 +1,166 @@
+//! What a query or a database is made of, with names and values masked.
+//!
+//! A reduced case holds only what its fault needs, so its traits identify the fault. They are
+//! coarse where one fault shows in several ways: `<` and `>=` are one trait, as are all dates and
+//! times.
+
+use gdbfuzz_case::Traits;
+use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
+use itertools::Itertools;
+
+use crate::ast::{BinaryOp, Clause, Expr, Part, Query, UnaryOp, Walk};
+use crate::shrink::fold;
+use crate::{Feature, features_of};
+
+pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
+    let mut traits = Traits::default();
+    traits.features.extend(features_of(query).iter().map(Feature::to_string));
+    let query = fold(query);
+    features_of(&query).into_iter().for_each(|feature| add_feature(&mut traits, feature));
+    parameters.values().for_each(|value| add_value(&mut traits, value));
+    query.walk(|part| match part {
+        Part::Expr(Expr::Literal(value)) => add_value(&mut traits, value),
+        Part::Expr(expr) => add_expr(&mut traits, expr),
+        Part::Clauses(clauses) => {
+            if clauses.iter().filter(|clause| matches!(clause, Clause::Match(_))).count() > 1 {
+                tell(&mut traits, SEVERAL_PATTERNS);
+            }
+        }
+        Part::Clause(clause) if clause.filter().is_some() => note(&mut traits, "WHERE"),
+        Part::Pattern(pattern) if pattern.hops.len() > 1 => note(&mut traits, "several hops"),
+        Part::Node(node) if node.labels.is_some() => note(&mut traits, "label"),
+        Part::Relationship(link) if link.types.is_some() => note(&mut traits, "type"),
+        _ => {}
+    });
+    traits
+}
+
+pub fn traits_of_graph(graph: &Graph) -> Traits {
+    let mut traits = Traits::default();
+    let links = || graph.relationships.values();
+    let properties = graph.nodes.values().map(|node| &node.properties);
+    for value in properties.chain(links().map(|link| &link.properties)).flat_map(|all| all.values())
+    {
+        add_value(&mut traits, value);
+    }
+    if links().any(|link| link.start == link.end) {
+        note(&mut traits, "loop");
+    }
+    if !links().map(|link| (link.start, link.end)).all_unique() {
+        note(&mut traits, "parallel relationships");
+    }
+    traits
+}
+
+pub fn traits_of_index(index: &Index) -> Traits {
+    let mut traits = Traits::default();
+    let (name, feature) = match index.kind {
+        IndexKind::Range => ("an index", Feature::Index),
+        IndexKind::Text => ("a text index", Feature::TextIndex),
+        IndexKind::Point => ("a point index", Feature::PointIndex),
+        IndexKind::Unique => ("a constraint", Feature::Constraint),
+    };
+    tell(&mut traits, name);
+    traits.features.insert(feature.to_string());
+    if index.entity == Entity::Relationship {
+        note(&mut traits, "relationship index");
+        traits.features.insert(Feature::RelationshipIndex.to_string());
+    }
+    if index.keys.len() > 1 {
+        tell(&mut traits, "several indexed keys");
+        traits.features.insert(Feature::CompositeIndex.to_string());
+    }
+    traits
+}
+
+const SEVERAL_PATTERNS: &str = "several patterns";
+
+fn tell(traits: &mut Traits, name: &str) {
+    traits.telling.insert(name.into());
+}
+
+fn note(traits: &mut Traits, name: &str) {
+    traits.incidental.insert(name.into());
+}
+
+fn add_feature(traits: &mut Traits, feature: Feature) {
+    use Feature::*;
+    let words = feature.to_string().replace('-', " ");
+    match feature {
+        // Expressions and values say more exactly what these stand for.
+        Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | EdgeValues
+        | Xor => {}
+        Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties | Map => {
+            note(traits, &words)
+        }
+        CommaPattern => tell(traits, SEVERAL_PATTERNS),
+        SkipLimit => tell(traits, "SKIP or LIMIT"),
+        CallSubquery | ScopedCall => tell(traits, "CALL"),
+        Undirected => tell(traits, "undirected hop"),
+        OptionalMatch | With | Unwind | Distinct | OrderBy | Union | Case | In | Create | Merge
+        | Set | Remove | Delete | Foreach => tell(traits, &words.to_uppercase()),
+        _ => tell(traits, &words),
+    }
+}
+
+fn add_expr(traits: &mut Traits, expr: &Expr) {
+    use BinaryOp::*;
+    match expr {
+        Expr::Call { name, .. } => tell(traits, &format!("{name}()")),
+        Expr::CountStar => tell(traits, "count()"),
+        Expr::Property(..) => note(traits, "property"),
+        Expr::Unary(UnaryOp::Not, _) => tell(traits, "NOT"),
+        Expr::Unary(UnaryOp::IsNull | UnaryOp::IsNotNull, _) => note(traits, "IS NULL"),
+        Expr::Unary(UnaryOp::Minus | UnaryOp::Plus, _) => tell(traits, "a sign"),
+        Expr::Binary(operator, ..) => match operator {
+            Equal | NotEqual => note(traits, "equality"),
+            Less | LessOrEqual | Greater | GreaterOrEqual => tell(traits, "< or >"),
+            And => tell(traits, "AND"),
+            Or => tell(traits, "OR"),
+            Xor => tell(traits, "XOR"),
+            StartsWith | EndsWith | Contains => tell(traits, "string match"),
+            Add | Subtract | Multiply => tell(traits, "arithmetic"),
+            Divide | Modulo => tell(traits, "division"),
+            Power => tell(traits, "power"),
+            In | Matches => {}
+        },
+        _ => {}
+    }
+}
+
+fn add_value(traits: &mut Traits, value: &Value) {
+    const LARGE: u64 = i32::MAX as u64;
+    match value {
+        Value::Null => tell(traits, "null"),
+        Value::Boolean(_) => note(traits, "boolean"),
+        Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
+            tell(traits, "a large number")
+        }
+        Value::Integer(integer) if *integer < 0 => note(traits, "negative number"),
+        Value::Float(float) if float.is_nan() => tell(traits, "NaN"),
+        Value::Float(float) if float.is_infinite() => tell(traits, "infinity"),
+        Value::Float(float) if *float == 0.0 && float.is_sign_negative() => tell(traits, "-0.0"),
+        Value::Float(float) if float.abs() >= LARGE as f64 => tell(traits, "a large number"),
+        Value::Float(_) => note(traits, "float"),
+        Value::String(string) if string.is_empty() => tell(traits, "the empty string"),
+        Value::String(string) if !string.is_ascii() => tell(traits, "non-ASCII text"),
+        Value::String(_) => note(traits, "string"),
+        Value::List(items) => {
+            note(traits, if items.is_empty() { "empty list" } else { "list" });
+            items.iter().for_each(|item| add_value(traits, item));
+        }
+        Value::Map(entries) => entries.values().for_each(|item| add_value(traits, item)),
+        Value::Date(_)
+        | Value::LocalTime(_)
+        | Value::Time(_)
+        | Value::LocalDateTime(_)
+        | Value::DateTime(_) => tell(traits, "a date or time"),
+        Value::Duration(_) => tell(traits, "a duration"),
+        Value::Point(_) => tell(traits, "a point"),
+        Value::Integer(_)
+        | Value::Node(_)
+        | Value::Relationship(_)
+        | Value::Path(_)
+        | Value::Opaque(_) => {}
+    }
+}

@@ -1,0 +1,55 @@
+use super::*;
+use crate::parse_query;
+
+/// Shrinks `text` for as long as `keeps` holds of it.
+fn shrunk(text: &str, keeps: impl Fn(&str) -> bool) -> String {
+    let (store, dialect) = (Store::default(), Dialect::standard());
+    let parameters = [("p".to_string(), 7.into())].into();
+    let context = Context { store: &store, parameters: &parameters, dialect: &dialect };
+    let mut query = parse_query(text).unwrap();
+    loop {
+        let mut candidates =
+            sites(&query).into_iter().flat_map(|site| smaller(&query, site, context));
+        let Some(next) = candidates.find(|candidate| keeps(&candidate.to_string())) else { break };
+        drop(candidates);
+        assert_eq!(parse_query(&next.to_string()).as_ref(), Ok(&next));
+        query = next;
+    }
+    query.to_string()
+}
+
+#[test]
+fn an_expression_is_lifted_out_of_its_query() {
+    let query = "MATCH (n:A)-[r]->(m) WITH n, 'xyz' AS s WHERE n.p > 3 OR toUpper(s) = 'B' RETURN n.k AS c0 ORDER BY c0";
+    assert_eq!(shrunk(query, |text| text.contains("toUpper")), "RETURN toUpper('a') AS c0");
+}
+
+#[test]
+fn a_pattern_is_lifted_out_of_a_subquery() {
+    let query = "UNWIND [1, 2] AS x CALL { MATCH (a:A)<-[:T*1..3]-(b {p: 1}) RETURN b } RETURN b.k + x AS c0";
+    assert_eq!(shrunk(query, |text| text.contains("*1")), "MATCH ()-[*1..1]->() RETURN 1 AS c0");
+}
+
+#[test]
+fn the_spelling_of_a_value_is_not_taken_apart() {
+    let query = "WITH 0.0 / 0.0 AS x, $p AS y RETURN [y, x] AS c0";
+    assert_eq!(shrunk(query, |text| text.contains('/')), "RETURN 0.0 / 0.0 AS c0");
+}
+
+#[test]
+fn the_branches_of_a_union_keep_the_same_columns() {
+    let query = "RETURN 5 AS a, 6 AS b UNION RETURN 7 AS a, 8 AS b UNION RETURN 9 AS a, 0 AS b";
+    assert_eq!(shrunk(query, |text| text.contains("UNION")).matches(" AS ").count(), 2);
+}
+
+#[test]
+fn values_that_engines_often_get_wrong_are_never_offered() {
+    for text in ["'xyz'", "[3, 4]", "2.5", "true", "-9", "date('2020-02-02')"] {
+        for simpler in simpler_values(&text.parse().unwrap()) {
+            assert!(
+                !["''", "[]", "null", "NaN", "0.0"].contains(&simpler.to_string().as_str()),
+                "{text}"
+            );
+        }
+    }
+}

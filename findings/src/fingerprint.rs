@@ -1,0 +1,85 @@
+//! What makes two reduced cases one finding.
+
+use std::collections::BTreeSet;
+
+use gdbfuzz_case::{Language, Side, Step, Traits};
+use gdbfuzz_connectors::Crash;
+use gdbfuzz_replay::{Evidence, Symptom};
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+/// The same for one fault whatever the seed, the run or the oracle.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fingerprint {
+    symptom: &'static str,
+    /// The symptom without its particulars.
+    pub(crate) gist: String,
+    /// What the reduced case cannot do without.
+    pub(crate) needs: BTreeSet<String>,
+}
+
+pub(crate) fn traits_of(evidence: &Evidence, language: &dyn Language) -> Traits {
+    let mut traits = language.setup_traits(&evidence.setup);
+    evidence
+        .subjects()
+        .iter()
+        .for_each(|subject| traits.extend(language.statement_traits(subject)));
+    traits
+}
+
+/// Whether the symptom alone says which fault it is, by naming a place in the engine's code.
+pub(crate) fn names_its_place(symptom: &Symptom) -> bool {
+    matches!(symptom, Symptom::Crash(Crash { function: Some(_), .. }))
+}
+
+impl Fingerprint {
+    pub fn of(reduced: &Evidence, language: &dyn Language) -> Fingerprint {
+        if names_its_place(&reduced.alarm.symptom) {
+            return Fingerprint::with(reduced, []);
+        }
+        let Traits { telling, incidental, .. } = traits_of(reduced, language);
+        Fingerprint::with(reduced, if telling.is_empty() { incidental } else { telling })
+    }
+
+    /// A case that was not reduced is full of things that its fault does not need, so it goes by
+    /// its symptom, and a wrong result by its oracle too.
+    pub(crate) fn of_unreduced(evidence: &Evidence) -> Fingerprint {
+        match (&evidence.alarm.symptom, &evidence.step) {
+            (Symptom::Mismatch(_), Step::Check(check)) => {
+                Fingerprint::with(evidence, [format!("the {} oracle", check.oracle)])
+            }
+            _ => Fingerprint::with(evidence, []),
+        }
+    }
+
+    fn with(evidence: &Evidence, needs: impl IntoIterator<Item = String>) -> Fingerprint {
+        let second_engine =
+            (evidence.alarm.side == Side::Against).then(|| "the second engine".into());
+        let symptom = &evidence.alarm.symptom;
+        Fingerprint {
+            symptom: symptom.name(),
+            gist: symptom.gist(),
+            needs: needs.into_iter().chain(second_engine).collect(),
+        }
+    }
+
+    /// Safe as a file name, such as `wrong-result-3fa2b1c9`.
+    pub fn id(&self) -> String {
+        let hash = Sha256::digest([&self.gist].into_iter().chain(&self.needs).join("\n"));
+        format!("{}-{:02x}", self.symptom.replace(' ', "-"), hash[..4].iter().format(""))
+    }
+
+    pub fn title(&self) -> String {
+        let mut title = self.gist.clone();
+        if let Some(first) = title.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        match Vec::from_iter(&self.needs).as_slice() {
+            [] => title,
+            [only] => format!("{title} with {only}"),
+            [others @ .., last] => {
+                format!("{title} with {} and {last}", others.iter().format(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! `report.md`, ready for the vendor's tracker. Whatever an engine or a user wrote stays inside a
+//! code block, or is escaped.
+
+use gdbfuzz_case::{Language, Step};
+use gdbfuzz_graph::Graph;
+use gdbfuzz_replay::{Evidence, Symptom};
+use itertools::Itertools;
+
+use super::{inert, outcome, remarks, script};
+use crate::{Finding, Settings};
+
+const LARGEST_PICTURE: usize = 30;
+const LOG_LINES: usize = 40;
+
+pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn Language) -> String {
+    let (evidence, ending) = (&finding.reduced.evidence, finding.reduced.ending);
+    let code = |evidence| block(language.name(), &script::statements(evidence, ending, language));
+    let [expected, actual] = outcome(evidence).map(|lines| text_block(&lines));
+    let mut parts = vec![format!("# {}", escaped(&finding.fingerprint.title()))];
+    parts.push(format!("**Version:** {}", escaped(&settings.build)));
+    let options = settings
+        .header
+        .engine_options
+        .iter()
+        .map(|(key, value)| format!("{key}={value}"))
+        .join(", ");
+    parts.extend((!options.is_empty()).then(|| format!("**Options:** {}", escaped(&options))));
+    parts.extend(["## Steps".into(), "On an empty database:".into(), code(evidence)]);
+    let graph = language
+        .graph_after(&evidence.setup)
+        .filter(|graph| (1..=LARGEST_PICTURE).contains(&graph.nodes.len()));
+    if let Some(graph) = graph {
+        parts.extend([
+            "The graph that the failing statement runs on:".into(),
+            block("mermaid", &mermaid(&graph)),
+        ]);
+    }
+    parts.extend(["## Expected".into(), expected, "## Actual".into(), actual]);
+    parts.extend(["## Why".into(), why(evidence, language)]);
+    if let Some(contradiction) = &finding.reduced.contradiction {
+        let [expected, actual] = outcome(contradiction).map(|lines| text_block(&lines));
+        parts.extend([why(contradiction, language), code(contradiction)]);
+        parts.extend(["This must hold:".into(), expected, "But:".into(), actual]);
+    }
+    if let Symptom::Crash(crash) = &evidence.alarm.symptom {
+        let lines = Vec::from_iter(crash.log.lines().take(LOG_LINES).map(String::from));
+        parts.extend(["## Server log".into(), text_block(&lines)]);
+    }
+    parts.push(
+        ["Found by gdbfuzz ", env!("CARGO_PKG_VERSION"), ". ", &remarks(finding).join(" ")]
+            .concat()
+            .trim_end()
+            .into(),
+    );
+    parts.join("\n\n") + "\n"
+}
+
+fn why(evidence: &Evidence, language: &dyn Language) -> String {
+    match (&evidence.alarm.symptom, &evidence.step) {
+        (Symptom::Mismatch(_), Step::Check(check)) if check.source.is_none() => "The case states what must hold.".into(),
+        (Symptom::Mismatch(_), Step::Check(check)) if language.trusts_evaluator(&check.oracle) => {
+            "The expected result is what the rules of the language give, as gdbfuzz's reference evaluator computes it.".into()
+        }
+        (Symptom::Mismatch(_), Step::Check(check)) => {
+            let relation = language.oracle_summary(&check.oracle).map(|summary| format!(" The rule: {}.", escaped(summary)));
+            format!("The engine contradicts itself.{}", relation.unwrap_or_default())
+        }
+        (Symptom::Crash(_), _) => "No statement should crash the server or make it report a fault.".into(),
+        (Symptom::Hang, _) => "The graph is small, and so is the answer.".into(),
+        _ => "The statement is valid, and this is not an error that it may give.".into(),
+    }
+}
+
+fn text_block(lines: &[String]) -> String {
+    block("text", &lines.iter().map(|line| inert(line)).join("\n"))
+}
+
+/// The fence is longer than any run of backticks inside it.
+fn block(kind: &str, text: &str) -> String {
+    let longest = text.split(|each| each != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest + 1));
+    format!("{fence}{kind}\n{}\n{fence}", text.trim_end())
+}
+
+fn escaped(text: &str) -> String {
+    let is_markup = |each| "\\`*_[]<>&#|~@$".contains(each);
+    inert(text)
+        .chars()
+        .flat_map(|each| is_markup(each).then_some('\\').into_iter().chain([each]))
+        .collect()
+}
+
+fn mermaid(graph: &Graph) -> String {
+    let label = |text: String| -> String {
+        let is_plain = |each: char| each.is_alphanumeric() || " .,".contains(each);
+        text.chars()
+            .map(|each| if is_plain(each) { each.into() } else { format!("#{};", u32::from(each)) })
+            .collect()
+    };
+    let nodes = graph
+        .nodes
+        .values()
+        .map(|node| format!("    n{}([\"{}\"])", node.id, label(node.to_string())));
+    let links = graph.relationships.values().map(|link| {
+        format!("    n{} -->|\"{}\"| n{}", link.start, label(link.to_string()), link.end)
+    });
+    ["flowchart LR".to_string()].into_iter().chain(nodes).chain(links).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_code_block() {
+        assert_eq!(block("text", "a\n```\n# b"), "````text\na\n```\n# b\n````");
+    }
+
+    #[test]
+    fn a_value_cannot_leave_its_place_in_the_picture() {
+        let mut graph = Graph::default();
+        graph.add_node(Default::default(), [("p".into(), "\"]) <b>".into())].into());
+        let picture = mermaid(&graph);
+        assert_eq!(picture.matches('"').count(), 2, "{picture}");
+        assert!(!picture.contains('<'), "{picture}");
+    }
+
+    #[test]
+    fn a_message_is_not_markup() {
+        assert_eq!(escaped("<img> @team\n"), r"\<img\> \@team\\n");
+    }
+}

@@ -1,0 +1,89 @@
+//! The reduced case as text to paste into the engine's own shell.
+
+use gdbfuzz_case::{Header, Language, Statement, Step};
+use gdbfuzz_graph::Value;
+use gdbfuzz_replay::{Ending, Evidence};
+use itertools::Itertools;
+
+use super::{inert, outcome_lines, steps};
+use crate::Finding;
+
+pub(crate) fn script(finding: &Finding, language: &dyn Language) -> String {
+    let evidence = &finding.reduced.evidence;
+    let comment = |line: String| format!("// {}\n", inert(&line));
+    let start =
+        [finding.fingerprint.title(), "Run it on an empty database.".into()].map(comment).concat();
+    let end = outcome_lines(evidence).into_iter().map(comment).join("");
+    format!("{start}{}{end}", statements(evidence, finding.reduced.ending, language))
+}
+
+pub(super) fn statements(evidence: &Evidence, ending: Ending, language: &dyn Language) -> String {
+    let line = |step: Step| match step {
+        Step::Statement(Statement { text, parameters, name, .. }) => {
+            let parameters = if parameters.is_empty() {
+                String::new()
+            } else {
+                format!(":param {}\n", Value::map(parameters))
+            };
+            let name = name.map(|name| format!("// {}:\n", inert(&name))).unwrap_or_default();
+            format!("{name}{parameters}{text};\n")
+        }
+        Step::Reset => "// Delete all data, indexes and constraints.\n".into(),
+        _ => "// Wait until the indexes are online.\n".into(),
+    };
+    pasteable(evidence, ending, language).map(line).collect()
+}
+
+/// Parameters that are left in a minimal case are part of its fault. Others are written out.
+fn pasteable(
+    evidence: &Evidence,
+    ending: Ending,
+    language: &dyn Language,
+) -> impl Iterator<Item = Step> {
+    steps(evidence).map(move |step| match step {
+        Step::Statement(statement) if ending != Ending::Minimal && statement.writes => Statement {
+            text: language.without_parameters(statement),
+            parameters: Default::default(),
+            ..statement.clone()
+        }
+        .into(),
+        Step::Clear => {
+            Statement::write(language.clear_statement().into(), Default::default()).into()
+        }
+        other => other.clone(),
+    })
+}
+
+pub(crate) fn is_on_redis(header: &Header) -> bool {
+    let engine = header.engine.as_deref().and_then(|engine| engine.split('@').next());
+    matches!(engine, Some("falkordb" | "redis"))
+}
+
+/// For `redis-cli`, which takes each statement as one quoted argument.
+pub(crate) fn redis_script(finding: &Finding, language: &dyn Language) -> String {
+    let line = |step| match step {
+        Step::Statement(Statement { text, parameters, .. }) => {
+            let prefix = if parameters.is_empty() { "" } else { "CYPHER " };
+            let parameters =
+                parameters.iter().map(|(name, value)| format!("{name}={value} ")).join("");
+            Some(format!(
+                "GRAPH.QUERY repro \"{}\"\n",
+                redis_quoted(&format!("{prefix}{parameters}{text}"))
+            ))
+        }
+        Step::Reset => Some("GRAPH.DELETE repro\n".into()),
+        _ => None,
+    };
+    pasteable(&finding.reduced.evidence, finding.reduced.ending, language)
+        .filter_map(line)
+        .collect()
+}
+
+fn redis_quoted(text: &str) -> String {
+    let escaped = |byte: u8| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).into(),
+        _ => format!("\\x{byte:02x}"),
+    };
+    text.bytes().map(escaped).collect()
+}

@@ -1,0 +1,145 @@
+//! Recognises a fault in a failure that is not yet reduced, or in a check that is not yet sent.
+//!
+//! A signature is all the traits of a reduced case. That a larger case has them too is only a hint,
+//! so each signature keeps a record of how good a hint it has been, and earns its trust.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use gdbfuzz_case::{Language, Statement, Step, Traits};
+use gdbfuzz_replay::{Evidence, Symptom};
+
+use crate::fingerprint::traits_of;
+
+/// How many failures with a signature must reduce to its finding before others are presumed to.
+const PROBATION: u32 = 3;
+/// For each one that reduced to another finding, it needs this many more.
+const RIGHT_PER_WRONG: u32 = 9;
+
+pub(crate) struct Signature {
+    /// The place of its finding in the list.
+    pub finding: usize,
+    pub gist: String,
+    pub traits: BTreeSet<String>,
+    cost: Cost,
+    right: u32,
+    wrong: u32,
+    sent: u32,
+    failed: u32,
+    met: u32,
+}
+
+/// What it costs to run into the fault again.
+#[derive(Clone, Copy)]
+struct Cost {
+    /// Checks are skipped once this many have failed...
+    failures: u32,
+    /// ...and they are at least one in so many of those that were sent.
+    share: u32,
+    /// Then one in so many is still sent, as it may fail for a new reason.
+    spared: u32,
+}
+
+impl Signature {
+    pub fn of(finding: usize, reduced: &Evidence, language: &dyn Language) -> Signature {
+        let cost = match reduced.alarm.symptom {
+            Symptom::Hang => Cost { failures: 1, share: 200, spared: 200 },
+            Symptom::Crash(_) => Cost { failures: 3, share: 10, spared: 50 },
+            Symptom::InternalError(_) | Symptom::Mismatch(_) => {
+                Cost { failures: 20, share: 2, spared: 10 }
+            }
+        };
+        let (gist, traits) = (reduced.alarm.symptom.gist(), names(traits_of(reduced, language)));
+        Signature { finding, gist, traits, cost, right: 0, wrong: 0, sent: 0, failed: 0, met: 0 }
+    }
+
+    pub fn fits(&self, sample: &Sample) -> bool {
+        sample.statements.iter().any(|statement| {
+            self.traits.iter().all(|name| statement.contains(name) || sample.setup.contains(name))
+        })
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.right >= PROBATION + RIGHT_PER_WRONG * self.wrong
+    }
+
+    /// How many failures were reduced although they had this signature.
+    pub fn trials(&self) -> u32 {
+        self.right + self.wrong
+    }
+
+    /// Notes the finding that a failure with this signature reduced to.
+    pub fn learn(&mut self, finding: usize) {
+        if finding == self.finding { self.right += 1 } else { self.wrong += 1 }
+    }
+
+    /// Notes how a check with this signature ended.
+    pub fn observe(&mut self, gist: Option<&str>) {
+        self.sent = self.sent.saturating_add(1);
+        self.failed = self.failed.saturating_add((gist == Some(&self.gist)).into());
+    }
+
+    pub fn skips(&mut self) -> bool {
+        let Cost { failures, share, spared } = self.cost;
+        self.met = self.met.wrapping_add(1);
+        self.failed >= failures
+            && self.failed.saturating_mul(share) >= self.sent
+            && !self.met.is_multiple_of(spared)
+    }
+}
+
+type Names = Rc<BTreeSet<String>>;
+
+fn names(traits: Traits) -> BTreeSet<String> {
+    traits.telling.into_iter().chain(traits.incidental).collect()
+}
+
+/// The traits of a step's statements, and of what ran before it.
+pub(crate) struct Sample {
+    setup: Names,
+    statements: Vec<Names>,
+}
+
+/// An iteration sends each statement many times, and this reads it once.
+pub(crate) struct Sampler<'a> {
+    language: &'a dyn Language,
+    statements: HashMap<String, Names>,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(language: &'a dyn Language) -> Sampler<'a> {
+        Sampler { language, statements: HashMap::new() }
+    }
+
+    pub fn setup(&self, setup: &[Step]) -> Names {
+        Rc::new(names(self.language.setup_traits(setup)))
+    }
+
+    pub fn sample<'s>(
+        &mut self,
+        setup: Names,
+        statements: impl IntoIterator<Item = &'s Statement>,
+    ) -> Sample {
+        let read = |statement: &Statement| {
+            let traits = || Rc::new(names(self.language.statement_traits(statement)));
+            self.statements
+                .entry(format!("{}{:?}", statement.text, statement.parameters))
+                .or_insert_with(traits)
+                .clone()
+        };
+        Sample { setup, statements: statements.into_iter().map(read).collect() }
+    }
+
+    /// The writes of a check, such as the index that it makes, count as part of the setup.
+    pub fn failure(&mut self, evidence: &Evidence) -> Sample {
+        match (&evidence.alarm.statement, &evidence.step) {
+            (None, Step::Check(check)) => {
+                let writes = check.steps.iter().filter(|step| !step.only_reads());
+                let mut setup = names(self.language.setup_traits(&evidence.setup));
+                setup.extend(names(self.language.setup_traits(&Vec::from_iter(writes.cloned()))));
+                self.sample(Rc::new(setup), check.statements())
+            }
+            _ => self.sample(self.setup(&evidence.setup), &evidence.subjects()),
+        }
+    }
+}

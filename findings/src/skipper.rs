@@ -1,0 +1,69 @@
+//! Leaves out most checks that can only run into a fault that was already found.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use gdbfuzz_case::{Case, Check, Step};
+use gdbfuzz_replay::{Alarm, Observer, Outcome};
+
+use crate::Findings;
+use crate::signature::Sampler;
+
+/// Watches one run of one case.
+pub struct Skipper<'a> {
+    findings: &'a Findings,
+    case: &'a Case,
+    sampler: Sampler<'a>,
+    /// The traits of the state, until a step outside a check changes it.
+    setup: Option<Rc<BTreeSet<String>>>,
+    /// The signatures that the check in flight has.
+    signatures: Vec<usize>,
+}
+
+impl<'a> Skipper<'a> {
+    pub fn new(findings: &'a Findings, case: &'a Case) -> Skipper<'a> {
+        Skipper {
+            findings,
+            case,
+            sampler: Sampler::new(findings.language()),
+            setup: None,
+            signatures: Vec::new(),
+        }
+    }
+}
+
+impl Observer for Skipper<'_> {
+    fn skips(&mut self, step: usize, check: &Check) -> bool {
+        if !self.findings.settings.skips
+            || check.is_guard()
+            || self.findings.groups().signatures.is_empty()
+        {
+            return false;
+        }
+        let setup = self.setup.get_or_insert_with(|| {
+            let before =
+                self.case.steps[..step].iter().filter(|step| !matches!(step, Step::Check(_)));
+            self.sampler.setup(&Vec::from_iter(before.cloned()))
+        });
+        let sample = self.sampler.sample(setup.clone(), check.statements());
+        let signatures = &mut self.findings.groups().signatures;
+        self.signatures =
+            (0..signatures.len()).filter(|at| signatures[*at].fits(&sample)).collect();
+        self.signatures.iter().any(|at| signatures[*at].skips())
+    }
+
+    fn finished(&mut self, step: usize, outcome: &Outcome, alarms: &[Alarm]) -> bool {
+        if !matches!(self.case.steps[step], Step::Check(_)) {
+            self.setup = None;
+        }
+        let signatures = std::mem::take(&mut self.signatures);
+        if *outcome == Outcome::Skipped {
+            self.findings.groups().tally.skipped += 1;
+        } else if !signatures.is_empty() {
+            let gist = alarms.first().map(|alarm| alarm.symptom.gist());
+            let mut groups = self.findings.groups();
+            signatures.into_iter().for_each(|at| groups.signatures[at].observe(gist.as_deref()));
+        }
+        true
+    }
+}

@@ -1,0 +1,351 @@
+//! One worker's way from alarms to findings: recognise, confirm, reduce, group, report.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gdbfuzz_case::{Case, CaseFile, Header, Side, Step};
+use gdbfuzz_connectors::Crash;
+use gdbfuzz_replay::{
+    Alarm, Confirmed, Ending, Evidence, Executor, Record, Reduced, Reducer, Standing, Suspect,
+    Symptom,
+};
+
+use crate::groups::Guess;
+use crate::signature::{Sample, Sampler};
+use crate::{Error, Finding, Findings, Fingerprint, Rank};
+
+/// Reduction gets half of a worker's time, and this much in advance.
+const HEAD_START: Duration = Duration::from_secs(2);
+/// How many failures may wait for their turn.
+const QUEUE_LENGTH: usize = 48;
+const SEARCHES_FOR_CONTRADICTION: u32 = 3;
+/// How often a case must pass on the baseline, for each run that it takes to fail here.
+const BASELINE_RUNS: u32 = 5;
+
+pub struct Triage<'a> {
+    findings: &'a Findings,
+    baseline: Option<Executor>,
+    /// Told of each finding when this run first meets it.
+    announce: &'a dyn Fn(&Finding),
+    queue: Vec<Waiting>,
+    started: Instant,
+    spent: Duration,
+}
+
+struct Waiting {
+    suspect: Suspect,
+    header: Arc<Header>,
+    isolated: Evidence,
+    sample: Sample,
+    /// Whether it passes on the baseline as it is. Then so must its reduced case.
+    is_regression: bool,
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(
+        findings: &'a Findings,
+        baseline: Option<Executor>,
+        announce: &'a dyn Fn(&Finding),
+    ) -> Triage<'a> {
+        Triage {
+            findings,
+            baseline,
+            announce,
+            queue: Vec::new(),
+            started: Instant::now(),
+            spent: Duration::ZERO,
+        }
+    }
+
+    /// Takes in the alarms of a run, and reduces as many failures as there is time for.
+    pub fn take(
+        &mut self,
+        executor: &mut Executor,
+        header: Header,
+        case: Case,
+        record: Record,
+    ) -> Result<(), Error> {
+        let (header, case, outcomes) =
+            (Arc::new(header), Arc::new(case), Arc::from(record.outcomes));
+        let mut sampler = Sampler::new(self.findings.language());
+        for alarm in record.alarms {
+            let suspect = Suspect { case: case.clone(), outcomes: Arc::clone(&outcomes), alarm };
+            self.enqueue(suspect, header.clone(), &mut sampler)?;
+        }
+        while self.spent < HEAD_START + self.started.elapsed() / 2 && self.examine_next(executor)? {
+        }
+        Ok(())
+    }
+
+    /// Takes in a failure that was found in some other way. `finish` examines it.
+    pub fn suspect(&mut self, header: Header, suspect: Suspect) -> Result<(), Error> {
+        self.enqueue(suspect, Arc::new(header), &mut Sampler::new(self.findings.language()))
+    }
+
+    /// Examines the failures that still wait. After a stop there is no time for that, but a run must
+    /// not end well over a failure that looks like nothing seen before: one is reported as it is.
+    pub fn finish(&mut self, executor: &mut Executor) -> Result<(), Error> {
+        while self.examine_next(executor)? {}
+        self.abandon()
+    }
+
+    /// Like `finish`, when the engine is gone.
+    pub fn abandon(&mut self) -> Result<(), Error> {
+        self.sort_queue()?;
+        if self.findings.counts().1 == 0
+            && (self.baseline.is_none()
+                || self.queue.last().is_some_and(|waiting| waiting.is_regression))
+            && let Some(waiting) =
+                self.queue.pop_if(|waiting| guess(self.findings, waiting) == Guess::Unseen)
+        {
+            self.report_as_it_is(&waiting.header, waiting.isolated)?;
+        }
+        self.findings.groups().tally.unexamined += self.queue.drain(..).len() as u64;
+        Ok(())
+    }
+
+    /// A fault that the server logged as it shut down, such as a leak. No one case caused it.
+    pub fn logged_at_exit(&mut self, crash: Crash) -> Result<(), Error> {
+        self.findings.groups().tally.failures += 1;
+        let alarm =
+            Alarm { step: 0, statement: None, side: Side::Main, symptom: Symptom::Crash(crash) };
+        self.report_as_it_is(
+            &self.findings.settings.header,
+            Evidence::new(Vec::new(), Step::Reset, alarm),
+        )
+    }
+
+    fn report_as_it_is(&self, header: &Header, evidence: Evidence) -> Result<(), Error> {
+        let (original, fingerprint) =
+            (case_file(header, &evidence), Fingerprint::of_unreduced(&evidence));
+        let reduced = Reduced::as_it_is(evidence);
+        let (at, _) =
+            self.findings.add(self.finding(fingerprint, reduced, None), Some(&original))?;
+        self.count(at, || original)
+    }
+
+    fn enqueue(
+        &mut self,
+        suspect: Suspect,
+        header: Arc<Header>,
+        sampler: &mut Sampler,
+    ) -> Result<(), Error> {
+        self.findings.groups().tally.failures += 1;
+        let isolated = suspect.isolated();
+        let is_regression = match &mut self.baseline {
+            Some(baseline) => baseline.standing(&isolated.case("failure"), 1)? == Standing::Passes,
+            None => false,
+        };
+        let waiting = Waiting {
+            sample: sampler.failure(&isolated),
+            suspect,
+            header,
+            isolated,
+            is_regression,
+        };
+        match guess(self.findings, &waiting) {
+            Guess::Repeat { finding } => self.presume(finding, &waiting),
+            _ => {
+                self.queue.push(waiting);
+                if self.queue.len() >= 2 * QUEUE_LENGTH { self.sort_queue() } else { Ok(()) }
+            }
+        }
+    }
+
+    /// Counts the repeats that have become recognisable, puts the most promising failure last, and
+    /// lets the least promising go.
+    fn sort_queue(&mut self) -> Result<(), Error> {
+        let mut ranked = Vec::new();
+        for waiting in std::mem::take(&mut self.queue) {
+            match guess(self.findings, &waiting) {
+                Guess::Repeat { finding } => self.presume(finding, &waiting)?,
+                guess => {
+                    let is_wrong_result =
+                        matches!(waiting.isolated.alarm.symptom, Symptom::Mismatch(_));
+                    ranked.push(((!waiting.is_regression, guess, is_wrong_result), waiting));
+                }
+            }
+        }
+        ranked.sort_by_key(|(promise, _)| *promise);
+        self.findings.groups().tally.unexamined += ranked.len().saturating_sub(QUEUE_LENGTH) as u64;
+        self.queue =
+            ranked.into_iter().take(QUEUE_LENGTH).rev().map(|(_, waiting)| waiting).collect();
+        Ok(())
+    }
+
+    fn presume(&self, finding: usize, waiting: &Waiting) -> Result<(), Error> {
+        self.findings.groups().tally.presumed += 1;
+        self.count(finding, || case_file(&waiting.header, &waiting.isolated))
+    }
+
+    fn count(&self, at: usize, original: impl FnOnce() -> CaseFile) -> Result<(), Error> {
+        if self.findings.count(at, original)? == 1 {
+            let finding = self.findings.groups().list[at].finding.clone();
+            (self.announce)(&finding);
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was a failure to examine, and time to do it.
+    fn examine_next(&mut self, executor: &mut Executor) -> Result<bool, Error> {
+        let start = Instant::now();
+        self.sort_queue()?;
+        let Some(waiting) = self.queue.pop_if(|_| !executor.is_stopped()) else { return Ok(false) };
+        self.examine(executor, waiting)?;
+        self.spent += start.elapsed();
+        Ok(true)
+    }
+
+    fn examine(&mut self, executor: &mut Executor, waiting: Waiting) -> Result<(), Error> {
+        let (findings, guess) = (self.findings, guess(self.findings, &waiting));
+        let budget = findings.settings.reduction_steps;
+        let baseline = self.baseline.as_mut().filter(|_| waiting.is_regression);
+        let mut reducer = Reducer::new(executor, findings.language(), budget.unwrap_or_default())
+            .passing_on(baseline);
+        let confirmed = reducer.confirm(&waiting.suspect);
+        let reduced =
+            if budget.is_some() { reducer.reduce(&confirmed) } else { confirmed.clone().into() };
+        let sorted = sort(findings, &mut reducer, &waiting, &confirmed, reduced);
+        let lost = reducer.finish();
+
+        let original = case_file(&waiting.header, &confirmed.evidence);
+        let (reduced, at) = match sorted? {
+            (reduced, Some(at)) => (reduced, at),
+            (reduced, None) => {
+                let standing = self.on_baseline(&reduced)?;
+                // Cut short before anything was proved, it is only a failure that still waits.
+                if reduced.rate.runs == 0
+                    || (executor.is_stopped() && !waiting.is_regression && standing.is_some())
+                {
+                    self.queue.push(waiting);
+                    return Ok(lost?);
+                }
+                let standing = if executor.is_stopped() {
+                    standing.map(|_| Standing::Passes)
+                } else {
+                    standing
+                };
+                let finding =
+                    self.finding(fingerprint(findings, &reduced), reduced.clone(), standing);
+                (reduced, findings.add(finding, Some(&original))?.0)
+            }
+        };
+        self.learn(guess, at, &reduced);
+        self.count(at, || original)?;
+        Ok(lost?)
+    }
+
+    fn learn(&self, guess: Guess, at: usize, reduced: &Reduced) {
+        if !matches!(reduced.ending, Ending::Minimal | Ending::OutOfSteps) {
+            return;
+        }
+        self.findings.learn_signature(at, &reduced.evidence);
+        let mut groups = self.findings.groups();
+        groups.tally.reductions += 1;
+        if let Guess::Audit { signature } | Guess::Resembles { signature, .. } = guess {
+            groups.signatures[signature].learn(at);
+        }
+        if let Guess::Audit { signature } = guess {
+            groups.tally.audits += 1;
+            groups.tally.wrong_merges += u64::from(groups.signatures[signature].finding != at);
+        }
+    }
+
+    fn on_baseline(&mut self, reduced: &Reduced) -> Result<Option<Standing>, Error> {
+        let (case, runs) =
+            (reduced.evidence.case("finding"), BASELINE_RUNS * reduced.rate.runs_to_see_it());
+        Ok(self.baseline.as_mut().map(|baseline| baseline.standing(&case, runs)).transpose()?)
+    }
+
+    fn finding(
+        &self,
+        fingerprint: Fingerprint,
+        reduced: Reduced,
+        baseline: Option<Standing>,
+    ) -> Finding {
+        let rank = Rank::of(&reduced, self.findings.language());
+        Finding { fingerprint, rank, reduced, count: 0, known: None, baseline, folder: None }
+    }
+}
+
+/// Finds the finding that a reduced failure belongs to. If there is none, the failure is made ready
+/// to be one: only then is it worth a search for a contradiction and a fresh process.
+fn sort(
+    findings: &Findings,
+    reducer: &mut Reducer,
+    waiting: &Waiting,
+    confirmed: &Confirmed,
+    reduced: Reduced,
+) -> Result<(Reduced, Option<usize>), Error> {
+    if let Some(at) = place(findings, &reduced, waiting) {
+        if !reducer.rests_on_evaluator(&confirmed.evidence) && wants_contradiction(findings, at) {
+            let stronger = reducer.contradict(reduced.clone(), confirmed);
+            if let Some(contradiction) = stronger
+                .contradiction
+                .clone()
+                .filter(|_| place(findings, &stronger, waiting) == Some(at))
+            {
+                findings.add_contradiction(at, contradiction)?;
+            }
+        }
+        return Ok((reduced, Some(at)));
+    }
+    let mut reduced = reducer.contradict(reduced, confirmed);
+    if place(findings, &reduced, waiting).is_none() {
+        reduced = reducer.settle(reduced, confirmed);
+    }
+    let at = place(findings, &reduced, waiting);
+    Ok((reduced, at))
+}
+
+fn wants_contradiction(findings: &Findings, at: usize) -> bool {
+    let group = &mut findings.groups().list[at];
+    group.searches_for_contradiction += 1;
+    group.finding.rank == Rank::Disagreement
+        && group.finding.known.is_none()
+        && group.searches_for_contradiction <= SEARCHES_FOR_CONTRADICTION
+}
+
+/// A case whose reduction was cut short still holds more than its fault needs, so a resemblance
+/// is enough.
+fn place(findings: &Findings, reduced: &Reduced, waiting: &Waiting) -> Option<usize> {
+    let fingerprint = fingerprint(findings, reduced);
+    let sample = (reduced.ending != Ending::Minimal)
+        .then(|| Sampler::new(findings.language()).failure(&reduced.evidence));
+    let groups = findings.groups();
+    groups.find(&fingerprint, waiting.is_regression).or_else(|| {
+        match groups.guess(&reduced.evidence, &sample?, waiting.is_regression) {
+            Guess::Unseen => None,
+            Guess::Repeat { finding } => Some(finding),
+            Guess::Audit { signature } | Guess::Resembles { signature, .. } => {
+                Some(groups.signatures[signature].finding)
+            }
+        }
+    })
+}
+
+fn fingerprint(findings: &Findings, reduced: &Reduced) -> Fingerprint {
+    match reduced.ending {
+        Ending::Minimal | Ending::OutOfSteps => {
+            Fingerprint::of(&reduced.evidence, findings.language())
+        }
+        Ending::Interrupted | Ending::Unreduced => Fingerprint::of_unreduced(&reduced.evidence),
+    }
+}
+
+fn guess(findings: &Findings, waiting: &Waiting) -> Guess {
+    let groups = findings.groups();
+    let unreduced = findings
+        .settings
+        .reduction_steps
+        .is_none()
+        .then(|| Fingerprint::of_unreduced(&waiting.isolated));
+    match unreduced.and_then(|fingerprint| groups.find(&fingerprint, waiting.is_regression)) {
+        Some(finding) => Guess::Repeat { finding },
+        None => groups.guess(&waiting.isolated, &waiting.sample, waiting.is_regression),
+    }
+}
+
+fn case_file(header: &Header, evidence: &Evidence) -> CaseFile {
+    CaseFile { header: header.clone(), cases: vec![evidence.case("original")] }
+}

@@ -1,0 +1,145 @@
+//! Cypher, as the reducer and the findings see it.
+
+mod data;
+mod names;
+mod script;
+mod statements;
+mod traits;
+
+use gdbfuzz_case::{Check, Draft, Judges, Language, Pass, Statement, Step, Traits};
+use gdbfuzz_cypher::{Dialect, Options, Store, parse_query, shrink};
+use gdbfuzz_graph::Graph;
+
+use crate::{Dialects, ORACLES, Oracle, derive, store_after};
+use script::{Line, Script};
+
+pub struct Cypher {
+    dialects: Dialects,
+    /// The dialect without its departures. An engine that answers null to `NOT 1` is not thereby
+    /// asked about nonsense.
+    strict: Dialect,
+}
+
+impl Cypher {
+    pub fn new(dialects: Dialects) -> Cypher {
+        let strict = Dialect { departures: Vec::new(), ..(*dialects.main).clone() };
+        Cypher { dialects, strict }
+    }
+
+    fn dialect(&self) -> &Dialect {
+        &self.dialects.main
+    }
+
+    fn line(&self, statement: &Statement) -> Line {
+        Line::read(&statement.clone().into(), self.dialect(), &mut Store::default())
+    }
+}
+
+impl Language for Cypher {
+    fn parses(&self, statement: &Statement) -> bool {
+        !matches!(self.line(statement), Line::Other(_))
+            || self.dialect().maintenance.contains(&statement.text)
+    }
+
+    fn steps_for(&self, statement: &Statement) -> Vec<Step> {
+        match self.line(statement) {
+            Line::Query(line) => {
+                vec![Statement { writes: line.query.writes(), ..statement.clone() }.into()]
+            }
+            Line::Index(line) if line.creates => vec![statement.clone().into(), Step::AwaitIndexes],
+            _ => vec![statement.clone().into()],
+        }
+    }
+
+    fn smaller(&self, draft: &Draft, pass: Pass, site: usize) -> Option<Vec<Draft>> {
+        let script = Script::read(draft, self.dialect());
+        let scripts = match pass {
+            Pass::History => data::flattened(&script, site),
+            Pass::Graph => data::smaller_graphs(&script, site),
+            Pass::Clauses => statements::smaller_subjects(&script, site, false),
+            Pass::Expressions => statements::smaller_subjects(&script, site, true),
+            Pass::Values => statements::simpler_values(&script, site),
+            Pass::Setup => statements::smaller_setups(&script, site),
+            Pass::Names => names::standard(&script, site),
+        };
+        Some(scripts?.iter().filter_map(Script::draft).collect())
+    }
+
+    fn is_well_behaved(&self, draft: &Draft) -> bool {
+        let Statement { text, parameters, .. } = &draft.subject;
+        store_after(&draft.setup, &self.strict).is_some_and(|mut store| {
+            store.run(text, parameters, &self.strict, Options::default()).is_ok()
+        })
+    }
+
+    fn derive(&self, draft: &Draft, judges: &Judges) -> Vec<Check> {
+        let Ok(query) = parse_query(&draft.subject.text) else { return Vec::new() };
+        let (chosen, rule): (&dyn Fn(&Oracle) -> bool, _) = match judges {
+            Judges::Evaluator => (&|oracle| oracle.uses_evaluator, None),
+            Judges::Engine => (&|oracle| !oracle.uses_evaluator, None),
+            Judges::Rule { oracle: name, rule } => {
+                (&move |oracle| oracle.name == name, Some(rule.as_str()))
+            }
+        };
+        let oracles: Vec<_> =
+            ORACLES.iter().filter(|oracle| chosen(oracle) && oracle.fits(&self.dialects)).collect();
+        derive(&self.dialects, &draft.setup, &query, &draft.subject.parameters, &oracles, rule)
+    }
+
+    fn trusts_evaluator(&self, oracle: &str) -> bool {
+        Oracle::named(oracle).is_none_or(|oracle| oracle.uses_evaluator)
+    }
+
+    fn oracle_summary(&self, oracle: &str) -> Option<&str> {
+        Oracle::named(oracle).map(|oracle| oracle.summary)
+    }
+
+    fn observed_departures(&self) -> Vec<(String, Draft)> {
+        let observed = self.dialect().departures.iter().filter(|entry| entry.documented.is_none());
+        let probes = observed.filter_map(|entry| {
+            let mut setup: Vec<_> = entry
+                .probe
+                .iter()
+                .flat_map(|text| {
+                    self.steps_for(&Statement::write(text.clone(), Default::default()))
+                })
+                .collect();
+            let Step::Statement(subject) = setup.pop()? else { return None };
+            Some((entry.name.to_string(), Draft { setup, subject }))
+        });
+        probes.collect()
+    }
+
+    fn graph_after(&self, setup: &[Step]) -> Option<Graph> {
+        store_after(setup, self.dialect()).map(|store| store.graph)
+    }
+
+    fn setup_traits(&self, setup: &[Step]) -> Traits {
+        traits::of_setup(&Line::read_all(setup, self.dialect()), self.dialect())
+    }
+
+    fn statement_traits(&self, statement: &Statement) -> Traits {
+        traits::of_line(&self.line(statement))
+    }
+
+    fn without_parameters(&self, statement: &Statement) -> String {
+        match self.line(statement) {
+            Line::Query(line) if !statement.parameters.is_empty() => {
+                format!(
+                    "{}{}",
+                    line.prefix,
+                    shrink::inline_parameters(&line.query, &statement.parameters)
+                )
+            }
+            _ => statement.text.clone(),
+        }
+    }
+
+    fn clear_statement(&self) -> &str {
+        "MATCH (n) DETACH DELETE n"
+    }
+
+    fn name(&self) -> &str {
+        "cypher"
+    }
+}

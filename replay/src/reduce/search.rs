@@ -1,0 +1,204 @@
+//! The greedy search: try each smaller candidate, keep the first that still fails, and go round
+//! again until a whole round keeps none.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
+use gdbfuzz_case::{Draft, Judges, Language, Pass, Step, without_runs};
+
+use super::{Ending, Goal, Halt, Reduced, Reducer, tokens};
+use crate::{Confirmed, Evidence, Symptom};
+
+/// A candidate that hangs takes three timeouts and a restart.
+const STEPS_PER_HANG: u64 = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Statements,
+    Tokens,
+    Language(Pass),
+}
+
+const ROUND: [Phase; 9] = [
+    Phase::Language(Pass::History),
+    Phase::Statements,
+    Phase::Language(Pass::Graph),
+    Phase::Language(Pass::Clauses),
+    Phase::Language(Pass::Expressions),
+    Phase::Tokens,
+    Phase::Language(Pass::Setup),
+    Phase::Language(Pass::Values),
+    Phase::Language(Pass::Names),
+];
+
+pub(super) struct Search<'s, 'a> {
+    reducer: &'s mut Reducer<'a>,
+    confirmed: &'s Confirmed,
+    goal: Goal,
+    draft: Draft,
+    evidence: Evidence,
+    /// Once a draft is free of errors by the rules of the language, it stays so. Otherwise an
+    /// internal error could become the rightful answer to nonsense.
+    is_well_behaved: bool,
+    /// Hashes of the drafts that have had their verdict.
+    tried: HashSet<u64>,
+    hasher: RandomState,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    /// `None` if the draft does not show the failure.
+    pub fn begin(
+        reducer: &'s mut Reducer<'a>,
+        draft: Draft,
+        goal: Goal,
+        confirmed: &'s Confirmed,
+    ) -> Result<Option<Self>, Halt> {
+        let mut search = Search {
+            reducer,
+            confirmed,
+            goal,
+            draft: Draft::default(),
+            evidence: confirmed.evidence.clone(),
+            is_well_behaved: false,
+            tried: HashSet::new(),
+            hasher: RandomState::new(),
+        };
+        Ok(search.attempt(draft)?.then_some(search))
+    }
+
+    pub fn run(mut self) -> Reduced {
+        let ending = self.rounds().map_or_else(Ending::from, |()| Ending::Minimal);
+        let (rate, steps) = (self.confirmed.rate, self.reducer.steps);
+        Reduced { evidence: self.evidence, contradiction: None, rate, ending, steps }
+    }
+
+    fn rounds(&mut self) -> Result<(), Halt> {
+        let mut idle_phases = 0;
+        for phase in ROUND.into_iter().cycle() {
+            idle_phases = if self.sweep(phase)? { 0 } else { idle_phases + 1 };
+            if idle_phases == ROUND.len() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stays at a site for as long as something goes there. Returns whether anything went.
+    fn sweep(&mut self, phase: Phase) -> Result<bool, Halt> {
+        let (mut site, mut has_shrunk) = (0, false);
+        'sites: while let Some(candidates) = self.candidates(phase, site) {
+            for candidate in candidates {
+                if self.attempt(candidate)? {
+                    has_shrunk = true;
+                    continue 'sites;
+                }
+            }
+            site += 1;
+        }
+        Ok(has_shrunk)
+    }
+
+    fn candidates(&self, phase: Phase, site: usize) -> Option<Vec<Draft>> {
+        let (draft, language) = (&self.draft, self.reducer.language);
+        let with_setup = |setup| Draft { setup, subject: draft.subject.clone() };
+        match (phase, &self.goal) {
+            (Phase::Statements, goal) => {
+                let mut drafts: Vec<_> =
+                    without_runs(&draft.setup, site)?.into_iter().map(with_setup).collect();
+                match goal {
+                    Goal::Fails(Judges::Evaluator) if site == 0 => {
+                        drafts.extend(last_write_as_subject(draft))
+                    }
+                    // Rows that are known beforehand are right only for the data that they were written for.
+                    Goal::Keeps(Step::Check(check))
+                        if !check.tables.is_empty() && self.is_mismatch() =>
+                    {
+                        drafts.retain(|smaller| writes(smaller).eq(writes(draft)))
+                    }
+                    _ => {}
+                }
+                Some(drafts)
+            }
+            (Phase::Tokens, Goal::Breaks) => fewer_tokens(draft, language, site),
+            (Phase::Tokens, _) | (_, Goal::Keeps(_)) => None,
+            (Phase::Language(pass), _) => language.smaller(draft, pass, site),
+        }
+    }
+
+    fn is_mismatch(&self) -> bool {
+        matches!(self.evidence.alarm.symptom, Symptom::Mismatch(_))
+    }
+
+    /// Takes the candidate if it shows the failure.
+    fn attempt(&mut self, candidate: Draft) -> Result<bool, Halt> {
+        if !self.tried.insert(self.hasher.hash_one(format!("{candidate:?}"))) {
+            return Ok(false);
+        }
+        let language = self.reducer.language;
+        self.reducer.unless_interrupted(Ok(()))?;
+        let is_well_behaved = language.is_well_behaved(&candidate);
+        if self.is_well_behaved && !is_well_behaved {
+            return Ok(false);
+        }
+        let steps = match &self.goal {
+            Goal::Breaks => vec![candidate.subject.clone().into()],
+            Goal::Fails(judges) => {
+                language.derive(&candidate, judges).into_iter().map(Step::from).collect()
+            }
+            Goal::Keeps(step) => vec![step.clone()],
+        };
+        let Some(evidence) = self.failure(&candidate.setup, &steps)? else { return Ok(false) };
+        (self.draft, self.evidence, self.is_well_behaved) = (candidate, evidence, is_well_behaved);
+        Ok(true)
+    }
+
+    fn failure(&mut self, setup: &[Step], steps: &[Step]) -> Result<Option<Evidence>, Halt> {
+        let Confirmed { evidence: original, rate, care } = self.confirmed;
+        for _ in (0..rate.runs_to_see_it()).filter(|_| !steps.is_empty()) {
+            if self.reducer.steps >= self.reducer.budget {
+                return Err(Halt::OutOfSteps);
+            }
+            self.reducer.steps += 1;
+            if let Some(evidence) =
+                self.reducer.failures(setup, steps, &original.alarm, *care)?.into_iter().next()
+            {
+                self.reducer.steps +=
+                    if evidence.alarm.symptom == Symptom::Hang { STEPS_PER_HANG } else { 0 };
+                return Ok(self.reducer.passes_on_baseline(&evidence)?.then_some(evidence));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn writes(draft: &Draft) -> impl Iterator<Item = &Step> {
+    draft.setup.iter().filter(|step| !step.only_reads())
+}
+
+/// A read may be wrong only because the write before it was.
+fn last_write_as_subject(draft: &Draft) -> Option<Draft> {
+    let (Step::Statement(subject), setup) = draft.setup.split_last()? else { return None };
+    Some(Draft { setup: setup.to_vec(), subject: subject.clone() })
+}
+
+/// The sites are those of each statement that does not parse, from the subject back.
+fn fewer_tokens(draft: &Draft, language: &dyn Language, site: usize) -> Option<Vec<Draft>> {
+    let steps = [&draft.setup[..], &[draft.subject.clone().into()]].concat();
+    let unparsed = steps.iter().enumerate().rev().filter_map(|(at, step)| match step {
+        Step::Statement(statement) if !language.parses(statement) => Some((at, statement)),
+        _ => None,
+    });
+    let mut sites = unparsed.flat_map(|(at, statement)| {
+        (0..).map_while(move |site| Some((at, tokens::shorter(&statement.text, site)?)))
+    });
+    let (at, texts) = sites.nth(site)?;
+    let with_text = |text| {
+        let mut draft = draft.clone();
+        match draft.setup.get_mut(at) {
+            Some(Step::Statement(statement)) => statement.text = text,
+            _ => draft.subject.text = text,
+        }
+        draft
+    };
+    Some(texts.into_iter().map(with_text).collect())
+}

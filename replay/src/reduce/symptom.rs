@@ -1,0 +1,52 @@
+//! When two failures are of one kind.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::Symptom;
+
+/// Quoted text, numbers, addresses and one-letter or numbered names: what differs between two
+/// failures of one fault.
+static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"'[^']*'|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#)
+        .expect("a valid pattern")
+});
+
+const LONGEST_MESSAGE: usize = 160;
+
+impl Symptom {
+    /// The symptom without its particulars. A reduction keeps this the same.
+    pub fn gist(&self) -> String {
+        match self {
+            Symptom::Mismatch(_) | Symptom::Hang => self.name().into(),
+            Symptom::InternalError(failure) => {
+                let words = format!("{} {}", failure.code, masked(&failure.message));
+                format!("{}: {}", self.name(), words.trim())
+            }
+            Symptom::Crash(crash) => {
+                let place = crash.function.as_ref().map(|function| format!(" in {function}"));
+                format!("{}{}: {}", self.name(), place.unwrap_or_default(), masked(&crash.message))
+            }
+        }
+    }
+}
+
+fn masked(message: &str) -> String {
+    let first_line = message.lines().next().unwrap_or_default();
+    PARTICULARS.replace_all(first_line, "_").chars().take(LONGEST_MESSAGE).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::masked;
+
+    #[test]
+    fn names_values_and_line_numbers_are_masked() {
+        assert_eq!(
+            masked("no value for n12 ('abc') at op.c:417, 0x7f3a\nmore"),
+            masked("no value for b ('') at op.c:420, 0x11")
+        );
+        assert_ne!(masked("expected Integer"), masked("expected String"));
+    }
+}

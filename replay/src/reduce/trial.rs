@@ -1,0 +1,115 @@
+//! One trip to the engine.
+
+use gdbfuzz_case::{Case, Step};
+
+use super::{Care, Halt, Reducer};
+use crate::{Alarm, Evidence, Executor, Lost, Outcome, Record};
+
+/// How a case fares on some build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Passes,
+    /// A statement was refused, a check was void, or the run was stopped.
+    Unjudged,
+    Fails,
+}
+
+impl Standing {
+    pub fn of(record: &Record, case: &Case) -> Standing {
+        let passed = |outcome: &&Outcome| matches!(outcome, Outcome::Done | Outcome::Passed { .. });
+        if !record.alarms.is_empty() {
+            Standing::Fails
+        } else if record.outcomes.iter().filter(passed).count() < case.steps.len() {
+            Standing::Unjudged
+        } else {
+            Standing::Passes
+        }
+    }
+}
+
+impl Executor {
+    /// Runs a case until it does not pass, up to `runs` times, and gives the last record.
+    pub fn insist(&mut self, case: &Case, runs: u32) -> Result<Record, Box<Lost>> {
+        let mut record = self.run(case)?;
+        for _ in 1..runs {
+            if Standing::of(&record, case) == Standing::Passes {
+                record = self.run(case)?;
+            }
+        }
+        Ok(record)
+    }
+
+    /// A case passes only if it passes each of `runs` times.
+    pub fn standing(&mut self, case: &Case, runs: u32) -> Result<Standing, Box<Lost>> {
+        Ok(Standing::of(&self.insist(case, runs)?, case))
+    }
+}
+
+impl Reducer<'_> {
+    /// Those of `steps` that fail as `like` did, each taken as coming straight after `setup`.
+    /// Steps that only read share one run.
+    pub(crate) fn failures(
+        &mut self,
+        setup: &[Step],
+        steps: &[Step],
+        like: &Alarm,
+        care: Care,
+    ) -> Result<Vec<Evidence>, Halt> {
+        let gist = like.symptom.gist();
+        let mut found = self.alarms(setup, steps, care)?;
+        found.retain(|evidence| {
+            evidence.alarm.side == like.side && evidence.alarm.symptom.gist() == gist
+        });
+        Ok(found)
+    }
+
+    pub(super) fn alarms(
+        &mut self,
+        setup: &[Step],
+        steps: &[Step],
+        care: Care,
+    ) -> Result<Vec<Evidence>, Halt> {
+        let (reads, writes): (Vec<_>, Vec<_>) = steps.iter().cloned().partition(Step::only_reads);
+        let batches = [reads].into_iter().filter(|reads| !reads.is_empty());
+        let mut found = Vec::new();
+        for batch in batches.chain(writes.into_iter().map(|write| vec![write])) {
+            let case = Case { name: "candidate".into(), steps: [setup, &batch].concat() };
+            match care {
+                Care::Reset => {}
+                Care::ClearPlans => self.executor.clear_plan_cache(),
+                Care::Restart => self.executor.restart(),
+            }
+            let outcome = self.executor.run(&case);
+            let Record { mut alarms, outcomes, .. } = self.unless_interrupted(outcome)?;
+            // A setup that fails makes a case that would not pass once the fault is mended.
+            if outcomes.iter().take(setup.len()).all(|outcome| *outcome == Outcome::Done) {
+                alarms.retain(|alarm| alarm.step >= setup.len());
+                found.extend(alarms.into_iter().map(|alarm| {
+                    Evidence::new(setup.to_vec(), case.steps[alarm.step].clone(), alarm)
+                }));
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) fn passes_on_baseline(&mut self, evidence: &Evidence) -> Result<bool, Halt> {
+        let Some(baseline) = &mut self.baseline else { return Ok(true) };
+        let outcome = baseline.standing(&evidence.case("candidate"), 1);
+        Ok(self.unless_interrupted(outcome)? == Standing::Passes)
+    }
+
+    pub(super) fn unless_interrupted<T>(
+        &mut self,
+        outcome: Result<T, Box<Lost>>,
+    ) -> Result<T, Halt> {
+        match outcome {
+            Ok(value) if !self.executor.is_stopped() && self.lost.is_none() => Ok(value),
+            Ok(_) => Err(Halt::Interrupted),
+            Err(lost) => {
+                self.lost = Some(lost);
+                Err(Halt::Interrupted)
+            }
+        }
+    }
+}
