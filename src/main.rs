@@ -1,1 +1,42 @@
-fn main() {}
+//! The command line: parses the arguments and dispatches.
+
+mod args;
+mod campaign;
+mod commands;
+mod evidence;
+mod exit;
+mod output;
+mod session;
+
+use std::process::ExitCode;
+use std::thread;
+
+use args::{Cli, Command};
+use exit::Exit;
+
+/// Syntax trees are walked by recursion, up to the stated limits on nesting.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    gdbfuzz_connectors::serve_if_child();
+    let cli = Cli::from_arguments(std::env::args_os());
+    let command = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| dispatch(cli));
+    match command.map(|command| command.join()) {
+        Ok(Ok(Ok(exit))) => exit,
+        Ok(Ok(Err(error))) => exit::report(&error),
+        Ok(Err(_panic)) => Exit::Incomplete,
+        Err(error) => exit::report(&error.into()),
+    }
+    .into()
+}
+
+fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
+    match cli.command {
+        None if cli.fuzz.replay.is_some() => commands::replay::run(&cli.fuzz),
+        None => commands::fuzz::run(&cli.fuzz),
+        Some(Command::Check(args)) => commands::check::run(&args),
+        Some(Command::Generate(args)) => commands::generate::run(&args),
+        Some(Command::Features(args)) => commands::features::run(&args),
+        Some(Command::Install(args)) => commands::install::run(&args),
+    }
+}

@@ -2,7 +2,7 @@
 
 use gdbfuzz_graph::{Parameters, Value};
 
-use crate::ParseError;
+use crate::{ParseError, Statement, Step};
 
 const MAX_STATEMENT_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 500;
@@ -15,6 +15,7 @@ const CONTINUING_WORDS: &str = "and delete detach else end limit on or order rem
     union using when where xor yield";
 const UNFINISHED_WORDS: &str = "and by create delete distinct match merge or remove return set \
     union unwind where with xor";
+const WRITING_WORDS: &str = "call create delete insert merge remove set";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlainStatement {
@@ -23,6 +24,30 @@ pub struct PlainStatement {
     /// Without its comments and its final semicolon.
     pub text: String,
     pub parameters: Parameters,
+}
+
+impl PlainStatement {
+    /// The statement, and after one that may make an index, a wait until that is online.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps = vec![Statement::write(self.text.clone(), self.parameters.clone()).into()];
+        if has_any_word(&self.text, "index constraint") {
+            steps.push(Step::AwaitIndexes);
+        }
+        steps
+    }
+
+    /// Whether its words alone show that it changes nothing.
+    pub fn surely_only_reads(&self) -> bool {
+        let first = self.text.split(|each: char| !each.is_alphabetic()).next().unwrap_or_default();
+        has_any_word(first, "match optional unwind with return show")
+            && !has_any_word(&self.text, WRITING_WORDS)
+    }
+}
+
+/// `words` are parted by spaces. Letter case makes no difference.
+fn has_any_word(text: &str, words: &str) -> bool {
+    text.split(|each: char| !each.is_alphanumeric() && each != '_')
+        .any(|word| words.split(' ').any(|each| each.eq_ignore_ascii_case(word)))
 }
 
 /// A line without its comments, or the part of one up to a semicolon.
@@ -210,9 +235,8 @@ fn runs_on(line: &str, next: &str, by_semicolons: bool) -> bool {
     let words = || line.split_whitespace();
     // A line that only reads and returns nothing cannot be a whole statement.
     let only_reads = is_among("match optional unwind with", words().next())
-        && !line
-            .split(|each: char| !each.is_alphanumeric() && each != '_')
-            .any(|word| is_among("return create merge set remove delete call finish", Some(word)));
+        && !has_any_word(line, "return finish")
+        && !has_any_word(line, WRITING_WORDS);
     by_semicolons
         || only_reads
         || line.ends_with(',')

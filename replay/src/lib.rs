@@ -2,10 +2,12 @@
 
 mod confirm;
 mod executor;
+mod log;
 mod record;
 mod reduce;
 
 pub use confirm::{Confirmed, Evidence, Rate, Suspect};
 pub use executor::{CancellationToken, Executor, Observer, Settings};
+pub use log::{IterationLog, LogError, write_whole};
 pub use record::{Alarm, Lost, Outcome, Record, Symptom};
 pub use reduce::{DEFAULT_STEPS, Ending, Reduced, Reducer, Standing};

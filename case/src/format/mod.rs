@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use print::RowText;
 
-use crate::{Case, CaseFile, PlainStatement, Statement, plain};
+use crate::{Case, CaseFile, PlainStatement, plain};
 
 /// The newest version that this build reads, and the one that it writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -87,9 +87,7 @@ impl Input {
         match self {
             Input::Cases(file) => *file,
             Input::Plain(statements) => {
-                let step =
-                    |each: PlainStatement| Statement::write(each.text, each.parameters).into();
-                let steps = statements.into_iter().map(step).collect();
+                let steps = statements.iter().flat_map(PlainStatement::steps).collect();
                 CaseFile {
                     cases: vec![Case { name: "statements".into(), steps }],
                     ..CaseFile::default()

@@ -106,6 +106,10 @@ impl Executor {
         self.engines.get(1).map(Engine::server)
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.settings.stop.is_cancelled()
     }

@@ -27,11 +27,14 @@ pub struct Run<'a> {
     record: Record,
     state: State,
     in_flight: Option<&'a str>,
+    /// In a check that has failed, an error may only mean that there is nothing to undo.
+    is_undoing: bool,
 }
 
 impl<'a> Run<'a> {
     pub fn new(engines: &'a mut [Engine], observer: &'a mut dyn Observer) -> Run<'a> {
-        Run { engines, observer, record: Record::default(), state: State::Known, in_flight: None }
+        let (record, state) = (Record::default(), State::Known);
+        Run { engines, observer, record, state, in_flight: None, is_undoing: false }
     }
 
     /// The record, and the statement that was in flight if the run was cut short.
@@ -88,6 +91,7 @@ impl<'a> Run<'a> {
             {
                 continue;
             }
+            self.is_undoing = failed.is_some();
             match (self.step(step).await?, step) {
                 (Ok(table), Step::Statement(statement)) => {
                     if let Some(name) = &statement.name {
@@ -101,6 +105,7 @@ impl<'a> Run<'a> {
                 (Err(outcome), _) => failed = failed.or(Some(outcome)),
             }
         }
+        self.is_undoing = false;
         let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
         let mut graph_is_in_doubt =
             check.assumptions.iter().chain(&check.expectations).any(is_graph);
@@ -183,7 +188,7 @@ impl<'a> Run<'a> {
                 self.doubt(State::Unknown);
                 return Err(Outcome::StateUnknown);
             }
-            Reply::Error(failure) if failure.kind != FailureKind::Internal => {
+            Reply::Error(failure) if failure.kind != FailureKind::Internal || self.is_undoing => {
                 let statement = statement.map(|each| each.text.clone()).unwrap_or_default();
                 return Err(Outcome::Rejected { statement, failure });
             }

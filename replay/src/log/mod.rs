@@ -1,0 +1,172 @@
+//! The iteration log: every iteration as a case file, within a disk budget. See logs/README.md.
+
+mod record_file;
+mod replay_file;
+
+use std::collections::VecDeque;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use itertools::Itertools;
+
+use crate::Record;
+
+const ITERATIONS: &str = "iterations";
+const CASE: &str = ".test";
+const PASSED: &str = ".passed.json";
+const FAILED: &str = ".failed.json";
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}", path.display())]
+pub struct LogError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+pub struct IterationLog {
+    output: PathBuf,
+    budget: u64,
+    used: u64,
+    /// Finished iterations, oldest first.
+    passed: VecDeque<Entry>,
+    failed: VecDeque<Entry>,
+}
+
+/// An iteration in the log.
+pub struct Entry {
+    stem: String,
+    bytes: u64,
+}
+
+impl IterationLog {
+    /// Takes over what earlier runs left in the output folder, which counts against the budget.
+    pub fn open(output: &Path, budget: u64) -> Result<IterationLog, LogError> {
+        let folder = output.join(ITERATIONS);
+        let mut log = IterationLog {
+            output: output.into(),
+            budget,
+            used: 0,
+            passed: VecDeque::new(),
+            failed: VecDeque::new(),
+        };
+        let files = fs::create_dir_all(&folder).and_then(|()| fs::read_dir(&folder));
+        let files = files.map_err(|cause| LogError { path: folder, cause })?;
+        let earlier = files.flatten().filter_map(|file| {
+            let stem = file.file_name().to_str()?.strip_suffix(CASE)?.to_string();
+            let modified = file.metadata().and_then(|data| data.modified());
+            is_stem(&stem).then(|| (modified.unwrap_or(SystemTime::UNIX_EPOCH), stem))
+        });
+        for (_, stem) in earlier.sorted() {
+            let size = |ending| fs::metadata(log.path(&stem, ending)).map_or(0, |data| data.len());
+            let bytes = [CASE, PASSED, FAILED].map(size).iter().sum();
+            // One without a record was running when gdbfuzz was killed, and is worth keeping.
+            let queue = if size(PASSED) > 0 { &mut log.passed } else { &mut log.failed };
+            queue.push_back(Entry { stem, bytes });
+            log.used += bytes;
+        }
+        Ok(log)
+    }
+
+    /// Writes an iteration's case file. It is not pruned until it is finished.
+    pub fn begin(
+        &mut self,
+        engine: &str,
+        seed: u64,
+        iteration: u64,
+        text: &str,
+    ) -> Result<Entry, LogError> {
+        let stem = format!("{engine}-seed{seed}-{iteration:06}");
+        if self.path(&stem, CASE).exists() {
+            for queue in [&mut self.passed, &mut self.failed] {
+                let earlier = queue.iter().position(|entry| entry.stem == stem);
+                self.used -= earlier.and_then(|at| queue.remove(at)).map_or(0, |each| each.bytes);
+            }
+            self.remove(&stem);
+        }
+        let entry = Entry { stem, bytes: text.len() as u64 };
+        self.used += entry.bytes;
+        self.prune();
+        write_whole(&self.case_path(&entry), text)?;
+        Ok(entry)
+    }
+
+    /// Writes what came back beside the case file.
+    pub fn finish(
+        &mut self,
+        mut entry: Entry,
+        record: &Record,
+        has_failed: bool,
+    ) -> Result<(), LogError> {
+        let text = record_file::text(record);
+        write_whole(&self.path(&entry.stem, if has_failed { FAILED } else { PASSED }), &text)?;
+        entry.bytes += text.len() as u64;
+        self.used += text.len() as u64;
+        if has_failed { &mut self.failed } else { &mut self.passed }.push_back(entry);
+        self.prune();
+        Ok(())
+    }
+
+    pub fn case_path(&self, entry: &Entry) -> PathBuf {
+        self.path(&entry.stem, CASE)
+    }
+
+    /// Where the newest failing iteration goes.
+    pub fn replay_path(output: &Path) -> PathBuf {
+        output.join("replay")
+    }
+
+    /// Puts an iteration there, and returns that path. `None` if the user's own file is there.
+    pub fn offer_for_replay(&mut self, text: &str) -> Result<Option<PathBuf>, LogError> {
+        let path = IterationLog::replay_path(&self.output);
+        Ok(replay_file::replace_if_ours(&path, text)?.then_some(path))
+    }
+
+    fn prune(&mut self) {
+        while self.used > self.budget {
+            let Some(oldest) = self.passed.pop_front().or_else(|| self.failed.pop_front()) else {
+                return;
+            };
+            self.remove(&oldest.stem);
+            self.used -= oldest.bytes;
+        }
+    }
+
+    fn remove(&self, stem: &str) {
+        for path in [CASE, PASSED, FAILED].map(|ending| self.path(stem, ending)) {
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    tracing::warn!(?path, %error, "could not prune");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn path(&self, stem: &str, ending: &str) -> PathBuf {
+        self.output.join(ITERATIONS).join(format!("{stem}{ending}"))
+    }
+}
+
+/// Whether the log could have made this name. Other files in its folder are left alone.
+fn is_stem(stem: &str) -> bool {
+    let numbers = stem.rsplit_once("-seed").and_then(|(_, rest)| rest.split_once('-'));
+    numbers.is_some_and(|(seed, iteration)| {
+        iteration.len() >= 6 && [seed, iteration].iter().all(|each| each.parse::<u64>().is_ok())
+    })
+}
+
+/// Writes through a temporary file, so that a kill or a full disk leaves no half-written one.
+pub fn write_whole(path: &Path, text: &str) -> Result<(), LogError> {
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        // Made with `File::create_new`, so that it has the usual permissions.
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|cause| LogError { path: path.into(), cause })
+}

@@ -1,0 +1,166 @@
+//! The flags that say which engine to test and how to reach it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use bytesize::ByteSize;
+use clap::Args;
+use gdbfuzz_case::Header;
+use gdbfuzz_connectors::{Password, Settings, Target, engine_names};
+
+use super::parse_time;
+use crate::exit::Usage;
+use crate::session::Targets;
+
+const EMBEDDED_ENGINE: &str = "grafeo";
+const PASSWORD_VARIABLE: &str = "GDBFUZZ_PASSWORD";
+
+#[derive(Args)]
+#[command(next_help_heading = "Engine")]
+pub struct TargetArgs {
+    #[arg(long, alias = "db", value_name = "DB", help = database_help())]
+    pub database: Option<String>,
+    /// A second engine or version, for the differential oracle
+    #[arg(long, value_name = "DB")]
+    against: Option<String>,
+    /// A setting of the engine. It is recorded in each case
+    #[arg(long = "engine-option", value_name = "KEY=VALUE", value_parser = parse_option)]
+    engine_options: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// The time that one statement may take. One that overruns gets twice as long, then is a hang
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_time)]
+    timeout: Duration,
+    /// Multiplies --timeout and --server-wait, for debug and sanitizer builds
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = parse_scale)]
+    timeout_scale: f64,
+    /// The memory that an engine which gdbfuzz starts may use, or `none` [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory_cap)]
+    memory_cap: Option<MemoryCap>,
+    /// How long a server may take to start, or the one at --url to come back [default: 3m]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    server_wait: Option<Duration>,
+    /// A shell command that runs your build in the foreground, with {port} and {dir} filled in
+    #[arg(long, value_name = "COMMAND", conflicts_with = "url")]
+    launch: Option<String>,
+
+    /// Test a server that you run, such as bolt://127.0.0.1:7687 or redis://127.0.0.1:6379
+    #[arg(long, help_heading = "Your own server")]
+    url: Option<String>,
+    /// The user to log in as
+    #[arg(long, value_name = "NAME", help_heading = "Your own server")]
+    user: Option<String>,
+    /// A file that holds the password [default: the variable GDBFUZZ_PASSWORD]
+    #[arg(long, value_name = "FILE", help_heading = "Your own server")]
+    password_file: Option<PathBuf>,
+    /// Neo4j's database name, or Redis's database number
+    #[arg(long, value_name = "NAME", help_heading = "Your own server")]
+    database_name: Option<String>,
+    /// A PEM file with the authority behind the server's certificate (bolt+s:// or rediss://)
+    #[arg(long, value_name = "FILE", help_heading = "Your own server")]
+    tls_ca: Option<PathBuf>,
+    /// Allow gdbfuzz to delete the data and indexes that the database holds
+    #[arg(long, help_heading = "Your own server")]
+    wipe: bool,
+    /// A shell command that revives the server after a crash
+    #[arg(long, value_name = "COMMAND", help_heading = "Your own server")]
+    restart: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct MemoryCap(Option<u64>);
+
+impl TargetArgs {
+    /// The engines on the command line, or else those in a file's header, or else the embedded one.
+    pub fn targets(&self, header: &Header, mut settings: Settings) -> anyhow::Result<Targets> {
+        // How to reach the user's server says nothing about the second engine.
+        let Settings { memory_cap, server_wait, .. } = settings;
+        let second = Settings { memory_cap, server_wait, ..Settings::default() };
+        settings.engine_options = self.engine_options.clone();
+        let main = match (&self.database, &header.engine) {
+            (Some(text), _) => Target::parse(text, settings)?,
+            (None, Some(text)) => Target::from_header(text, &header.engine_options, settings)?,
+            (None, None) if settings.url.is_some() || settings.launch.is_some() => {
+                return Err(Usage("say with -db which engine the server is".into()).into());
+            }
+            (None, None) => Target::parse(EMBEDDED_ENGINE, settings)?,
+        };
+        let against = match (&self.against, &header.against) {
+            (Some(text), _) => Some(Target::parse(text, second)?),
+            (None, Some(text)) => Some(Target::from_header(text, &[], second)?),
+            (None, None) => None,
+        };
+        Ok(Targets { main, against })
+    }
+}
+
+impl EngineArgs {
+    pub fn targets(&self, header: &Header) -> anyhow::Result<Targets> {
+        self.target.targets(header, self.settings()?)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.mul_f64(self.timeout_scale)
+    }
+
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        let defaults = Settings::default();
+        let server_wait = self.server_wait.unwrap_or(defaults.server_wait);
+        Ok(Settings {
+            url: self.url.clone(),
+            user: self.user.clone(),
+            password: self.password()?,
+            database: self.database_name.clone(),
+            tls_ca: self.tls_ca.clone(),
+            wipe: self.wipe,
+            launch: self.launch.clone(),
+            restart: self.restart.clone(),
+            memory_cap: self.memory_cap.map_or(defaults.memory_cap, |cap| cap.0),
+            server_wait: server_wait.mul_f64(self.timeout_scale),
+            ..defaults
+        })
+    }
+
+    fn password(&self) -> anyhow::Result<Option<Password>> {
+        let Some(path) = &self.password_file else {
+            return Ok(std::env::var(PASSWORD_VARIABLE).ok().map(Password::from));
+        };
+        let text = std::fs::read_to_string(path)
+            .map_err(|cause| Usage(cause.to_string()))
+            .with_context(|| format!("cannot read the password from {}", path.display()))?;
+        let line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+        Ok(Some(line.to_string().into()))
+    }
+}
+
+fn database_help() -> String {
+    format!(
+        "Also spelt -db. One of {}, perhaps with @VERSION or @PATH [default: {EMBEDDED_ENGINE}]",
+        engine_names().join(", ")
+    )
+}
+
+fn parse_option(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+fn parse_scale(text: &str) -> Result<f64, &'static str> {
+    let scale = text.parse().ok().filter(|scale| (0.01..=1000.0).contains(scale));
+    scale.ok_or("expected a number from 0.01 to 1000")
+}
+
+fn parse_memory_cap(text: &str) -> Result<MemoryCap, &'static str> {
+    if text.eq_ignore_ascii_case("none") {
+        return Ok(MemoryCap(None));
+    }
+    let size: ByteSize = text.parse().map_err(|_| "expected a size such as 4GiB, or none")?;
+    Ok(MemoryCap(Some(size.as_u64())))
+}

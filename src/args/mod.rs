@@ -1,0 +1,120 @@
+//! The flags. Each doc comment on a field is its help text.
+
+mod aim;
+mod engine;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand, value_parser};
+
+pub use aim::{AimArgs, OracleArgs};
+pub use engine::{EngineArgs, TargetArgs};
+
+use crate::commands::{check, features, generate, install};
+
+const EXAMPLES: &str = "\
+Examples:
+  gdbfuzz                                    every oracle on the embedded engine, until Ctrl-C
+  gdbfuzz -db neo4j -o partition -v          installs and starts Neo4j itself
+  gdbfuzz -db falkordb --duration 8h --seed 7 --jobs 2
+  gdbfuzz --replay logs/replay               runs a case again and judges it again
+  gdbfuzz check -db neo4j suspicious.cypher  every oracle on your own statements
+
+Exit status: 0 nothing new; 1 a new finding or a failed case; 2 bad usage or bad input;
+3 the run could not do its job.";
+
+/// Finds the queries that a graph database answers wrongly. Without a command, it fuzzes.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub fuzz: FuzzArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Apply every oracle that fits to each statement in a file
+    Check(Box<check::CheckArgs>),
+    /// Print one iteration as a case file, with no engine running
+    Generate(generate::GenerateArgs),
+    /// List the grammar's features, and the engines that have each
+    Features(features::FeaturesArgs),
+    /// Install an engine into the cache folder
+    Install(install::InstallArgs),
+}
+
+impl Cli {
+    /// Exits with status 2 on bad usage.
+    pub fn from_arguments(arguments: impl Iterator<Item = OsString>) -> Cli {
+        // GDBMeter spells it `-db`, which clap would read as `-d b`.
+        Cli::parse_from(arguments.map(|argument| match argument.to_str() {
+            Some(text) if text == "-db" || text.starts_with("-db=") => {
+                text.replacen("-db", "--database", 1).into()
+            }
+            _ => argument,
+        }))
+    }
+}
+
+#[derive(Args)]
+pub struct FuzzArgs {
+    /// Run a case file, plain statements or a GDBMeter log again [default: logs/replay]
+    #[arg(short, long, visible_alias = "reproduce", value_name = "FILE")]
+    #[arg(conflicts_with_all = ["seed", "iterations", "duration", "jobs", "focus", "without", "preset"])]
+    pub replay: Option<Option<PathBuf>>,
+    /// The same seed makes the same iterations [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Stop after this many iterations
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub iterations: Option<u64>,
+    /// Stop after fuzzing this long, such as 90s, 20m or 8h
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub duration: Option<Duration>,
+    /// Workers, each with a database of its own
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u16).range(1..=256))]
+    pub jobs: u16,
+    /// Stop at the first finding
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Where iterations, findings and diagnostics go
+    #[arg(long, value_name = "DIR", default_value = "logs")]
+    pub output_dir: PathBuf,
+    /// The disk space for logged iterations. The oldest passing ones are pruned first
+    #[arg(long, value_name = "SIZE", default_value = "256MiB")]
+    pub log_budget: ByteSize,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub aim: AimArgs,
+    #[command(flatten)]
+    pub engine: EngineArgs,
+}
+
+#[derive(Args, Default)]
+pub struct OutputArgs {
+    /// Print every statement as it is sent
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Print one JSON event a line, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// A bare number is in seconds.
+fn parse_time(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+    let time = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        // To humantime, a capital M is a month.
+        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
+    };
+    time.filter(|time| !time.is_zero() && *time <= LONGEST)
+        .ok_or("expected a time such as 500ms, 90s, 20m or 8h, up to a year".into())
+}

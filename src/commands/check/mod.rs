@@ -1,0 +1,70 @@
+//! `gdbfuzz check`: every oracle on a user's own statements.
+
+mod examine;
+mod report;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::bail;
+use clap::Args;
+use gdbfuzz_case::{Header, Input, PlainStatement};
+
+use crate::args::{EngineArgs, OracleArgs, OutputArgs};
+use crate::campaign::Tally;
+use crate::exit::{Exit, Usage};
+use crate::session::{Session, dialects_of};
+use examine::Examiner;
+use report::Report;
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// Plain statements: the setup, then the query. Each file starts on an empty database
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    oracles: OracleArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
+    let files: Vec<_> = args.files.iter().map(read).collect::<anyhow::Result<_>>()?;
+    let targets = args.engine.targets(&Header::default())?;
+    let session = Session::begin(&args.output)?;
+    let Some(mut executor) = session.start(&targets, &args.engine)? else {
+        return Ok(Exit::Incomplete);
+    };
+    let dialects = dialects_of(&executor);
+    let oracles = args.oracles.chosen(&dialects)?;
+    let began = Instant::now();
+    let mut tally = Tally::default();
+    let mut exit = Exit::NothingNew;
+    for (path, statements) in args.files.iter().zip(&files) {
+        let mut report = Report::new(&session.output, path, statements.len());
+        let mut examiner = Examiner {
+            executor: &mut executor,
+            output: &session.output,
+            tally: &mut tally,
+            dialects: &dialects,
+            oracles: &oracles,
+        };
+        examiner.examine(statements, |subject| report.add(subject))?;
+        exit = exit.and(report.conclude());
+    }
+    let exit = exit.and(session.shut_down(executor));
+    session.output.event("summary", tally.summary_fields(began.elapsed(), exit));
+    Ok(exit)
+}
+
+fn read(path: &PathBuf) -> anyhow::Result<Vec<PlainStatement>> {
+    match Input::read(path)? {
+        Input::Plain(statements) => Ok(statements),
+        Input::Cases(_) => bail!(Usage(format!(
+            "{0} is a case file, and check takes plain statements: try gdbfuzz --replay {0}",
+            path.display()
+        ))),
+    }
+}

@@ -1,0 +1,134 @@
+//! Everything that gdbfuzz prints: text for people, or one JSON event a line.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::SystemTime;
+
+use gdbfuzz_case::Statement;
+use gdbfuzz_graph::notation::is_inert;
+use gdbfuzz_replay::CancellationToken;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::args::OutputArgs;
+use crate::evidence;
+
+pub struct Output {
+    json: bool,
+    verbose: bool,
+    /// Hidden unless a person is watching.
+    status: ProgressBar,
+    /// Cancelled when the reader goes away, as in `gdbfuzz | head`.
+    stop: CancellationToken,
+}
+
+impl Output {
+    pub fn new(args: &OutputArgs, stop: CancellationToken) -> Output {
+        let is_watched = !args.json && io::stdout().is_terminal();
+        let target =
+            if is_watched { ProgressDrawTarget::stdout() } else { ProgressDrawTarget::hidden() };
+        let status = ProgressBar::with_draw_target(None, target);
+        if let Ok(style) = ProgressStyle::with_template("{wide_msg}") {
+            status.set_style(style);
+        }
+        Output { json: args.json, verbose: args.verbose, status, stop }
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        self.verbose
+    }
+
+    /// Prints the text, or with `--json` the event. `fields` is an object.
+    pub fn report(&self, action: &str, fields: Value, text: &str) {
+        self.event(action, fields);
+        self.say(text);
+    }
+
+    /// Prints lines for people. Nothing in them can act on a terminal.
+    pub fn say(&self, text: &str) {
+        if !self.json {
+            self.write(&inert(text));
+        }
+    }
+
+    pub fn event(&self, action: &str, fields: Value) {
+        if !self.json {
+            return;
+        }
+        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let mut line = format!(r#"{{"Action":{},"Time":{}"#, json!(action), json!(time));
+        for (key, value) in fields.as_object().into_iter().flatten() {
+            line += &format!(",{}:{value}", json!(key));
+        }
+        self.write(&(escape_unless_inert(&line, json_escape) + "}"));
+    }
+
+    /// With `-v`, prints a statement that is about to be sent.
+    pub fn sending(&self, statement: &Statement) {
+        if self.verbose {
+            let parameters = gdbfuzz_graph::Value::map(statement.parameters.clone()).to_string();
+            let fields = json!({"Statement": statement.text, "Parameters": parameters});
+            self.report("statement", fields, &evidence::statement_text(statement));
+        }
+    }
+
+    pub fn has_status_line(&self) -> bool {
+        !self.status.is_hidden()
+    }
+
+    pub fn set_status(&self, line: String) {
+        self.status.set_message(line);
+    }
+
+    pub fn end_status(&self) {
+        self.status.finish_and_clear();
+        self.status.set_draw_target(ProgressDrawTarget::hidden());
+    }
+
+    fn write(&self, text: &str) {
+        let write = || writeln!(io::stdout().lock(), "{text}");
+        let written =
+            if self.status.message().is_empty() { write() } else { self.status.suspend(write) };
+        if written.is_err() {
+            self.stop.cancel();
+        }
+    }
+}
+
+/// Spells out control characters, direction marks and the like. Line breaks and tabs stay.
+pub fn inert(text: &str) -> String {
+    escape_unless_inert(text, |character| match character {
+        '\n' | '\t' => character.into(),
+        _ => character.escape_default().collect(),
+    })
+}
+
+fn json_escape(character: char) -> String {
+    character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+}
+
+fn escape_unless_inert(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_inert(character) { safe.push(character) } else { safe += &escape(character) }
+    }
+    safe
+}
+
+/// "1 row", "12,345 rows".
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+/// The start of a text that may be long.
+pub fn clip(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+pub fn indent(text: &str, width: usize) -> String {
+    let margin = " ".repeat(width);
+    text.lines().map(|line| format!("{margin}{line}")).collect::<Vec<_>>().join("\n")
+}

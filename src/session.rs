@@ -1,0 +1,134 @@
+//! What every command that runs an engine needs: its output, a way to be stopped, and executors.
+
+use std::path::Path;
+use std::sync::Once;
+use std::thread;
+
+use anyhow::Context;
+use gdbfuzz_connectors::{Crash, Target};
+use gdbfuzz_oracles::Dialects;
+use gdbfuzz_replay::{CancellationToken, Executor, Settings};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_appender::rolling::{RollingFileAppender, Rotation};
+
+use crate::args::{EngineArgs, OutputArgs};
+use crate::evidence;
+use crate::exit::Exit;
+use crate::output::Output;
+
+/// Of the `--json` events.
+const EVENTS_FORMAT: u32 = 1;
+const DIAGNOSTIC_FILES: usize = 24;
+
+pub struct Session {
+    pub output: Output,
+    /// Cancelled by Ctrl-C, SIGTERM or a closed standard output.
+    pub stop: CancellationToken,
+    announced: Once,
+}
+
+/// The engine under test, and the one that the differential oracle compares it with.
+#[derive(Clone)]
+pub struct Targets {
+    pub main: Target,
+    pub against: Option<Target>,
+}
+
+impl Targets {
+    /// As far as they are known with no engine running.
+    pub fn dialects(&self) -> Dialects {
+        Dialects { main: self.main.dialect(), against: self.against.as_ref().map(Target::dialect) }
+    }
+}
+
+pub fn dialects_of(executor: &Executor) -> Dialects {
+    let against = executor.against().map(|server| server.dialect());
+    Dialects { main: executor.server().dialect(), against }
+}
+
+impl Session {
+    pub fn begin(args: &OutputArgs) -> anyhow::Result<Session> {
+        let stop = CancellationToken::new();
+        cancel_on_signal(stop.clone()).context("cannot listen for signals")?;
+        Ok(Session { output: Output::new(args, stop.clone()), stop, announced: Once::new() })
+    }
+
+    /// Starts the engines, and says what they are the first time. `None` if stopped before that.
+    pub fn start(&self, targets: &Targets, args: &EngineArgs) -> anyhow::Result<Option<Executor>> {
+        let settings = Settings { timeout: args.timeout(), stop: self.stop.clone() };
+        let executor = Executor::start(&targets.main, targets.against.as_ref(), settings)?;
+        if let Some(executor) = &executor {
+            self.announced.call_once(|| self.announce(targets, executor));
+        }
+        Ok(executor)
+    }
+
+    fn announce(&self, targets: &Targets, executor: &Executor) {
+        let (build, dialect) = (executor.server().build(), executor.server().dialect());
+        let mut text = format!("Engine:  {build}, dialect {}", dialect.name);
+        let mut fields = json!({
+            "Format": EVENTS_FORMAT,
+            "Version": env!("CARGO_PKG_VERSION"),
+            "Engine": targets.main.to_string(),
+            "Build": build,
+            "Dialect": dialect.name,
+        });
+        if let Some(server) = executor.against() {
+            text += &format!("\nAgainst: {}, dialect {}", server.build(), server.dialect().name);
+            fields["Against"] = json!({"Build": server.build(), "Dialect": server.dialect().name});
+        }
+        tracing::info!(text, "started");
+        self.output.report("start", fields, &text);
+    }
+
+    /// Shuts the engines down, and reports the faults that they logged on the way.
+    pub fn shut_down(&self, executor: Executor) -> Exit {
+        let faults = executor.stop();
+        faults.iter().for_each(|crash| self.report_fault_at_exit(crash));
+        if faults.is_empty() { Exit::NothingNew } else { Exit::Found }
+    }
+
+    pub fn report_fault_at_exit(&self, crash: &Crash) {
+        let text = format!("\nThe server logged a fault as it ended:\n{}", evidence::crash(crash));
+        self.output.report("failure", json!({"Symptom": "crash", "Message": crash.message}), &text);
+    }
+}
+
+/// The first signal asks for an orderly end. Another, a second later or more, ends gdbfuzz at once.
+fn cancel_on_signal(stop: CancellationToken) -> std::io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listen = |kind| runtime.block_on(async { signal(kind) });
+    let (mut interrupt, mut terminate) =
+        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    thread::Builder::new().spawn(move || {
+        let mut wait = || {
+            runtime.block_on(async {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            });
+            std::time::Instant::now()
+        };
+        let first = wait();
+        stop.cancel();
+        // `timeout` and `cargo run` deliver one signal twice: to the process and to its group.
+        while wait().duration_since(first).as_secs() < 1 {}
+        std::process::exit(Exit::Incomplete as i32);
+    })?;
+    Ok(())
+}
+
+/// Sends diagnostics to a new file every hour.
+pub fn keep_diagnostics(output_dir: &Path) -> anyhow::Result<()> {
+    let folder = output_dir.join("diagnostics");
+    let cannot_write = || format!("cannot write to {}", folder.display());
+    std::fs::create_dir_all(&folder).with_context(cannot_write)?;
+    let files = RollingFileAppender::builder()
+        .rotation(Rotation::HOURLY)
+        .filename_prefix("gdbfuzz")
+        .filename_suffix("log")
+        .max_log_files(DIAGNOSTIC_FILES)
+        .build(&folder)
+        .with_context(cannot_write)?;
+    let subscriber = tracing_subscriber::fmt().with_ansi(false).with_writer(files).finish();
+    Ok(tracing::subscriber::set_global_default(subscriber)?)
+}
