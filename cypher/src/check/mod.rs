@@ -1,20 +1,266 @@
-//! Scopes, types and compile-time errors.
+//! Scopes, types, and everything that is an error whatever the data.
+
+mod expr;
+mod pattern;
+mod projection;
 
 use std::collections::BTreeMap;
 
-use crate::ast::{Clause, Expr, Query};
-use crate::{EvalError, Type};
+pub(crate) use projection::{Reuse, aggregates_in, reused_items};
+
+use crate::ast::*;
+use crate::{ErrorKind, EvalError, Type};
 
 pub type Scope = BTreeMap<String, Type>;
 
-pub fn validate(_: &Query) -> Result<(), EvalError> {
-    Err(EvalError::Unsupported("anything yet".into()))
+type Checked<T> = Result<T, EvalError>;
+/// The names and types of what a query returns. A query that only writes has none.
+type Columns = Vec<(String, Type)>;
+
+pub fn validate(query: &Query) -> Result<(), EvalError> {
+    columns(query).map(drop)
 }
 
-pub fn scope_after(_: &[Clause], _: &Scope) -> Result<Scope, EvalError> {
-    Err(EvalError::Unsupported("anything yet".into()))
+/// The names of the columns of a valid query.
+pub(crate) fn columns(query: &Query) -> Checked<Vec<String>> {
+    let columns =
+        Checker::new(Place::Statement, &Scope::new()).query(query, |_| Ok(Scope::new()))?;
+    Ok(columns.into_iter().map(|(name, _)| name).collect())
 }
 
-pub fn type_of(_: &Expr, _: &Scope) -> Type {
-    Type::ANY
+/// The variables that are in scope after `clauses`, or the columns if they end in RETURN.
+pub fn scope_after(clauses: &[Clause], scope: &Scope) -> Result<Scope, EvalError> {
+    let mut scope = scope.clone();
+    Checker::new(Place::Statement, &Scope::new()).clauses(clauses, &mut scope)?;
+    Ok(scope)
+}
+
+/// `Type::ANY` if it depends on the data, or if the expression is not valid.
+pub fn type_of(expr: &Expr, scope: &Scope) -> Type {
+    expr::Context { aggregates: true, ..expr::Context::of(scope) }.expr(expr).unwrap_or(Type::ANY)
+}
+
+fn invalid<T>(message: impl Into<String>) -> Checked<T> {
+    Err(EvalError::Invalid { kind: ErrorKind::SyntaxError, message: message.into() })
+}
+
+fn lookup(scope: &Scope, variable: &str) -> Checked<Type> {
+    scope
+        .get(variable)
+        .map_or_else(|| invalid(format!("`{variable}` is not defined")), |of| Ok(*of))
+}
+
+fn declare(scope: &mut Scope, variable: &str, of: Type) -> Checked<()> {
+    match scope.insert(variable.into(), of) {
+        Some(_) => invalid(format!("`{variable}` is already defined")),
+        None => Ok(()),
+    }
+}
+
+/// Whether a value other than null can be of both types.
+fn overlap(left: Type, right: Type) -> bool {
+    left.holds(right) || right.holds(left)
+}
+
+fn require(actual: Type, allowed: &[Type]) -> Checked<()> {
+    match allowed.iter().any(|&each| overlap(each, actual)) {
+        true => Ok(()),
+        false => invalid(format!("expected {}, found {actual}", allowed[0])),
+    }
+}
+
+/// The narrowest type that holds both.
+fn either(left: Type, right: Type) -> Type {
+    match (left.item(), right.item()) {
+        _ if left == right => left,
+        (Some(left), Some(right)) => either(left, right).list(),
+        _ if Type::NUMBER.holds(left) && Type::NUMBER.holds(right) => Type::NUMBER,
+        _ => Type::ANY,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Statement,
+    Call,
+    Expression,
+}
+
+struct Checker<'a> {
+    place: Place,
+    /// Outer variables that no WITH of a subquery takes out of scope.
+    kept: &'a Scope,
+}
+
+impl<'a> Checker<'a> {
+    fn new(place: Place, kept: &'a Scope) -> Checker<'a> {
+        Checker { place, kept }
+    }
+
+    fn query(
+        &self,
+        query: &Query,
+        start: impl Fn(&[Clause]) -> Checked<Scope>,
+    ) -> Checked<Columns> {
+        let mut all: Option<Columns> = None;
+        for branch in &query.branches {
+            let columns = self.clauses(branch, &mut start(branch)?)?;
+            self.ending(branch)?;
+            let Some(earlier) = &mut all else {
+                all = Some(columns);
+                continue;
+            };
+            let alike = earlier.len() == columns.len();
+            for (name, of) in columns {
+                match earlier.iter_mut().find(|(known, _)| alike && *known == name) {
+                    Some((_, known)) => *known = either(*known, of),
+                    None => return invalid("the branches of a UNION return different columns"),
+                }
+            }
+            if !alike {
+                return invalid("the branches of a UNION return different columns");
+            }
+        }
+        all.map_or_else(|| invalid("a query needs a clause"), Ok)
+    }
+
+    fn ending(&self, branch: &[Clause]) -> Checked<()> {
+        match branch.last() {
+            Some(Clause::Return(_)) => Ok(()),
+            Some(Clause::Call { body, .. }) if !body.returns() => Ok(()),
+            Some(Clause::Match(_) | Clause::Unwind { .. } | Clause::With { .. })
+            | Some(Clause::Call { .. })
+                if self.place == Place::Expression =>
+            {
+                Ok(())
+            }
+            Some(last) if last.is_update() => Ok(()),
+            _ => invalid("a query must end with RETURN or a write"),
+        }
+    }
+
+    fn clauses(&self, clauses: &[Clause], scope: &mut Scope) -> Checked<Columns> {
+        let mut previous: Option<&Clause> = None;
+        let mut columns = Columns::new();
+        for clause in clauses {
+            let reads = matches!(clause, Clause::Match(_) | Clause::Unwind { .. })
+                || matches!(clause, Clause::Call { .. });
+            match previous.replace(clause) {
+                Some(Clause::Return(_)) => return invalid("RETURN must be the last clause"),
+                Some(write) if reads && write.is_update() => {
+                    return invalid("a WITH must stand between a write and a read");
+                }
+                _ => {}
+            }
+            match clause {
+                Clause::Return(projection) => columns = self.returned(projection, scope)?,
+                _ => self.clause(clause, scope)?,
+            }
+        }
+        Ok(columns)
+    }
+
+    fn clause(&self, clause: &Clause, scope: &mut Scope) -> Checked<()> {
+        match clause {
+            Clause::Match(clause) => pattern::match_clause(clause, scope),
+            Clause::Unwind { list, variable } => {
+                let list = expr::check(list, scope)?;
+                declare(scope, variable, list.item().unwrap_or(Type::ANY))
+            }
+            Clause::With { projection, filter } => self.with(projection, filter.as_ref(), scope),
+            Clause::Return(projection) => self.returned(projection, scope).map(drop),
+            Clause::Call { imports, body } => call(imports.as_ref(), body, scope),
+            Clause::Create(patterns) => {
+                patterns.iter().try_for_each(|pattern| pattern::created(pattern, false, scope))
+            }
+            Clause::Merge { pattern, on_create, on_match } => {
+                pattern::created(pattern, true, scope)?;
+                on_create.iter().chain(on_match).try_for_each(|item| set_item(item, scope))
+            }
+            Clause::Set(items) => items.iter().try_for_each(|item| set_item(item, scope)),
+            Clause::Remove(items) => items.iter().try_for_each(|item| match item {
+                RemoveItem::Property { target, .. } => {
+                    require(expr::check(target, scope)?, ELEMENT)
+                }
+                RemoveItem::Labels { variable, .. } => {
+                    require(lookup(scope, variable)?, &[Type::NODE])
+                }
+            }),
+            Clause::Delete { targets, .. } => targets.iter().try_for_each(|target| {
+                require(expr::check(target, scope)?, &[Type::NODE, Type::RELATIONSHIP, Type::PATH])
+            }),
+            Clause::Foreach { variable, list, body } => {
+                if body.is_empty() || !body.iter().all(Clause::is_update) {
+                    return invalid("FOREACH takes only writes");
+                }
+                let mut inner = scope.clone();
+                inner.insert(variable.clone(), expr::Context::of(scope).item(list)?);
+                self.clauses(body, &mut inner).map(drop)
+            }
+        }
+    }
+}
+
+const ELEMENT: &[Type] = &[Type::NODE, Type::RELATIONSHIP];
+const KEYED: &[Type] = &[Type::MAP, Type::NODE, Type::RELATIONSHIP];
+
+fn set_item(item: &SetItem, scope: &Scope) -> Checked<()> {
+    match item {
+        SetItem::Property { target, value, .. } => {
+            require(expr::check(target, scope)?, ELEMENT)?;
+            expr::check(value, scope).map(drop)
+        }
+        SetItem::Replace { variable, value } | SetItem::Update { variable, value } => {
+            require(lookup(scope, variable)?, ELEMENT)?;
+            require(expr::check(value, scope)?, KEYED)
+        }
+        SetItem::Labels { variable, .. } => require(lookup(scope, variable)?, &[Type::NODE]),
+    }
+}
+
+fn call(imports: Option<&Imports>, body: &Query, scope: &mut Scope) -> Checked<()> {
+    let kept: Scope = match imports {
+        None => Scope::new(),
+        Some(Imports::All) => scope.clone(),
+        Some(Imports::Named(names)) => names
+            .iter()
+            .map(|name| Ok((name.clone(), lookup(scope, name)?)))
+            .collect::<Checked<_>>()?,
+    };
+    let columns = Checker::new(Place::Call, &kept).query(body, |branch| {
+        match importing_with(branch).filter(|_| imports.is_none()) {
+            None => Ok(kept.clone()),
+            Some((
+                Projection { distinct: false, order, skip: None, limit: None, items, .. },
+                None,
+            )) if order.is_empty() && items.iter().all(Item::is_bare_variable) => Ok(scope.clone()),
+            Some(_) => invalid("a WITH that imports variables may only list them"),
+        }
+    })?;
+    columns.into_iter().try_for_each(|(name, of)| declare(scope, &name, of))
+}
+
+/// The first clause of a branch of `CALL { }`, if it is a WITH that takes outer variables.
+pub(crate) fn importing_with(branch: &[Clause]) -> Option<(&Projection, Option<&Expr>)> {
+    let Some(Clause::With { projection, filter }) = branch.first() else { return None };
+    let is_closed = |item: &Item| {
+        expr::Context { aggregates: true, ..expr::Context::of(&Scope::new()) }
+            .expr(&item.expr)
+            .is_ok()
+    };
+    let imports = projection.star
+        || projection.items.iter().any(|item| item.is_bare_variable() || !is_closed(item));
+    imports.then_some((projection, filter.as_ref()))
+}
+
+impl Item {
+    fn is_bare_variable(&self) -> bool {
+        matches!(&self.expr, Expr::Variable(name) if self.name() == Some(name))
+    }
+}
+
+impl Query {
+    pub(crate) fn returns(&self) -> bool {
+        self.branches.iter().any(|branch| matches!(branch.last(), Some(Clause::Return(_))))
+    }
 }

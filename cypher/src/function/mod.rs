@@ -6,6 +6,7 @@ pub use table::FUNCTIONS;
 
 use crate::Type;
 use crate::ast::{Expr, Part, Projection};
+use crate::eval::function::Body;
 
 /// One overload of a scalar function.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +22,9 @@ pub struct Function {
     pub unordered: bool,
     /// The result is the engine's own, as an id is: no answer that shows it can be judged.
     pub arbitrary: bool,
+    /// Its body is handed any arguments, and judges them itself.
+    pub(crate) open_ended: bool,
+    pub(crate) body: Body,
 }
 
 pub static AGGREGATES: &[&str] = &[

@@ -1,0 +1,105 @@
+use super::doubt::LIBRARY_ERROR;
+use super::val::{Doubt, Order, Val};
+use super::{ErrorKind, Eval, Run, failure, temporal, wrong_type};
+use crate::ast::{BinaryOp, UnaryOp};
+
+/// Up to here every integer is a float.
+pub(crate) const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+
+impl Run<'_> {
+    pub(super) fn signed(&mut self, operator: UnaryOp, value: &Val) -> Eval<Val> {
+        match value {
+            Val::Null => Ok(Val::Null),
+            Val::Int(_) | Val::Float(_) if operator == UnaryOp::Plus => Ok(value.clone()),
+            Val::Int(integer) => self.integer(-i128::from(*integer)),
+            // Some engines negate by subtracting from zero, which gives 0.0 for 0.0.
+            Val::Float(float) if *float == 0.0 => Ok(Val::Float(-float).doubted(Doubt::Form)),
+            Val::Float(float) => Ok(Val::Float(-float)),
+            other => wrong_type("a number", other),
+        }
+    }
+
+    /// The result of integer arithmetic, which may not fit.
+    pub(crate) fn integer(&mut self, exact: i128) -> Eval<Val> {
+        match i64::try_from(exact) {
+            Ok(integer) => Ok(Val::Int(integer)),
+            Err(_) => failure(ErrorKind::ArithmeticError, "integer overflow"),
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, operator: BinaryOp, left: Val, right: Val) -> Eval<Val> {
+        match (&left, &right) {
+            (Val::Null, _) | (_, Val::Null) => Ok(Val::Null),
+            (Val::List(..), _) | (_, Val::List(..)) if operator == BinaryOp::Add => {
+                let (mut items, mut order) = (Vec::new(), Order::Fixed);
+                for side in [left, right] {
+                    match side {
+                        Val::List(more, own) => {
+                            items.extend(more.iter().cloned());
+                            order = if own == Order::Any { own } else { order };
+                        }
+                        item => items.push(item),
+                    }
+                }
+                self.built(Val::List(items.into(), order))
+            }
+            _ => {
+                self.across(&[left, right], &|run, both| run.scalars(operator, &both[0], &both[1]))
+            }
+        }
+    }
+
+    fn scalars(&mut self, operator: BinaryOp, left: &Val, right: &Val) -> Eval<Val> {
+        use BinaryOp::*;
+        match (operator, left, right, left.float().zip(right.float())) {
+            (Power, .., Some((base, exponent))) => Ok(self.power(base, exponent)),
+            (_, Val::Int(left), Val::Int(right), _) => self.integers(operator, *left, *right),
+            (.., Some((left, right))) => Ok(Val::Float(match operator {
+                Add => left + right,
+                Subtract => left - right,
+                Multiply => left * right,
+                Divide => left / right,
+                _ => left % right,
+            })),
+            (Add, Val::Str(_), Val::Str(_) | Val::Int(_) | Val::Float(_), _)
+            | (Add, Val::Int(_) | Val::Float(_), Val::Str(_), _) => {
+                let joined = self.text(left)? + &self.text(right)?;
+                self.built(joined.into())
+            }
+            (_, Val::Atom(_), ..) | (_, _, Val::Atom(_), _) => {
+                temporal::arithmetic(self, operator, left, right)
+            }
+            _ => mismatch(operator, left, right),
+        }
+    }
+
+    fn integers(&mut self, operator: BinaryOp, left: i64, right: i64) -> Eval<Val> {
+        let (left, right) = (i128::from(left), i128::from(right));
+        self.integer(match operator {
+            BinaryOp::Add => left + right,
+            BinaryOp::Subtract => left - right,
+            BinaryOp::Multiply => left * right,
+            _ if right == 0 => return failure(ErrorKind::ArithmeticError, "division by zero"),
+            BinaryOp::Divide => left / right,
+            _ => left % right,
+        })
+    }
+
+    pub(crate) fn power(&mut self, base: f64, exponent: f64) -> Val {
+        if base.abs() == 1.0 && !exponent.is_finite() {
+            self.undetermined("C and Java disagree on this power");
+        }
+        let power = base.powf(exponent);
+        let is_whole = [base, exponent, power].iter().all(|each| each.fract() == 0.0);
+        let is_exact = (is_whole && power != 0.0 && power.abs() < EXACT_INTEGERS)
+            || [0.0, 1.0].contains(&exponent)
+            || base == 0.0;
+        let error = power.abs() * LIBRARY_ERROR + f64::MIN_POSITIVE;
+        self.inexact(power, if is_exact { 0.0 } else { error })
+    }
+}
+
+pub(super) fn mismatch(operator: BinaryOp, left: &Val, right: &Val) -> Eval<Val> {
+    let (left, right) = (left.type_of(), right.type_of());
+    failure(ErrorKind::TypeError, format!("there is no {left} {operator} {right}"))
+}

@@ -1,0 +1,280 @@
+//! Cypher's four ways to compare: equality and comparison, which can give null, and the total
+//! order and equivalence that sort and group.
+
+use std::cmp::Ordering;
+
+use gdbfuzz_graph::Value;
+
+use super::Run;
+use super::temporal;
+use super::val::{Order, Val};
+use crate::ast::BinaryOp;
+
+const UNORDERED: &str = "a list with no promised order is compared";
+const INEXACT: &str = "a float is compared too finely for its rounding";
+
+/// The exact order of two numbers. None if one is NaN or no number.
+fn numbers(left: &Val, right: &Val) -> Option<Ordering> {
+    let mixed = |integer: i64, float: f64| {
+        let rounded = (integer as f64).partial_cmp(&float)?;
+        Some(rounded.then_with(|| i128::from(integer).cmp(&(float as i128))))
+    };
+    match (left, right) {
+        (Val::Int(left), Val::Int(right)) => Some(left.cmp(right)),
+        (Val::Float(left), Val::Float(right)) => left.partial_cmp(right),
+        (Val::Int(left), Val::Float(right)) => mixed(*left, *right),
+        (Val::Float(left), Val::Int(right)) => mixed(*right, *left).map(Ordering::reverse),
+        _ => None,
+    }
+}
+
+/// Whether rounding could change how two numbers compare.
+fn too_close(left: &Val, right: &Val) -> bool {
+    let error = left.error() + right.error();
+    error > 0.0 && left.float().zip(right.float()).is_some_and(|(a, b)| (a - b).abs() <= error)
+}
+
+fn rank(value: &Val) -> u8 {
+    match value {
+        Val::Map(_) => 0,
+        Val::Node(_) => 1,
+        Val::Rel(_) => 2,
+        Val::List(..) => 3,
+        Val::Path(_) => 4,
+        Val::Atom(atom) => match **atom {
+            Value::DateTime(_) => 6,
+            Value::LocalDateTime(_) => 7,
+            Value::Date(_) => 8,
+            Value::Time(_) => 9,
+            Value::LocalTime(_) => 10,
+            Value::Duration(_) => 11,
+            _ => 5,
+        },
+        Val::Str(_) => 12,
+        Val::Bool(_) => 13,
+        Val::Float(float) if float.is_nan() => 15,
+        Val::Int(_) | Val::Float(_) => 14,
+        Val::Null => 16,
+        Val::Open(open) => rank(&open.0),
+    }
+}
+
+/// The order of ORDER BY. Values that it puts level are one value to DISTINCT.
+pub(super) fn order(left: &Val, right: &Val) -> Ordering {
+    match (left.plain(), right.plain()) {
+        (Val::Bool(left), Val::Bool(right)) => left.cmp(right),
+        (Val::Str(left), Val::Str(right)) => left.cmp(right),
+        (Val::Node(left), Val::Node(right)) | (Val::Rel(left), Val::Rel(right)) => left.cmp(right),
+        (Val::Path(left), Val::Path(right)) => left.cmp(right),
+        (Val::List(left, _), Val::List(right, _)) => order_all(left.iter(), right.iter()),
+        (Val::Map(left), Val::Map(right)) => {
+            left.keys().cmp(right.keys()).then_with(|| order_all(left.values(), right.values()))
+        }
+        (a @ Val::Atom(left), b @ Val::Atom(right)) => {
+            rank(a).cmp(&rank(b)).then_with(|| temporal::order(left, right))
+        }
+        (left, right) => numbers(left, right).unwrap_or_else(|| rank(left).cmp(&rank(right))),
+    }
+}
+
+pub(super) fn order_all<'a>(
+    left: impl ExactSizeIterator<Item = &'a Val>,
+    right: impl ExactSizeIterator<Item = &'a Val>,
+) -> Ordering {
+    let by_length = left.len().cmp(&right.len());
+    left.zip(right).map(|(a, b)| order(a, b)).find(|each| each.is_ne()).unwrap_or(by_length)
+}
+
+/// Whether every engine must order two values as `order` does.
+pub(super) fn firmly_ordered(left: &Val, right: &Val) -> bool {
+    match (left.plain(), right.plain()) {
+        (Val::List(left, first), Val::List(right, second)) => {
+            let is_open = *first == Order::Any || *second == Order::Any;
+            (!is_open || left.is_empty() || right.is_empty())
+                && firmly_ordered_all(left.iter().zip(right.iter()))
+        }
+        (Val::Map(_), Val::Map(_))
+        | (Val::Node(_), Val::Node(_))
+        | (Val::Rel(_), Val::Rel(_))
+        | (Val::Path(_), Val::Path(_)) => order(left, right).is_eq() && left.is_settled(),
+        (Val::Atom(first), Val::Atom(second)) => temporal::firmly_ordered(first, second),
+        _ => !too_close(left, right),
+    }
+}
+
+pub(super) fn firmly_ordered_all<'a>(pairs: impl Iterator<Item = (&'a Val, &'a Val)>) -> bool {
+    for (left, right) in pairs {
+        if !firmly_ordered(left, right) {
+            return false;
+        }
+        if order(left, right).is_ne() {
+            break;
+        }
+    }
+    true
+}
+
+/// Whether nothing can tell two values apart.
+pub(super) fn identical(left: &Val, right: &Val) -> bool {
+    match (left, right) {
+        (Val::Float(left), Val::Float(right)) => Value::Float(*left) == Value::Float(*right),
+        (Val::List(left, Order::Fixed), Val::List(right, Order::Fixed)) => {
+            left.len() == right.len() && left.iter().zip(right.iter()).all(|(a, b)| identical(a, b))
+        }
+        (Val::Map(left), Val::Map(right)) => {
+            left.keys().eq(right.keys())
+                && left.values().zip(right.values()).all(|(a, b)| identical(a, b))
+        }
+        (Val::Atom(left), Val::Atom(right)) => left == right,
+        // However it is settled, one value is the same as itself.
+        (Val::List(left, _), Val::List(right, _)) => std::rc::Rc::ptr_eq(left, right),
+        (Val::Open(left), Val::Open(right)) => {
+            std::rc::Rc::ptr_eq(left, right)
+                && matches!(left.1, super::val::Doubt::Form | super::val::Doubt::Error(_))
+        }
+        (Val::Open(_) | Val::Float(_), _) | (_, Val::Open(_) | Val::Float(_)) => false,
+        _ => order(left, right).is_eq(),
+    }
+}
+
+/// Whether DISTINCT could take two values as one, in some order of their lists or some rounding.
+pub(super) fn may_coincide(left: &Val, right: &Val) -> bool {
+    match (left.plain(), right.plain()) {
+        (Val::List(left, Order::Fixed), Val::List(right, Order::Fixed)) => {
+            left.len() == right.len()
+                && left.iter().zip(right.iter()).all(|(a, b)| may_coincide(a, b))
+        }
+        (Val::List(left, _), Val::List(right, _)) => {
+            let covers = |some: &[Val], all: &[Val]| {
+                some.iter().all(|a| all.iter().any(|b| may_coincide(a, b)))
+            };
+            left.len() == right.len() && covers(left, right) && covers(right, left)
+        }
+        (Val::Map(left), Val::Map(right)) => {
+            left.keys().eq(right.keys())
+                && left.values().zip(right.values()).all(|(a, b)| may_coincide(a, b))
+        }
+        _ => order(left, right).is_eq() || too_close(left, right),
+    }
+}
+
+/// Three-valued AND.
+pub(super) fn all(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let mut all = Some(true);
+    for truth in truths {
+        match truth {
+            Some(false) => return truth,
+            Some(true) => {}
+            None => all = None,
+        }
+    }
+    all
+}
+
+/// Three-valued OR.
+pub(super) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    all(truths.into_iter().map(|truth| truth.map(|truth| !truth))).map(|none| !none)
+}
+
+enum Comparison {
+    Is(Ordering),
+    /// With NaN every test is false.
+    Unordered,
+    Unknown,
+}
+
+impl Run<'_> {
+    pub(crate) fn equal(&mut self, left: &Val, right: &Val) -> Option<bool> {
+        if too_close(left, right) && !identical(left, right) {
+            self.undetermined(INEXACT);
+        }
+        match (left.plain(), right.plain()) {
+            (Val::Null, _) | (_, Val::Null) => None,
+            (Val::List(first, _), Val::List(second, _)) if first.len() != second.len() => {
+                Some(false)
+            }
+            (Val::List(first, one), Val::List(second, other)) => {
+                let has_null = |list: &Val| list.holds(&Val::is_null);
+                if (*one == Order::Any || *other == Order::Any)
+                    && !identical(left, right)
+                    && (may_coincide(left, right) || has_null(left) || has_null(right))
+                {
+                    self.undetermined(UNORDERED);
+                }
+                all(first.iter().zip(second.iter()).map(|(a, b)| self.equal(a, b)))
+            }
+            (Val::Map(left), Val::Map(right)) if left.keys().eq(right.keys()) => {
+                all(left.values().zip(right.values()).map(|(a, b)| self.equal(a, b)))
+            }
+            (Val::Map(_), _) => Some(false),
+            (Val::Float(float), _) if float.is_nan() => Some(false),
+            (left, right) => Some(order(left, right).is_eq()),
+        }
+    }
+
+    /// `<`, `<=`, `>` or `>=`.
+    pub(super) fn inequality(
+        &mut self,
+        operator: BinaryOp,
+        left: &Val,
+        right: &Val,
+    ) -> Option<bool> {
+        match self.compare(left, right) {
+            Comparison::Unknown => None,
+            Comparison::Unordered => Some(false),
+            Comparison::Is(ordering) => Some(match operator {
+                BinaryOp::Less => ordering.is_lt(),
+                BinaryOp::LessOrEqual => ordering.is_le(),
+                BinaryOp::Greater => ordering.is_gt(),
+                _ => ordering.is_ge(),
+            }),
+        }
+    }
+
+    fn compare(&mut self, left: &Val, right: &Val) -> Comparison {
+        const NO_ORDER: &str = "values with no defined order are compared";
+        if too_close(left, right) && !identical(left, right) {
+            self.undetermined(INEXACT);
+        }
+        match (left.plain(), right.plain()) {
+            (left @ (Val::Int(_) | Val::Float(_)), right @ (Val::Int(_) | Val::Float(_))) => {
+                numbers(left, right).map_or(Comparison::Unordered, Comparison::Is)
+            }
+            (left, right) if left.is_null() || rank(left) != rank(right) => Comparison::Unknown,
+            (Val::List(first, one), Val::List(second, other)) => {
+                let is_open = *one == Order::Any || *other == Order::Any;
+                if is_open && !first.is_empty() && !second.is_empty() {
+                    self.undetermined(UNORDERED);
+                }
+                for (a, b) in first.iter().zip(second.iter()) {
+                    match self.compare(a, b) {
+                        Comparison::Is(Ordering::Equal) => {}
+                        Comparison::Unordered => {
+                            self.undetermined("lists that hold NaN are compared");
+                            return Comparison::Unordered;
+                        }
+                        decided => return decided,
+                    }
+                }
+                Comparison::Is(first.len().cmp(&second.len()))
+            }
+            (Val::Atom(first), Val::Atom(second)) if !temporal::is_instant(first) => {
+                // `<=` may be read as `< OR =`.
+                if temporal::order(first, second).is_eq() {
+                    self.undetermined(NO_ORDER);
+                }
+                Comparison::Unknown
+            }
+            (Val::Map(_) | Val::Node(_) | Val::Rel(_) | Val::Path(_), _) => {
+                self.undetermined(NO_ORDER);
+                Comparison::Unknown
+            }
+            (left, right) => {
+                if !firmly_ordered(left, right) {
+                    self.undetermined(NO_ORDER);
+                }
+                Comparison::Is(order(left, right))
+            }
+        }
+    }
+}

@@ -1,0 +1,386 @@
+//! Pattern matching, by backtracking from left to right.
+
+use std::rc::Rc;
+
+use gdbfuzz_graph::Id;
+
+use super::access::Place;
+use super::compare::identical;
+use super::element::DELETED;
+use super::val::{Trail, Val};
+use super::{Eval, EvalError, Row, Run, get, wrong_type};
+use crate::Departure;
+use crate::ast::*;
+
+/// Holds the path of a shortest-path pattern that has no variable.
+pub(super) const PATH: &str = "\0path";
+/// How many elements may be matched one inside the other. It bounds the stack.
+const DEEPEST: usize = 256;
+
+/// A match in the making. Every step leaves it as it found it.
+pub(super) struct Search<'q> {
+    pub patterns: &'q [Pattern],
+    pub filter: Option<&'q Expr>,
+    pub row: Row<'q>,
+    /// The nodes and relationships of all the patterns so far.
+    pub trail: Trail,
+    /// Conditions that use a variable which is bound further on.
+    pub waiting: Vec<(Conditions<'q>, Val, Row<'q>)>,
+    /// Whether a shortest path has been asked for from a node to itself.
+    pub has_same_ends: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Conditions<'q> {
+    properties: Option<&'q Expr>,
+    filter: Option<&'q Expr>,
+}
+
+/// What to do with each way in which a part of the pattern matches.
+pub(super) type Then<'t, 'q> = &'t mut dyn FnMut(&mut Run<'q>, &mut Search<'q>) -> Eval<()>;
+
+impl Search<'_> {
+    pub fn here(&self) -> Id {
+        self.trail.nodes[self.trail.nodes.len() - 1]
+    }
+
+    fn awaits(&self, variable: &str) -> bool {
+        let mut is_named = false;
+        if get(&self.row, variable).is_none() {
+            for pattern in self.patterns {
+                pattern.variables(&mut |name, _| is_named |= name == variable);
+            }
+        }
+        is_named
+    }
+}
+
+impl<'q> Run<'q> {
+    /// `row` with each match of the patterns of one MATCH that passes the filter.
+    pub(super) fn matches_of(
+        &mut self,
+        patterns: &'q [Pattern],
+        filter: Option<&'q Expr>,
+        row: &Row<'q>,
+    ) -> Eval<Vec<Row<'q>>> {
+        let mut search = Search {
+            patterns,
+            filter,
+            row: row.clone(),
+            trail: Trail::default(),
+            waiting: Vec::new(),
+            has_same_ends: false,
+        };
+        let mut found = Vec::new();
+        self.patterns(patterns, &mut search, &mut |run, search| {
+            if run.waiting_hold(search, 0)? && run.keeps(search)? {
+                run.push_row(&mut found, search.row.clone())?;
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn patterns(
+        &mut self,
+        patterns: &'q [Pattern],
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let Some((first, rest)) = patterns.split_first() else { return then(self, search) };
+        let then: Then = &mut |run, search| run.patterns(rest, search, then);
+        match first.shortest {
+            Some(shortest) => self.shortest(first, shortest, search, then),
+            None => self.path(first, first.variable.as_deref(), search, then),
+        }
+    }
+
+    pub(super) fn path(
+        &mut self,
+        pattern: &'q Pattern,
+        variable: Option<&'q str>,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let starts = (search.trail.nodes.len(), search.trail.relationships.len());
+        self.start(&pattern.start, search, &mut |run, search| {
+            run.hops(&pattern.hops, search, &mut |run, search| {
+                let Some(variable) = variable else { return then(run, search) };
+                let nodes = search.trail.nodes[starts.0..].to_vec();
+                let relationships = search.trail.relationships[starts.1..].to_vec();
+                let path = Val::Path(Rc::new(Trail { nodes, relationships }));
+                run.bind(Some(variable), path, search, then)
+            })
+        })
+    }
+
+    /// Tries every node that a pattern could start from.
+    pub(super) fn start(
+        &mut self,
+        node: &'q NodePattern,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        for id in self.candidates(node, &search.row)? {
+            search.trail.nodes.push(id);
+            self.at_node(node, search, then)?;
+            search.trail.nodes.pop();
+        }
+        Ok(())
+    }
+
+    pub(super) fn candidates(&mut self, node: &NodePattern, row: &Row) -> Eval<Vec<Id>> {
+        match node.variable.as_ref().and_then(|name| get(row, name)).map(|it| self.revealed(it)) {
+            Some(Val::Node(id)) => Ok(vec![id]),
+            Some(Val::Null) => Ok(Vec::new()),
+            Some(other) => wrong_type("a node", &other),
+            None => {
+                self.note_read(|| {
+                    Place::Nodes(node.labels.as_ref().and_then(LabelExpr::required).cloned())
+                });
+                Ok(self.graph.nodes.keys().copied().collect())
+            }
+        }
+    }
+
+    fn hops(&mut self, hops: &'q [Hop], search: &mut Search<'q>, then: Then<'_, 'q>) -> Eval<()> {
+        let Some((hop, rest)) = hops.split_first() else { return then(self, search) };
+        let then: Then = &mut |run, search| {
+            run.at_node(&hop.node, search, &mut |run, search| run.hops(rest, search, then))
+        };
+        match &hop.link {
+            Link::Relationship(one @ RelationshipPattern { length: None, .. }) => {
+                self.step(one, one.variable.as_deref(), search, then)
+            }
+            Link::Relationship(several @ RelationshipPattern { length: Some(length), .. }) => {
+                self.walk(several, *length, search.trail.relationships.len(), search, then)
+            }
+            Link::Quantified { pattern, filter, times } => {
+                self.repeat((pattern, filter.as_ref(), *times), &mut Vec::new(), search, then)
+            }
+        }
+    }
+
+    /// Matches a node pattern against the node that the search has reached.
+    pub(super) fn at_node(
+        &mut self,
+        node: &'q NodePattern,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        self.spend(1)?;
+        let id = search.here();
+        self.note_read(|| Place::Element(id));
+        if self.deleted.nodes.contains_key(&id) {
+            self.undetermined(DELETED);
+            return Ok(());
+        }
+        if let Some(labels) = &node.labels
+            && self.has_labels(&Val::Node(id), labels)? != Some(true)
+        {
+            return Ok(());
+        }
+        let conditions =
+            Conditions { properties: node.properties.as_ref(), filter: node.filter.as_ref() };
+        self.bind(node.variable.as_deref(), Val::Node(id), search, &mut |run, search| {
+            run.provided(conditions, Val::Node(id), search, then)
+        })
+    }
+
+    /// Follows one relationship.
+    pub(super) fn step(
+        &mut self,
+        pattern: &'q RelationshipPattern,
+        variable: Option<&'q str>,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let conditions =
+            Conditions { properties: pattern.properties.as_ref(), filter: pattern.filter.as_ref() };
+        for (id, next) in self.links(search.here(), pattern)? {
+            if search.trail.relationships.contains(&id)
+                && !self.departs(Departure::RelationshipReuse)
+            {
+                continue;
+            }
+            search.trail.relationships.push(id);
+            search.trail.nodes.push(next);
+            self.bind(variable, Val::Rel(id), search, &mut |run, search| {
+                run.provided(conditions, Val::Rel(id), search, then)
+            })?;
+            search.trail.relationships.pop();
+            search.trail.nodes.pop();
+        }
+        Ok(())
+    }
+
+    /// The relationships of a node that have the pattern's direction and type, with their far ends.
+    fn links(&mut self, from: Id, pattern: &RelationshipPattern) -> Eval<Vec<(Id, Id)>> {
+        self.spend(1 + self.graph.relationships.len() / 8)?;
+        let types = pattern.types.as_ref();
+        self.note_read(|| Place::Links(from, types.and_then(LabelExpr::required).cloned()));
+        let links = self.graph.relationships.values().filter_map(|each| {
+            let next = match pattern.direction {
+                Direction::Right | Direction::Either if each.start == from => each.end,
+                Direction::Left | Direction::Either if each.end == from => each.start,
+                _ => return None,
+            };
+            let fits = types.is_none_or(|types| types.accepts(&|name| name == each.kind, true));
+            fits.then_some((each.id, next))
+        });
+        Ok(links.collect())
+    }
+
+    /// Follows a variable-length relationship, whose part of the trail begins at `first`.
+    fn walk(
+        &mut self,
+        pattern: &'q RelationshipPattern,
+        length: Range,
+        first: usize,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let taken = search.trail.relationships.len() - first;
+        if length.max.is_some_and(|max| max < length.min) {
+            return Ok(());
+        }
+        if taken >= length.min as usize {
+            self.bind_walked(pattern, first, search, then)?;
+        }
+        if length.max.is_some_and(|max| taken >= max as usize) {
+            return Ok(());
+        }
+        self.step(pattern, None, search, &mut |run, search| {
+            run.walk(pattern, length, first, search, then)
+        })
+    }
+
+    pub(super) fn bind_walked(
+        &mut self,
+        pattern: &'q RelationshipPattern,
+        first: usize,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let Some(variable) = &pattern.variable else { return then(self, search) };
+        let mut walked = search.trail.relationships[first..].iter().copied().map(Val::Rel);
+        let value = match pattern.length {
+            Some(_) => Val::list(walked),
+            None => walked.next().unwrap_or(Val::Null),
+        };
+        self.bind(Some(variable), value, search, then)
+    }
+
+    /// Matches a quantified pattern. `rounds` holds the variables of each repetition so far.
+    fn repeat(
+        &mut self,
+        group: (&'q Pattern, Option<&'q Expr>, Range),
+        rounds: &mut Vec<Row<'q>>,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let (pattern, filter, times) = group;
+        let (outer, waiting) = (search.row.len(), search.waiting.len());
+        if rounds.len() >= times.min as usize {
+            pattern.variables(&mut |name, _| {
+                let values = rounds.iter().filter_map(|round| get(round, name).cloned());
+                search.row.push((name, Val::list(values)));
+            });
+            then(self, search)?;
+            search.row.truncate(outer);
+        }
+        if times.max.is_some_and(|max| rounds.len() >= max as usize) {
+            return Ok(());
+        }
+        let after_round: Then = &mut |run, search| {
+            let round = search.row.split_off(outer);
+            search.waiting[waiting..].iter_mut().for_each(|(.., own)| own.clone_from(&round));
+            rounds.push(round);
+            run.repeat(group, rounds, search, then)?;
+            search.row.extend(rounds.pop().unwrap_or_default());
+            Ok(())
+        };
+        self.at_node(&pattern.start, search, &mut |run, search| {
+            run.hops(&pattern.hops, search, &mut |run, search| {
+                run.provided(
+                    Conditions { properties: None, filter },
+                    Val::Null,
+                    search,
+                    after_round,
+                )
+            })
+        })
+    }
+
+    /// Gives a variable its value or, if it has one, goes on only if it is this one.
+    fn bind(
+        &mut self,
+        variable: Option<&'q str>,
+        value: Val,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        let Some(variable) = variable else { return then(self, search) };
+        match get(&search.row, variable).map(|bound| self.revealed(bound)) {
+            None => {
+                search.row.push((variable, value));
+                then(self, search)?;
+                search.row.pop();
+                Ok(())
+            }
+            Some(bound) if !bound.is(value.type_of()) => wrong_type("a graph element", &bound),
+            Some(bound) => {
+                if !bound.is_settled() {
+                    self.undetermined(super::expr::POSITION);
+                }
+                if identical(&bound, &value) { then(self, search) } else { Ok(()) }
+            }
+        }
+    }
+
+    /// Goes on if the conditions hold of `element`, or cannot be tested yet.
+    fn provided(
+        &mut self,
+        conditions: Conditions<'q>,
+        element: Val,
+        search: &mut Search<'q>,
+        then: Then<'_, 'q>,
+    ) -> Eval<()> {
+        if self.depth >= DEEPEST {
+            return Err(EvalError::Budget);
+        }
+        let mut exprs = conditions.properties.into_iter().chain(conditions.filter);
+        let waits = exprs.any(|expr| expr.mentions(|name| search.awaits(name)));
+        if waits {
+            search.waiting.push((conditions, element, Row::new()));
+        } else if !self.hold(conditions, &element, &mut search.row)? {
+            return Ok(());
+        }
+        self.depth += 1;
+        let result = then(self, search);
+        self.depth -= 1;
+        search.waiting.truncate(search.waiting.len() - usize::from(waits));
+        result
+    }
+
+    pub(super) fn waiting_hold(&mut self, search: &Search<'q>, first: usize) -> Eval<bool> {
+        for (conditions, element, own) in &search.waiting[first..] {
+            if !self.hold(*conditions, element, &mut [&search.row[..], own].concat())? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn hold(&mut self, conditions: Conditions<'q>, element: &Val, row: &mut Row<'q>) -> Eval<bool> {
+        if let Some(Expr::Map(entries)) = conditions.properties {
+            for (key, wanted) in entries {
+                let (actual, wanted) = (self.property(element, key)?, self.eval(wanted, row)?);
+                if self.equal(&actual, &wanted) != Some(true) {
+                    return Ok(false);
+                }
+            }
+        }
+        self.passes(conditions.filter, row)
+    }
+}

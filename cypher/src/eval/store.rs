@@ -1,0 +1,143 @@
+//! A graph with its indexes, and the statements that are not queries.
+
+use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Properties};
+use itertools::Itertools;
+
+use super::compare::order_all;
+use super::{Answer, ErrorKind, Eval, EvalError, Options, Val, evaluate, failure};
+use crate::ast::Statement;
+use crate::{Dialect, IndexTemplate, ParseError, ParseErrorKind, parse};
+
+#[derive(Clone, Debug, Default)]
+pub struct Store {
+    pub graph: Graph,
+    pub indexes: Vec<Index>,
+}
+
+impl From<ParseError> for EvalError {
+    fn from(error: ParseError) -> EvalError {
+        match error.kind {
+            ParseErrorKind::Syntax => {
+                EvalError::Invalid { kind: ErrorKind::SyntaxError, message: error.to_string() }
+            }
+            ParseErrorKind::Unsupported | ParseErrorKind::Limit => {
+                EvalError::Unsupported(format!("this statement: {error}"))
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Runs any statement of the dialect. One that fails changes nothing.
+    pub fn run(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        dialect: &Dialect,
+        options: Options,
+    ) -> Result<Answer, EvalError> {
+        let text = text.trim();
+        if dialect.maintenance.iter().any(|statement| statement == text) {
+            return Ok(Answer::default());
+        }
+        let unprefixed = dialect.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix));
+        let statement = parse(unprefixed.unwrap_or(text)).or_else(|error| {
+            dialect.indexes.iter().find_map(|template| template.read(text)).ok_or(error)
+        })?;
+        match statement {
+            Statement::Query(query) => {
+                let answer = evaluate(&query, self, parameters, dialect, options)?;
+                if let Some(graph) = &answer.graph {
+                    self.graph = graph.clone();
+                }
+                return Ok(answer);
+            }
+            Statement::CreateIndex(index) => {
+                check_unique(&self.graph, &index)?;
+                if !self.indexes.contains(&index) {
+                    self.indexes.push(index);
+                }
+            }
+            Statement::DropIndex(dropped) => self.indexes.retain(|index| {
+                (index.kind, index.entity, &index.label, &index.keys)
+                    != (dropped.kind, dropped.entity, &dropped.label, &dropped.keys)
+            }),
+            Statement::DropIndexNamed(name) => {
+                self.indexes.retain(|index| index.name.as_ref() != Some(&name))
+            }
+        }
+        Ok(Answer::default())
+    }
+}
+
+impl IndexTemplate {
+    /// The statement that `text` is, if it was made from this template.
+    fn read(&self, text: &str) -> Option<Statement> {
+        let index = |template: &str| {
+            let mut index = Index {
+                name: None,
+                kind: self.kind,
+                entity: self.entity,
+                label: String::new(),
+                keys: Vec::new(),
+            };
+            for (hole, filling) in fillings(template, text)? {
+                let words = filling.split([',', ' ']).filter(|word| !word.is_empty());
+                match hole {
+                    "name" => index.name = Some(filling.into()),
+                    "label" => index.label = filling.into(),
+                    "count" => {}
+                    _ => {
+                        index.keys = words.map(|key| key.trim_start_matches("x.").into()).collect()
+                    }
+                }
+            }
+            Some(index)
+        };
+        let dropped = |index: Index| match index.name {
+            Some(name) if index.keys.is_empty() => Statement::DropIndexNamed(name),
+            _ => Statement::DropIndex(index),
+        };
+        index(&self.create).map(Statement::CreateIndex).or_else(|| index(&self.drop).map(dropped))
+    }
+}
+
+/// What stands in `text` for each `{hole}` of `template`.
+fn fillings<'a>(template: &'a str, text: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
+    let mut pieces = template.split('{');
+    let mut rest = text.strip_prefix(pieces.next()?)?;
+    let mut found = Vec::new();
+    for piece in pieces {
+        let (hole, fixed) = piece.split_once('}')?;
+        let (filling, after) = if fixed.is_empty() { (rest, "") } else { rest.split_once(fixed)? };
+        found.push((hole, filling));
+        rest = after;
+    }
+    rest.is_empty().then_some(found)
+}
+
+pub(super) fn check_unique(graph: &Graph, index: &Index) -> Eval<()> {
+    if index.kind != IndexKind::Unique {
+        return Ok(());
+    }
+    let covered: Vec<&Properties> = match index.entity {
+        Entity::Node => (graph.nodes.values())
+            .filter(|node| node.labels.contains(&index.label))
+            .map(|node| &node.properties)
+            .collect(),
+        Entity::Relationship => (graph.relationships.values())
+            .filter(|relationship| relationship.kind == index.label)
+            .map(|relationship| &relationship.properties)
+            .collect(),
+    };
+    let key = |properties: &Properties| -> Option<Vec<Val>> {
+        index.keys.iter().map(|key| properties.get(key).map(Val::from)).collect()
+    };
+    let compare = |left: &Vec<Val>, right: &Vec<Val>| order_all(left.iter(), right.iter());
+    let keys = covered.into_iter().filter_map(key).sorted_by(compare).collect_vec();
+    if keys.windows(2).any(|pair| compare(&pair[0], &pair[1]).is_eq()) {
+        let message = format!("two of {:?} have the same {:?}", index.label, index.keys);
+        return failure(ErrorKind::ConstraintVerificationFailed, message);
+    }
+    Ok(())
+}

@@ -1,0 +1,265 @@
+//! Durations: months, days and seconds, which do not convert into each other exactly.
+
+use std::sync::LazyLock;
+
+use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta};
+use gdbfuzz_graph::{Duration, Value};
+use regex::Regex;
+
+use super::{Instant, bad_argument, out_of_range};
+use crate::ast::BinaryOp;
+use crate::eval::arithmetic::mismatch;
+use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
+
+const SECOND: i128 = 1_000_000_000;
+const DAY: i128 = 86_400 * SECOND;
+const MEAN_MONTH: i128 = 2_629_746 * SECOND;
+
+/// Months, days and nanoseconds.
+type Parts = [i128; 3];
+
+/// Each unit, the part that it adds to, and its size there.
+const UNITS: [(&str, usize, i128); 11] = [
+    ("years", 0, 12),
+    ("quarters", 0, 3),
+    ("months", 0, 1),
+    ("weeks", 1, 7),
+    ("days", 1, 1),
+    ("hours", 2, 3600 * SECOND),
+    ("minutes", 2, 60 * SECOND),
+    ("seconds", 2, SECOND),
+    ("milliseconds", 2, 1_000_000),
+    ("microseconds", 2, 1_000),
+    ("nanoseconds", 2, 1),
+];
+
+static TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    let unit = |name: &str, mark: char| format!("(?:(?<{name}>[+-]?[0-9]+(?:[.,][0-9]+)?){mark})?");
+    let date = [("years", 'Y'), ("months", 'M'), ("weeks", 'W'), ("days", 'D')];
+    let time = [("hours", 'H'), ("minutes", 'M'), ("seconds", 'S')];
+    let date = date.map(|(name, mark)| unit(name, mark)).concat();
+    let time = time.map(|(name, mark)| unit(name, mark)).concat();
+    Regex::new(&format!("^[+-]?P{date}(?:T{time})?$")).expect("a fixed pattern")
+});
+
+fn parts(duration: &Duration) -> Parts {
+    let nanos = i128::from(duration.seconds) * SECOND + i128::from(duration.nanos);
+    [duration.months.into(), duration.days.into(), nanos]
+}
+
+pub(super) fn mean_nanos(duration: &Duration) -> i128 {
+    let [months, days, nanos] = parts(duration);
+    months * MEAN_MONTH + days * DAY + nanos
+}
+
+pub(super) fn nanos(span: TimeDelta) -> i128 {
+    i128::from(span.num_seconds()) * SECOND + i128::from(span.subsec_nanos())
+}
+
+fn from_parts([months, days, nanos]: Parts) -> Eval<Val> {
+    let fits = |nanos: i128| i64::try_from(nanos / SECOND).is_ok();
+    let sizes = [months.saturating_mul(MEAN_MONTH), days.saturating_mul(DAY), nanos];
+    if !sizes.into_iter().all(fits) || !fits(sizes.iter().sum()) {
+        return failure(ErrorKind::ArithmeticError, "the duration is too long");
+    }
+    Ok(Val::atom(Value::Duration(Duration {
+        months: months as i64,
+        days: days as i64,
+        seconds: nanos.div_euclid(SECOND) as i64,
+        nanos: nanos.rem_euclid(SECOND) as u32,
+    })))
+}
+
+/// A fraction of a month spills into days, and a fraction of a day into seconds.
+fn from_fractions(run: &mut Run, [months, days, nanos]: [f64; 3]) -> Eval<Val> {
+    if ![months, days, nanos].iter().all(|part| part.abs() < 1e18) {
+        return out_of_range();
+    }
+    let is_exact =
+        [months, days, nanos].iter().all(|part| part.fract() == 0.0 && part.abs() < 1e15);
+    if !is_exact {
+        run.undetermined("engines round the fractions of a duration differently");
+    }
+    let days = days + months.fract() * (MEAN_MONTH / SECOND) as f64 / 86_400.0;
+    let spilt = (days.fract() * 86_400e3).round() as i128 * 1_000_000;
+    from_parts([months as i128, days as i128, spilt + nanos as i128])
+}
+
+pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    let (mut whole, mut fractions) = ([0; 3], [0.0; 3]);
+    let mut add =
+        |name: &str, amount: &Val| match (UNITS.iter().find(|unit| unit.0 == name), amount) {
+            (Some(&(_, part, size)), Val::Int(amount)) => {
+                Ok(whole[part] += i128::from(*amount) * size)
+            }
+            (Some(&(_, part, size)), Val::Float(amount)) => {
+                Ok(fractions[part] += amount * size as f64)
+            }
+            _ => bad_argument("a duration is made of numbers of years, days, seconds and the like"),
+        };
+    let mut sign = 1;
+    match arguments {
+        [Val::Map(entries)] if !entries.is_empty() => {
+            entries.iter().try_for_each(|(name, amount)| add(name, run.settled(amount)))?
+        }
+        [Val::Str(text)] => {
+            let Some(captures) = TEXT.captures(text).filter(|_| !text.ends_with(['P', 'T'])) else {
+                return unsupported("this spelling of a duration");
+            };
+            sign = if text.starts_with('-') { -1 } else { 1 };
+            for name in TEXT.capture_names().flatten() {
+                let Some(amount) = captures.name(name) else { continue };
+                let amount = amount.as_str().replace(',', ".");
+                // Seconds are exact to the nanosecond, which a float is not.
+                match amount
+                    .split_once('.')
+                    .filter(|(_, rest)| name == "seconds" && rest.len() <= 9)
+                {
+                    Some((seconds, rest)) => {
+                        let minus = if seconds.starts_with('-') { "-" } else { "" };
+                        add(name, &number(seconds))?;
+                        add("nanoseconds", &number(&format!("{minus}{rest:0<9}")))?
+                    }
+                    None => add(name, &number(&amount))?,
+                }
+            }
+        }
+        _ => return bad_argument("a duration is made from a string or a map"),
+    }
+    if fractions == [0.0; 3] {
+        return from_parts(whole.map(|part| part * sign));
+    }
+    from_fractions(run, [0, 1, 2].map(|part| (whole[part] as f64 + fractions[part]) * sign as f64))
+}
+
+fn number(text: &str) -> Val {
+    text.parse().map_or_else(|_| text.parse().map_or(Val::Null, Val::Float), Val::Int)
+}
+
+pub(super) fn component(duration: &Duration, key: &str) -> Eval<Val> {
+    let Duration { months, days, seconds, .. } = *duration;
+    let nanos = i64::from(duration.nanos);
+    let total = |per_second: i64| {
+        seconds.checked_mul(per_second)?.checked_add(nanos / (1_000_000_000 / per_second))
+    };
+    let value = match key {
+        "years" => Some(months / 12),
+        "quarters" => Some(months / 3),
+        "months" => Some(months),
+        "weeks" => Some(days / 7),
+        "days" => Some(days),
+        "hours" => Some(seconds / 3600),
+        "minutes" => Some(seconds / 60),
+        "seconds" => Some(seconds),
+        "milliseconds" => total(1_000),
+        "microseconds" => total(1_000_000),
+        "nanoseconds" => total(1_000_000_000),
+        "quartersOfYear" => Some(months / 3 % 4),
+        "monthsOfQuarter" => Some(months % 3),
+        "monthsOfYear" => Some(months % 12),
+        "daysOfWeek" => Some(days % 7),
+        "minutesOfHour" => Some(seconds / 60 % 60),
+        "secondsOfMinute" => Some(seconds % 60),
+        "millisecondsOfSecond" => Some(nanos / 1_000_000),
+        "microsecondsOfSecond" => Some(nanos / 1_000),
+        "nanosecondsOfSecond" => Some(nanos),
+        _ => return bad_argument("a duration has no such component"),
+    };
+    value.map_or_else(out_of_range, |value| Ok(Val::Int(value)))
+}
+
+fn as_parts(value: &Val) -> Option<Parts> {
+    match value {
+        Val::Atom(atom) if let Value::Duration(duration) = &**atom => Some(parts(duration)),
+        _ => None,
+    }
+}
+
+pub(crate) fn arithmetic(run: &mut Run, operator: BinaryOp, left: &Val, right: &Val) -> Eval<Val> {
+    use BinaryOp::*;
+    let sign = if operator == Subtract { -1 } else { 1 };
+    match (operator, as_parts(left), as_parts(right), right) {
+        (Add | Subtract, Some(left), Some(right), _) => {
+            from_parts([0, 1, 2].map(|part| left[part] + sign * right[part]))
+        }
+        (Add | Subtract, None, Some(span), _) => shifted(left, span.map(|part| sign * part)),
+        (Add, Some(span), None, _) => shifted(right, span),
+        (Multiply, None, Some(_), _) => arithmetic(run, operator, right, left),
+        (Multiply, Some(span), _, Val::Int(factor)) => {
+            from_parts(span.map(|part| part.saturating_mul((*factor).into())))
+        }
+        (Multiply, Some(span), _, Val::Float(factor)) => {
+            from_fractions(run, span.map(|part| part as f64 * factor))
+        }
+        (Divide, Some(span), ..) if let Some(divisor) = right.float() => {
+            from_fractions(run, span.map(|part| part as f64 / divisor))
+        }
+        _ => mismatch(operator, left, right),
+    }
+}
+
+fn plus_months(at: NaiveDateTime, months: i128) -> Option<NaiveDateTime> {
+    let size = Months::new(months.unsigned_abs().try_into().ok()?);
+    if months < 0 { at.checked_sub_months(size) } else { at.checked_add_months(size) }
+}
+
+/// A date takes only whole days from the seconds, and a time takes nothing but the seconds.
+fn shifted(value: &Val, [months, days, nanos]: Parts) -> Eval<Val> {
+    let instant = Instant::given(value)?;
+    let (months, nanos) = match (instant.date, instant.time) {
+        (None, _) => (0, nanos % DAY),
+        (_, None) => (months, (days + nanos.div_euclid(SECOND) / 86_400) * DAY),
+        _ => (months, days * DAY + nanos),
+    };
+    let moved = || {
+        let span = TimeDelta::new(
+            nanos.div_euclid(SECOND).try_into().ok()?,
+            nanos.rem_euclid(SECOND) as u32,
+        )?;
+        plus_months(instant.local(), months)?.checked_add_signed(span)
+    };
+    let Some(moved) = moved() else { return out_of_range() };
+    Ok(Instant { date: Some(moved.date()), time: Some(moved.time()), ..instant }
+        .to(value.type_of().kind))
+}
+
+/// Both on the clock of the first. Each takes the date and the offset that it lacks from the other.
+fn ends(arguments: &[Val]) -> Eval<(NaiveDateTime, NaiveDateTime)> {
+    let [from, to] = arguments else { return bad_argument("a duration lies between two values") };
+    let (from, to) = (Instant::given(from)?, Instant::given(to)?);
+    let local =
+        |own: Instant, other: Instant| Instant { date: own.date.or(other.date), ..own }.local();
+    let shift = from.offset.zip(to.offset).map_or(0, |(from, to)| from - to);
+    let end = local(to, from).checked_add_signed(TimeDelta::seconds(shift.into()));
+    end.map_or_else(out_of_range, |end| Ok((local(from, to), end)))
+}
+
+fn whole_months(from: NaiveDateTime, to: NaiveDateTime) -> i128 {
+    let month = |date: NaiveDate| i128::from(date.year()) * 12 + i128::from(date.month());
+    let last_whole_day = match to.date() {
+        day if day > from.date() && to.time() < from.time() => day.pred_opt(),
+        day if day < from.date() && to.time() > from.time() => day.succ_opt(),
+        day => Some(day),
+    };
+    let place = |date: NaiveDate| month(date) * 32 + i128::from(date.day());
+    (place(last_whole_day.unwrap_or(to.date())) - place(from.date())) / 32
+}
+
+pub(crate) fn between(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    let (from, to) = ends(arguments)?;
+    let months = whole_months(from, to);
+    let Some(from) = plus_months(from, months) else { return out_of_range() };
+    from_parts([months, nanos(to - from) / DAY, nanos(to - from) % DAY])
+}
+
+pub(crate) fn in_months(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts([whole_months(from, to), 0, 0]))
+}
+
+pub(crate) fn in_days(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts([0, nanos(to - from) / DAY, 0]))
+}
+
+pub(crate) fn in_seconds(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts([0, 0, nanos(to - from)]))
+}

@@ -1,0 +1,200 @@
+//! Dates, times and durations. Named time zones and the clock are not modelled.
+
+mod build;
+mod duration;
+mod iso;
+
+use std::cmp::Ordering;
+
+pub(crate) use build::{date, date_time, local_date_time, local_time, time};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+pub(super) use duration::arithmetic;
+pub(crate) use duration::{between, duration, in_days, in_months, in_seconds};
+use gdbfuzz_graph::{DateTime, Time, Value};
+
+use super::function::spatial;
+use super::{ErrorKind, Eval, Val, failure, unsupported};
+use crate::Kind;
+
+/// Any date or time, as the parts that it has.
+#[derive(Clone, Copy, Default)]
+struct Instant {
+    date: Option<NaiveDate>,
+    time: Option<NaiveTime>,
+    offset: Option<i32>,
+}
+
+impl Instant {
+    fn of(value: &Value) -> Option<Instant> {
+        let (date, time, offset) = match value {
+            Value::Date(date) => (Some(*date), None, None),
+            Value::LocalTime(time) => (None, Some(*time), None),
+            Value::Time(time) => (None, Some(time.local), Some(time.offset_seconds)),
+            Value::LocalDateTime(at) => (Some(at.date()), Some(at.time()), None),
+            Value::DateTime(at) => {
+                (Some(at.local.date()), Some(at.local.time()), Some(at.offset_seconds))
+            }
+            _ => return None,
+        };
+        Some(Instant { date, time, offset })
+    }
+
+    /// An argument of a function or an operator.
+    fn given(value: &Val) -> Eval<Instant> {
+        match value {
+            Val::Atom(atom) if matches!(&**atom, Value::DateTime(at) if at.zone.is_some()) => {
+                named_zone()
+            }
+            Val::Atom(atom) if let Some(instant) = Instant::of(atom) => Ok(instant),
+            other => super::wrong_type("a date or time", other),
+        }
+    }
+
+    fn local(self) -> NaiveDateTime {
+        self.date.unwrap_or_default().and_time(self.time.unwrap_or_default())
+    }
+
+    /// Since 1970 began at Greenwich.
+    fn since_epoch(self) -> TimeDelta {
+        self.local()
+            - NaiveDateTime::default()
+            - TimeDelta::seconds(self.offset.unwrap_or(0).into())
+    }
+
+    fn to(self, kind: Kind) -> Val {
+        let (local, offset_seconds) = (self.local(), self.offset.unwrap_or(0));
+        Val::atom(match kind {
+            Kind::Date => Value::Date(local.date()),
+            Kind::LocalTime => Value::LocalTime(local.time()),
+            Kind::Time => Value::Time(Time { local: local.time(), offset_seconds }),
+            Kind::LocalDateTime => Value::LocalDateTime(local),
+            _ => Value::DateTime(DateTime { local, offset_seconds, zone: None }),
+        })
+    }
+}
+
+fn named_zone<T>() -> Eval<T> {
+    unsupported("named time zones")
+}
+
+fn out_of_range<T>() -> Eval<T> {
+    unsupported("a date or duration this far out")
+}
+
+fn bad_argument<T>(message: &str) -> Eval<T> {
+    failure(ErrorKind::ArgumentError, message)
+}
+
+pub(super) fn is_instant(value: &Value) -> bool {
+    Instant::of(value).is_some()
+}
+
+/// The order of two temporal values or points of one type.
+pub(super) fn order(left: &Value, right: &Value) -> Ordering {
+    let moment = |value| Instant::of(value).map(|it| (it.since_epoch(), it.offset));
+    match (left, right) {
+        (Value::Point(left), Value::Point(right)) if left == right => Ordering::Equal,
+        (Value::Duration(first), Value::Duration(second)) => {
+            duration::mean_nanos(first).cmp(&duration::mean_nanos(second)).then(first.cmp(second))
+        }
+        _ => moment(left).cmp(&moment(right)).then_with(|| left.cmp(right)),
+    }
+}
+
+/// Points have no order, and neither have two spellings of one moment or one length of time.
+pub(super) fn firmly_ordered(left: &Value, right: &Value) -> bool {
+    let moment = |value| Instant::of(value).map(Instant::since_epoch);
+    match (left, right) {
+        _ if left == right || std::mem::discriminant(left) != std::mem::discriminant(right) => true,
+        (Value::Duration(left), Value::Duration(right)) => {
+            duration::mean_nanos(left) != duration::mean_nanos(right)
+        }
+        _ => moment(left) != moment(right),
+    }
+}
+
+/// As Java writes it: without the seconds if they are zero.
+pub(super) fn text(value: &Value) -> Eval<String> {
+    if let Value::Duration(duration) = value {
+        return Ok(duration.to_string());
+    }
+    let Some(instant) = Instant::of(value) else { return unsupported("the text of a point") };
+    let mut text = instant.date.map(|date| date.to_string()).unwrap_or_default();
+    if let Some(time) = instant.time {
+        text += if instant.date.is_some() { "T" } else { "" };
+        let is_whole_minute = time.second() == 0 && time.nanosecond() == 0;
+        text += &if is_whole_minute { time.format("%H:%M").to_string() } else { time.to_string() };
+    }
+    text.extend(instant.offset.map(offset_text));
+    if let Value::DateTime(DateTime { zone: Some(zone), .. }) = value {
+        text += &format!("[{zone}]");
+    }
+    Ok(text)
+}
+
+fn offset_text(offset_seconds: i32) -> String {
+    Time { local: NaiveTime::MIN, offset_seconds }.to_string().split_off("00:00:00".len())
+}
+
+fn quarter_start(year: i32, quarter: u32) -> Option<NaiveDate> {
+    NaiveDate::from_ymd_opt(year, quarter.checked_mul(3)?.checked_sub(2)?, 1)
+}
+
+fn date_field(date: NaiveDate, key: &str) -> Option<i64> {
+    Some(match key {
+        "year" => date.year().into(),
+        "quarter" => date.quarter().into(),
+        "month" => date.month().into(),
+        "week" => date.iso_week().week().into(),
+        "weekYear" => date.iso_week().year().into(),
+        "day" => date.day().into(),
+        "ordinalDay" => date.ordinal().into(),
+        "dayOfWeek" | "weekDay" => date.weekday().number_from_monday().into(),
+        "dayOfQuarter" | "quarterDay" => {
+            (date - quarter_start(date.year(), date.quarter())?).num_days() + 1
+        }
+        _ => return None,
+    })
+}
+
+fn time_field(time: NaiveTime, key: &str) -> Option<i64> {
+    Some(i64::from(match key {
+        "hour" => time.hour(),
+        "minute" => time.minute(),
+        "second" => time.second(),
+        "millisecond" => time.nanosecond() / 1_000_000,
+        "microsecond" => time.nanosecond() / 1_000,
+        "nanosecond" => time.nanosecond(),
+        _ => return None,
+    }))
+}
+
+/// `value.key`, for a temporal value or a point.
+pub(super) fn component(value: &Value, key: &str) -> Eval<Val> {
+    let instant = match value {
+        Value::Point(point) => return spatial::component(point, key),
+        Value::Duration(duration) => return duration::component(duration, key),
+        Value::DateTime(DateTime { zone: Some(zone), .. }) if key == "timezone" => {
+            return Ok(Val::Str(zone.clone()));
+        }
+        other => Instant::of(other).unwrap_or_default(),
+    };
+    let since_epoch = instant.since_epoch();
+    let field = match (key, instant.offset, instant.date) {
+        ("timezone" | "offset", Some(offset), _) => return Ok(offset_text(offset).into()),
+        ("offsetMinutes", Some(offset), _) => Some((offset / 60).into()),
+        ("offsetSeconds", Some(offset), _) => Some(offset.into()),
+        ("epochSeconds", Some(_), Some(_)) => {
+            Some(duration::nanos(since_epoch).div_euclid(1_000_000_000) as i64)
+        }
+        ("epochMillis", Some(_), Some(_)) => {
+            Some(duration::nanos(since_epoch).div_euclid(1_000_000) as i64)
+        }
+        _ => (instant.date.and_then(|date| date_field(date, key)))
+            .or_else(|| time_field(instant.time?, key)),
+    };
+    field.map_or_else(
+        || bad_argument("this value has no such component"),
+        |field| Ok(Val::Int(field)),
+    )
+}
