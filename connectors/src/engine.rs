@@ -6,14 +6,27 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use gdbfuzz_cypher::Dialect;
 
-use crate::{Error, Server, Target};
+use crate::{Error, Server, Target, falkordb, grafeo, model, neo4j};
 
-pub(crate) static ENGINES: &[&dyn Engine] = &[];
+pub(crate) static ENGINES: &[&dyn Engine] =
+    &[&grafeo::Grafeo, &neo4j::Neo4j, &falkordb::FalkorDb, &falkordb::Redis, &model::Model];
+
+/// Where an engine runs, which decides the flags that apply to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hosting {
+    BuiltIn,
+    /// A server that gdbfuzz can install, and that a user can build, launch or run.
+    Installable,
+    /// A server that only the user can launch or run.
+    External,
+}
 
 #[async_trait]
 pub(crate) trait Engine: Sync {
     /// As `-db` takes it.
     fn name(&self) -> &'static str;
+
+    fn hosting(&self) -> Hosting;
 
     /// What may follow `@`, oldest first.
     fn versions(&self) -> Vec<String>;
@@ -22,11 +35,16 @@ pub(crate) trait Engine: Sync {
         self.versions().pop()
     }
 
-    /// The dialect of one of its versions, or the default one.
+    /// The dialects that it brings, oldest first.
+    fn dialects(&self) -> &'static [Arc<Dialect>] {
+        &[]
+    }
+
+    /// The dialect of a version, or of a build whose version is not known.
     fn dialect(&self, version: Option<&str>) -> Arc<Dialect>;
 
-    /// Whether it is a server that `--url` can reach, `--launch` can start and a user can build.
-    fn is_server(&self) -> bool {
+    /// Whether several workers can each have a database of their own on one server.
+    fn shares_a_server(&self) -> bool {
         false
     }
 
@@ -35,7 +53,7 @@ pub(crate) trait Engine: Sync {
         false
     }
 
-    /// Returns where the version now is, or `None` if it is built into gdbfuzz.
+    /// Returns where the version now is, or `None` if there is nothing to install.
     async fn install(&self, _version: &str) -> Result<Option<PathBuf>, Error> {
         Ok(None)
     }
@@ -50,5 +68,5 @@ pub fn engine_names() -> Vec<&'static str> {
 
 /// Every dialect that gdbfuzz ships, each engine's from oldest to newest.
 pub fn built_in_dialects() -> Vec<Arc<Dialect>> {
-    Vec::new()
+    ENGINES.iter().flat_map(|engine| engine.dialects()).cloned().collect()
 }

@@ -3,18 +3,23 @@
 //! A [`Target`] says which engine and build to test. Starting it gives a [`Server`], which opens
 //! [`Connection`]s. Each engine is one folder and one line in the registry.
 
+mod cache;
+mod dialects;
 mod engine;
 mod error;
+mod falkordb;
+mod grafeo;
+mod model;
+mod neo4j;
+mod network;
+mod process;
 mod server;
 mod settings;
 mod target;
 
 pub use engine::{built_in_dialects, engine_names};
 pub use error::Error;
+pub use grafeo::serve_if_child;
 pub use server::{Connection, Crash, Server};
 pub use settings::{Password, Settings};
 pub use target::Target;
-
-/// To be called first in `main`, before any runtime starts. If this process was started as the
-/// embedded engine's child, it serves statements and never returns.
-pub fn serve_if_child() {}

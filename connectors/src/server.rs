@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::Failure;
+use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_cypher::Dialect;
-use gdbfuzz_graph::{Parameters, Table};
+use gdbfuzz_graph::{Parameters, Table, Value};
 
 use crate::Error;
 
@@ -80,4 +80,24 @@ pub struct Crash {
     pub function: Option<String>,
     /// The part of the server's log that tells of it.
     pub log: String,
+    /// Whether something else may have ended it: it was told to stop or killed, and logged no
+    /// fault, or it is a server of the user's.
+    pub outside: bool,
+}
+
+/// Gives up on `work` after `timeout`. The engine may still be busy with it.
+pub(crate) async fn within<T>(
+    timeout: Duration,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let overrun = |_| Failure::new(FailureKind::Timeout, format!("no answer within {timeout:?}"));
+    tokio::time::timeout(timeout, work).await.map_err(overrun)?
+}
+
+pub(crate) fn connection_lost(why: impl ToString) -> Failure {
+    Failure::new(FailureKind::ConnectionLost, why.to_string())
+}
+
+pub(crate) fn unsendable(value: &Value) -> Failure {
+    Failure::new(FailureKind::Refused, format!("the engine takes no parameter like {value}"))
 }

@@ -2,6 +2,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::Error;
+use crate::engine::{Engine, Hosting};
+
 /// How to reach or start an engine. Only the command line fills this in, never a case file.
 #[derive(Clone)]
 pub struct Settings {
@@ -45,6 +48,62 @@ impl Default for Settings {
             executable: None,
         }
     }
+}
+
+impl Settings {
+    /// The same limits and options for a build that gdbfuzz starts by itself, such as a baseline.
+    pub fn for_another_build(&self) -> Settings {
+        Settings {
+            engine_options: self.engine_options.clone(),
+            memory_cap: self.memory_cap,
+            server_wait: self.server_wait,
+            executable: self.executable.clone(),
+            ..Settings::default()
+        }
+    }
+
+    pub(crate) fn is_external(&self) -> bool {
+        self.url.is_some() || self.launch.is_some()
+    }
+
+    /// Refuses a flag that would otherwise be ignored.
+    pub(crate) fn check(&self, engine: &dyn Engine) -> Result<(), Error> {
+        let name = engine.name();
+        let is_users = self.is_external() || engine.hosting() == Hosting::External;
+        let has_options = !self.engine_options.is_empty();
+        let mistake = if engine.hosting() == Hosting::BuiltIn && (is_users || has_options) {
+            format!(
+                "{name} is built in, and takes no --url, --launch or --engine-option: \
+                 name a server with -db"
+            )
+        } else if self.url.is_some() && self.launch.is_some() {
+            "pass --url or --launch, not both".into()
+        } else if self.restart.is_some() && (!is_users || self.launch.is_some()) {
+            "--restart needs --url: gdbfuzz restarts the servers that it starts".into()
+        } else if self.launch.as_ref().is_some_and(|command| !command.contains("{port}")) {
+            "the --launch command needs {port}, the port on which the server must listen".into()
+        } else if is_users && has_options {
+            "--engine-option is for a server that gdbfuzz configures: \
+             with --url or --launch, set the option on the server"
+                .into()
+        } else if !is_users && (self.database.is_some() || self.tls_ca.is_some()) {
+            "a database name or a certificate needs --url".into()
+        } else if let Some((key, value)) = self.engine_options.iter().find(|o| !is_plain(o)) {
+            format!("the engine option {key:?}={value:?} needs a plain name and a one-line value")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(mistake))
+    }
+}
+
+/// Whether it stays one option, on a command line and in a configuration file.
+fn is_plain((key, value): &(String, String)) -> bool {
+    key.starts_with(|first: char| first.is_ascii_alphabetic())
+        && key.chars().all(|each| each.is_ascii_alphanumeric() || "._".contains(each))
+        && !value.is_empty()
+        && !value.starts_with("--")
+        && !value.contains(char::is_control)
 }
 
 /// Text that does not show in debug output.

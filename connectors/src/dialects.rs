@@ -1,0 +1,48 @@
+//! An engine's dialect files, and the choice between them.
+
+use std::sync::Arc;
+
+use gdbfuzz_cypher::{Dialect, DialectReader};
+
+/// The text of a dialect file with its departures, which stand in a file of their own.
+macro_rules! dialect_file {
+    ($dialect:literal $(, $departures:literal)?) => {
+        concat!(include_str!($dialect) $(, "\n", include_str!($departures))?)
+    };
+}
+pub(crate) use dialect_file;
+
+/// The dialects of one engine, oldest first. Each is named `engine-version`.
+pub(crate) struct Dialects(Vec<Arc<Dialect>>);
+
+impl Dialects {
+    /// Takes the newest file first, since the older ones extend it.
+    pub fn read(files: &[&str]) -> Dialects {
+        let mut reader = DialectReader::default();
+        let read = |text: &&str| match reader.read(text) {
+            Ok(dialect) => Arc::new(dialect),
+            Err(error) => panic!("a built-in dialect is malformed: {error}"),
+        };
+        let mut dialects: Vec<_> = files.iter().map(read).collect();
+        dialects.reverse();
+        Dialects(dialects)
+    }
+
+    pub fn all(&self) -> &[Arc<Dialect>] {
+        &self.0
+    }
+
+    /// The newest dialect that is no newer than `version`, or the newest of all.
+    pub fn at(&self, version: Option<&str>) -> Arc<Dialect> {
+        let fits = |dialect: &&Arc<Dialect>| {
+            let own = dialect.name.rsplit('-').next().unwrap_or_default();
+            version.is_none_or(|version| numbers(own) <= numbers(version))
+        };
+        self.0.iter().rfind(fits).unwrap_or(&self.0[0]).clone()
+    }
+}
+
+/// `5.27.0-SNAPSHOT` is 5, 27 and 0.
+pub(crate) fn numbers(version: &str) -> Vec<u64> {
+    version.split(['.', '-', '_', '+']).map_while(|part| part.parse().ok()).collect()
+}

@@ -1,0 +1,201 @@
+//! Statements on one graph key.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_cypher::Dialect;
+use gdbfuzz_graph::{Parameters, Table, Value};
+use itertools::Itertools;
+use redis::aio::MultiplexedConnection;
+use redis::{Cmd, cmd};
+
+use super::parameters::with_parameters;
+use super::reply::Names;
+use crate::Connection;
+use crate::server::{connection_lost, within};
+
+/// gdbfuzz gives up first. The server's own limit only frees a server that cannot be restarted.
+const SERVER_GRACE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(1);
+
+pub(super) struct GraphConnection {
+    redis: MultiplexedConnection,
+    key: String,
+    dialect: Arc<Dialect>,
+    names: Names,
+    /// The server cuts a result off at this many rows, and does not say so.
+    row_limit: Option<u64>,
+    /// The server refuses a query that asks for more milliseconds than this.
+    time_limit: Option<u64>,
+}
+
+async fn configured_limit(redis: &mut MultiplexedConnection, name: &str) -> Option<u64> {
+    let mut get = cmd("GRAPH.CONFIG");
+    let (_, limit): (String, i64) = get.arg("GET").arg(name).query_async(redis).await.ok()?;
+    u64::try_from(limit).ok().filter(|limit| *limit > 0)
+}
+
+impl GraphConnection {
+    pub async fn new(mut redis: MultiplexedConnection, key: String, dialect: Arc<Dialect>) -> Self {
+        let row_limit = configured_limit(&mut redis, "RESULTSET_SIZE").await;
+        let time_limit = configured_limit(&mut redis, "TIMEOUT_MAX").await;
+        GraphConnection { redis, key, dialect, names: Names::default(), row_limit, time_limit }
+    }
+
+    async fn send(&mut self, command: &Cmd) -> Result<redis::Value, Failure> {
+        let reply = self.redis.send_packed_command(command).await.map_err(connection_lost)?;
+        reply.extract_error().map_err(|error| {
+            // The client takes an error's first word for its code.
+            let message = error.code().into_iter().chain(error.detail()).join(" ");
+            self.dialect.classify("", &message)
+        })
+    }
+
+    /// Only these commands are passed on, and always for gdbfuzz's own graph, whatever key they
+    /// name. Anything else is sent as a query, so a case file cannot command the Redis server.
+    async fn run(&mut self, text: &str, timeout: Duration) -> Result<Table, Failure> {
+        let words = text.split_whitespace().take(64).collect_vec();
+        let is = |command: &str| words.first().is_some_and(|it| it.eq_ignore_ascii_case(command));
+        match words[..] {
+            [_, action, _, ref rest @ ..] if is("GRAPH.CONSTRAINT") => {
+                self.change_constraint(action, rest).await?;
+            }
+            [_, _, _] if is("GRAPH.COPY") => self.replace_by_copy().await?,
+            _ => return self.query(text, timeout).await,
+        }
+        Ok(Table::default())
+    }
+
+    async fn query(&mut self, text: &str, timeout: Duration) -> Result<Table, Failure> {
+        let wanted = timeout.saturating_add(SERVER_GRACE).as_millis();
+        let limit = wanted.min(self.time_limit.unwrap_or(i32::MAX as u64).into());
+        let mut query = cmd("GRAPH.QUERY");
+        query.arg(&self.key).arg(text).arg("--compact").arg("timeout").arg(limit);
+        let reply = self.send(&query).await?;
+        let mut table = self.names.table(&reply);
+        if table.is_none() {
+            self.names = Names {
+                labels: self.list("CALL db.labels()").await?,
+                types: self.list("CALL db.relationshipTypes()").await?,
+                keys: self.list("CALL db.propertyKeys()").await?,
+            };
+            table = self.names.table(&reply);
+        }
+        let table = table.ok_or_else(malformed)?;
+        if self.row_limit.is_some_and(|limit| table.rows.len() as u64 >= limit) {
+            let why = "the server's RESULTSET_SIZE may have cut the result short";
+            return Err(Failure::new(FailureKind::Expected, why));
+        }
+        Ok(table)
+    }
+
+    /// The strings in the first column.
+    async fn list(&mut self, query: &str) -> Result<Vec<String>, Failure> {
+        let key = self.key.clone();
+        let reply = self.send(cmd("GRAPH.QUERY").arg(key).arg(query).arg("--compact")).await?;
+        let rows = self.names.table(&reply).ok_or_else(malformed)?.rows;
+        let first = |row: &Vec<Value>| match row.first() {
+            Some(Value::String(string)) => Ok(string.to_string()),
+            _ => Err(malformed()),
+        };
+        rows.iter().map(first).collect()
+    }
+
+    /// A constraint is checked in the background. One that the data violates is taken away again
+    /// and reported, so that the statement has either succeeded or left nothing.
+    async fn change_constraint(&mut self, action: &str, rest: &[&str]) -> Result<(), Failure> {
+        let command = |action: &str, key: &str| {
+            cmd("GRAPH.CONSTRAINT").arg(action).arg(key).arg(rest).clone()
+        };
+        self.send(&command(action, &self.key)).await?;
+        if !action.eq_ignore_ascii_case("CREATE") {
+            return Ok(());
+        }
+        if self.await_status("db.constraints").await?.iter().any(|status| status == "FAILED") {
+            self.send(&command("DROP", &self.key)).await?;
+            return Err(Failure::new(FailureKind::Expected, "the data violates the constraint"));
+        }
+        Ok(())
+    }
+
+    async fn await_status(&mut self, procedure: &str) -> Result<Vec<String>, Failure> {
+        loop {
+            let statuses = self.list(&format!("CALL {procedure}() YIELD status")).await?;
+            if statuses.iter().all(|status| status == "OPERATIONAL" || status == "FAILED") {
+                return Ok(statuses);
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    async fn await_online(&mut self) -> Result<(), Failure> {
+        // RedisGraph 2.8 builds an index before it answers, and reports no status.
+        if self.dialect.name.starts_with("redisgraph") {
+            return Ok(());
+        }
+        self.await_status("db.indexes").await.map(drop)
+    }
+
+    /// Saves and loads the graph, as a restart would, without touching the server's other data.
+    async fn replace_by_copy(&mut self) -> Result<(), Failure> {
+        let (key, copy) = (self.key.clone(), self.copy_key());
+        self.list("RETURN 'a graph exists from its first query on'").await?;
+        self.delete(&copy).await?;
+        self.send(cmd("GRAPH.COPY").arg(&key).arg(&copy)).await?;
+        self.delete(&key).await?;
+        self.send(cmd("RENAME").arg(&copy).arg(&key)).await?;
+        self.await_online().await
+    }
+
+    fn copy_key(&self) -> String {
+        format!("{}:copy", self.key)
+    }
+
+    async fn delete(&mut self, key: &str) -> Result<(), Failure> {
+        self.names = Names::default();
+        if self.send(cmd("EXISTS").arg(key)).await? != redis::Value::Int(0) {
+            self.send(cmd("GRAPH.DELETE").arg(key)).await?;
+        }
+        Ok(())
+    }
+}
+
+fn malformed() -> Failure {
+    Failure::new(FailureKind::Internal, "the reply does not follow the compact protocol")
+}
+
+#[async_trait]
+impl Connection for GraphConnection {
+    async fn execute(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        _writes: bool,
+        timeout: Duration,
+    ) -> Result<Table, Failure> {
+        within(timeout, self.run(&with_parameters(text, parameters)?, timeout)).await
+    }
+
+    async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, self.query("MATCH (n) DETACH DELETE n", timeout)).await.map(drop)
+    }
+
+    async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, async {
+            self.delete(&self.copy_key()).await?;
+            self.delete(&self.key.clone()).await
+        })
+        .await
+    }
+
+    async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, self.await_online()).await
+    }
+
+    /// Each graph has a plan cache of its own, which goes with it at a reset.
+    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+}

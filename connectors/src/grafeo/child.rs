@@ -1,0 +1,93 @@
+//! The child's side: one JSON request a line in, one reply a line out.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_graph::{Parameters, Row};
+use grafeo_engine::{Config, GrafeoDB};
+use serde::{Deserialize, Serialize};
+
+use super::values::{from_grafeo, to_grafeo};
+
+pub(super) const CHILD_ARGUMENT: &str = "--embedded-engine-child";
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    Execute { text: String, parameters: Parameters },
+    Reset,
+    ClearPlanCache,
+    CollectGarbage,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    Rows { columns: Vec<String>, rows: Vec<Row> },
+    Error { code: String, message: String },
+    NotRun(Failure),
+}
+
+/// To be called first in `main`, before any runtime starts. If this process was started as the
+/// embedded engine's child, it serves statements and never returns.
+pub fn serve_if_child() {
+    if std::env::args_os().nth(1).is_none_or(|argument| argument != CHILD_ARGUMENT) {
+        return;
+    }
+    // A panic is not caught: the engine's state is then unknown, and the parent reads the log.
+    if let Err(error) = serve() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
+    std::process::exit(0);
+}
+
+fn serve() -> io::Result<()> {
+    // The parent keeps the time, for every kind of query alike.
+    let open = || {
+        GrafeoDB::with_config(Config::in_memory().without_query_timeout()).map_err(io::Error::other)
+    };
+    let done = || Reply::Rows { columns: Vec::new(), rows: Vec::new() };
+    let mut database = open()?;
+    for line in io::stdin().lines() {
+        let reply = match serde_json::from_str(&line?) {
+            Ok(Request::Execute { text, parameters }) => execute(&database, &text, &parameters),
+            Ok(Request::Reset) => {
+                database = open()?;
+                done()
+            }
+            Ok(Request::ClearPlanCache) => {
+                database.clear_plan_cache();
+                done()
+            }
+            Ok(Request::CollectGarbage) => {
+                database.gc();
+                done()
+            }
+            Err(error) => Reply::NotRun(Failure::new(FailureKind::Refused, error.to_string())),
+        };
+        let mut line = serde_json::to_vec(&reply)?;
+        line.push(b'\n');
+        io::stdout().write_all(&line)?;
+    }
+    Ok(())
+}
+
+fn execute(database: &GrafeoDB, text: &str, parameters: &Parameters) -> Reply {
+    let converted = parameters.iter().map(|(name, value)| Ok((name.clone(), to_grafeo(value)?)));
+    let result = match converted.collect::<Result<HashMap<_, _>, Failure>>() {
+        Err(failure) => return Reply::NotRun(failure),
+        Ok(parameters) if parameters.is_empty() => database.execute_cypher(text),
+        Ok(parameters) => database.execute_cypher_with_params(text, parameters),
+    };
+    match result {
+        Ok(result) => {
+            let row = |row: &Vec<_>| row.iter().map(|cell| from_grafeo(cell, database)).collect();
+            Reply::Rows { rows: result.iter().map(row).collect(), columns: result.columns }
+        }
+        Err(error) => {
+            let (code, message) = (error.error_code().as_str(), error.to_string());
+            let message = message.strip_prefix(&format!("{code}: ")).unwrap_or(&message).into();
+            Reply::Error { code: code.into(), message }
+        }
+    }
+}

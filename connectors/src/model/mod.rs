@@ -1,0 +1,161 @@
+//! The reference evaluator as an engine: a correct one, on which the oracles must stay silent.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_cypher::{Dialect, EvalError, Options, Store};
+use gdbfuzz_graph::{Graph, Parameters, Table, Value};
+use tokio::sync::Mutex;
+
+use crate::engine::{Engine, Hosting};
+use crate::{Connection, Crash, Error, Server, Target, built_in_dialects};
+
+static STANDARD: LazyLock<[Arc<Dialect>; 1]> = LazyLock::new(|| [Arc::new(Dialect::standard())]);
+
+pub(crate) struct Model;
+
+#[async_trait]
+impl Engine for Model {
+    fn name(&self) -> &'static str {
+        "model"
+    }
+
+    fn hosting(&self) -> Hosting {
+        Hosting::BuiltIn
+    }
+
+    /// The other engines' dialects.
+    fn versions(&self) -> Vec<String> {
+        let names = built_in_dialects().into_iter().map(|dialect| dialect.name.clone());
+        names.filter(|name| *name != STANDARD[0].name).collect()
+    }
+
+    fn default_version(&self) -> Option<String> {
+        None
+    }
+
+    fn dialects(&self) -> &'static [Arc<Dialect>] {
+        &*STANDARD
+    }
+
+    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+        let named = built_in_dialects().into_iter().find(|it| Some(it.name.as_str()) == version);
+        named.unwrap_or_else(|| STANDARD[0].clone())
+    }
+
+    async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
+        Ok(Box::new(Database { dialect: target.dialect(), state: Arc::default() }))
+    }
+}
+
+/// Both the server and each connection to it.
+#[derive(Clone)]
+struct Database {
+    dialect: Arc<Dialect>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    store: Store,
+    /// The seed of the next statement's open choices: they vary, and yet a case replays alike.
+    statements_since_reset: u64,
+}
+
+#[async_trait]
+impl Server for Database {
+    fn build(&self) -> String {
+        "the reference evaluator".into()
+    }
+
+    fn dialect(&self) -> Arc<Dialect> {
+        self.dialect.clone()
+    }
+
+    async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
+        Ok(Box::new(self.clone()))
+    }
+
+    async fn restart(&mut self) -> Result<(), Error> {
+        self.state = Arc::default();
+        Ok(())
+    }
+
+    async fn death(&mut self) -> Option<Crash> {
+        None
+    }
+
+    async fn stop(&mut self) -> Vec<Crash> {
+        Vec::new()
+    }
+}
+
+#[async_trait]
+impl Connection for Database {
+    /// A budget of steps stands in for the timeout.
+    async fn execute(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        _writes: bool,
+        _timeout: Duration,
+    ) -> Result<Table, Failure> {
+        let mut state = self.state.lock().await;
+        state.statements_since_reset += 1;
+        // Ten times the oracles' budget, since another order of evaluation may cost more.
+        let Options { steps, rows, .. } = Options::default();
+        let choices = Some(state.statements_since_reset);
+        let options = Options { steps: steps * 10, rows: rows * 10, choices };
+        let answer = state.store.run(text, parameters, &self.dialect, options).map_err(failure)?;
+        let mut table = answer.table;
+        if let Some(digits) = self.dialect.float_digits {
+            table.rows.iter_mut().flatten().for_each(|cell| round_floats(cell, digits));
+        }
+        Ok(table)
+    }
+
+    async fn clear(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        self.state.lock().await.store.graph = Graph::default();
+        Ok(())
+    }
+
+    async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        *self.state.lock().await = State::default();
+        Ok(())
+    }
+
+    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+fn failure(error: EvalError) -> Failure {
+    let kind = match error {
+        EvalError::Runtime { .. } => FailureKind::Expected,
+        _ => FailureKind::Refused,
+    };
+    Failure::new(kind, error.to_string())
+}
+
+/// Loses what the dialect's protocol loses.
+fn round_floats(value: &mut Value, digits: u8) {
+    let round = |value: &mut Value| round_floats(value, digits);
+    match value {
+        Value::Float(float) => {
+            let precision = usize::from(digits.saturating_sub(1));
+            let rounded = format!("{float:.precision$e}").parse().ok();
+            *float = rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(*float);
+        }
+        Value::List(items) => Arc::make_mut(items).iter_mut().for_each(round),
+        Value::Map(entries) => Arc::make_mut(entries).values_mut().for_each(round),
+        Value::Node(node) => Arc::make_mut(node).properties.values_mut().for_each(round),
+        Value::Relationship(via) => Arc::make_mut(via).properties.values_mut().for_each(round),
+        _ => {}
+    }
+}

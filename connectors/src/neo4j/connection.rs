@@ -1,0 +1,148 @@
+//! Statements over one Bolt connection.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_cypher::Dialect;
+use gdbfuzz_graph::{Parameters, Table, Value};
+use neo4rs::{BoltMap, BoltType, Graph, Query, Row, query};
+
+use super::columns::column_order;
+use super::values::{from_bolt, to_bolt};
+use crate::Connection;
+use crate::server::{connection_lost, within};
+
+/// The two lookup indexes are there from the start, and those of constraints go with them.
+pub(super) const INDEXES: &str = "SHOW INDEXES YIELD name, type, owningConstraint \
+    WHERE type <> 'LOOKUP' AND owningConstraint IS NULL RETURN name";
+pub(super) const CONSTRAINTS: &str = "SHOW CONSTRAINTS YIELD name RETURN name";
+const NOT_ONLINE: &str = "SHOW INDEXES YIELD state WHERE state <> 'ONLINE' RETURN state";
+
+/// Tells this run's transactions from everyone else's.
+pub(super) static MARK: LazyLock<String> =
+    LazyLock::new(|| format!("gdbfuzz-{:016x}", RandomState::new().hash_one(())));
+
+pub(super) struct BoltConnection {
+    pub graph: Graph,
+    pub dialect: Arc<Dialect>,
+}
+
+/// Unlike `Graph::execute`, this does not retry after a transient error.
+pub(super) async fn in_transaction(graph: &Graph, query: Query) -> neo4rs::Result<Vec<Row>> {
+    let mut transaction = graph.start_txn().await?;
+    let mut stream = transaction.execute(query).await?;
+    let mut rows = Vec::new();
+    while let Some(row) = stream.next(transaction.handle()).await? {
+        rows.push(row);
+    }
+    transaction.commit().await?;
+    Ok(rows)
+}
+
+impl BoltConnection {
+    async fn rows(&self, query: Query) -> Result<Vec<Row>, Failure> {
+        let metadata = BoltMap::from_iter([("app".into(), MARK.as_str().into())]);
+        let drained = async {
+            let query = query.extra("tx_metadata", BoltType::Map(metadata));
+            let mut stream = self.graph.execute(query).await?;
+            let mut rows = Vec::new();
+            while let Some(row) = stream.next().await? {
+                rows.push(row);
+            }
+            Ok(rows)
+        };
+        drained.await.map_err(|error| self.classify(error))
+    }
+
+    fn classify(&self, error: neo4rs::Error) -> Failure {
+        match error {
+            neo4rs::Error::Neo4j(error) => self.dialect.classify(error.code(), error.message()),
+            // Such as a reply that is cut short. The server's death, if any, is asked for next.
+            _ => connection_lost(error),
+        }
+    }
+
+    async fn strings(&self, text: &str, column: &str) -> Result<Vec<String>, Failure> {
+        Ok(self.rows(query(text)).await?.iter().flat_map(|row| row.get(column)).collect())
+    }
+
+    async fn drop_all(&self, kind: &str, listing: &str) -> Result<(), Failure> {
+        for name in self.strings(listing, "name").await? {
+            // Even inside backticks, `\u0060` stands for a backtick.
+            let name = name.replace('\\', r"\u005C").replace('`', "``");
+            self.rows(query(&format!("DROP {kind} `{name}` IF EXISTS"))).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_everything(&self) -> Result<(), Failure> {
+        self.rows(query("MATCH (n) DETACH DELETE n")).await.map(drop)
+    }
+}
+
+fn table(text: &str, rows: &[Row]) -> Result<Table, Failure> {
+    let names = rows.first().map(|row| row.keys().iter().map(|key| key.value.clone()).collect());
+    let columns = column_order(text, names);
+    let cells = |row: &Row| {
+        let cell = |name: &String| row.get::<BoltType>(name).map(|value| from_bolt(&value));
+        columns.iter().map(cell).collect::<Result<Vec<Value>, _>>()
+    };
+    let rows = rows.iter().map(cells).collect::<Result<_, _>>().map_err(|error| {
+        Failure::new(FailureKind::Refused, format!("the Bolt client cannot read a value: {error}"))
+    })?;
+    Ok(Table { columns, rows })
+}
+
+#[async_trait]
+impl Connection for BoltConnection {
+    async fn execute(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        _writes: bool,
+        timeout: Duration,
+    ) -> Result<Table, Failure> {
+        let mut statement = query(text);
+        for (name, value) in parameters {
+            statement = statement.param(name, to_bolt(value)?);
+        }
+        table(text, &within(timeout, self.rows(statement)).await?)
+    }
+
+    async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, self.delete_everything()).await
+    }
+
+    async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, async {
+            self.drop_all("CONSTRAINT", CONSTRAINTS).await?;
+            self.drop_all("INDEX", INDEXES).await?;
+            self.delete_everything().await
+        })
+        .await
+    }
+
+    async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, async {
+            loop {
+                let states = self.strings(NOT_ONLINE, "state").await?;
+                if states.is_empty() {
+                    return Ok(());
+                }
+                if states.iter().any(|state| state == "FAILED") {
+                    // This procedure gives the reason as its error.
+                    return self.rows(query("CALL db.awaitIndexes()")).await.map(drop);
+                }
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        })
+        .await
+    }
+
+    async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {
+        within(timeout, self.rows(query("CALL db.clearQueryCaches()"))).await.map(drop)
+    }
+}

@@ -1,0 +1,103 @@
+//! Configures a server and makes the command that starts it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tokio::process::Command;
+
+use super::java::{self, Java};
+use crate::dialects::numbers;
+use crate::error::IoContext;
+use crate::{Error, Settings};
+
+const CONFIGURATION: &[(&str, &str)] = &[
+    ("server.http.enabled", "false"),
+    ("dbms.security.auth_enabled", "false"),
+    ("server.memory.pagecache.size", "64m"),
+    // A night's transaction logs would fill the store's folder.
+    ("db.tx_log.preallocate", "false"),
+    ("db.tx_log.rotation.size", "16m"),
+    ("db.tx_log.rotation.retention_policy", "keep_none"),
+    ("db.checkpoint.interval.time", "2m"),
+    // Each version lacks some of these settings.
+    ("server.config.strict_validation.enabled", "false"),
+    // These stop it from reporting usage and from broadcasting on the network.
+    ("dbms.usage_report.enabled", "false"),
+    ("dbms.fleet_manager.enabled", "false"),
+    ("server.fleet_discovery.enabled", "false"),
+];
+
+/// A folder with a server's jars in `lib`. Its own configuration and data are left alone.
+pub(super) struct Distribution {
+    folder: PathBuf,
+    main_class: &'static str,
+    java: Java,
+}
+
+impl Distribution {
+    pub fn open(folder: PathBuf) -> Result<Distribution, Error> {
+        let jars = fs::read_dir(folder.join("lib")).into_iter().flatten().flatten();
+        let mut versions = jars.filter_map(|jar| {
+            let name = jar.file_name().into_string().ok()?;
+            let version = name.split_once("neo4j-kernel-")?.1.strip_suffix(".jar")?;
+            (!numbers(version).is_empty()).then(|| version.to_owned())
+        });
+        let version = versions.next().ok_or_else(|| {
+            let lacks = "it has no lib/neo4j-kernel-VERSION.jar";
+            Error::Usage(format!("{folder:?} is not an unpacked Neo4j distribution: {lacks}"))
+        })?;
+        Ok(Distribution {
+            main_class: main_class(&folder),
+            java: java::for_neo4j(&version)?,
+            folder,
+        })
+    }
+
+    pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
+        let address = format!("127.0.0.1:{port}");
+        let mut options: BTreeMap<&str, &str> = CONFIGURATION.iter().copied().collect();
+        options.extend(settings.engine_options.iter().map(|(key, value)| (&**key, &**value)));
+        options.insert("server.bolt.listen_address", &address);
+        let line = |(key, value): (&&str, &&str)| format!("{key}={}\n", value.replace('\\', r"\\"));
+        let text: String = options.iter().map(line).collect();
+        fs::write(home.join("neo4j.conf"), text).during("write Neo4j's configuration")?;
+
+        let mut command = Command::new(&self.java.program);
+        for package in ["java.nio", "java.io", "sun.nio.ch"] {
+            command.arg(format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
+        }
+        command.args([
+            "-XX:-UsePerfData",
+            "-XX:-OmitStackTraceInFastThrow",
+            "-Dfile.encoding=UTF-8",
+        ]);
+        command.args(["-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError", "-Duser.timezone=UTC"]);
+        command.args(settings.memory_cap.map(|bytes| format!("-Xmx{}k", bytes / 1024)));
+        // Neo4j's own start script would read this setting, but it is not used here.
+        command
+            .args(options.get("server.jvm.additional").iter().flat_map(|it| it.split_whitespace()));
+        command.arg("-cp").arg(self.folder.join("lib/*")).arg(self.main_class);
+        command.args(["home", "config"].map(|kind| format!("--{kind}-dir={}", home.display())));
+        command.current_dir(home);
+        Ok(command)
+    }
+}
+
+/// The class has been renamed, and a local build may be from either side of that.
+fn main_class(folder: &Path) -> &'static str {
+    let jars = fs::read_dir(folder.join("lib")).into_iter().flatten().flatten();
+    let has_new_name =
+        jars.filter(|jar| jar.file_name().to_string_lossy().contains("neo4j")).any(|jar| {
+            let archive = fs::File::open(jar.path()).ok().map(std::io::BufReader::new);
+            let archive = archive.and_then(|file| zip::ZipArchive::new(file).ok());
+            archive.is_some_and(|it| {
+                it.index_for_name("org/neo4j/server/Neo4jCommunity.class").is_some()
+            })
+        });
+    if has_new_name {
+        "org.neo4j.server.Neo4jCommunity"
+    } else {
+        "org.neo4j.server.CommunityEntryPoint"
+    }
+}

@@ -1,0 +1,89 @@
+//! Neo4j, over Bolt.
+
+mod columns;
+mod connection;
+mod install;
+mod java;
+mod launch;
+mod protocol;
+mod values;
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use async_trait::async_trait;
+use gdbfuzz_cypher::Dialect;
+
+use install::RELEASES;
+use launch::Distribution;
+use protocol::Bolt;
+
+use crate::dialects::{Dialects, dialect_file};
+use crate::engine::{Engine, Hosting};
+use crate::target::Build;
+use crate::{Error, Server, Target, network};
+
+static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
+    Dialects::read(&[
+        dialect_file!("neo4j-2026.08.1.toml", "departures.toml"),
+        dialect_file!("neo4j-5.26.30.toml", "departures-5.26.30.toml"),
+        dialect_file!("neo4j-5.1.0.toml", "departures-5.1.0.toml"),
+    ])
+});
+
+pub(crate) struct Neo4j;
+
+#[async_trait]
+impl Engine for Neo4j {
+    fn name(&self) -> &'static str {
+        "neo4j"
+    }
+
+    fn hosting(&self) -> Hosting {
+        Hosting::Installable
+    }
+
+    fn versions(&self) -> Vec<String> {
+        RELEASES.iter().map(|version| version.to_string()).collect()
+    }
+
+    fn default_version(&self) -> Option<String> {
+        let at_hand = java::installed().next();
+        let runs = |version: &&&str| {
+            at_hand.as_ref().is_some_and(|java| java.version >= java::oldest_for(version))
+        };
+        RELEASES.iter().rfind(runs).or(RELEASES.last()).map(|version| version.to_string())
+    }
+
+    fn dialects(&self) -> &'static [Arc<Dialect>] {
+        DIALECTS.all()
+    }
+
+    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+        DIALECTS.at(version)
+    }
+
+    fn is_harmless_option(&self, key: &str) -> bool {
+        const TUNING: &str = "db.memory. db.query. db.query_cache_size dbms.cypher. dbms.memory. \
+            internal.cypher. server.db.query_cache_size server.memory.";
+        TUNING.split_whitespace().any(|prefix| key.starts_with(prefix))
+    }
+
+    async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
+        install::distribution(version).await.map(Some)
+    }
+
+    async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
+        match &target.build {
+            Build::External(_) => return network::start_external(Box::new(Bolt), target).await,
+            // Before the download, which would be in vain without it.
+            Build::Version(version) => drop(java::for_neo4j(version)?),
+            Build::Local(_) | Build::Only => {}
+        }
+        let distribution =
+            Distribution::open(target.install().await?.expect("a version or a path"))?;
+        let settings = target.settings.clone();
+        let launcher = move |port, home: &_| distribution.command(port, home, &settings);
+        network::launch(Box::new(Bolt), Box::new(launcher), target).await
+    }
+}

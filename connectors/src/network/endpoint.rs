@@ -1,0 +1,106 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::{Error, Password, Settings};
+
+/// The URL schemes of a protocol. The first plain one is the default.
+pub(crate) struct Schemes {
+    pub plain: &'static [&'static str],
+    pub tls: &'static [&'static str],
+    pub port: u16,
+}
+
+/// Where a server listens, and how to log in. Displays as a URL without user or password.
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint {
+    pub scheme: String,
+    /// An IPv6 address is in brackets.
+    pub host: String,
+    pub port: u16,
+    pub user: Option<String>,
+    pub password: Option<Password>,
+    pub database: Option<String>,
+    pub tls_ca: Option<PathBuf>,
+}
+
+impl Endpoint {
+    /// Without a URL it is the protocol's usual port on this machine. Flags win over the URL.
+    pub fn new(schemes: &Schemes, settings: &Settings) -> Result<Endpoint, Error> {
+        // No message quotes the URL: where it is malformed, any part may be a password.
+        let mistake = |what: String| Error::Usage(format!("--url {what}"));
+        let text = settings.url.as_deref().unwrap_or("127.0.0.1").trim();
+        let prefix = if text.contains("://") { "" } else { &format!("{}://", schemes.plain[0]) };
+        let url = Url::parse(&format!("{prefix}{text}"));
+        let url = url.map_err(|error| mistake(format!("is not a URL: {error}")))?;
+        let is_tls = schemes.tls.contains(&url.scheme());
+        if !is_tls && !schemes.plain.contains(&url.scheme()) {
+            let known = [schemes.plain, schemes.tls].concat().join("://, ");
+            return Err(mistake(format!("must start with one of {known}:// for this engine")));
+        }
+        if url.query().is_some() || url.fragment().is_some() || url.path().contains('@') {
+            let advice = "percent-encode any /, ? or # in a password";
+            return Err(mistake(format!("takes nothing after the database's name: {advice}")));
+        }
+        if let Some(file) = &settings.tls_ca {
+            if !is_tls {
+                let scheme = schemes.tls[0];
+                return Err(mistake(format!("must start with {scheme}:// to use a certificate")));
+            }
+            let unreadable = |error| Error::Usage(format!("cannot read {file:?}: {error}"));
+            std::fs::read(file).map_err(unreadable)?;
+        }
+        let decoded = |part: &str| {
+            let text = percent_decode_str(part).decode_utf8_lossy().into_owned();
+            Some(text).filter(|text| !text.is_empty())
+        };
+        let password = url.password().and_then(decoded).map(Password);
+        Ok(Endpoint {
+            scheme: url.scheme().into(),
+            host: url.host_str().ok_or_else(|| mistake("names no host".into()))?.into(),
+            port: url.port().unwrap_or(schemes.port),
+            user: settings.user.clone().or_else(|| decoded(url.username())),
+            password: settings.password.clone().or(password),
+            database: settings.database.clone().or_else(|| decoded(url.path().trim_matches('/'))),
+            tls_ca: settings.tls_ca.clone(),
+        })
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}://{}:{}", self.scheme, self.host, self.port)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCHEMES: Schemes = Schemes { plain: &["db"], tls: &["dbs"], port: 7 };
+
+    fn parse(url: &str) -> Result<Endpoint, Error> {
+        Endpoint::new(&SCHEMES, &Settings { url: Some(url.into()), ..Settings::default() })
+    }
+
+    #[test]
+    fn a_url_gives_the_login_and_never_shows_the_password() {
+        let endpoint = parse("DBS://ann:s%40cret@[::1]/sales").unwrap();
+        assert_eq!(endpoint.to_string(), "dbs://[::1]:7");
+        assert_eq!(endpoint.user.as_deref(), Some("ann"));
+        assert_eq!(endpoint.password, Some(Password("s@cret".into())));
+        assert_eq!(endpoint.database.as_deref(), Some("sales"));
+        assert!(!format!("{endpoint:?}").contains("cret"));
+        assert_eq!(parse("localhost:9").unwrap().to_string(), "db://localhost:9");
+    }
+
+    #[test]
+    fn a_malformed_url_is_not_quoted() {
+        for url in ["db://a:secret@", "x://a:secret@h", "db://a:1/secret@h", "db://a:1#secret@h"] {
+            let error = parse(url).unwrap_err();
+            assert!(error.is_usage() && !error.to_string().contains("secret"), "{url}: {error}");
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A server that gdbfuzz starts, on loopback and with a temporary store.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_cypher::Dialect;
+use tokio::time::{Instant, sleep};
+
+use super::{CHORE_LIMIT, Endpoint, Greeting, Launcher, Link, Protocol, Unready, choose_dialect};
+use crate::error::IoContext;
+use crate::process::{Process, Scratch, Streams, describe_exit};
+use crate::target::Build;
+use crate::{Connection, Crash, Error, Server, Settings, Target};
+
+const PORT_ATTEMPTS: usize = 3;
+
+pub(super) struct Launched {
+    // Dropped first, so that nothing writes to the store while it is removed.
+    process: Process,
+    recipe: Recipe,
+    build: String,
+    dialect: Arc<Dialect>,
+    is_release: bool,
+}
+
+/// All that it takes to start the server again.
+struct Recipe {
+    link: Link,
+    launcher: Launcher,
+    settings: Settings,
+    scratch: Scratch,
+}
+
+impl Launched {
+    pub async fn start(
+        protocol: Box<dyn Protocol>,
+        launcher: Launcher,
+        target: &Target,
+    ) -> Result<Launched, Error> {
+        let settings = match target.build {
+            Build::External(_) => target.settings.clone(),
+            _ => target.settings.for_another_build(),
+        };
+        let link = Link { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
+        let mut recipe = Recipe { link, launcher, settings, scratch: Scratch::new()? };
+        let (process, greeting) = recipe.start().await?;
+        let build = match &target.build {
+            Build::Local(path) => format!("{} from {}", greeting.build, path.display()),
+            Build::External(_) => {
+                // The user's command may well open a store of their own.
+                recipe.link.claim(recipe.settings.wipe).await?;
+                format!("{} from --launch", greeting.build)
+            }
+            Build::Version(_) | Build::Only => greeting.build.clone(),
+        };
+        let is_release = matches!(target.build, Build::Version(_));
+        Ok(Launched {
+            process,
+            recipe,
+            build,
+            dialect: choose_dialect(target, &greeting),
+            is_release,
+        })
+    }
+}
+
+impl Recipe {
+    /// Another program may take the port between its choice and the server's start.
+    async fn start(&mut self) -> Result<(Process, Greeting), Error> {
+        for _ in 1..PORT_ATTEMPTS {
+            match self.start_on_a_free_port().await {
+                Err(Error::Start(why)) if why.contains("already in use") => {}
+                outcome => return outcome,
+            }
+        }
+        self.start_on_a_free_port().await
+    }
+
+    async fn start_on_a_free_port(&mut self) -> Result<(Process, Greeting), Error> {
+        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
+        let port = address.during("find a free port")?.port();
+        self.link.endpoint.port = port;
+        let command = (self.launcher)(port, &self.scratch.fresh_folder("store")?)?;
+        let log = self.scratch.path().join("server.log");
+        let mut process = Process::spawn(command, &log, Streams::Logged)?;
+        let started = Instant::now();
+        loop {
+            let left = self.settings.server_wait.saturating_sub(started.elapsed());
+            let greeting = self.link.greet(left.min(CHORE_LIMIT)).await;
+            let why = match (process.exit_status(), greeting) {
+                (Some(status), _) if status.success() => {
+                    "it exited at once, and must stay in the foreground".into()
+                }
+                (Some(status), _) => {
+                    format!("it {}", describe_exit(status).replace("killed", "was killed"))
+                }
+                (None, Ok(greeting)) => return Ok((process, greeting)),
+                (None, Err(why @ Unready::Unusable(_))) => return Err(self.link.unusable(why)),
+                (None, Err(why)) if left.is_zero() => {
+                    format!("it was not ready within {:?} ({why})", self.settings.server_wait)
+                }
+                (None, Err(_)) => {
+                    // Often at first, since a quick server restarts after every crash.
+                    sleep(Duration::from_millis(2) + started.elapsed() / 50).await;
+                    continue;
+                }
+            };
+            return Err(self.explain(&why, &process.log_tail()));
+        }
+    }
+
+    fn explain(&self, why: &str, log: &str) -> Error {
+        let is_short_of_memory = ["Sanitizer", "allocate", "Out Of Memory", "insufficient memory"]
+            .iter()
+            .any(|sign| log.contains(sign));
+        let advice = if is_short_of_memory && self.settings.memory_cap.is_some() {
+            " (a sanitizer build needs --memory-cap none)"
+        } else {
+            ""
+        };
+        Error::Start(format!("{why}{advice}. Its log ends:\n{log}"))
+    }
+}
+
+#[async_trait]
+impl Server for Launched {
+    fn build(&self) -> String {
+        self.build.clone()
+    }
+
+    fn dialect(&self) -> Arc<Dialect> {
+        self.dialect.clone()
+    }
+
+    async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
+        self.recipe.link.connect(self.dialect()).await
+    }
+
+    async fn restart(&mut self) -> Result<(), Error> {
+        self.process.kill().await;
+        self.process = self.recipe.start().await?.0;
+        Ok(())
+    }
+
+    async fn revive(&mut self) -> Result<(), Error> {
+        let Link { protocol, endpoint } = &self.recipe.link;
+        let is_worth_keeping = !protocol.restarts_quickly() && self.process.exit_status().is_none();
+        if is_worth_keeping && protocol.settle(endpoint).await {
+            return Ok(());
+        }
+        self.restart().await
+    }
+
+    async fn death(&mut self) -> Option<Crash> {
+        if let Some(crash) = self.process.death().await {
+            return Some(crash);
+        }
+        // The process may be a wrapper that lives on, or still be writing its report.
+        let Err(Unready::Down(_)) = self.recipe.link.greet(Duration::from_secs(2)).await else {
+            return None;
+        };
+        let death = self.process.death().await;
+        Some(death.unwrap_or_else(|| self.process.crash("stopped listening".into(), true)))
+    }
+
+    fn logged_faults(&mut self) -> Vec<Crash> {
+        self.process.logged_faults()
+    }
+
+    async fn stop(&mut self) -> Vec<Crash> {
+        if self.recipe.settings.launch.is_some() && self.process.exit_status().is_none() {
+            self.recipe.link.clean_up(self.dialect.clone()).await;
+        }
+        if self.is_release {
+            // Only the user's own build may report at its exit, and Neo4j takes ten seconds over it.
+            self.process.kill().await;
+        }
+        self.process.stop().await
+    }
+}
