@@ -96,6 +96,3 @@ impl Input {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

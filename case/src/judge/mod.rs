@@ -121,6 +121,3 @@ fn compare(relation: &Relation, bags: Bags, mut leeway: Leeway) -> Result<Option
     }
     Ok(Some(mismatch))
 }
-
-#[cfg(test)]
-mod tests;

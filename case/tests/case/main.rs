@@ -1,0 +1,8 @@
+//! The notation of values, the file formats and the judge.
+
+mod arbitrary;
+mod format;
+mod fuzz;
+mod judge;
+mod notation;
+mod plain;
