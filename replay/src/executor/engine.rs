@@ -133,7 +133,7 @@ impl Engine {
             let death = self.server.death().await;
             tracing::warn!(%failure, ?death, "the engine stopped answering");
             match death {
-                Some(crash) if was_cut_off || !is_from_outside(&crash) => {
+                Some(crash) if was_cut_off || !crash.outside => {
                     return Ok(Reply::Fault(Symptom::Crash(crash)));
                 }
                 None if failure.kind == FailureKind::Timeout => {
@@ -224,8 +224,4 @@ impl Engine {
         }
         Ok(true)
     }
-}
-
-fn is_from_outside(crash: &Crash) -> bool {
-    ["SIGKILL", "SIGTERM"].iter().any(|signal| crash.message.contains(signal))
 }
