@@ -81,7 +81,9 @@ fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
             [Hop { link: Link::Relationship(only), .. }]
                 if only.length.is_none_or(|length| length.min <= 1) => {}
             _ => {
-                return invalid("shortestPath takes one relationship with a least length of 0 or 1");
+                return invalid(
+                    "shortestPath takes one relationship with a least length of 0 or 1",
+                );
             }
         }
     }
