@@ -1,0 +1,206 @@
+//! The server and connection round the evaluator.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_connectors::{Connection, Crash, Error, Server};
+use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, parse_query};
+use gdbfuzz_graph::{Graph, Id, Parameters, Table};
+use gdbfuzz_replay::{Executor, Settings};
+
+use super::statement::{Mishap, Statement, rewrite};
+use super::{Effect, Fault};
+
+const BUDGET: Options = Options { steps: 20_000_000, rows: 100_000, choices: None };
+
+/// An executor for an engine of the standard dialect with these faults, or with none.
+pub fn executor(faults: &[&'static Fault]) -> Executor {
+    Executor::new(Box::new(Planted::new(faults)), None, Settings::default()).unwrap()
+}
+
+/// Both the server and each connection to it.
+#[derive(Clone)]
+pub struct Planted {
+    faults: Vec<&'static Fault>,
+    dialect: Arc<Dialect>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    store: Store,
+    history: History,
+    /// The parameters with which each text first ran. As in Neo4j, this outlives a reset.
+    plans: HashMap<String, Parameters>,
+    crash: Option<Crash>,
+}
+
+/// What has happened to the data, which a correct engine's answers never show.
+#[derive(Clone, Default)]
+pub(super) struct History {
+    /// Nodes whose properties changed after they were made.
+    pub updated: BTreeSet<Id>,
+    pub relabelled: BTreeSet<Id>,
+    /// Nodes that were there when an index was last made.
+    pub backfilled: BTreeSet<Id>,
+    pub deleted_nodes: usize,
+    pub checkpointed: bool,
+}
+
+impl History {
+    fn record(&mut self, before: &Graph, after: &Graph) {
+        for (id, old) in &before.nodes {
+            match after.nodes.get(id) {
+                None => self.deleted_nodes += 1,
+                Some(new) if Arc::ptr_eq(old, new) => {}
+                Some(new) => {
+                    self.updated.extend((old.properties != new.properties).then_some(id));
+                    self.relabelled.extend((old.labels != new.labels).then_some(id));
+                }
+            }
+        }
+    }
+}
+
+impl Planted {
+    pub fn new(faults: &[&'static Fault]) -> Planted {
+        let dialect = Arc::new(Dialect::standard());
+        Planted { faults: faults.to_vec(), dialect, state: Arc::default() }
+    }
+
+    fn run(&self, text: &str, parameters: &Parameters) -> Result<Table, Failure> {
+        let state = &mut *self.state.lock().unwrap();
+        if state.crash.is_some() {
+            return Err(Failure::new(FailureKind::ConnectionLost, "the server is down"));
+        }
+        let unprefixed = self.dialect.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix));
+        let Ok(query) = parse_query(unprefixed.unwrap_or(text)) else {
+            return self.run_command(state, text);
+        };
+        let mut statement = Statement {
+            query: query.clone(),
+            parameters: parameters.clone(),
+            first_parameters: state.plans.entry(text.into()).or_insert(parameters.clone()).clone(),
+            on_other_runtime: unprefixed.is_some(),
+            store: std::borrow::Cow::Borrowed(&state.store),
+            history: &state.history,
+            mishap: None,
+        };
+        for fault in &self.faults {
+            match fault.effect {
+                Effect::Rewrite(replace) => rewrite(&mut statement.query, &replace),
+                Effect::Before(change) => change(&mut statement),
+                Effect::After(_) => {}
+            }
+        }
+        let run = |query, it: &Statement| evaluate(query, &it.store, &it.parameters, &self.dialect, BUDGET);
+        let mut answer = match run(&statement.query, &statement) {
+            // A faulty plan is made after the checks of syntax and types, and cannot fail them.
+            Err(EvalError::Invalid { .. }) => run(&query, &statement),
+            outcome => outcome,
+        }
+        .map_err(failure)?;
+        match statement.mishap.take() {
+            Some(Mishap::Crash(crash)) => {
+                state.crash = Some(crash);
+                return Err(Failure::new(FailureKind::ConnectionLost, "connection reset"));
+            }
+            Some(Mishap::Fails(failure)) => return Err(failure),
+            None => {}
+        }
+        for fault in &self.faults {
+            if let Effect::After(change) = fault.effect {
+                change(&statement, &mut answer);
+            }
+        }
+        if let Some(graph) = answer.graph {
+            state.history.record(&state.store.graph, &graph);
+            state.store.graph = graph;
+        }
+        Ok(answer.table)
+    }
+
+    fn run_command(&self, state: &mut State, text: &str) -> Result<Table, Failure> {
+        let indexes = state.store.indexes.len();
+        let Answer { table, .. } =
+            state.store.run(text, &Parameters::new(), &self.dialect, BUDGET).map_err(failure)?;
+        if state.store.indexes.len() > indexes {
+            state.history.backfilled = state.store.graph.nodes.keys().copied().collect();
+        }
+        state.history.checkpointed |= self.dialect.maintenance.iter().any(|it| it == text);
+        Ok(table)
+    }
+}
+
+fn failure(error: EvalError) -> Failure {
+    let kind = match error {
+        EvalError::Runtime { .. } => FailureKind::Expected,
+        _ => FailureKind::Refused,
+    };
+    Failure::new(kind, error.to_string())
+}
+
+#[async_trait]
+impl Server for Planted {
+    fn build(&self) -> String {
+        format!("the reference evaluator with {} planted faults", self.faults.len())
+    }
+
+    fn dialect(&self) -> Arc<Dialect> {
+        self.dialect.clone()
+    }
+
+    async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
+        Ok(Box::new(self.clone()))
+    }
+
+    async fn restart(&mut self) -> Result<(), Error> {
+        self.state = Arc::default();
+        Ok(())
+    }
+
+    async fn death(&mut self) -> Option<Crash> {
+        self.state.lock().unwrap().crash.clone()
+    }
+
+    async fn stop(&mut self) -> Vec<Crash> {
+        Vec::new()
+    }
+}
+
+#[async_trait]
+impl Connection for Planted {
+    async fn execute(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        _writes: bool,
+        _timeout: Duration,
+    ) -> Result<Table, Failure> {
+        self.run(text, parameters)
+    }
+
+    async fn clear(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        let state = &mut *self.state.lock().unwrap();
+        (state.store.graph, state.history) = Default::default();
+        Ok(())
+    }
+
+    async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        let state = &mut *self.state.lock().unwrap();
+        (state.store, state.history) = Default::default();
+        Ok(())
+    }
+
+    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        self.state.lock().unwrap().plans.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Every planted fault is caught, and every oracle catches some.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use gdbfuzz_case::Case;
+use gdbfuzz_cypher::Dialect;
+use gdbfuzz_oracles::{ORACLES, Oracle};
+use gdbfuzz_replay::{Executor, Symptom};
+use itertools::Itertools;
+
+use crate::planted::{Fault, executor, faults};
+use crate::{plan, verdicts};
+
+const SEED: u64 = 1;
+/// The search for a fault gives up after this many iterations.
+const PATIENCE: u64 = 4000;
+const TABLE_ITERATIONS: u64 = 300;
+
+/// The search for one fault.
+struct Hunt {
+    fault: &'static Fault,
+    executor: Executor,
+    /// Judged so far, of all oracles together.
+    checks: usize,
+    /// How many checks had been judged when each oracle, or kind of failure, first showed it.
+    caught_by: BTreeMap<String, usize>,
+}
+
+impl Hunt {
+    fn for_each_fault() -> Vec<Hunt> {
+        let hunt =
+            |fault| Hunt { fault, executor: executor(&[fault]), checks: 0, caught_by: [].into() };
+        faults().into_iter().map(hunt).collect()
+    }
+
+    fn run(&mut self, case: &Case) {
+        let record = self.executor.run(case).unwrap();
+        for (oracle, failed) in verdicts(case, &record) {
+            self.checks += 1;
+            if failed {
+                self.caught_by.entry(oracle.into()).or_insert(self.checks);
+            }
+        }
+        for alarm in record.alarms.iter().filter(|it| !matches!(it.symptom, Symptom::Mismatch(_))) {
+            self.caught_by.entry(alarm.symptom.name().into()).or_insert(self.checks);
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.caught_by.is_empty()
+    }
+}
+
+fn iterations(oracles: impl IntoIterator<Item = &'static Oracle>) -> impl Iterator<Item = Case> {
+    let plan = plan(Arc::new(Dialect::standard()), None, oracles, SEED);
+    (0..PATIENCE).map(move |number| plan.iteration(number))
+}
+
+/// Runs every oracle on each fault for `at_least` iterations, and then until it is caught.
+fn hunt_all(at_least: u64) -> Vec<Hunt> {
+    let mut hunts = Hunt::for_each_fault();
+    for (case, number) in iterations(ORACLES).zip(0..) {
+        let open = hunts.iter_mut().filter(|hunt| number < at_least || hunt.is_open());
+        if open.map(|hunt| hunt.run(&case)).count() == 0 {
+            break;
+        }
+    }
+    hunts
+}
+
+fn assert_all_caught(hunts: &[Hunt]) {
+    let missed = hunts.iter().filter(|hunt| hunt.is_open()).map(|hunt| hunt.fault.name);
+    assert_eq!(missed.collect_vec(), [""; 0], "these faults were missed");
+    assert!(hunts.len() >= 40);
+}
+
+#[test]
+fn every_fault_is_caught() {
+    assert_all_caught(&hunt_all(0));
+}
+
+#[test]
+fn every_oracle_catches_a_fault_by_itself() {
+    for oracle in ORACLES {
+        let mut hunts = Hunt::for_each_fault();
+        let catches = |case: Case| {
+            hunts.iter_mut().any(|hunt| {
+                hunt.run(&case);
+                hunt.caught_by.contains_key(oracle.name)
+            })
+        };
+        assert!(iterations([oracle]).take(100).any(catches), "{} caught nothing", oracle.name);
+    }
+}
+
+/// Or the tests above could pass on alarms that have nothing to do with the faults.
+#[test]
+fn the_engine_raises_nothing_without_a_fault() {
+    let mut correct = executor(&[]);
+    for case in iterations(ORACLES).take(50) {
+        let record = correct.run(&case).unwrap();
+        assert_eq!(record.alarms, [], "in {}", case.name);
+    }
+}
+
+#[test]
+#[ignore = "needs some minutes: prints the table of docs/testing.md"]
+fn table() {
+    let hunts = hunt_all(TABLE_ITERATIONS);
+    println!("| Fault | What goes wrong | Caught by, after so many checks |\n|---|---|---|");
+    for Hunt { fault, caught_by, .. } in &hunts {
+        let catches = caught_by.iter().sorted_by_key(|(_, checks)| **checks);
+        let catches = catches.map(|(oracle, checks)| format!("{oracle} {checks}")).join(", ");
+        println!("| `{}` | {} | {catches} |", fault.name, fault.summary.replace('|', r"\|"));
+    }
+    println!("\n| Oracle | Faults that it caught | That no other caught |\n|---|---|---|");
+    for Oracle { name, .. } in ORACLES {
+        let caught = hunts.iter().filter(|hunt| hunt.caught_by.contains_key(*name));
+        let alone = caught.clone().filter(|hunt| hunt.caught_by.len() == 1).count();
+        println!("| `{name}` | {} | {alone} |", caught.count());
+    }
+    assert_all_caught(&hunts);
+}
