@@ -26,7 +26,12 @@ fn models() -> Vec<Target> {
 }
 
 impl Campaign {
-    fn new(main: &Target, against: Option<&Target>, oracles: &[&'static Oracle], seed: u64) -> Self {
+    fn new(
+        main: &Target,
+        against: Option<&Target>,
+        oracles: &[&'static Oracle],
+        seed: u64,
+    ) -> Self {
         let (engine, second) = (Some(main.to_string()), against.map(Target::to_string));
         Campaign {
             header: Header { engine, against: second, ..Header::default() },

@@ -58,7 +58,8 @@ pub(super) static FAULTS: &[Fault] = &[
         name: "stale-node-count",
         summary: "count(*) of a bare node scan comes from a counter that deletions do not lower",
         effect: After(|statement, answer| {
-            if let [Clause::Match(found), Clause::Return(projection)] = &statement.query.branches[0][..]
+            if let [Clause::Match(found), Clause::Return(projection)] =
+                &statement.query.branches[0][..]
                 && let ([Pattern { start, hops, .. }], None) = (&found.patterns[..], &found.filter)
                 && hops.is_empty()
                 && start.properties.is_none()

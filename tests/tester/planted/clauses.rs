@@ -147,7 +147,8 @@ pub(super) static FAULTS: &[Fault] = &[
         effect: Before(|statement| {
             let skipped = statement.store.graph.nodes.keys().nth(BATCH).copied();
             if let Some(skipped) = skipped
-                && statement.has_clause(|it| matches!(it, Clause::Match(_)) && it.filter().is_some())
+                && statement
+                    .has_clause(|it| matches!(it, Clause::Match(_)) && it.filter().is_some())
                 && !statement.query.writes()
             {
                 statement.store.to_mut().graph.detach_delete(skipped);

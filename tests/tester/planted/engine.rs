@@ -96,7 +96,9 @@ impl Planted {
                 Effect::After(_) => {}
             }
         }
-        let run = |query, it: &Statement| evaluate(query, &it.store, &it.parameters, &self.dialect, BUDGET);
+        let run = |query, it: &Statement| {
+            evaluate(query, &it.store, &it.parameters, &self.dialect, BUDGET)
+        };
         let mut answer = match run(&statement.query, &statement) {
             // A faulty plan is made after the checks of syntax and types, and cannot fail them.
             Err(EvalError::Invalid { .. }) => run(&query, &statement),

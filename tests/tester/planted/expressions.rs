@@ -55,7 +55,8 @@ pub(super) static FAULTS: &[Fault] = &[
         name: "null-in-list",
         summary: "IN gives false, not null, when the list holds a null",
         effect: Rewrite(|expr| {
-            let template = "CASE WHEN $a IS NULL OR $b IS NULL THEN $c ELSE coalesce($c, false) END";
+            let template =
+                "CASE WHEN $a IS NULL OR $b IS NULL THEN $c ELSE coalesce($c, false) END";
             operator(expr, BinaryOp::In, template)
         }),
     },
@@ -128,7 +129,9 @@ pub(super) static FAULTS: &[Fault] = &[
         name: "reduce-over-nothing",
         summary: "reduce() over an empty list gives null",
         effect: Rewrite(|expr| match expr {
-            Expr::Reduce { list, .. } => Some(fill("CASE WHEN $a <> [] THEN $b END", &[list, expr])),
+            Expr::Reduce { list, .. } => {
+                Some(fill("CASE WHEN $a <> [] THEN $b END", &[list, expr]))
+            }
             _ => None,
         }),
     },
@@ -137,7 +140,8 @@ pub(super) static FAULTS: &[Fault] = &[
         summary: "size() overcounts a string that is not ASCII",
         effect: Rewrite(|expr| match expr {
             Expr::Call { name, arguments, .. } if name == "size" => {
-                let template = "$b + CASE WHEN toStringOrNull($a) =~ '.*[^ -~].*' THEN 1 ELSE 0 END";
+                let template =
+                    "$b + CASE WHEN toStringOrNull($a) =~ '.*[^ -~].*' THEN 1 ELSE 0 END";
                 Some(fill(template, &[&arguments[0], expr]))
             }
             _ => None,

@@ -52,7 +52,8 @@ pub(super) static FAULTS: &[Fault] = &[
         name: "error-on-top-zero",
         summary: "ORDER BY with LIMIT 0 is an internal error",
         effect: Before(|statement| {
-            let is_top_zero = |it: &Projection| !it.order.is_empty() && it.limit == Some(Expr::of(0));
+            let is_top_zero =
+                |it: &Projection| !it.order.is_empty() && it.limit == Some(Expr::of(0));
             if statement.has_clause(|clause| clause.projection().is_some_and(is_top_zero)) {
                 fail(statement, FailureKind::Internal, "index 0 is out of bounds for length 0");
             }

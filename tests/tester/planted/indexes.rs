@@ -65,7 +65,8 @@ fn as_seek<'a>(test: &Expr, patterns: &[Pattern], indexes: &'a [Index]) -> Optio
 /// The node indexes have no entries for these nodes.
 fn lose_entries(statement: &mut Statement, ids: BTreeSet<Id>) {
     each_seek(statement, BinaryOp::And, |seek| {
-        (seek.index.entity == Entity::Node && !ids.is_empty()).then(|| seek.is_not_one_of(ids.clone()))
+        (seek.index.entity == Entity::Node && !ids.is_empty())
+            .then(|| seek.is_not_one_of(ids.clone()))
     });
 }
 
@@ -144,7 +145,8 @@ pub(super) static FAULTS: &[Fault] = &[
         effect: Before(|statement| {
             let nodes = &statement.store.graph.nodes;
             let has_several = |id: &Id| nodes.get(id).is_some_and(|node| node.labels.len() > 1);
-            let skipped = statement.history.backfilled.iter().copied().filter(has_several).collect();
+            let skipped =
+                statement.history.backfilled.iter().copied().filter(has_several).collect();
             lose_entries(statement, skipped)
         }),
     },

@@ -10,16 +10,17 @@ pub(super) static FAULTS: &[Fault] = &[
         name: "loop-matches-twice",
         summary: "An undirected pattern in a comprehension matches a loop twice",
         effect: Before(|statement| {
-            let is_undirected = |part: Part| {
-                matches!(part, Part::Relationship(it) if it.direction == Direction::Either)
-            };
-            let is_affected = |expr: &Expr| {
-                matches!(expr, Expr::PatternComprehension { pattern, .. } if pattern.any(is_undirected))
-            };
+            let is_undirected = |part: Part| matches!(part, Part::Relationship(it) if it.direction == Direction::Either);
+            let is_affected = |expr: &Expr| matches!(expr, Expr::PatternComprehension { pattern, .. } if pattern.any(is_undirected));
             if statement.has_expr(is_affected) && !statement.query.writes() {
                 let graph = &mut statement.store.to_mut().graph;
                 for it in graph.relationships.clone().values().filter(|it| it.start == it.end) {
-                    graph.add_relationship(it.start, it.kind.clone(), it.end, it.properties.clone());
+                    graph.add_relationship(
+                        it.start,
+                        it.kind.clone(),
+                        it.end,
+                        it.properties.clone(),
+                    );
                 }
             }
         }),
@@ -141,7 +142,9 @@ pub(super) static FAULTS: &[Fault] = &[
         summary: "allShortestPaths finds one path of those that tie",
         effect: Before(|statement| {
             statement.each_match(|found| {
-                for pattern in found.patterns.iter_mut().filter(|it| it.shortest == Some(Shortest::All)) {
+                for pattern in
+                    found.patterns.iter_mut().filter(|it| it.shortest == Some(Shortest::All))
+                {
                     pattern.shortest = Some(Shortest::One);
                 }
             })
