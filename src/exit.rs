@@ -27,6 +27,7 @@ impl Exit {
         let is_bad_input = error.chain().any(|cause| {
             cause.is::<Usage>()
                 || cause.is::<FileError>()
+                || cause.downcast_ref().is_some_and(gdbfuzz_findings::Error::is_usage)
                 || cause.downcast_ref().is_some_and(gdbfuzz_connectors::Error::is_usage)
         });
         if is_bad_input { Exit::BadInput } else { Exit::Incomplete }

@@ -5,6 +5,7 @@ mod campaign;
 mod commands;
 mod evidence;
 mod exit;
+mod gate;
 mod output;
 mod session;
 
@@ -35,6 +36,9 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         None if cli.fuzz.replay.is_some() => commands::replay::run(&cli.fuzz),
         None => commands::fuzz::run(&cli.fuzz),
         Some(Command::Check(args)) => commands::check::run(&args),
+        Some(Command::Reduce(args)) => commands::reduce::run(&args),
+        Some(Command::Known(command)) => commands::known::run(&command),
+        Some(Command::Bisect(args)) => commands::bisect::run(&args),
         Some(Command::Generate(args)) => commands::generate::run(&args),
         Some(Command::Features(args)) => commands::features::run(&args),
         Some(Command::Install(args)) => commands::install::run(&args),

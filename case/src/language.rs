@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_graph::Graph;
 
-use crate::{Check, Statement, Step};
+use crate::{Check, Source, Statement, Step};
 
 /// What the reducer shrinks: one statement, and the steps that run before it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,6 +53,23 @@ pub struct Traits {
     pub incidental: BTreeSet<String>,
     /// The grammar's features, as `--focus` names them.
     pub features: BTreeSet<String>,
+}
+
+impl Step {
+    /// The statement that the step is about: itself, or the source of a check. A check without a
+    /// source is about all its statements.
+    pub fn subjects(&self) -> Vec<Statement> {
+        match self {
+            Step::Statement(statement) => vec![statement.clone()],
+            Step::Check(check) => match check.source.clone() {
+                Some(Source { query, parameters, .. }) => {
+                    vec![Statement { text: query, parameters, ..Statement::default() }]
+                }
+                None => check.statements().cloned().collect(),
+            },
+            Step::Clear | Step::Reset | Step::AwaitIndexes => Vec::new(),
+        }
+    }
 }
 
 impl Traits {

@@ -1,11 +1,11 @@
 //! A finding on disk. A folder appears whole, and only the run that made it ever changes it.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use gdbfuzz_case::CaseFile;
-use gdbfuzz_replay::Symptom;
+use gdbfuzz_replay::{Symptom, write_whole};
 
 use crate::{Error, Finding, Findings, report};
 
@@ -86,12 +86,8 @@ impl Folder {
         }
     }
 
-    /// A kill in the middle leaves the old file, not half of the new one.
     fn write(&self, name: &str, text: &str) -> Result<(), Error> {
-        let (path, partial) = (self.0.join(name), self.0.join(".partial"));
-        let written =
-            fs::File::create(&partial).and_then(|mut file| file.write_all(text.as_bytes()));
-        written.and_then(|()| fs::rename(&partial, &path)).map_err(Error::writing(&path))
+        Ok(write_whole(&self.0.join(name), text)?)
     }
 }
 

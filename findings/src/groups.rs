@@ -40,8 +40,6 @@ pub struct Tally {
     pub wrong_merges: u64,
     /// Neither recognised nor reduced, for lack of time.
     pub unexamined: u64,
-    /// Checks that were not sent.
-    pub skipped: u64,
 }
 
 pub struct Findings {
@@ -87,6 +85,10 @@ impl Findings {
         Findings { settings, language, groups: Mutex::default() }
     }
 
+    pub fn header(&self) -> &Header {
+        &self.settings.header
+    }
+
     pub fn language(&self) -> &dyn Language {
         &*self.language
     }
@@ -99,11 +101,8 @@ impl Findings {
         self.groups().tally
     }
 
-    /// How many findings this run has met, and how many of them are new.
-    pub fn counts(&self) -> (usize, usize) {
-        let groups = self.groups();
-        let met = || groups.list.iter().filter(|group| group.finding.count > 0);
-        (met().count(), met().filter(|group| group.finding.is_new()).count())
+    pub(crate) fn has_new_finding(&self) -> bool {
+        self.groups().list.iter().any(|group| group.finding.is_new())
     }
 
     /// Brings the counts in the folders up to date, and lists what this run has met: the new ones
@@ -116,7 +115,9 @@ impl Findings {
             folder.iter().try_for_each(|folder| folder.describe(finding, self))?;
             list.push(finding.clone());
         }
-        list.sort_by_key(|finding| (!finding.is_new(), finding.rank, u64::MAX - finding.count));
+        list.sort_by_key(|finding| {
+            (!finding.is_new(), finding.known.is_some(), finding.rank, u64::MAX - finding.count)
+        });
         Ok(list)
     }
 

@@ -5,7 +5,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use gdbfuzz_case::{CaseFile, Input};
 use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reduced, Reducer, Standing, Suspect};
@@ -243,12 +242,7 @@ impl Issue {
         for case in &self.file.cases {
             let record = executor.insist(case, runs)?;
             standing = standing.max(Standing::of(&record, case));
-            if let Some(alarm) = record.alarms.into_iter().next() {
-                let suspect = Suspect {
-                    case: Arc::new(case.clone()),
-                    outcomes: record.outcomes.into(),
-                    alarm,
-                };
+            if let Some(suspect) = Suspect::all_in(case.clone(), record).into_iter().next() {
                 self.accept(&suspect, executor, findings)?;
                 break;
             }

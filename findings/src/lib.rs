@@ -16,7 +16,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gdbfuzz_case::FileError;
-use gdbfuzz_replay::Lost;
+use gdbfuzz_replay::{LogError, Lost};
 
 pub use departures::{Departure, observe_departures};
 pub use finding::{Finding, Rank};
@@ -32,6 +32,8 @@ pub enum Error {
     Lost(#[from] Box<Lost>),
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Log(#[from] LogError),
     #[error(transparent)]
     File(#[from] FileError),
     #[error("{}: {cause}", path.display())]

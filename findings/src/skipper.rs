@@ -21,7 +21,7 @@ pub struct Skipper<'a> {
 }
 
 impl<'a> Skipper<'a> {
-    pub fn new(findings: &'a Findings, case: &'a Case) -> Skipper<'a> {
+    pub(crate) fn new(findings: &'a Findings, case: &'a Case) -> Skipper<'a> {
         Skipper {
             findings,
             case,
@@ -57,9 +57,7 @@ impl Observer for Skipper<'_> {
             self.setup = None;
         }
         let signatures = std::mem::take(&mut self.signatures);
-        if *outcome == Outcome::Skipped {
-            self.findings.groups().tally.skipped += 1;
-        } else if !signatures.is_empty() {
+        if *outcome != Outcome::Skipped && !signatures.is_empty() {
             let gist = alarms.first().map(|alarm| alarm.symptom.gist());
             let mut groups = self.findings.groups();
             signatures.into_iter().for_each(|at| groups.signatures[at].observe(gist.as_deref()));

@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 use gdbfuzz_case::{Case, CaseFile, Header, Side, Step};
 use gdbfuzz_connectors::Crash;
 use gdbfuzz_replay::{
-    Alarm, Confirmed, Ending, Evidence, Executor, Record, Reduced, Reducer, Standing, Suspect,
-    Symptom,
+    Alarm, Confirmed, Ending, Evidence, Executor, Reduced, Reducer, Standing, Suspect, Symptom,
 };
 
 use crate::groups::Guess;
 use crate::signature::{Sample, Sampler};
-use crate::{Error, Finding, Findings, Fingerprint, Rank};
+use crate::{Error, Finding, Findings, Fingerprint, Rank, Skipper};
 
 /// Reduction gets half of a worker's time, and this much in advance.
 const HEAD_START: Duration = Duration::from_secs(2);
@@ -25,8 +24,8 @@ const BASELINE_RUNS: u32 = 5;
 pub struct Triage<'a> {
     findings: &'a Findings,
     baseline: Option<Executor>,
-    /// Told of each finding when this run first meets it.
-    announce: &'a dyn Fn(&Finding),
+    /// Told of each finding when this run first meets it, and of the step in which it did.
+    announce: &'a dyn Fn(&Finding, &Step),
     queue: Vec<Waiting>,
     started: Instant,
     spent: Duration,
@@ -45,7 +44,7 @@ impl<'a> Triage<'a> {
     pub fn new(
         findings: &'a Findings,
         baseline: Option<Executor>,
-        announce: &'a dyn Fn(&Finding),
+        announce: &'a dyn Fn(&Finding, &Step),
     ) -> Triage<'a> {
         Triage {
             findings,
@@ -57,19 +56,23 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Takes in the alarms of a run, and reduces as many failures as there is time for.
+    pub fn skipper<'c>(&self, case: &'c Case) -> Skipper<'c>
+    where
+        'a: 'c,
+    {
+        Skipper::new(self.findings, case)
+    }
+
+    /// Takes in the failures of a run, and reduces as many as there is time for.
     pub fn take(
         &mut self,
         executor: &mut Executor,
-        header: Header,
-        case: Case,
-        record: Record,
+        header: &Header,
+        suspects: Vec<Suspect>,
     ) -> Result<(), Error> {
-        let (header, case, outcomes) =
-            (Arc::new(header), Arc::new(case), Arc::from(record.outcomes));
-        let mut sampler = Sampler::new(self.findings.language());
-        for alarm in record.alarms {
-            let suspect = Suspect { case: case.clone(), outcomes: Arc::clone(&outcomes), alarm };
+        let (header, mut sampler) =
+            (Arc::new(header.clone()), Sampler::new(self.findings.language()));
+        for suspect in suspects {
             self.enqueue(suspect, header.clone(), &mut sampler)?;
         }
         while self.spent < HEAD_START + self.started.elapsed() / 2 && self.examine_next(executor)? {
@@ -92,7 +95,7 @@ impl<'a> Triage<'a> {
     /// Like `finish`, when the engine is gone.
     pub fn abandon(&mut self) -> Result<(), Error> {
         self.sort_queue()?;
-        if self.findings.counts().1 == 0
+        if !self.findings.has_new_finding()
             && (self.baseline.is_none()
                 || self.queue.last().is_some_and(|waiting| waiting.is_regression))
             && let Some(waiting) =
@@ -118,10 +121,10 @@ impl<'a> Triage<'a> {
     fn report_as_it_is(&self, header: &Header, evidence: Evidence) -> Result<(), Error> {
         let (original, fingerprint) =
             (case_file(header, &evidence), Fingerprint::of_unreduced(&evidence));
-        let reduced = Reduced::as_it_is(evidence);
+        let (step, reduced) = (evidence.step.clone(), Reduced::as_it_is(evidence));
         let (at, _) =
             self.findings.add(self.finding(fingerprint, reduced, None), Some(&original))?;
-        self.count(at, || original)
+        self.count(at, &step, || original)
     }
 
     fn enqueue(
@@ -175,13 +178,20 @@ impl<'a> Triage<'a> {
 
     fn presume(&self, finding: usize, waiting: &Waiting) -> Result<(), Error> {
         self.findings.groups().tally.presumed += 1;
-        self.count(finding, || case_file(&waiting.header, &waiting.isolated))
+        self.count(finding, waiting.suspect.step(), || {
+            case_file(&waiting.header, &waiting.isolated)
+        })
     }
 
-    fn count(&self, at: usize, original: impl FnOnce() -> CaseFile) -> Result<(), Error> {
+    fn count(
+        &self,
+        at: usize,
+        step: &Step,
+        original: impl FnOnce() -> CaseFile,
+    ) -> Result<(), Error> {
         if self.findings.count(at, original)? == 1 {
             let finding = self.findings.groups().list[at].finding.clone();
-            (self.announce)(&finding);
+            (self.announce)(&finding, step);
         }
         Ok(())
     }
@@ -231,7 +241,7 @@ impl<'a> Triage<'a> {
             }
         };
         self.learn(guess, at, &reduced);
-        self.count(at, || original)?;
+        self.count(at, waiting.suspect.step(), || original)?;
         Ok(lost?)
     }
 

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use gdbfuzz_case::{Case, Source, Statement, Step};
+use gdbfuzz_case::{Case, Statement, Step};
 
 use crate::reduce::{Care, Halt, Reducer};
-use crate::{Alarm, Outcome, Symptom};
+use crate::{Alarm, Outcome, Record, Symptom};
 
 /// How often a failure that did not show again at once is given the chance to.
 const FLAKY_RUNS: u32 = 20;
@@ -70,6 +70,13 @@ impl fmt::Display for Rate {
 }
 
 impl Suspect {
+    pub fn all_in(case: Case, record: Record) -> Vec<Suspect> {
+        let (case, outcomes) = (Arc::new(case), Arc::from(record.outcomes));
+        let suspect =
+            |alarm| Suspect { case: case.clone(), outcomes: Arc::clone(&outcomes), alarm };
+        record.alarms.into_iter().map(suspect).collect()
+    }
+
     pub fn step(&self) -> &Step {
         &self.case.steps[self.alarm.step]
     }
@@ -130,16 +137,10 @@ impl Evidence {
 
     /// The statement at fault, or all those of a check that has no source.
     pub fn subjects(&self) -> Vec<Statement> {
-        match (&self.alarm.statement, &self.step) {
-            (Some(statement), _) | (None, Step::Statement(statement)) => vec![statement.clone()],
-            (None, Step::Check(check)) => match check.source.clone() {
-                Some(Source { query, parameters, .. }) => {
-                    vec![Statement { text: query, parameters, ..Statement::default() }]
-                }
-                None => check.statements().cloned().collect(),
-            },
-            (None, _) => Vec::new(),
-        }
+        self.alarm
+            .statement
+            .clone()
+            .map_or_else(|| self.step.subjects(), |statement| vec![statement])
     }
 
     pub fn case(&self, name: &str) -> Case {

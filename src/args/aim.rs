@@ -1,10 +1,12 @@
 //! The flags that choose oracles and features.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{bail, ensure};
 use clap::Args;
-use gdbfuzz_case::{Header, Origin};
-use gdbfuzz_cypher::Feature;
-use gdbfuzz_oracles::{Dialects, ORACLES, Oracle, Plan, Preset};
+use gdbfuzz_case::{Header, Input, Language, Origin};
+use gdbfuzz_cypher::{Feature, Features};
+use gdbfuzz_oracles::{Cypher, Dialects, ORACLES, Oracle, Plan, Preset};
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
@@ -33,6 +35,9 @@ pub struct AimArgs {
     /// Keep these features on in every iteration (`gdbfuzz features` lists them)
     #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = parse_feature)]
     focus: Vec<Feature>,
+    /// Focus on the features of a finding's case, to catch a half fix
+    #[arg(long, value_name = "FILE")]
+    focus_from: Vec<PathBuf>,
     /// Keep these features off
     #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = parse_feature)]
     without: Vec<Feature>,
@@ -76,15 +81,33 @@ impl AimArgs {
                 dialects.main.name
             );
         }
+        let mut focus: Features = self.focus.iter().copied().collect();
+        for path in &self.focus_from {
+            let features = features_in(path, &dialects)?.into_iter();
+            focus
+                .extend(features.filter(|it| dialects.main.has(*it) && !self.without.contains(it)));
+        }
         Ok(Plan {
             oracles: self.oracles.chosen(&dialects)?,
             dialects,
-            focus: self.focus.iter().copied().collect(),
+            focus,
             without: self.without.iter().copied().collect(),
             preset: self.preset,
             seed,
         })
     }
+}
+
+/// The features of the first case's last step, and of the state that it runs in.
+fn features_in(path: &Path, dialects: &Dialects) -> anyhow::Result<Features> {
+    let file = Input::read(path)?.into_case_file();
+    let Some((last, setup)) = file.cases.first().and_then(|case| case.steps.split_last()) else {
+        bail!(Usage(format!("{} holds no statement", path.display())));
+    };
+    let language = Cypher::new(dialects.clone());
+    let mut traits = language.setup_traits(setup);
+    last.subjects().iter().for_each(|subject| traits.extend(language.statement_traits(subject)));
+    Ok(traits.features.iter().filter_map(|name| name.parse().ok()).collect())
 }
 
 impl Targets {

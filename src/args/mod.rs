@@ -2,6 +2,7 @@
 
 mod aim;
 mod engine;
+mod gate;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,8 +13,9 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 pub use aim::{AimArgs, OracleArgs};
 pub use engine::{EngineArgs, TargetArgs};
+pub use gate::GateArgs;
 
-use crate::commands::{check, features, generate, install};
+use crate::commands::{bisect, check, features, generate, install, known, reduce};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +42,13 @@ pub struct Cli {
 pub enum Command {
     /// Apply every oracle that fits to each statement in a file
     Check(Box<check::CheckArgs>),
+    /// Shrink the failures in a file into findings
+    Reduce(Box<reduce::ReduceArgs>),
+    /// Keep a folder of known issues
+    #[command(subcommand)]
+    Known(known::KnownCommand),
+    /// Name the versions of an engine that have a finding's fault
+    Bisect(Box<bisect::BisectArgs>),
     /// Print one iteration as a case file, with no engine running
     Generate(generate::GenerateArgs),
     /// List the grammar's features, and the engines that have each
@@ -66,6 +75,7 @@ pub struct FuzzArgs {
     /// Run a case file, plain statements or a GDBMeter log again [default: logs/replay]
     #[arg(short, long, visible_alias = "reproduce", value_name = "FILE")]
     #[arg(conflicts_with_all = ["seed", "iterations", "duration", "jobs", "focus", "without", "preset"])]
+    #[arg(conflicts_with_all = ["focus_from", "known", "fail_on", "no_reduce", "no_skip", "reduce_steps"])]
     pub replay: Option<Option<PathBuf>>,
     /// The same seed makes the same iterations [default: random]
     #[arg(long)]
@@ -80,7 +90,7 @@ pub struct FuzzArgs {
     #[arg(short, long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=256))]
     pub jobs: u16,
-    /// Stop at the first finding
+    /// Stop at the first finding that fails the run
     #[arg(long)]
     pub fail_fast: bool,
     /// Where iterations, findings and diagnostics go
@@ -93,6 +103,14 @@ pub struct FuzzArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub aim: AimArgs,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    /// Report failures as they are, grouped by symptom and oracle
+    #[arg(long, help_heading = "Findings", conflicts_with_all = ["known", "reduce_steps"])]
+    pub no_reduce: bool,
+    /// Send every check, even one that can only hit a fault already found
+    #[arg(long, help_heading = "Findings")]
+    pub no_skip: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
 }

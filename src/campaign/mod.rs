@@ -2,7 +2,6 @@
 
 mod summary;
 mod tally;
-mod triage;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,8 +21,8 @@ pub use tally::{Meter, Tally};
 use crate::STACK_BYTES;
 use crate::args::FuzzArgs;
 use crate::exit::Exit;
+use crate::gate::{Gate, GatePlan};
 use crate::session::{Session, Targets};
-use triage::Triage;
 
 const TICK: Duration = Duration::from_millis(100);
 /// Without a terminal, progress lines come this far apart at first, and then ever further.
@@ -36,13 +35,20 @@ pub struct Campaign<'a> {
     targets: Targets,
     seed: u64,
     /// Set by the first worker whose engine is up. Installs and start-up are not fuzzing time.
-    begun: OnceLock<(Plan, Instant)>,
+    begun: OnceLock<Begun<'a>>,
     next_iteration: AtomicU64,
     log: Mutex<IterationLog>,
     /// Where the newest failing iteration can be replayed from.
     newest_failure: Mutex<Option<PathBuf>>,
     tally: Mutex<Tally>,
-    triage: Mutex<Triage>,
+    /// Locked by the worker that begins, while the others wait for it.
+    gate_plan: Mutex<GatePlan<'a>>,
+}
+
+struct Begun<'a> {
+    plan: Plan,
+    gate: Gate<'a>,
+    at: Instant,
 }
 
 pub fn iteration_file(targets: &Targets, plan: &Plan, number: u64) -> CaseFile {
@@ -61,6 +67,7 @@ impl<'a> Campaign<'a> {
         targets: Targets,
         seed: u64,
         log: IterationLog,
+        gate_plan: GatePlan<'a>,
     ) -> Campaign<'a> {
         Campaign {
             args,
@@ -72,7 +79,7 @@ impl<'a> Campaign<'a> {
             log: Mutex::new(log),
             newest_failure: Mutex::default(),
             tally: Mutex::default(),
-            triage: Mutex::default(),
+            gate_plan: Mutex::new(gate_plan),
         }
     }
 
@@ -89,7 +96,7 @@ impl<'a> Campaign<'a> {
         });
         self.session.output.end_status();
         let exit = self.summarise(ended.as_ref().err());
-        ended.map(|()| exit)
+        ended.and(exit)
     }
 
     fn work_or_stop_all(&self) -> anyhow::Result<()> {
@@ -124,6 +131,6 @@ impl<'a> Campaign<'a> {
     }
 
     fn elapsed(&self) -> Option<Duration> {
-        self.begun.get().map(|(_, began)| began.elapsed())
+        self.begun.get().map(|begun| begun.at.elapsed())
     }
 }

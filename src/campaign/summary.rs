@@ -19,19 +19,21 @@ const FEATURES_SHOWN: usize = 6;
 
 impl Campaign<'_> {
     /// `error` is what ended the run early, if anything did.
-    pub(super) fn summarise(&self, error: Option<&anyhow::Error>) -> Exit {
+    pub(super) fn summarise(&self, error: Option<&anyhow::Error>) -> anyhow::Result<Exit> {
         let output = &self.session.output;
         let mut tally = lock(&self.tally);
-        let plan = self.begun.get().map(|(plan, _)| plan);
+        let plan = self.begun.get().map(|begun| &begun.plan);
+        let findings = self.begun.get().map(|begun| begun.gate.conclude()).transpose()?;
         let gaps = tally.gaps(plan);
         let exit = match error {
             Some(error) => Exit::of_error(error),
-            None if tally.total.findings > 0 => Exit::Found,
+            None if findings.as_ref().is_some_and(|findings| findings.fails) => Exit::Found,
             None if !gaps.is_empty() => Exit::Incomplete,
             None => Exit::NothingNew,
         };
         let elapsed = self.elapsed().unwrap_or_default();
         let mut fields = tally.summary_fields(elapsed, exit);
+        findings.iter().for_each(|findings| findings.add_to(&mut fields));
         fields["Seed"] = json!(self.seed.to_string());
         fields["Gaps"] = json!(gaps);
         if let Some(error) = error {
@@ -41,11 +43,12 @@ impl Campaign<'_> {
         if plan.is_some() {
             output.say(&tally.summary_text(elapsed, output.is_verbose()));
         }
+        findings.iter().for_each(|findings| output.say(&findings.text));
         if error.is_none() {
             gaps.iter().for_each(|gap| output.say(&format!("Incomplete: {gap}.")));
             output.say(&self.conclusion(&tally));
         }
-        exit
+        Ok(exit)
     }
 
     fn conclusion(&self, tally: &Tally) -> String {

@@ -9,6 +9,7 @@ use gdbfuzz_replay::IterationLog;
 use crate::args::FuzzArgs;
 use crate::campaign::Campaign;
 use crate::exit::{Exit, Usage};
+use crate::gate::GatePlan;
 use crate::session::{Session, keep_diagnostics};
 
 pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
@@ -23,8 +24,10 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     if args.engine.settings()?.url.is_none() {
         args.aim.plan(targets.dialects(), seed)?;
     }
+    let mut gate = GatePlan::new(&args.gate, &args.output_dir, &targets, &args.engine)?;
+    (gate.reduces, gate.skips) = (!args.no_reduce, !args.no_skip);
     let log = IterationLog::open(&args.output_dir, args.log_budget.as_u64())?;
     keep_diagnostics(&args.output_dir)?;
     let session = Session::begin(&args.output)?;
-    Campaign::new(args, &session, targets, seed, log).run()
+    Campaign::new(args, &session, targets, seed, log, gate).run()
 }

@@ -4,3 +4,6 @@ pub mod fuzz;
 pub mod generate;
 pub mod install;
 pub mod replay;
+pub mod bisect;
+pub mod known;
+pub mod reduce;

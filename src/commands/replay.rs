@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use gdbfuzz_case::{Case, Failure, Input, Side, Statement};
 use gdbfuzz_graph::Table;
-use gdbfuzz_replay::{Alarm, IterationLog, Observer, Outcome};
+use gdbfuzz_replay::{Alarm, Executor, IterationLog, Observer, Outcome, Record, Standing, Suspect};
 use serde_json::json;
 
 use crate::args::FuzzArgs;
@@ -24,6 +24,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     let is_plain = matches!(input, Input::Plain(_));
     let file = input.into_case_file();
     let targets = args.engine.targets(&file.header)?;
+    let baseline = args.gate.baseline(&targets, &args.engine)?;
     let session = Session::begin(&args.output)?;
     let Some(mut executor) = session.start(&targets, &args.engine)? else {
         return Ok(Exit::Incomplete);
@@ -31,6 +32,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     if args.engine.target.database.is_some() && !file.header.engine_options.is_empty() {
         session.output.say("With -db, the engine options in the file are not used.");
     }
+    let mut baseline = baseline.map(|it| session.start(&it, &args.engine)).transpose()?.flatten();
     let began = Instant::now();
     let mut tally = Tally::default();
     let (mut exit, mut findings) = (Exit::NothingNew, 0);
@@ -47,7 +49,12 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
             meter: Meter::default(),
         };
         let record = executor.run_with(case, &mut replay)?;
-        let (verdict, text) = replay.verdict(&record);
+        let (mut verdict, mut text) = replay.verdict(&record);
+        if let Some(baseline) = baseline.as_mut().filter(|_| verdict == Exit::Found) {
+            let note;
+            (verdict, note) = on_baseline(baseline, case, record)?;
+            text += note;
+        }
         findings += replay.distinct_failures.len();
         let name = if file.cases.len() > 1 { &format!("{}: ", case.name) } else { "" };
         let fields = json!({"Case": case.name, "Exit": verdict as u8});
@@ -62,6 +69,24 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     tally.total.findings = findings as u64;
     session.output.event("summary", tally.summary_fields(began.elapsed(), exit));
     Ok(exit)
+}
+
+/// Only a failure that the baseline does not have fails the case.
+fn on_baseline(
+    baseline: &mut Executor,
+    case: &Case,
+    record: Record,
+) -> anyhow::Result<(Exit, &'static str)> {
+    const RUNS: u32 = 5;
+    for suspect in Suspect::all_in(case.clone(), record) {
+        if baseline.standing(&suspect.isolated().case(&case.name), RUNS)? == Standing::Passes {
+            return Ok((Exit::Found, " It is a regression: it passes on the baseline."));
+        }
+    }
+    Ok(match baseline.is_stopped() {
+        true => (Exit::Incomplete, " Stopped before the baseline had its say."),
+        false => (Exit::NothingNew, " It is no regression: it does not pass on the baseline."),
+    })
 }
 
 struct Replay<'a> {
@@ -124,7 +149,7 @@ impl Observer for Replay<'_> {
 }
 
 impl Replay<'_> {
-    fn verdict(&self, record: &gdbfuzz_replay::Record) -> (Exit, String) {
+    fn verdict(&self, record: &Record) -> (Exit, String) {
         let is_unjudged = |outcome: &&Outcome| {
             matches!(outcome, Outcome::Rejected { .. } | Outcome::Void(_) | Outcome::StateUnknown)
         };

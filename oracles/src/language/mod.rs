@@ -46,7 +46,6 @@ impl Language for Cypher {
             Line::Query(line) => {
                 vec![Statement { writes: line.query.writes(), ..statement.clone() }.into()]
             }
-            Line::Index(line) if line.creates => vec![statement.clone().into(), Step::AwaitIndexes],
             _ => vec![statement.clone().into()],
         }
     }

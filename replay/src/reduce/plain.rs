@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Draft, Judges, Step};
 
-use super::{Care, Halt, Reducer};
+use super::{Care, Halt, Reducer, Standing};
 use crate::{Evidence, Observer, Outcome, Suspect};
 
 struct Overlooking;
@@ -19,11 +19,11 @@ impl Observer for Overlooking {
 impl Reducer<'_> {
     /// The last statement that breaks the engine or that it answers wrongly. A log ends where the
     /// tool that wrote it saw a fault, so that is the one that the user means.
-    pub fn last_failure(&mut self, statements: &Case) -> Option<Suspect> {
-        self.search_backwards(statements).ok().flatten()
+    pub fn last_failure(&mut self, statements: &Case) -> (Option<Suspect>, Standing) {
+        self.search_backwards(statements).unwrap_or((None, Standing::Unjudged))
     }
 
-    fn search_backwards(&mut self, statements: &Case) -> Result<Option<Suspect>, Halt> {
+    fn search_backwards(&mut self, statements: &Case) -> Result<(Option<Suspect>, Standing), Halt> {
         let mut case = Case { name: statements.name.clone(), steps: Vec::new() };
         for step in &statements.steps {
             case.steps.extend(match step {
@@ -33,9 +33,9 @@ impl Reducer<'_> {
         }
         let outcome = self.executor.run_with(&case, &mut Overlooking);
         let record = self.unless_interrupted(outcome)?;
-        let (mut followed, mut drafts) = (Vec::new(), Vec::new());
+        let (mut followed, mut writes_before) = (Vec::new(), Vec::new());
         for (step, outcome) in case.steps.iter().zip(&record.outcomes) {
-            drafts.push(followed.len());
+            writes_before.push(followed.len());
             if *outcome == Outcome::Done && !step.only_reads() {
                 followed.push(step.clone());
                 // Without the writes that the evaluator cannot follow, the fault may still be there.
@@ -45,13 +45,11 @@ impl Reducer<'_> {
             }
         }
         let mut judged = HashSet::new();
-        for (at, writes) in drafts.into_iter().enumerate().rev() {
+        for (at, writes) in writes_before.into_iter().enumerate().rev() {
             if let Some(alarm) = record.alarms.iter().find(|alarm| alarm.step == at).cloned() {
-                return Ok(Some(Suspect {
-                    case: Arc::new(case),
-                    outcomes: record.outcomes.into(),
-                    alarm,
-                }));
+                let suspect =
+                    Suspect { case: Arc::new(case), outcomes: record.outcomes.into(), alarm };
+                return Ok((Some(suspect), Standing::Fails));
             }
             if let (Step::Statement(subject), Outcome::Done) =
                 (&case.steps[at], &record.outcomes[at])
@@ -61,10 +59,11 @@ impl Reducer<'_> {
                     subject: subject.clone(),
                 })?
             {
-                return Ok(Some(evidence.into()));
+                return Ok((Some(evidence.into()), Standing::Fails));
             }
         }
-        Ok(None)
+        let has_last_answer = record.outcomes.last() == Some(&Outcome::Done);
+        Ok((None, if has_last_answer { Standing::Passes } else { Standing::Unjudged }))
     }
 
     fn wrong_answer(&mut self, draft: &Draft) -> Result<Option<Evidence>, Halt> {

@@ -1,0 +1,258 @@
+//! A run's findings as the user meets them: known issues at the start, each finding as it comes,
+//! and at the end the list and whether it fails the run.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use gdbfuzz_case::{Header, Step};
+use gdbfuzz_findings::known::{self, Issue};
+use gdbfuzz_findings::{
+    Departure, Finding, Findings, Rank, Settings, observe_departures, terminal_text,
+};
+use gdbfuzz_oracles::Cypher;
+use gdbfuzz_replay::{Executor, Standing};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::args::{EngineArgs, GateArgs};
+use crate::evidence::check_of;
+use crate::output::{clip, count};
+use crate::session::{Session, Targets, dialects_of};
+
+/// What a command settles before any engine runs, so that a mistake in it shows at once.
+pub struct GatePlan<'a> {
+    pub args: &'a GateArgs,
+    pub output_dir: &'a Path,
+    pub reduces: bool,
+    pub skips: bool,
+    issues: Vec<Issue>,
+    baseline: Option<Targets>,
+}
+
+pub struct Gate<'a> {
+    pub findings: Findings,
+    args: &'a GateArgs,
+    session: &'a Session,
+    departures: Vec<Departure>,
+    /// The known issues that pass.
+    fixed: Vec<String>,
+}
+
+pub struct Conclusion {
+    pub fails: bool,
+    /// For the summary event.
+    pub fields: Value,
+    pub text: String,
+}
+
+impl<'a> GatePlan<'a> {
+    pub fn new(
+        args: &'a GateArgs,
+        output_dir: &'a Path,
+        targets: &Targets,
+        engine: &EngineArgs,
+    ) -> anyhow::Result<GatePlan<'a>> {
+        let issues =
+            args.known.iter().map(|folder| known::read(folder)).flatten_ok().try_collect()?;
+        Ok(GatePlan {
+            args,
+            output_dir,
+            reduces: true,
+            skips: false,
+            issues,
+            baseline: args.baseline(targets, engine)?,
+        })
+    }
+
+    /// Each worker has a baseline of its own.
+    pub fn start_baseline(
+        &self,
+        session: &Session,
+        engine: &EngineArgs,
+    ) -> anyhow::Result<Option<Executor>> {
+        Ok(self
+            .baseline
+            .as_ref()
+            .map(|baseline| session.start(baseline, engine))
+            .transpose()?
+            .flatten())
+    }
+
+    /// Replays the known issues.
+    pub fn open(
+        &self,
+        session: &'a Session,
+        targets: &Targets,
+        executor: &mut Executor,
+    ) -> anyhow::Result<Gate<'a>> {
+        let settings = Settings {
+            folder: self.output_dir.join("findings"),
+            header: Header {
+                engine: Some(targets.main.to_string()),
+                against: targets.against.as_ref().map(ToString::to_string),
+                engine_options: targets.main.engine_options().to_vec(),
+                origin: None,
+            },
+            build: executor.server().build(),
+            reduction_steps: self.reduces.then_some(self.args.reduce_steps),
+            skips: self.skips,
+        };
+        let findings = Findings::new(Arc::new(Cypher::new(dialects_of(executor))), settings);
+        let mut gate =
+            Gate { findings, args: self.args, session, departures: Vec::new(), fixed: Vec::new() };
+        if let Some(baseline) = &self.baseline {
+            let name = baseline.main.to_string();
+            session.output.report(
+                "baseline",
+                json!({"Engine": name}),
+                &format!("Baseline: {name}"),
+            );
+        }
+        gate.replay_known(&self.issues, targets.main.engine_name(), executor)?;
+        Ok(gate)
+    }
+}
+
+impl Gate<'_> {
+    fn replay_known(
+        &mut self,
+        issues: &[Issue],
+        engine: &str,
+        executor: &mut Executor,
+    ) -> anyhow::Result<()> {
+        let output = &self.session.output;
+        let mut standings = Vec::new();
+        for issue in issues.iter().filter(|issue| issue.is_for(engine)) {
+            let standing = issue.replay(executor, &self.findings)?;
+            if executor.is_stopped() {
+                return Ok(());
+            }
+            let name = &issue.name;
+            output.event(
+                "known",
+                json!({"Name": name, "Standing": standing, "Status": issue.acceptance.status}),
+            );
+            match standing {
+                Standing::Passes => output.say(&format!("Fixed:   the known issue {name} now passes, and hides nothing")),
+                Standing::Unjudged => output.say(&format!("Stale:   the known issue {name} cannot be judged on this build, and hides nothing")),
+                Standing::Fails => {}
+            }
+            self.fixed.extend((standing == Standing::Passes).then(|| name.clone()));
+            standings.push(standing);
+        }
+        if !self.args.known.is_empty() {
+            let failing = standings.iter().filter(|standing| **standing == Standing::Fails).count();
+            let others = issues.len() - standings.len();
+            let others =
+                if others > 0 { &format!("; {others} more are for other engines") } else { "" };
+            output.say(&format!(
+                "Known:   {failing} of {} still fail{others}",
+                count(standings.len(), "issue")
+            ));
+        }
+        for issue in known::shipped().iter().filter(|issue| issue.is_for(engine)) {
+            issue.replay(executor, &self.findings)?;
+        }
+        Ok(())
+    }
+
+    pub fn observe_departures(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
+        self.departures = observe_departures(executor, self.findings.language())?;
+        for Departure { name, probe } in &self.departures {
+            self.session
+                .output
+                .event("departure", json!({"Name": name, "Rank": Rank::Departure, "Probe": probe}));
+        }
+        Ok(())
+    }
+
+    pub fn is_failed_by(&self, finding: &Finding) -> bool {
+        finding.is_new() && self.args.fails_on(finding.rank)
+    }
+
+    /// Shows a finding that the run has just met for the first time.
+    pub fn announce(&self, finding: &Finding, first_seen: &Step) {
+        let text = match finding.is_new() {
+            true => format!("\nFound {}\n", terminal_text(finding)),
+            false => format!("Met {}: {}", standing(finding), finding.fingerprint.title()),
+        };
+        let mut fields = finding.to_json(self.findings.language());
+        fields["Oracle"] = json!(check_of(first_seen).map(|check| &check.oracle));
+        self.session.output.report("finding", fields, &text);
+    }
+
+    pub fn conclude(&self) -> anyhow::Result<Conclusion> {
+        let (list, tally) = (self.findings.finish()?, self.findings.tally());
+        let departs = !self.departures.is_empty() && self.args.fails_on(Rank::Departure);
+        let fields = json!({
+            "Findings": list.len(),
+            "New": list.iter().filter(|finding| finding.is_new()).count(),
+            "Known": list.iter().filter(|finding| finding.known.is_some()).count(),
+            "Fixed": self.fixed,
+            "Departures": self.departures.iter().map(|departure| &departure.name).collect_vec(),
+            "Reductions": tally.reductions,
+            "PresumedRepeats": tally.presumed,
+            "Audits": tally.audits,
+            "WrongMerges": tally.wrong_merges,
+            "Unexamined": tally.unexamined,
+            "List": list.iter().map(|finding| finding.to_json(self.findings.language())).collect_vec(),
+        });
+        let mut lines = Vec::new();
+        for (standing, findings) in &list.iter().chunk_by(|finding| standing(finding)) {
+            lines.push(format!("\nFindings, {standing}:"));
+            lines.extend(findings.map(|finding| {
+                let folder = finding.folder.as_ref().and_then(|folder| folder.file_name());
+                let name = folder
+                    .map_or_else(|| finding.fingerprint.id(), |name| name.to_string_lossy().into());
+                format!(
+                    "  {:14} {:>6}  {name:23}  {}",
+                    finding.rank,
+                    finding.count,
+                    clip(&finding.fingerprint.title(), 120)
+                )
+            }));
+        }
+        if !self.departures.is_empty() {
+            lines.push(
+                "\nDepartures from the language that its makers have not declared intended:".into(),
+            );
+            let probe =
+                |departure: &Departure| clip(departure.probe.last().map_or("", String::as_str), 80);
+            lines.extend(
+                self.departures
+                    .iter()
+                    .map(|departure| format!("  {:32} {}", departure.name, probe(departure))),
+            );
+        }
+        if tally.presumed + tally.unexamined > 0 {
+            lines.push(format!(
+                "\nOf {}, {} were reduced, {} taken for repeats and {} left for lack of time. Wrong merges: {} in {}.",
+                count(tally.failures, "failure"), tally.reductions, tally.presumed, tally.unexamined,
+                tally.wrong_merges, count(tally.audits, "audited repeat"),
+            ));
+        }
+        Ok(Conclusion {
+            fails: departs || list.iter().any(|finding| self.is_failed_by(finding)),
+            fields,
+            text: lines.join("\n"),
+        })
+    }
+}
+
+impl Conclusion {
+    pub fn add_to(&self, summary: &mut Value) {
+        self.fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| summary[key] = value.clone());
+    }
+}
+
+fn standing(finding: &Finding) -> &'static str {
+    match (&finding.known, finding.is_new()) {
+        (Some(_), _) => "known",
+        (None, true) => "new",
+        (None, false) => "no regression",
+    }
+}
