@@ -27,6 +27,7 @@ impl Dialect {
         let kinds = [IndexKind::Range, IndexKind::Text, IndexKind::Point, IndexKind::Unique];
         let indexes = iproduct!(kinds, [Entity::Node, Entity::Relationship]);
         Dialect {
+            refuses_nan_parameters: false,
             refusals: Vec::new(),
             expected_errors: Vec::new(),
             name: "model".into(),

@@ -1,6 +1,6 @@
 //! Values for a query's parameters, drawn afresh for each graph.
 
-use gdbfuzz_cypher::{Dialect, Feature, Kind, Type};
+use gdbfuzz_cypher::Type;
 use gdbfuzz_graph::{Graph, Value};
 
 use crate::{Random, Schema};
@@ -31,13 +31,4 @@ impl Placeholder {
         }
         random.pick(&held)
     }
-}
-
-pub(crate) fn takes_parameter(dialect: &Dialect, kind: Kind) -> bool {
-    let is_scalar = matches!(kind, Kind::Any | Kind::Number);
-    dialect.has(Feature::Parameter) && (is_scalar || dialect.parameter_kinds.contains(&kind))
-}
-
-pub(crate) fn fits_parameter(dialect: &Dialect, value: &Value) -> bool {
-    takes_parameter(dialect, Type::of_value(value).kind)
 }

@@ -4,7 +4,6 @@ use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Dialect, Feature};
 use gdbfuzz_graph::{Entity, Graph, KEY, Parameters, Value};
 
-use crate::bindings::fits_parameter;
 use crate::{Random, Schema};
 
 const ELEMENT: &str = "x";
@@ -20,7 +19,7 @@ pub fn element_keys(graph: &Graph, entity: Entity) -> Vec<Value> {
 
 /// `value` as a parameter if the dialect allows, so that the statement's text repeats.
 pub fn given(dialect: &Dialect, parameters: &mut Parameters, name: &str, value: Value) -> Expr {
-    if !fits_parameter(dialect, &value) {
+    if !dialect.takes_parameter(&value) {
         return Expr::of(value);
     }
     parameters.insert(name.into(), value);

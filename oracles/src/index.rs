@@ -56,9 +56,7 @@ fn without_index(draft: &mut Draft, site: usize) -> Option<()> {
         indexes.get(site).filter(|index| index.keys.iter().any(|key| keys.contains(key)))?;
     let is_constrained =
         indexes.iter().any(|other| other.kind == IndexKind::Unique && overlap(other, index));
-    let template = subject.dialect().index_template(index)?;
-    let can_be_named = index.name.is_some() || !template.drop.contains("{name}");
-    (!is_constrained && can_be_named).then_some(())?;
+    (!is_constrained && subject.dialect().can_drop(index)).then_some(())?;
 
     let indexed = draft.read("indexed", subject.original)?;
     change(draft, subject.dialect().drop_index(index)?);
@@ -115,7 +113,7 @@ fn new_indexes(subject: Subject) -> Option<Vec<Index>> {
         label,
         keys,
     })
-    .filter(|index| subject.dialect().index_template(index).is_some())
+    .filter(|index| subject.dialect().can_drop(index))
     .filter(|index| {
         existing.iter().all(|other| !overlap(other, index) && other.name != index.name)
     });

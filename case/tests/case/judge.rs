@@ -193,7 +193,9 @@ fn large_graphs_of_identical_nodes_stay_within_the_budget() {
 
 #[test]
 fn a_comparison_past_the_budget_is_void_and_one_of_2000_rows_is_not() {
-    let floats = |count: i32, offset: f64| (0..count).map(|n| vec![(f64::from(n) + offset).into()]).collect();
+    let floats = |count: i32, offset: f64| {
+        (0..count).map(|n| vec![(f64::from(n) + offset).into()]).collect()
+    };
     let close = "-ALLOW float-digits 9; -EXPECT a = b";
     assert!(is_held(verdict(floats(2000, 0.0), floats(2000, 1e-10), close)));
     assert!(!is_held(verdict(floats(2000, 0.0), floats(2000, 0.5), close)));

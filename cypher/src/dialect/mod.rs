@@ -6,7 +6,7 @@ mod file;
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_graph::{Entity, Index, IndexKind};
+use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ pub use departure::{Departure, DepartureEntry};
 pub use errors::ErrorRule;
 pub use file::{DialectError, DialectReader};
 
-use crate::{Feature, Features, Kind};
+use crate::{Feature, Features, Kind, Type};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -27,6 +27,9 @@ pub struct Dialect {
     pub property_kinds: BTreeSet<Kind>,
     /// The kinds of value that a parameter can hold, alone or in a list.
     pub parameter_kinds: BTreeSet<Kind>,
+    /// Whether NaN cannot be sent as a parameter.
+    #[serde(default)]
+    pub refuses_nan_parameters: bool,
     /// How many digits of a float survive the protocol, if not all.
     pub float_digits: Option<u8>,
     #[serde(default)]
@@ -93,6 +96,29 @@ impl Dialect {
 
     pub fn create_index(&self, index: &Index) -> Option<String> {
         Some(fill(&self.index_template(index)?.create, index))
+    }
+
+    /// Whether `drop_index` removes all of this index. A statement that goes by name needs one,
+    /// and one that goes by keys may take them one at a time.
+    pub fn can_drop(&self, index: &Index) -> bool {
+        self.index_template(index).is_some_and(|template| {
+            if template.drop.contains("{name}") {
+                index.name.is_some()
+            } else {
+                index.keys.len() == 1
+            }
+        })
+    }
+
+    /// Whether `value` can be sent as a parameter.
+    pub fn takes_parameter(&self, value: &Value) -> bool {
+        let is_sendable = match value {
+            Value::Null => true,
+            Value::Float(float) if float.is_nan() && self.refuses_nan_parameters => false,
+            Value::List(items) => items.iter().all(|item| self.takes_parameter(item)),
+            other => self.parameter_kinds.contains(&Type::of_value(other).kind),
+        };
+        is_sendable && self.has(Feature::Parameter)
     }
 
     pub fn drop_index(&self, index: &Index) -> Option<String> {

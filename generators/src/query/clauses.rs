@@ -84,7 +84,7 @@ impl Builder<'_> {
         let first = self.scope.is_empty();
         let calls = self.on(Feature::CallSubquery) || self.on(Feature::ScopedCall);
         self.one_of(&[
-            (if first { 14 } else { 4 }, &|it| it.match_clause(before, false)),
+            (if first { 24 } else { 4 }, &|it| it.match_clause(before, false)),
             (self.weight(Feature::OptionalMatch, 3), &|it| it.match_clause(before, true)),
             (self.weight(Feature::Unwind, 3), &Self::unwind_clause),
             (self.weight(Feature::With, if first { 1 } else { 5 }), &Self::with_clause),

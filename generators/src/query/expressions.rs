@@ -5,7 +5,6 @@ use gdbfuzz_cypher::{Feature, Kind, Type};
 use gdbfuzz_graph::{KEY, Value};
 
 use super::{Builder, Form, Variable};
-use crate::bindings::takes_parameter;
 use crate::{Key, Placeholder};
 
 const DURATION: Type = Type::of(Kind::Duration);
@@ -103,7 +102,7 @@ impl Builder<'_> {
     }
 
     fn literal_or_parameter(&mut self, value: Value, of: Type, key: Option<&Key>) -> Expr {
-        if !(self.maybe(Feature::Parameter, 55) && takes_parameter(self.dialect, of.kind)) {
+        if !(self.maybe(Feature::Parameter, 55) && self.dialect.takes_parameter(&value)) {
             return Expr::of(value);
         }
         let name = format!("v{}", self.placeholders.len());

@@ -96,7 +96,7 @@ impl Builder<'_> {
                 Some((it.variable_where(Variable::is_element)?.expr().property(KEY), Type::INTEGER))
             }),
             (3, &|it| it.variable_where(|_| true).map(|variable| (variable.expr(), variable.of))),
-            (6, &|it| Some(it.value_column())),
+            (6, &|it| Some(it.value_column()).filter(|(expr, _)| !expr.is_constant())),
             (2, &|it| Some((it.map()?, Type::MAP))),
         ]);
         shown.unwrap_or_else(|| self.value_column())

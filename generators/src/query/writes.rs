@@ -80,7 +80,7 @@ impl Builder<'_> {
         NodePattern {
             labels: LabelExpr::all(self.random.some(&self.schema.labels, count)),
             properties: self.new_properties(outer, merging),
-            variable: self.random.percent(75).then(|| self.declare_node()),
+            variable: (merging || self.random.percent(75)).then(|| self.declare_node()),
             filter: None,
         }
     }
@@ -151,6 +151,8 @@ impl Builder<'_> {
     }
 
     fn foreach(&mut self) -> Option<Clause> {
+        // Not every engine lets a query begin with it.
+        self.scope.first()?;
         let of = self.item_type();
         let list = self.list(of, 1)?;
         self.nested(|it| {

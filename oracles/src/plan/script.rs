@@ -100,7 +100,9 @@ impl<'a> Script<'a> {
     }
 
     pub fn drop_indexes(&mut self) {
-        let indexes = std::mem::take(&mut self.store.indexes);
+        let dialect = self.dialect();
+        let indexes: Vec<Index> =
+            self.store.indexes.extract_if(.., |it| dialect.can_drop(it)).collect();
         self.send_and_wait(
             indexes.iter().rev().filter_map(|index| self.dialect().drop_index(index)).collect(),
         );
@@ -140,7 +142,9 @@ impl<'a> Script<'a> {
                         task.generated().bind(self.random, &self.setting.schema, &self.store.graph)
                     }
                 };
-                if added < bindings && !tried.contains(&parameters) {
+                let can_be_sent =
+                    parameters.values().all(|value| self.dialect().takes_parameter(value));
+                if added < bindings && can_be_sent && !tried.contains(&parameters) {
                     added += usize::from(self.check(task, &parameters).is_some());
                     tried.push(parameters);
                 }
