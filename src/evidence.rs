@@ -175,7 +175,7 @@ pub fn answer(answer: Result<&Table, &Failure>) -> String {
         Ok(table) => {
             let columns = clip(&table.columns.join(" | "), LINE_CHARACTERS);
             let size = count(table.rows.len(), "row");
-            format!("{size} of {columns}:{}", first_rows(&table.rows, ANSWER_ROWS_SHOWN))
+            format!("{size} ({columns}):{}", first_rows(&table.rows, ANSWER_ROWS_SHOWN))
         }
         Err(failure) => clip(failure.to_string().trim(), LINE_CHARACTERS),
     }

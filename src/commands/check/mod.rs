@@ -2,6 +2,7 @@
 
 mod examine;
 mod report;
+mod strength;
 
 use std::path::PathBuf;
 use std::time::Instant;

@@ -2,19 +2,17 @@
 
 use std::path::Path;
 
-use gdbfuzz_case::{FailureKind, Statement, Step};
+use gdbfuzz_case::{FailureKind, Statement};
 use gdbfuzz_oracles::Oracle;
-use gdbfuzz_replay::{Alarm, Outcome, Symptom};
+use gdbfuzz_replay::Outcome;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::examine::{Grammar, Subject};
+use super::strength::{Strength, most_telling};
 use crate::evidence;
 use crate::exit::Exit;
 use crate::output::{Output, clip, count, indent};
-
-/// For one statement, each from another oracle.
-const FAILURES_SHOWN: usize = 3;
 
 pub struct Report<'a> {
     output: &'a Output,
@@ -26,46 +24,6 @@ pub struct Report<'a> {
     wrong_write: Option<usize>,
     unjudged: Vec<usize>,
     last_was_rejected: bool,
-}
-
-/// Strongest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
-    Crash,
-    Hang,
-    InternalError,
-    Contradiction,
-    Disagreement,
-    Evaluator,
-}
-
-impl Strength {
-    fn of(step: &Step, alarm: &Alarm) -> Strength {
-        let check = evidence::check_of(step);
-        let oracle = check.and_then(|check| Oracle::named(&check.oracle));
-        let mut statements = check.into_iter().flat_map(|check| check.statements());
-        match alarm.symptom {
-            Symptom::Crash(_) => Strength::Crash,
-            Symptom::Hang => Strength::Hang,
-            Symptom::InternalError(_) => Strength::InternalError,
-            _ if oracle.is_some_and(|oracle| oracle.uses_evaluator) => Strength::Evaluator,
-            _ if statements.any(|each| each.side == gdbfuzz_case::Side::Against) => {
-                Strength::Disagreement
-            }
-            _ => Strength::Contradiction,
-        }
-    }
-
-    fn words(self) -> &'static str {
-        match self {
-            Strength::Crash => "it crashes",
-            Strength::Hang => "it hangs",
-            Strength::InternalError => "it raises an internal error",
-            Strength::Contradiction => "it contradicts itself",
-            Strength::Disagreement => "it differs from the second engine",
-            Strength::Evaluator => "it differs from the reference evaluator",
-        }
-    }
 }
 
 impl<'a> Report<'a> {
@@ -91,9 +49,8 @@ impl<'a> Report<'a> {
             .map(|(oracle, _)| oracle.as_str())
             .collect_vec();
         let oracles = judged.iter().unique().collect_vec();
-        let alarms = subject.alarms.iter().sorted_by_key(|(step, alarm)| Strength::of(step, alarm));
-        let alarms = alarms.collect_vec();
-        let strongest = alarms.first().map(|(step, alarm)| Strength::of(step, alarm));
+        let alarms = &subject.alarms;
+        let strongest = alarms.iter().map(|(step, alarm)| Strength::of(step, alarm)).min();
         let finding = match strongest {
             Some(strength) => self.wrong_text(subject, strength, judged.len()),
             None if judged.is_empty() => format!("No oracle applied: {}.", why_none(subject)),
@@ -123,13 +80,13 @@ impl<'a> Report<'a> {
         fields["Failures"] = json!(alarms.len());
         fields["Verdict"] = json!(finding);
         self.output.report("answer", fields, &text);
-        self.show_evidence(line, &alarms);
+        self.show_evidence(subject);
 
         self.statements_left -= 1;
         self.checks += judged.len();
         self.last_was_rejected = matches!(subject.answer, Some(Err(_)));
         self.wrong.extend(strongest.map(|strength| (line, strength)));
-        if strongest.is_some() && subject.writes() {
+        if strongest == Some(Strength::Evaluator) && subject.writes() {
             self.wrong_write.get_or_insert(line);
         }
         if strongest.is_none() && judged.is_empty() && !is_plain_schema_change(subject) {
@@ -145,30 +102,33 @@ impl<'a> Report<'a> {
             let (number, oracles) = (failed.len(), failed.iter().unique().join(", "));
             text += &format!(" {number} of {} failed ({oracles}).", count(judged, "check"));
         }
-        if let Some(line) = self.wrong_write.filter(|_| strength == Strength::Evaluator) {
-            text += &format!(" That may follow from the write on line {line}.");
+        let agrees_with_evaluator = subject.checks.iter().any(|(oracle, outcome)| {
+            matches!(outcome, Outcome::Passed { .. })
+                && Oracle::named(oracle).is_some_and(|oracle| oracle.uses_evaluator)
+        });
+        if agrees_with_evaluator {
+            text += "\n  The answer above is right: the fault shows in a variant of the statement.";
+        }
+        if let Some(line) = self.wrong_write.filter(|_| strength >= Strength::Contradiction) {
+            text += &format!("\n  This may follow from the write on line {line}.");
         }
         text
     }
 
-    /// The strongest evidence, and the evaluator's, which says what the right answer is.
-    fn show_evidence(&self, line: usize, alarms: &[&(Step, Alarm)]) {
-        let mut kinds = Vec::new();
-        for (step, alarm) in alarms {
+    fn show_evidence(&self, subject: &Subject) {
+        for (step, alarm) in &subject.alarms {
             let mut fields = evidence::fields(step, alarm);
             fields["File"] = json!(self.path);
-            fields["Line"] = json!(line);
+            fields["Line"] = json!(subject.statement.line);
             self.output.event("failure", fields);
-            let strength = Strength::of(step, alarm);
-            let is_mismatch = matches!(alarm.symptom, Symptom::Mismatch(_));
-            let oracle = evidence::check_of(step).filter(|_| is_mismatch).map(|each| &each.oracle);
-            let has_room = kinds.len() < FAILURES_SHOWN - 1 || strength == Strength::Evaluator;
-            if self.output.is_verbose() || (has_room && !kinds.contains(&(strength, oracle))) {
-                kinds.push((strength, oracle));
-                let (title, details) =
-                    (evidence::title(step, alarm), evidence::details(step, alarm));
-                self.output.say(&format!("\n  Evidence: {title}\n{}", indent(&details, 2)));
-            }
+        }
+        let shown = match self.output.is_verbose() {
+            true => subject.alarms.iter().collect(),
+            false => most_telling(&subject.alarms),
+        };
+        for (step, alarm) in shown {
+            let (title, details) = (evidence::title(step, alarm), evidence::details(step, alarm));
+            self.output.say(&format!("\n  Evidence: {title}\n{}", indent(&details, 2)));
         }
     }
 

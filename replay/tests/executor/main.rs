@@ -1,0 +1,156 @@
+//! The executor's rules, on a server whose failures come on cue, and the iteration log.
+
+mod log;
+mod scripted;
+
+use gdbfuzz_case::{Case, CaseFile, Check, Statement};
+use gdbfuzz_replay::{Alarm, CancellationToken, Executor, Observer, Outcome, Record, Settings};
+use scripted::{Journal, Scripted};
+
+/// Steps parted by semicolons. `write X` and `read X` are statements, and the rest is as in a file.
+fn case(steps: &str) -> Case {
+    let line = |step: &str| match step.split_once(' ') {
+        Some(("write", text)) => format!("-STATEMENT {text}\n---- ok\n"),
+        Some(("read", text)) => format!("-STATEMENT {text}\n-READ_ONLY\n---- ok\n"),
+        Some(("check", text)) => format!("-STATEMENT {text}\n-READ_ONLY\n---- 0\n"),
+        _ => format!("{step}\n"),
+    };
+    let body: String = steps.split("; ").map(line).collect();
+    format!("-FORMAT gdbfuzz 1\n--\n-CASE c\n{body}").parse::<CaseFile>().unwrap().cases.remove(0)
+}
+
+fn executor(journal: &Journal, stop: CancellationToken) -> Executor {
+    let settings = Settings { stop, ..Settings::default() };
+    Executor::new(Box::new(Scripted::new(journal)), None, settings).unwrap()
+}
+
+/// The record, and what the server saw after the first reset.
+fn run_with(steps: &str, observer: &mut dyn Observer) -> (Record, String) {
+    let journal = Journal::default();
+    let record = executor(&journal, CancellationToken::new()).run_with(&case(steps), observer);
+    (record.unwrap(), journal.text().strip_prefix("reset ").unwrap().into())
+}
+
+fn run(steps: &str) -> (Record, String) {
+    run_with(steps, &mut ())
+}
+
+fn symptoms(record: &Record) -> Vec<(usize, &'static str)> {
+    record.alarms.iter().map(|alarm| (alarm.step, alarm.symptom.name())).collect()
+}
+
+#[test]
+fn after_a_crash_the_state_is_rebuilt_from_the_last_reset() {
+    let (record, seen) =
+        run("write old; -RESET; write a; read r; -CLEAR; write b; check crash; check c");
+    assert_eq!(seen, "old reset a r clear b crash restart reset a clear b c");
+    assert_eq!(symptoms(&record), [(6, "crash")]);
+    assert_eq!(record.outcomes[6..], [Outcome::Broke, Outcome::Passed { informative: false }]);
+    assert_eq!((record.statements, record.restarts), (6, 1));
+}
+
+#[test]
+fn a_hang_is_a_statement_that_overruns_twice() {
+    let (record, seen) = run("write a; check overrun-once");
+    assert_eq!(seen, "a overrun-once restart reset a overrun-once");
+    assert_eq!((symptoms(&record), record.checks()), (vec![], 1));
+    assert_eq!(symptoms(&run("check overrun").0), [(0, "hang")]);
+}
+
+#[test]
+fn a_kill_from_outside_is_a_fault_only_if_it_happens_again() {
+    let (record, seen) = run("write a; write killed-once; check c");
+    assert_eq!(seen, "a killed-once restart reset a killed-once c");
+    assert_eq!((symptoms(&record), record.checks()), (vec![], 1));
+    assert_eq!(symptoms(&run("check killed").0), [(0, "crash")]);
+}
+
+#[test]
+fn a_failed_write_leaves_out_the_steps_up_to_the_next_clear() {
+    let (record, seen) = run("write refused; check a; write b; -CLEAR; check c");
+    assert_eq!(seen, "refused clear c");
+    assert_eq!(record.outcomes[1..3], [Outcome::StateUnknown, Outcome::StateUnknown]);
+    assert_eq!(run("check refused; check a").1, "refused a");
+}
+
+#[test]
+fn a_failed_check_still_undoes_its_writes_and_is_blamed_once() {
+    let steps = "-CHECK c; write index; read broken; read b; write broken; write drop; -END_CHECK";
+    let (record, seen) = run(steps);
+    assert_eq!(seen, "index broken broken drop");
+    assert_eq!(symptoms(&record), [(0, "internal error")]);
+}
+
+#[test]
+fn a_graph_that_is_not_as_assumed_leaves_the_state_unknown() {
+    let guard = "-CHECK guard; -TABLE a 0; -TABLE b 1; 1 | [] | {} | null; -ASSUME a = b as graphs";
+    let (record, seen) = run(&format!("{guard}; -END_CHECK; check a; -CLEAR; check b"));
+    assert_eq!(seen, "clear b");
+    assert_eq!((symptoms(&record), record.checks()), (vec![], 1));
+}
+
+#[test]
+fn a_state_that_cannot_be_rebuilt_is_unknown_until_a_reset() {
+    let (record, seen) =
+        run("write works-once; check crash; check a; -CLEAR; check b; -RESET; check c");
+    assert_eq!(seen, "works-once crash restart reset works-once reset reset c");
+    assert_eq!((symptoms(&record), record.checks()), (vec![(1, "crash")], 1));
+}
+
+#[test]
+fn a_server_that_stays_away_loses_the_run_and_keeps_the_record() {
+    let mut executor = executor(&Journal::default(), CancellationToken::new());
+    let lost = executor.run(&case("check a; check gone; check b")).unwrap_err();
+    assert_eq!((lost.statement.as_deref(), lost.record.checks()), (Some("gone"), 1));
+}
+
+#[test]
+fn only_checks_that_leave_no_state_can_be_skipped() {
+    struct SkipAll;
+    impl Observer for SkipAll {
+        fn skips(&mut self, _: usize, _: &Check) -> bool {
+            true
+        }
+    }
+    let (record, seen) = run_with("check a; read b; -CHECK c; write c", &mut SkipAll);
+    assert_eq!((seen.as_str(), &record.outcomes[0]), ("b c", &Outcome::Skipped));
+}
+
+#[test]
+fn an_observer_can_end_the_run() {
+    struct UntilAnAlarm;
+    impl Observer for UntilAnAlarm {
+        fn finished(&mut self, _: usize, _: &Outcome, alarms: &[Alarm]) -> bool {
+            alarms.is_empty()
+        }
+    }
+    assert_eq!(run_with("check a; check broken; check b", &mut UntilAnAlarm).1, "a broken");
+}
+
+#[test]
+fn a_stop_ends_a_statement_in_flight() {
+    struct StopAtWait(CancellationToken);
+    impl Observer for StopAtWait {
+        fn sending(&mut self, statement: &Statement) {
+            if statement.text == "wait" {
+                self.0.cancel();
+            }
+        }
+    }
+    let stop = CancellationToken::new();
+    let mut executor = executor(&Journal::default(), stop.clone());
+    let record = executor.run_with(&case("check a; check wait"), &mut StopAtWait(stop)).unwrap();
+    assert_eq!((record.outcomes.len(), symptoms(&record)), (1, vec![]));
+}
+
+#[test]
+fn statements_go_by_their_side_and_other_steps_to_both_engines() {
+    let (main, against) = (Journal::default(), Journal::default());
+    let server = |journal| Box::new(Scripted::new(journal));
+    let mut executor =
+        Executor::new(server(&main), Some(server(&against)), Settings::default()).unwrap();
+    let steps =
+        "write m; -STATEMENT a; -ON against; ---- ok; -STATEMENT b; -ON both; ---- ok; -CLEAR";
+    executor.run(&case(steps)).unwrap();
+    assert_eq!([main.text(), against.text()], ["reset m b clear", "reset a b clear"]);
+}

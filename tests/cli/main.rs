@@ -1,0 +1,9 @@
+//! The built program, used as a user would use it.
+
+mod check;
+mod fuzzing;
+mod known_faults;
+mod replay;
+mod servers;
+mod support;
+mod usage;
