@@ -10,6 +10,7 @@ use super::compare::{firmly_ordered, identical, may_coincide, order, order_all};
 use super::doubt::merged;
 use super::val::{Doubt, Order, Val};
 use super::{ErrorKind, Eval, Row, Run, failure, unsupported, wrong_type};
+use crate::Departure;
 use crate::ast::{BinaryOp, Expr, Projection};
 use crate::check::{aggregates_in, reused_items};
 
@@ -32,7 +33,17 @@ impl<'q> Run<'q> {
             (key, members.to_vec())
         };
         let groups = sorted.chunk_by(|a, b| compare(a, b).is_eq()).map(group);
-        Ok(groups.sorted_by_key(|(_, members)| members[0]).collect())
+        let groups = groups.sorted_by_key(|(_, members)| members[0]).collect_vec();
+        let has_two_forms = |(key, _): &Group| {
+            key.iter().any(|value| value.holds(&|part| part.doubt() == Some(Doubt::Form)))
+        };
+        if self.departs(Departure::NumberFormsStayDistinct)
+            && keys.len() > 1
+            && groups.iter().any(has_two_forms)
+        {
+            self.undetermined("the engine keeps 1 and 1.0 apart");
+        }
+        Ok(groups)
     }
 
     /// Notices keys that an engine could group in another way.
@@ -132,6 +143,12 @@ impl<'q> Run<'q> {
             }
             "min" => Ok(self.extreme(&values, Ordering::Less)),
             "max" => Ok(self.extreme(&values, Ordering::Greater)),
+            "sum" | "stDev"
+                if values.len() <= usize::from(name == "stDev")
+                    && self.departs(Departure::TooFewValuesGiveNull) =>
+            {
+                Ok(Val::Null)
+            }
             "sum" => self.sum(&values),
             "avg" => self.average(&values),
             "stDev" => self.deviation(&values, 1.0),
@@ -149,6 +166,14 @@ impl<'q> Run<'q> {
             if order(&values[next], &values[best]) == wanted { next } else { best }
         };
         let Some(best) = (0..values.len()).reduce(better) else { return Val::Null };
+        let spells_number =
+            |value: &Val| matches!(value, Val::Str(text) if text.parse::<f64>().is_ok());
+        if values.len() > 1
+            && self.departs(Departure::NumericStringsAreNumbers)
+            && values.iter().any(spells_number)
+        {
+            self.undetermined("the engine may read a string as a number");
+        }
         let mut result = values[best].clone();
         for other in values[..best].iter().chain(&values[best + 1..]) {
             if !firmly_ordered(&values[best], other) && !identical(&values[best], other) {
@@ -172,7 +197,8 @@ impl<'q> Run<'q> {
             _ => None,
         });
         let (gains, losses): (Vec<i128>, Vec<i128>) = integers.partition(|integer| *integer > 0);
-        let is_whole = gains.len() + losses.len() == values.len();
+        let is_whole =
+            gains.len() + losses.len() == values.len() && !self.departs(Departure::SumIsFloat);
         let parts: [i128; 2] = [gains.iter().sum(), losses.iter().sum()];
         if size.is_infinite() || parts.iter().any(|part| i64::try_from(*part).is_err()) {
             self.undetermined("a sum may overflow");

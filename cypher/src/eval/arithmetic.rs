@@ -1,6 +1,7 @@
 use super::doubt::LIBRARY_ERROR;
 use super::val::{Doubt, Order, Val};
-use super::{ErrorKind, Eval, Run, failure, temporal, wrong_type};
+use super::{ErrorKind, Eval, EvalError, Run, failure, temporal, unsupported, wrong_type};
+use crate::Departure;
 use crate::ast::{BinaryOp, UnaryOp};
 
 /// Up to here every integer is a float.
@@ -19,10 +20,21 @@ impl Run<'_> {
         }
     }
 
+    /// What an operator gives where the language has an error.
+    pub(super) fn or_null(&self, result: Eval<Val>) -> Eval<Val> {
+        match result {
+            Err(EvalError::Runtime { .. }) if self.departs(Departure::ArithmeticErrorsGiveNull) => {
+                Ok(Val::Null)
+            }
+            other => other,
+        }
+    }
+
     /// The result of integer arithmetic, which may not fit.
     pub(crate) fn integer(&mut self, exact: i128) -> Eval<Val> {
         match i64::try_from(exact) {
             Ok(integer) => Ok(Val::Int(integer)),
+            Err(_) if self.departs(Departure::OverflowWraps) => Ok(Val::Int(exact as i64)),
             Err(_) => failure(ErrorKind::ArithmeticError, "integer overflow"),
         }
     }
@@ -30,6 +42,12 @@ impl Run<'_> {
     pub(super) fn arithmetic(&mut self, operator: BinaryOp, left: Val, right: Val) -> Eval<Val> {
         match (&left, &right) {
             (Val::Null, _) | (_, Val::Null) => Ok(Val::Null),
+            (Val::List(..), _) | (_, Val::List(..) | Val::Str(_))
+                if left.type_of() != right.type_of()
+                    && self.departs(Departure::PlusNeedsLikeOperands) =>
+            {
+                self.or_null(mismatch(operator, &left, &right))
+            }
             (Val::List(..), _) | (_, Val::List(..)) if operator == BinaryOp::Add => {
                 let (mut items, mut order) = (Vec::new(), Order::Fixed);
                 for side in [left, right] {
@@ -43,9 +61,10 @@ impl Run<'_> {
                 }
                 self.built(Val::List(items.into(), order))
             }
-            _ => {
-                self.across(&[left, right], &|run, both| run.scalars(operator, &both[0], &both[1]))
-            }
+            _ => self.across(&[left, right], &|run, both| {
+                let result = run.scalars(operator, &both[0], &both[1]);
+                run.or_null(result)
+            }),
         }
     }
 
@@ -54,6 +73,9 @@ impl Run<'_> {
         match (operator, left, right, left.float().zip(right.float())) {
             (Power, .., Some((base, exponent))) => Ok(self.power(base, exponent)),
             (_, Val::Int(left), Val::Int(right), _) => self.integers(operator, *left, *right),
+            (Modulo, .., Some((_, 0.0))) if self.departs(Departure::ArithmeticErrorsGiveNull) => {
+                Ok(Val::Null)
+            }
             (.., Some((left, right))) => Ok(Val::Float(match operator {
                 Add => left + right,
                 Subtract => left - right,
@@ -65,6 +87,11 @@ impl Run<'_> {
             | (Add, Val::Int(_) | Val::Float(_), Val::Str(_), _) => {
                 let joined = self.text(left)? + &self.text(right)?;
                 self.built(joined.into())
+            }
+            // What the language refuses, some engines do.
+            (Add, Val::Str(_), Val::Bool(_), _) => unsupported("adding a boolean to a string"),
+            (Subtract, Val::Atom(_), Val::Atom(other), _) if temporal::is_instant(other) => {
+                unsupported("subtracting a date or time")
             }
             (_, Val::Atom(_), ..) | (_, _, Val::Atom(_), _) => {
                 temporal::arithmetic(self, operator, left, right)

@@ -2,9 +2,12 @@
 
 use gdbfuzz_graph::Value;
 
+use super::element::IDS;
+use super::folding::refer_to;
 use super::project::Output;
 use super::val::Val;
 use super::{Eval, Row, Run, get};
+use crate::Departure;
 use crate::ast::*;
 use crate::check::importing_with;
 
@@ -27,7 +30,14 @@ impl<'q> Run<'q> {
     /// The values of a returned row are in the order of its columns.
     fn table(&mut self, rows: &[Row], columns: &[String]) -> Eval<Vec<Vec<Value>>> {
         let rows = rows.iter().filter(|_| !columns.is_empty());
-        rows.map(|row| row.iter().map(|(_, value)| self.exported(value)).collect()).collect()
+        let shows_ids = self.departs(Departure::NestedElementsAreIds);
+        let mut exported = |(_, value): &(&str, Val)| {
+            if shows_ids && !value.is_element() && value.holds(&Val::is_element) {
+                self.undetermined(IDS);
+            }
+            self.exported(value)
+        };
+        rows.map(|row| row.iter().map(&mut exported).collect()).collect()
     }
 
     /// `kept` holds the outer variables that no WITH drops, and `start` gives a branch's first row.
@@ -56,8 +66,7 @@ impl<'q> Run<'q> {
         };
         let mut rows = if query.writes() {
             let rows = self.watched(true, |run| union(run, true))?;
-            let is_element = |part: &Val| matches!(part, Val::Node(_) | Val::Rel(_) | Val::Path(_));
-            if rows.iter().flatten().any(|(_, value)| value.holds(&is_element)) {
+            if rows.iter().flatten().any(|(_, value)| value.holds(&Val::is_element)) {
                 self.undetermined("a UNION returns elements that it may also write");
             }
             rows
@@ -78,7 +87,7 @@ impl<'q> Run<'q> {
         kept: &Row<'q>,
     ) -> Eval<Output<'q>> {
         let mut rows = vec![start];
-        for clause in clauses {
+        for (position, clause) in clauses.iter().enumerate() {
             self.shuffle(&mut rows);
             rows = match clause {
                 Clause::Return(projection) => return self.project(projection, None, rows, kept),
@@ -89,7 +98,7 @@ impl<'q> Run<'q> {
                     }
                     rows
                 }
-                Clause::Match(clause) => self.match_clause(clause, rows)?,
+                Clause::Match(clause) => self.match_clause(clause, &clauses[position..], rows)?,
                 Clause::Unwind { list, variable } => self.unwind(list, variable, rows)?,
                 Clause::Call { imports, body } if body.writes() => {
                     self.watched(true, |run| run.call_subquery(imports.as_ref(), body, rows, true))?
@@ -103,10 +112,18 @@ impl<'q> Run<'q> {
         Ok(Output::of(rows))
     }
 
-    fn match_clause(&mut self, clause: &'q Match, rows: Vec<Row<'q>>) -> Eval<Vec<Row<'q>>> {
+    fn match_clause(
+        &mut self,
+        clause: &'q Match,
+        onwards: &[Clause],
+        rows: Vec<Row<'q>>,
+    ) -> Eval<Vec<Row<'q>>> {
         let mut output = Vec::new();
         for mut row in rows {
-            let matches = self.matches_of(&clause.patterns, clause.filter.as_ref(), &row)?;
+            let is_used =
+                |variable: &str| get(&row, variable).is_some() || refer_to(onwards, variable);
+            let matches =
+                self.matches_of(&clause.patterns, clause.filter.as_ref(), Some(&is_used), &row)?;
             if matches.is_empty() && clause.optional {
                 for pattern in &clause.patterns {
                     pattern.variables(&mut |name, _| {
@@ -137,6 +154,7 @@ impl<'q> Run<'q> {
             let items = match &list {
                 Val::Null => &[],
                 Val::List(items, _) => &items[..],
+                _ if self.departs(Departure::UnwindNeedsList) => &[],
                 single => std::slice::from_ref(single),
             };
             for item in items {

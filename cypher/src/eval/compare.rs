@@ -6,8 +6,10 @@ use std::cmp::Ordering;
 use gdbfuzz_graph::Value;
 
 use super::Run;
+use super::element::IDS;
 use super::temporal;
 use super::val::{Order, Val};
+use crate::Departure;
 use crate::ast::BinaryOp;
 
 const UNORDERED: &str = "a list with no promised order is compared";
@@ -98,6 +100,12 @@ pub(super) fn firmly_ordered(left: &Val, right: &Val) -> bool {
         | (Val::Rel(_), Val::Rel(_))
         | (Val::Path(_), Val::Path(_)) => order(left, right).is_eq() && left.is_settled(),
         (Val::Atom(first), Val::Atom(second)) => temporal::firmly_ordered(first, second),
+        // Some engines round the integer first.
+        (a @ Val::Int(_), b @ Val::Float(_)) | (a @ Val::Float(_), b @ Val::Int(_))
+            if a.float() == b.float() && order(a, b).is_ne() =>
+        {
+            false
+        }
         _ => !too_close(left, right),
     }
 }
@@ -201,14 +209,63 @@ impl Run<'_> {
                 {
                     self.undetermined(UNORDERED);
                 }
-                all(first.iter().zip(second.iter()).map(|(a, b)| self.equal(a, b)))
+                all(first.iter().zip(second.iter()).map(|(a, b)| self.equal_inside(a, b)))
             }
             (Val::Map(left), Val::Map(right)) if left.keys().eq(right.keys()) => {
-                all(left.values().zip(right.values()).map(|(a, b)| self.equal(a, b)))
+                all(left.values().zip(right.values()).map(|(a, b)| self.equal_inside(a, b)))
             }
             (Val::Map(_), _) => Some(false),
             (Val::Float(float), _) if float.is_nan() => Some(false),
-            (left, right) => Some(order(left, right).is_eq()),
+            (Val::Atom(left), Val::Atom(right)) if self.departs(Departure::OffsetsDoNotCount) => {
+                Some(temporal::same_moment(left, right))
+            }
+            (left, right) => {
+                if left.is_element() != right.is_element()
+                    && self.departs(Departure::NestedElementsAreIds)
+                {
+                    self.undetermined(IDS);
+                }
+                Some(match self.as_floats(left, right) {
+                    Some((left, right)) if self.departs(Departure::NearFloatsAreEqual) => {
+                        left == right || (left - right).abs() < f64::EPSILON
+                    }
+                    Some((left, right)) => left == right,
+                    None => order(left, right).is_eq(),
+                })
+            }
+        }
+    }
+
+    fn equal_inside(&mut self, left: &Val, right: &Val) -> Option<bool> {
+        let structurally =
+            self.departs(Departure::NestedNullsAreEqual).then(|| left.is_null() && right.is_null());
+        self.equal(left, right).or(structurally)
+    }
+
+    /// The two values, where the engine compares them as floats.
+    fn as_floats(&mut self, left: &Val, right: &Val) -> Option<(f64, f64)> {
+        match (left, right) {
+            (Val::Float(left), Val::Float(right)) => Some((*left, *right)),
+            (Val::Int(_), Val::Float(_)) | (Val::Float(_), Val::Int(_))
+                if self.departs(Departure::IntegersCompareAsFloats) =>
+            {
+                left.float().zip(right.float())
+            }
+            (Val::Str(text), number @ (Val::Int(_) | Val::Float(_)))
+                if self.departs(Departure::NumericStringsAreNumbers) =>
+            {
+                let spelt: f64 = text.parse().ok()?;
+                let is_plain =
+                    text.parse::<i32>().is_ok() || (text.contains('.') && spelt.fract() != 0.0);
+                if !is_plain {
+                    self.undetermined("the engine may read this string as a number");
+                }
+                Some((spelt, number.float()?))
+            }
+            (Val::Int(_) | Val::Float(_), Val::Str(_)) => {
+                self.as_floats(right, left).map(|(a, b)| (b, a))
+            }
+            _ => None,
         }
     }
 
@@ -236,7 +293,15 @@ impl Run<'_> {
         if too_close(left, right) && !identical(left, right) {
             self.undetermined(INEXACT);
         }
+        if let Some((left, right)) = self.as_floats(left.plain(), right.plain()) {
+            return left.partial_cmp(&right).map_or(Comparison::Unordered, Comparison::Is);
+        }
         match (left.plain(), right.plain()) {
+            (Val::List(..) | Val::Bool(_), _)
+                if self.departs(Departure::ListsAndBooleansHaveNoOrder) =>
+            {
+                Comparison::Unknown
+            }
             (left @ (Val::Int(_) | Val::Float(_)), right @ (Val::Int(_) | Val::Float(_))) => {
                 numbers(left, right).map_or(Comparison::Unordered, Comparison::Is)
             }
@@ -259,8 +324,12 @@ impl Run<'_> {
                 Comparison::Is(first.len().cmp(&second.len()))
             }
             (Val::Atom(first), Val::Atom(second)) if !temporal::is_instant(first) => {
-                // `<=` may be read as `< OR =`.
-                if temporal::order(first, second).is_eq() {
+                // `<=` may be read as `< OR =`, and an engine may order what it stores as numbers.
+                let departures =
+                    [Departure::DurationsAreInstants, Departure::SinglePrecisionPoints];
+                if temporal::order(first, second).is_eq()
+                    || departures.iter().any(|each| self.departs(*each))
+                {
                     self.undetermined(NO_ORDER);
                 }
                 Comparison::Unknown

@@ -44,8 +44,9 @@ impl Run<'_> {
         if !float.is_finite() || error == 0.0 {
             return Val::Float(float);
         }
-        if error.is_nan() || error > LARGEST_ERROR * float.abs().max(1.0) {
+        if !error.is_finite() {
             self.undetermined(ROUNDING);
+            return Val::Float(float);
         }
         let float = if self.flip() { float + error / 4.0 } else { float };
         Val::Float(float).doubted(Doubt::Error(error))
@@ -57,8 +58,7 @@ impl Run<'_> {
             None => {}
             Some(Doubt::Form) => self.undetermined(FORM),
             Some(Doubt::Error(_)) => self.undetermined(ROUNDING),
-            Some(Doubt::Cut) => self.undetermined("SKIP or LIMIT cuts through tied rows"),
-            Some(Doubt::ShortestTie) => self.undetermined("shortest paths tie"),
+            Some(Doubt::Choice(reason)) => self.undetermined(reason),
         }
         value.plain()
     }
@@ -66,7 +66,7 @@ impl Run<'_> {
     /// What reading a variable gives.
     pub(super) fn revealed(&mut self, value: &Val) -> Val {
         match value {
-            Val::Open(open) if matches!(open.1, Doubt::Cut | Doubt::ShortestTie) => {
+            Val::Open(open) if matches!(open.1, Doubt::Choice(_)) => {
                 self.settled(value);
                 self.revealed(&open.0)
             }
@@ -90,8 +90,13 @@ impl Run<'_> {
             self.across(&arguments, apply)
         };
         let doubted = &arguments[index];
+        let is_rough = !is_nearly_exact(doubted);
         let result = with(doubted.plain().clone())?;
         let others: Vec<Eval<Val>> = alternatives(doubted).into_iter().map(with).collect();
+        // Over a wide range, the extremes say nothing of what lies between.
+        if is_rough {
+            self.undetermined(ROUNDING);
+        }
         let (mut error, mut is_same) = (0.0_f64, true);
         for other in others {
             match other {
@@ -120,6 +125,10 @@ impl Run<'_> {
             _ => result,
         })
     }
+}
+
+pub(super) fn is_nearly_exact(number: &Val) -> bool {
+    number.error() <= LARGEST_ERROR * number.float().map_or(1.0, |float| float.abs().max(1.0))
 }
 
 fn alternatives(doubted: &Val) -> Vec<Val> {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use gdbfuzz_graph::{Id, Node, Path, Properties, Relationship, Value};
 
 use super::access::Place;
-use super::doubt::TRUSTED_DIGITS;
+use super::doubt::{TRUSTED_DIGITS, is_nearly_exact};
 use super::val::{Doubt, Entries, Order, Val};
 use super::{ErrorKind, Eval, Run, failure, temporal, wrong_type};
 use crate::ast::LabelExpr;
 
 pub(super) const DELETED: &str = "a deleted element is used";
+
+pub(crate) const IDS: &str = "the engine gives an id in place of the element";
 
 fn not_found<T>() -> Eval<T> {
     failure(ErrorKind::EntityNotFound, "the element has been deleted")
@@ -85,7 +87,7 @@ impl Run<'_> {
                 Ok(self.read_stored(*id, Some(key))?.get(key).map_or(Val::Null, Val::from))
             }
             Val::Map(entries) => Ok(entries.get(key).cloned().unwrap_or(Val::Null)),
-            Val::Atom(atom) => temporal::component(atom, key),
+            Val::Atom(atom) => temporal::component(self, atom, key),
             other => wrong_type("a map, node or relationship", other),
         }
     }
@@ -155,8 +157,10 @@ impl Run<'_> {
             Val::Open(open) => {
                 match open.1 {
                     Doubt::Form => self.open.leeway.number_form = true,
-                    Doubt::Error(_) => self.open.leeway.float_digits = Some(TRUSTED_DIGITS),
-                    Doubt::Cut | Doubt::ShortestTie => drop(self.settled(value)),
+                    Doubt::Error(_) if is_nearly_exact(value) => {
+                        self.open.leeway.float_digits = Some(TRUSTED_DIGITS)
+                    }
+                    Doubt::Error(_) | Doubt::Choice(_) => drop(self.settled(value)),
                 }
                 self.exported(&open.0)?
             }

@@ -4,6 +4,7 @@ use super::compare::{all, any};
 use super::val::{Doubt, Entries, Order, Val};
 use super::{Eval, EvalError, Row, Run, get, unsupported, wrong_type};
 use crate::ast::*;
+use crate::{Departure, Type};
 
 pub(crate) const POSITION: &str = "a list with no promised order is read by position";
 
@@ -126,7 +127,10 @@ impl<'q> Run<'q> {
         match operator {
             UnaryOp::IsNull => Ok(Val::Bool(value.is_null())),
             UnaryOp::IsNotNull => Ok(Val::Bool(!value.is_null())),
-            _ => self.across(&[value], &|run, value| run.signed(operator, &value[0])),
+            _ => self.across(&[value], &|run, value| {
+                let result = run.signed(operator, &value[0]);
+                run.or_null(result)
+            }),
         }
     }
 
@@ -165,6 +169,9 @@ impl<'q> Run<'q> {
             (Less | LessOrEqual | Greater | GreaterOrEqual, ..) => {
                 self.inequality(operator, &left, &right).into()
             }
+            (In, Val::Null, Val::List(..)) if self.departs(Departure::NullInEmptyListIsNull) => {
+                Val::Null
+            }
             (In, _, Val::List(items, _)) => {
                 any(items.iter().map(|item| self.equal(&left, item))).into()
             }
@@ -174,6 +181,12 @@ impl<'q> Run<'q> {
             (EndsWith, Val::Str(text), Val::Str(part)) => Val::Bool(text.ends_with(&**part)),
             (Contains, Val::Str(text), Val::Str(part)) => Val::Bool(text.contains(&**part)),
             (Matches, Val::Str(text), Val::Str(pattern)) => Val::Bool(self.matches(text, pattern)?),
+            (StartsWith | EndsWith | Contains, ..)
+                if !(left.is(Type::STRING) && right.is(Type::STRING))
+                    && self.departs(Departure::StringTestsNeedStrings) =>
+            {
+                return wrong_type("a string", if left.is(Type::STRING) { &right } else { &left });
+            }
             (StartsWith | EndsWith | Contains, ..) | (Matches, _, Val::Str(_)) => Val::Null,
             (Matches, ..) => return wrong_type("a string", &right),
             _ => return self.arithmetic(operator, left, right),
@@ -192,7 +205,9 @@ impl<'q> Run<'q> {
                 None => self.truth(when, row)?,
                 Some(subject) => {
                     let value = self.eval(when, row)?;
+                    let both_null = subject.is_null() && value.is_null();
                     self.equal(subject, &value)
+                        .or(Some(both_null && self.departs(Departure::NullMatchesNullInCase)))
                 }
             };
             if truth == Some(true) {

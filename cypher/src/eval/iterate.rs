@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::pattern::PATH;
 use super::val::{Order, Val};
 use super::{Eval, EvalError, Row, Run, wrong_type};
+use crate::Departure;
 use crate::ast::*;
 
 impl<'q> Run<'q> {
@@ -68,12 +69,15 @@ impl<'q> Run<'q> {
                 self.with_bound((variable, item.clone()), row, |run, row| run.truth(test, row))
             })
             .collect();
+        let is_two_valued = self.departs(Departure::QuantifiersAreTwoValued);
+        let outcomes =
+            outcomes.into_iter().map(|outcome| Ok(outcome?.or(is_two_valued.then_some(false))));
         match quantifier {
             Quantifier::All => self.lazily(false, outcomes),
             Quantifier::Any => self.lazily(true, outcomes),
             Quantifier::None => Ok(self.lazily(true, outcomes)?.map(|any| !any)),
             Quantifier::Single => {
-                let truths: Vec<Option<bool>> = outcomes.into_iter().collect::<Eval<_>>()?;
+                let truths: Vec<Option<bool>> = outcomes.collect::<Eval<_>>()?;
                 let trues = truths.iter().filter(|truth| **truth == Some(true)).count();
                 Ok((trues > 1 || !truths.contains(&None)).then_some(trues == 1))
             }
@@ -112,7 +116,7 @@ impl<'q> Run<'q> {
     }
 
     pub(super) fn pattern_value(&mut self, pattern: &'q Pattern, row: &Row<'q>) -> Eval<Val> {
-        let matches = self.matches_of(std::slice::from_ref(pattern), None, row)?;
+        let matches = self.matches_of(std::slice::from_ref(pattern), None, None, row)?;
         let mut paths = matches.iter().map(|found| self.variable(PATH, found));
         Ok(match pattern.shortest {
             Some(Shortest::One) => paths.next().transpose()?.unwrap_or(Val::Null),
@@ -141,7 +145,9 @@ impl<'q> Run<'q> {
         map: &'q Expr,
         row: &Row<'q>,
     ) -> Eval<Val> {
-        let mut matches = self.matches_of(std::slice::from_ref(pattern), filter, row)?;
+        let is_used = |variable: &str| map.mentions(|name| name == variable);
+        let mut matches =
+            self.matches_of(std::slice::from_ref(pattern), filter, Some(&is_used), row)?;
         let items = matches.iter_mut().map(|found| self.eval(map, found)).collect::<Eval<_>>()?;
         let list = self.bag(items);
         self.built(list)

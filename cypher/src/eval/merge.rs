@@ -31,7 +31,7 @@ impl<'q> Run<'q> {
         for mut row in rows {
             let request = self.request(clause, pattern, &mut row)?;
             let matches_before =
-                if several { self.matches_of(patterns, None, &row)?.len() } else { 0 };
+                if several { self.matches_of(patterns, None, None, &row)?.len() } else { 0 };
             attempts.push(Attempt { row, request, matches_before, matches: 1, created: false });
         }
         let scans = clause.any(|part| {
@@ -46,7 +46,7 @@ impl<'q> Run<'q> {
         self.watched(scans, |run| {
             for attempt in &mut attempts {
                 run.next_turn();
-                let mut found = run.matches_of(patterns, None, &attempt.row)?;
+                let mut found = run.matches_of(patterns, None, Some(&|_| false), &attempt.row)?;
                 attempt.created = found.is_empty();
                 if attempt.created {
                     let mut row = attempt.row.clone();
@@ -77,7 +77,7 @@ impl<'q> Run<'q> {
                 || attempt.matches == attempt.matches_before
                 || (attempt.matches == 1 && has_twin());
             if !is_explained
-                || self.matches_of(patterns, None, &attempt.row)?.len() != attempt.matches
+                || self.matches_of(patterns, None, None, &attempt.row)?.len() != attempt.matches
             {
                 self.undetermined(ORDER);
             }

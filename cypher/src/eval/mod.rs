@@ -12,6 +12,7 @@ mod compare;
 mod doubt;
 mod element;
 mod expr;
+mod folding;
 pub(crate) mod function;
 mod iterate;
 mod merge;

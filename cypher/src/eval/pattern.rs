@@ -1,13 +1,15 @@
 //! Pattern matching, by backtracking from left to right.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use gdbfuzz_graph::Id;
+use itertools::Itertools;
 
 use super::access::Place;
 use super::compare::identical;
 use super::element::DELETED;
-use super::val::{Trail, Val};
+use super::val::{Doubt, Trail, Val};
 use super::{Eval, EvalError, Row, Run, get, wrong_type};
 use crate::Departure;
 use crate::ast::*;
@@ -24,10 +26,14 @@ pub(super) struct Search<'q> {
     pub row: Row<'q>,
     /// The nodes and relationships of all the patterns so far.
     pub trail: Trail,
+    /// The length of the trail at the end of each hop.
+    pub hop_ends: Vec<usize>,
     /// Conditions that use a variable which is bound further on.
     pub waiting: Vec<(Conditions<'q>, Val, Row<'q>)>,
     /// Whether a shortest path has been asked for from a node to itself.
     pub has_same_ends: bool,
+    /// Whether the engine may not find this match.
+    is_murky: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,11 +62,13 @@ impl Search<'_> {
 }
 
 impl<'q> Run<'q> {
-    /// `row` with each match of the patterns of one MATCH that passes the filter.
+    /// `row` with each match of the patterns of one MATCH that passes the filter. `is_used` tells
+    /// which variables the query refers to, or is None if the number of matches does not matter.
     pub(super) fn matches_of(
         &mut self,
         patterns: &'q [Pattern],
         filter: Option<&'q Expr>,
+        is_used: Option<&dyn Fn(&str) -> bool>,
         row: &Row<'q>,
     ) -> Eval<Vec<Row<'q>>> {
         let mut search = Search {
@@ -68,12 +76,21 @@ impl<'q> Run<'q> {
             filter,
             row: row.clone(),
             trail: Trail::default(),
+            hop_ends: Vec::new(),
             waiting: Vec::new(),
             has_same_ends: false,
+            is_murky: false,
         };
-        let mut found = Vec::new();
+        let is_used = is_used.filter(|_| self.departs(Departure::UnreferencedRelationshipsFold));
+        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
         self.patterns(patterns, &mut search, &mut |run, search| {
             if run.waiting_hold(search, 0)? && run.keeps(search)? {
+                if search.is_murky {
+                    run.undetermined("the engine may end a path at a node that it has met");
+                }
+                if is_used.is_some_and(|is_used| !seen.insert(run.unfolded(search, is_used))) {
+                    run.undetermined("the engine may count parallel relationships once");
+                }
                 run.push_row(&mut found, search.row.clone())?;
             }
             Ok(())
@@ -146,11 +163,14 @@ impl<'q> Run<'q> {
     fn hops(&mut self, hops: &'q [Hop], search: &mut Search<'q>, then: Then<'_, 'q>) -> Eval<()> {
         let Some((hop, rest)) = hops.split_first() else { return then(self, search) };
         let then: Then = &mut |run, search| {
-            run.at_node(&hop.node, search, &mut |run, search| run.hops(rest, search, then))
+            search.hop_ends.push(search.trail.relationships.len());
+            run.at_node(&hop.node, search, &mut |run, search| run.hops(rest, search, then))?;
+            search.hop_ends.pop();
+            Ok(())
         };
         match &hop.link {
             Link::Relationship(one @ RelationshipPattern { length: None, .. }) => {
-                self.step(one, one.variable.as_deref(), search, then)
+                self.step(one, search.trail.relationships.len(), search, then)
             }
             Link::Relationship(several @ RelationshipPattern { length: Some(length), .. }) => {
                 self.walk(several, *length, search.trail.relationships.len(), search, then)
@@ -187,20 +207,19 @@ impl<'q> Run<'q> {
         })
     }
 
-    /// Follows one relationship.
+    /// Follows one relationship of a pattern whose part of the trail begins at `first`.
     pub(super) fn step(
         &mut self,
         pattern: &'q RelationshipPattern,
-        variable: Option<&'q str>,
+        first: usize,
         search: &mut Search<'q>,
         then: Then<'_, 'q>,
     ) -> Eval<()> {
         let conditions =
             Conditions { properties: pattern.properties.as_ref(), filter: pattern.filter.as_ref() };
+        let variable = pattern.variable.as_deref().filter(|_| pattern.length.is_none());
         for (id, next) in self.links(search.here(), pattern)? {
-            if search.trail.relationships.contains(&id)
-                && !self.departs(Departure::RelationshipReuse)
-            {
+            if !self.may_follow(id, pattern, search.trail.relationships.split_at(first)) {
                 continue;
             }
             search.trail.relationships.push(id);
@@ -212,6 +231,24 @@ impl<'q> Run<'q> {
             search.trail.nodes.pop();
         }
         Ok(())
+    }
+
+    /// A MATCH uses a relationship once: in its earlier parts, or in this pattern's own.
+    fn may_follow(
+        &mut self,
+        id: Id,
+        pattern: &RelationshipPattern,
+        (earlier, own): (&[Id], &[Id]),
+    ) -> bool {
+        if !own.contains(&id) {
+            return !earlier.contains(&id) || self.departs(Departure::RelationshipReuse);
+        }
+        if pattern.length.is_some_and(|length| length.max == Some(length.min))
+            && self.departs(Departure::FixedLengthsAreHops)
+        {
+            self.undetermined("the engine may use a relationship twice in a path of fixed length");
+        }
+        self.departs(Departure::VariableLengthWalks)
     }
 
     /// The relationships of a node that have the pattern's direction and type, with their far ends.
@@ -240,17 +277,25 @@ impl<'q> Run<'q> {
         search: &mut Search<'q>,
         then: Then<'_, 'q>,
     ) -> Eval<()> {
-        let taken = search.trail.relationships.len() - first;
+        let (taken, was_murky) = (search.trail.relationships.len() - first, search.is_murky);
         if length.max.is_some_and(|max| max < length.min) {
             return Ok(());
         }
         if taken >= length.min as usize {
+            let passed = &search.trail.nodes[search.trail.nodes.len() - taken - 1..];
+            // The engine may walk from either end.
+            if self.departs(Departure::PathsEndAtRepeatedNode)
+                && !(passed[1..].iter().all_unique() && passed[..taken].iter().all_unique())
+            {
+                search.is_murky = true;
+            }
             self.bind_walked(pattern, first, search, then)?;
+            search.is_murky = was_murky;
         }
         if length.max.is_some_and(|max| taken >= max as usize) {
             return Ok(());
         }
-        self.step(pattern, None, search, &mut |run, search| {
+        self.step(pattern, first, search, &mut |run, search| {
             run.walk(pattern, length, first, search, then)
         })
     }
@@ -265,6 +310,9 @@ impl<'q> Run<'q> {
         let Some(variable) = &pattern.variable else { return then(self, search) };
         let mut walked = search.trail.relationships[first..].iter().copied().map(Val::Rel);
         let value = match pattern.length {
+            Some(_) if self.departs(Departure::VariableLengthBindsPath) => {
+                Val::list(walked).doubted(Doubt::Choice("the engine binds a path, not a list"))
+            }
             Some(_) => Val::list(walked),
             None => walked.next().unwrap_or(Val::Null),
         };

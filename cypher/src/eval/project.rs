@@ -154,7 +154,10 @@ impl<'q> Run<'q> {
             (uncut, window.start - reach.start..window.end - reach.start)
         });
         for (index, slot) in doubted {
-            rows[index][slot].1 = rows[index][slot].1.clone().doubted(Doubt::Cut);
+            rows[index][slot].1 = rows[index][slot]
+                .1
+                .clone()
+                .doubted(Doubt::Choice("SKIP or LIMIT cuts through tied rows"));
         }
         Ok(Output { rows: rows.drain(window).collect(), ordered, uncut })
     }

@@ -11,6 +11,8 @@ use super::val::{Doubt, Trail, Val};
 use super::{ErrorKind, Eval, Row, Run, failure};
 use crate::ast::*;
 
+pub(super) const TIE: Doubt = Doubt::Choice("shortest paths tie");
+
 /// For each two ends, the shortest paths so far with the variables that each binds.
 type Best<'q> = BTreeMap<(Id, Id), Vec<(Rc<Trail>, Row<'q>)>>;
 
@@ -30,7 +32,7 @@ impl<'q> Run<'q> {
                 let rows: Vec<Row> = paths.iter().map(|(_, row)| row.clone()).collect();
                 paths.truncate(1);
                 for slot in differing_slots(&rows) {
-                    paths[0].1[slot].1 = rows[0][slot].1.clone().doubted(Doubt::ShortestTie);
+                    paths[0].1[slot].1 = rows[0][slot].1.clone().doubted(TIE);
                 }
             }
             let had_same_ends = search.has_same_ends;
@@ -102,12 +104,15 @@ impl<'q> Run<'q> {
             return Ok(());
         }
         *known = taken;
+        // A single relationship has bound its variable already.
+        if link.length.is_none() && taken > 0 {
+            return then(self, search);
+        }
         self.bind_walked(link, first, search, then)?;
-        if link.length.map_or(Some(1), |length| length.max).is_some_and(|max| taken >= max as usize)
-        {
+        if link.length.and_then(|length| length.max).is_some_and(|max| taken >= max as usize) {
             return Ok(());
         }
-        self.step(link, None, search, &mut |run, search| {
+        self.step(link, first, search, &mut |run, search| {
             run.spread(link, first, nearest, search, then)
         })
     }

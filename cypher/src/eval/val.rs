@@ -42,11 +42,9 @@ pub(crate) enum Doubt {
     Form,
     /// It may be any float within this distance.
     Error(f64),
-    /// It came from one of several tied rows. Only a variable holds this, and reading the
-    /// variable makes the answer undetermined.
-    Cut,
-    /// Like `Cut`, from one of several shortest paths.
-    ShortestTie,
+    /// It may be anything, for this reason. Only a variable holds this, and the answer is
+    /// undetermined only if the variable is read.
+    Choice(&'static str),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,6 +94,10 @@ impl Val {
 
     pub fn is_null(&self) -> bool {
         matches!(self, Val::Null)
+    }
+
+    pub fn is_element(&self) -> bool {
+        matches!(self, Val::Node(_) | Val::Rel(_) | Val::Path(_))
     }
 
     pub fn float(&self) -> Option<f64> {

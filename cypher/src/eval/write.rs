@@ -12,8 +12,8 @@ use super::element::DELETED;
 use super::store::check_unique;
 use super::val::{Entries, Order, Trail, Val};
 use super::{ErrorKind, Eval, Row, Run, failure, get, unsupported, wrong_type};
-use crate::Type;
 use crate::ast::*;
+use crate::{Departure, Type};
 
 impl<'q> Run<'q> {
     pub(super) fn update(
@@ -301,7 +301,7 @@ impl<'q> Run<'q> {
         let attached = (self.graph.relationships.values())
             .filter(|each| nodes.contains(&each.start) || nodes.contains(&each.end));
         let attached: BTreeSet<Id> = attached.map(|each| each.id).collect();
-        if detach {
+        if detach || self.departs(Departure::DeleteDetaches) {
             relationships.extend(attached);
         } else {
             // An engine may refuse at once, though a later clause deletes the relationships.

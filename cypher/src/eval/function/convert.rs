@@ -1,6 +1,10 @@
 //! Conversions between types.
 
+use chrono::Datelike;
+use gdbfuzz_graph::Value;
+
 use super::misfit;
+use crate::Departure;
 use crate::eval::{ErrorKind, Eval, EvalError, Run, Val, failure, temporal, wrong_type};
 
 const SPELLING: &str = "engines differ on whether this text is a number or a boolean";
@@ -15,13 +19,29 @@ impl Run<'_> {
             Val::Bool(boolean) => Ok(boolean.to_string()),
             Val::Int(integer) => Ok(integer.to_string()),
             Val::Float(float) => Ok(self.float_text(*float)),
-            Val::Atom(atom) => temporal::text(atom),
+            Val::Atom(atom) => {
+                let is_plain_date =
+                    matches!(**atom, Value::Date(date) if (1000..=9999).contains(&date.year()));
+                if !is_plain_date && self.departs(Departure::OwnTemporalText) {
+                    self.undetermined("the engine writes this value in its own way");
+                }
+                temporal::text(atom)
+            }
             other => wrong_type("a value that has a text", other),
         }
     }
 
     /// As Java writes it.
     fn float_text(&mut self, float: f64) -> String {
+        if self.departs(Departure::FloatTextIsPlain) {
+            return float.to_string();
+        }
+        if self.departs(Departure::FloatTextHasSixDecimals) {
+            if float.is_nan() {
+                self.undetermined("the text of NaN shows its sign bit");
+            }
+            return format!("{float:.6}");
+        }
         if float.is_infinite() {
             return if float > 0.0 { "Infinity" } else { "-Infinity" }.into();
         }
@@ -57,6 +77,8 @@ pub(crate) fn to_string(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 
 pub(crate) fn to_integer(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let fits = |float: f64| float.abs() < -(i64::MIN as f64);
+    let floors = run.departs(Departure::ToIntegerFloors);
+    let whole = |float: f64| Val::Int(if floors { float.floor() } else { float } as i64);
     match &arguments[0] {
         Val::Int(integer) => Ok(Val::Int(*integer)),
         Val::Bool(boolean) => Ok(Val::Int(i64::from(*boolean))),
@@ -64,12 +86,13 @@ pub(crate) fn to_integer(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
             if !fits(*float) {
                 run.undetermined("a float that no integer is near is made an integer");
             }
-            Ok(Val::Int(*float as i64))
+            Ok(whole(*float))
         }
         Val::Str(text) => match (text.parse(), run.spelt_number(text)) {
             (Ok(integer), _) => Ok(Val::Int(integer)),
             (_, None) => Ok(Val::Null),
-            (_, Some(float)) if float.abs() < 1e15 => Ok(Val::Int(float as i64)),
+            _ if run.departs(Departure::NarrowConversions) => Ok(Val::Null),
+            (_, Some(float)) if float.abs() < 1e15 => Ok(whole(float)),
             _ => failure(ErrorKind::ArgumentError, "this text is too large for an integer"),
         },
         other => wrong_type("a number, string or boolean", other),
@@ -91,6 +114,7 @@ pub(crate) fn to_float(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 pub(crate) fn to_boolean(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     match &arguments[0] {
         Val::Bool(boolean) => Ok(Val::Bool(*boolean)),
+        Val::Int(_) if run.departs(Departure::NarrowConversions) => Ok(Val::Null),
         Val::Int(integer) => Ok(Val::Bool(*integer != 0)),
         Val::Str(text) => {
             let truth = text.trim().to_ascii_lowercase().parse::<bool>().ok();

@@ -2,11 +2,16 @@
 
 use std::rc::Rc;
 
+use gdbfuzz_graph::{Id, Relationship};
+
 use super::misfit;
+use crate::Departure;
+use crate::eval::element::IDS;
 use crate::eval::{ErrorKind, Eval, Run, Val, failure};
 
-pub(crate) fn size(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+pub(crate) fn size(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(Val::Int(match &arguments[0] {
+        Val::Str(text) if run.departs(Departure::SizeCountsBytes) => text.len(),
         Val::Str(text) => text.chars().count(),
         Val::List(items, _) => items.len(),
         Val::Map(entries) => entries.len(),
@@ -57,6 +62,9 @@ pub(crate) fn keys(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 }
 
 pub(crate) fn properties(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    if !arguments[0].is_element() && run.departs(Departure::NarrowConversions) {
+        return Ok(Val::Null);
+    }
     Ok(Val::Map(Rc::new(run.entries(&arguments[0])?)))
 }
 
@@ -71,14 +79,20 @@ pub(crate) fn type_name(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(run.relationship(id)?.kind.as_str().into())
 }
 
-pub(crate) fn start_node(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+fn end(run: &mut Run, arguments: &[Val], pick: fn(&Relationship) -> Id) -> Eval<Val> {
     let [Val::Rel(id)] = *arguments else { return misfit() };
-    Ok(Val::Node(run.relationship(id)?.start))
+    if run.departs(Departure::NestedElementsAreIds) {
+        run.undetermined(IDS);
+    }
+    Ok(Val::Node(pick(run.relationship(id)?)))
+}
+
+pub(crate) fn start_node(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    end(run, arguments, |relationship| relationship.start)
 }
 
 pub(crate) fn end_node(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    let [Val::Rel(id)] = *arguments else { return misfit() };
-    Ok(Val::Node(run.relationship(id)?.end))
+    end(run, arguments, |relationship| relationship.end)
 }
 
 pub(crate) fn nodes(_: &mut Run, arguments: &[Val]) -> Eval<Val> {

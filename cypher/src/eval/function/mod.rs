@@ -9,7 +9,8 @@ pub(crate) mod text;
 use itertools::Itertools;
 
 use super::doubt::LIBRARY_ERROR;
-use super::val::{Doubt, Val};
+use super::shortest::TIE;
+use super::val::Val;
 use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, unsupported};
 use crate::ast::Expr;
 use crate::{FUNCTIONS, Function};
@@ -42,9 +43,9 @@ impl<'q> Run<'q> {
             }
             // Shortest paths that tie have one length.
             ("length", [Expr::Variable(path)])
-                if let Some(tied) = get(row, path)
-                    && let (Some(Doubt::ShortestTie), Val::Path(trail)) =
-                        (tied.doubt(), tied.plain()) =>
+                if let Some(Val::Open(open)) = get(row, path)
+                    && let (Val::Path(trail), doubt) = &**open
+                    && *doubt == TIE =>
             {
                 return Ok(Val::Int(trail.relationships.len() as i64));
             }

@@ -1,4 +1,5 @@
 use super::misfit;
+use crate::Departure;
 use crate::eval::arithmetic::EXACT_INTEGERS;
 use crate::eval::val::Doubt;
 use crate::eval::{Eval, Run, Val};
@@ -23,23 +24,37 @@ pub(crate) fn sign(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(Val::Int(i64::from(number > 0.0) - i64::from(number < 0.0)))
 }
 
-pub(crate) fn ceil(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    Ok(Val::Float(float(&arguments[0]).ceil()))
+fn whole(run: &Run, number: &Val, rounded: f64) -> Val {
+    match number {
+        Val::Int(_) if run.departs(Departure::RoundingKeepsIntegers) => number.clone(),
+        _ => Val::Float(rounded),
+    }
 }
 
-pub(crate) fn floor(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    Ok(Val::Float(float(&arguments[0]).floor()))
+pub(crate) fn ceil(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    Ok(whole(run, &arguments[0], float(&arguments[0]).ceil()))
+}
+
+pub(crate) fn floor(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    Ok(whole(run, &arguments[0], float(&arguments[0]).floor()))
 }
 
 /// A half goes up, towards positive infinity.
 pub(crate) fn round(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let number = float(&arguments[0]);
+    if run.departs(Departure::RoundsHalfAwayFromZero) {
+        return Ok(whole(run, &arguments[0], number.round()));
+    }
     if number.is_nan() || number.abs() > EXACT_INTEGERS {
         run.undetermined("engines round through a 64-bit integer, or do not");
     }
     let rounded = if number - number.floor() >= 0.5 { number.ceil() } else { number.floor() };
     let has_open_sign = rounded == 0.0 && number.is_sign_negative();
-    Ok(if has_open_sign { Val::Float(0.0).doubted(Doubt::Form) } else { Val::Float(rounded) })
+    Ok(if has_open_sign {
+        Val::Float(0.0).doubted(Doubt::Form)
+    } else {
+        whole(run, &arguments[0], rounded)
+    })
 }
 
 pub(crate) fn is_nan(_: &mut Run, arguments: &[Val]) -> Eval<Val> {

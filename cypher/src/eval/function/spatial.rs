@@ -1,6 +1,7 @@
 use gdbfuzz_graph::{Point, Value};
 
 use super::misfit;
+use crate::Departure;
 use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
 
 const EARTH_RADIUS_METRES: f64 = 6_378_140.0;
@@ -33,6 +34,8 @@ pub(crate) fn point(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let (Some(x), Some(y)) = (x, y) else {
         return failure(ErrorKind::ArgumentError, "a point needs two coordinates");
     };
+    let is_single = run.departs(Departure::SinglePrecisionPoints);
+    let [x, y] = [x, y].map(|each| if is_single { f64::from(each as f32) } else { each });
     let by_keys = 2 * usize::from(entries.contains_key("longitude")) + usize::from(z.is_some());
     let point = Point { srid: named.unwrap_or(&SYSTEMS[by_keys]).0, x, y, z };
     if ![x, y, z.unwrap_or(0.0)].iter().all(|each| each.is_finite())
@@ -95,7 +98,9 @@ pub(crate) fn distance(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let angle = 2.0 * share.sqrt().atan2((1.0 - share).sqrt());
     let metres = (angle * (EARTH_RADIUS_METRES + (heights.0 + heights.1) / 2.0)).hypot(rise);
     // The formula loses digits between close points and between opposite ones.
-    let error = EARTH_RADIUS_METRES * 8.0 * f64::EPSILON / (1.0 - share).max(0.0).sqrt();
+    let is_single = run.departs(Departure::SinglePrecisionPoints);
+    let precision = if is_single { f32::EPSILON.into() } else { f64::EPSILON };
+    let error = EARTH_RADIUS_METRES * 8.0 * precision / (1.0 - share).max(0.0).sqrt();
     Ok(if from == to { Val::Float(0.0) } else { run.inexact(metres, error) })
 }
 

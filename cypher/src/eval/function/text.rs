@@ -1,6 +1,7 @@
 //! String functions. They count characters, not bytes.
 
 use super::misfit;
+use crate::Departure;
 use crate::eval::{ErrorKind, Eval, Run, Val, failure};
 
 fn mapped(arguments: &[Val], map: impl FnOnce(&str) -> String) -> Eval<Val> {
@@ -10,12 +11,23 @@ fn mapped(arguments: &[Val], map: impl FnOnce(&str) -> String) -> Eval<Val> {
     }
 }
 
-pub(crate) fn to_lower(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    mapped(arguments, str::to_lowercase)
+fn recased(run: &mut Run, arguments: &[Val], recase: fn(&str) -> String) -> Eval<Val> {
+    mapped(arguments, |text| {
+        let recased = recase(text);
+        let is_one_to_one = recased.chars().count() == text.chars().count() && !text.contains('Σ');
+        if !is_one_to_one && run.departs(Departure::CaseMapsOneToOne) {
+            run.undetermined("the engine has its own case for this character");
+        }
+        recased
+    })
 }
 
-pub(crate) fn to_upper(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    mapped(arguments, str::to_uppercase)
+pub(crate) fn to_lower(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    recased(run, arguments, str::to_lowercase)
+}
+
+pub(crate) fn to_upper(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    recased(run, arguments, str::to_uppercase)
 }
 
 fn trimmed(run: &mut Run, arguments: &[Val], start: bool, end: bool) -> Eval<Val> {
@@ -24,6 +36,9 @@ fn trimmed(run: &mut Run, arguments: &[Val], start: bool, end: bool) -> Eval<Val
         String::from(if end { text.trim_end_matches(is_space) } else { text })
     };
     mapped(arguments, |text| {
+        if run.departs(Departure::TrimsOnlySpaces) {
+            return without(text, &|character| character == ' ');
+        }
         let trimmed = without(text, &|character| character.is_ascii_whitespace());
         if trimmed
             != without(text, &|character| character.is_whitespace() || character.is_control())

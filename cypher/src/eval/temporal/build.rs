@@ -1,14 +1,14 @@
 //! `date`, `time` and the other constructors, from a string, a map or another value.
 
-use chrono::{Datelike, Days, NaiveDate, NaiveTime, TimeDelta, Weekday};
+use chrono::{Datelike, Days, NaiveDate, NaiveTime, TimeDelta, Timelike, Weekday};
 
 use super::iso::{self, Fields};
 use super::{
     Instant, bad_argument, date_field, named_zone, out_of_range, quarter_start, time_field,
 };
-use crate::Kind;
 use crate::eval::val::Entries;
 use crate::eval::{Eval, Run, Val, unsupported};
+use crate::{Departure, Kind};
 
 /// The ways to name a day within a year, each from its largest unit.
 const CALENDARS: [&[&str]; 4] =
@@ -63,6 +63,11 @@ fn construct(run: &mut Run, kind: Kind, arguments: &[Val]) -> Eval<Val> {
         let moved = made.local().checked_add_signed(TimeDelta::seconds((new - old).into()));
         let Some(moved) = moved else { return out_of_range() };
         (made.date, made.time) = (Some(moved.date()), Some(moved.time()));
+    }
+    super::note_fraction(run, made.local().nanosecond());
+    let loses_offset = kind == Kind::DateTime || (kind == Kind::Time && made.offset.is_none());
+    if loses_offset && run.departs(Departure::OffsetsDoNotCount) {
+        run.undetermined("the engine makes a local value here");
     }
     Ok(made.to(kind))
 }

@@ -7,6 +7,7 @@ use gdbfuzz_graph::{Duration, Value};
 use regex::Regex;
 
 use super::{Instant, bad_argument, out_of_range};
+use crate::Departure;
 use crate::ast::BinaryOp;
 use crate::eval::arithmetic::mismatch;
 use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
@@ -56,18 +57,34 @@ pub(super) fn nanos(span: TimeDelta) -> i128 {
     i128::from(span.num_seconds()) * SECOND + i128::from(span.subsec_nanos())
 }
 
-fn from_parts([months, days, nanos]: Parts) -> Eval<Val> {
+fn from_parts(run: &mut Run, [months, days, nanos]: Parts) -> Eval<Val> {
     let fits = |nanos: i128| i64::try_from(nanos / SECOND).is_ok();
     let sizes = [months.saturating_mul(MEAN_MONTH), days.saturating_mul(DAY), nanos];
     if !sizes.into_iter().all(fits) || !fits(sizes.iter().sum()) {
         return failure(ErrorKind::ArithmeticError, "the duration is too long");
     }
+    let mut parts = [months, days, nanos];
+    if run.departs(Departure::DurationsAreInstants) {
+        parts = since_1970(parts).map_or_else(out_of_range, Ok)?;
+    }
+    let [months, days, nanos] = parts;
+    super::note_fraction(run, nanos.rem_euclid(SECOND) as u32);
     Ok(Val::atom(Value::Duration(Duration {
         months: months as i64,
         days: days as i64,
         seconds: nanos.div_euclid(SECOND) as i64,
         nanos: nanos.rem_euclid(SECOND) as u32,
     })))
+}
+
+/// The whole months, whole days and rest that lead from the start of 1970 to where `parts` do.
+fn since_1970([months, days, nanos]: Parts) -> Option<Parts> {
+    let epoch = NaiveDateTime::default();
+    let end = plus_nanos(plus_months(epoch, months)?, days * DAY + nanos)?;
+    let month = NaiveDateTime::from(end.date().with_day(1)?);
+    let months = whole_months(epoch, month) + i128::from(end < epoch && end != month);
+    let rest = self::nanos(end - plus_months(epoch, months)?);
+    Some([months, rest / DAY, rest % DAY])
 }
 
 /// A fraction of a month spills into days, and a fraction of a day into seconds.
@@ -82,7 +99,7 @@ fn from_fractions(run: &mut Run, [months, days, nanos]: [f64; 3]) -> Eval<Val> {
     }
     let days = days + months.fract() * (MEAN_MONTH / SECOND) as f64 / 86_400.0;
     let spilt = (days.fract() * 86_400e3).round() as i128 * 1_000_000;
-    from_parts([months as i128, days as i128, spilt + nanos as i128])
+    from_parts(run, [months as i128, days as i128, spilt + nanos as i128])
 }
 
 pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
@@ -127,7 +144,7 @@ pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
         _ => return bad_argument("a duration is made from a string or a map"),
     }
     if fractions == [0.0; 3] {
-        return from_parts(whole.map(|part| part * sign));
+        return from_parts(run, whole.map(|part| part * sign));
     }
     from_fractions(run, [0, 1, 2].map(|part| (whole[part] as f64 + fractions[part]) * sign as f64))
 }
@@ -180,13 +197,13 @@ pub(crate) fn arithmetic(run: &mut Run, operator: BinaryOp, left: &Val, right: &
     let sign = if operator == Subtract { -1 } else { 1 };
     match (operator, as_parts(left), as_parts(right), right) {
         (Add | Subtract, Some(left), Some(right), _) => {
-            from_parts([0, 1, 2].map(|part| left[part] + sign * right[part]))
+            from_parts(run, [0, 1, 2].map(|part| left[part] + sign * right[part]))
         }
-        (Add | Subtract, None, Some(span), _) => shifted(left, span.map(|part| sign * part)),
-        (Add, Some(span), None, _) => shifted(right, span),
+        (Add | Subtract, None, Some(span), _) => shifted(run, left, span.map(|part| sign * part)),
+        (Add, Some(span), None, _) => shifted(run, right, span),
         (Multiply, None, Some(_), _) => arithmetic(run, operator, right, left),
         (Multiply, Some(span), _, Val::Int(factor)) => {
-            from_parts(span.map(|part| part.saturating_mul((*factor).into())))
+            from_parts(run, span.map(|part| part.saturating_mul((*factor).into())))
         }
         (Multiply, Some(span), _, Val::Float(factor)) => {
             from_fractions(run, span.map(|part| part as f64 * factor))
@@ -198,25 +215,31 @@ pub(crate) fn arithmetic(run: &mut Run, operator: BinaryOp, left: &Val, right: &
     }
 }
 
+fn plus_nanos(at: NaiveDateTime, nanos: i128) -> Option<NaiveDateTime> {
+    let seconds = nanos.div_euclid(SECOND).try_into().ok()?;
+    at.checked_add_signed(TimeDelta::new(seconds, nanos.rem_euclid(SECOND) as u32)?)
+}
+
 fn plus_months(at: NaiveDateTime, months: i128) -> Option<NaiveDateTime> {
     let size = Months::new(months.unsigned_abs().try_into().ok()?);
     if months < 0 { at.checked_sub_months(size) } else { at.checked_add_months(size) }
 }
 
 /// A date takes only whole days from the seconds, and a time takes nothing but the seconds.
-fn shifted(value: &Val, [months, days, nanos]: Parts) -> Eval<Val> {
+fn shifted(run: &Run, value: &Val, [months, days, nanos]: Parts) -> Eval<Val> {
     let instant = Instant::given(value)?;
     let (months, nanos) = match (instant.date, instant.time) {
         (None, _) => (0, nanos % DAY),
+        (_, None) if run.departs(Departure::DatesIgnoreHours) => (months, days * DAY),
         (_, None) => (months, (days + nanos.div_euclid(SECOND) / 86_400) * DAY),
         _ => (months, days * DAY + nanos),
     };
     let moved = || {
-        let span = TimeDelta::new(
-            nanos.div_euclid(SECOND).try_into().ok()?,
-            nanos.rem_euclid(SECOND) as u32,
-        )?;
-        plus_months(instant.local(), months)?.checked_add_signed(span)
+        let start = instant.local();
+        let later = plus_months(start, months)?;
+        let lost_days =
+            if run.departs(Departure::MonthEndsOverflow) { start.day() - later.day() } else { 0 };
+        plus_nanos(later, nanos + i128::from(lost_days) * DAY)
     };
     let Some(moved) = moved() else { return out_of_range() };
     Ok(Instant { date: Some(moved.date()), time: Some(moved.time()), ..instant }
@@ -245,21 +268,21 @@ fn whole_months(from: NaiveDateTime, to: NaiveDateTime) -> i128 {
     (place(last_whole_day.unwrap_or(to.date())) - place(from.date())) / 32
 }
 
-pub(crate) fn between(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
+pub(crate) fn between(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let (from, to) = ends(arguments)?;
     let months = whole_months(from, to);
     let Some(from) = plus_months(from, months) else { return out_of_range() };
-    from_parts([months, nanos(to - from) / DAY, nanos(to - from) % DAY])
+    from_parts(run, [months, nanos(to - from) / DAY, nanos(to - from) % DAY])
 }
 
-pub(crate) fn in_months(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts([whole_months(from, to), 0, 0]))
+pub(crate) fn in_months(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts(run, [whole_months(from, to), 0, 0]))
 }
 
-pub(crate) fn in_days(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts([0, nanos(to - from) / DAY, 0]))
+pub(crate) fn in_days(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts(run, [0, nanos(to - from) / DAY, 0]))
 }
 
-pub(crate) fn in_seconds(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts([0, 0, nanos(to - from)]))
+pub(crate) fn in_seconds(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    ends(arguments).and_then(|(from, to)| from_parts(run, [0, 0, nanos(to - from)]))
 }

@@ -13,8 +13,8 @@ pub(crate) use duration::{between, duration, in_days, in_months, in_seconds};
 use gdbfuzz_graph::{DateTime, Time, Value};
 
 use super::function::spatial;
-use super::{ErrorKind, Eval, Val, failure, unsupported};
-use crate::Kind;
+use super::{ErrorKind, Eval, Run, Val, failure, unsupported};
+use crate::{Departure, Kind};
 
 /// Any date or time, as the parts that it has.
 #[derive(Clone, Copy, Default)]
@@ -73,6 +73,12 @@ impl Instant {
     }
 }
 
+fn note_fraction(run: &mut Run, nanos: u32) {
+    if nanos != 0 && run.departs(Departure::CoarseTime) {
+        run.undetermined("the engine may drop a fraction of a second");
+    }
+}
+
 fn named_zone<T>() -> Eval<T> {
     unsupported("named time zones")
 }
@@ -99,6 +105,10 @@ pub(super) fn order(left: &Value, right: &Value) -> Ordering {
         }
         _ => moment(left).cmp(&moment(right)).then_with(|| left.cmp(right)),
     }
+}
+
+pub(super) fn same_moment(left: &Value, right: &Value) -> bool {
+    left == right || (is_instant(left) && !firmly_ordered(left, right))
 }
 
 /// Points have no order, and neither have two spellings of one moment or one length of time.
@@ -170,10 +180,15 @@ fn time_field(time: NaiveTime, key: &str) -> Option<i64> {
 }
 
 /// `value.key`, for a temporal value or a point.
-pub(super) fn component(value: &Value, key: &str) -> Eval<Val> {
+pub(super) fn component(run: &mut Run, value: &Value, key: &str) -> Eval<Val> {
     let instant = match value {
         Value::Point(point) => return spatial::component(point, key),
-        Value::Duration(duration) => return duration::component(duration, key),
+        Value::Duration(duration) => {
+            if run.departs(Departure::DurationsAreInstants) {
+                run.undetermined("the engine has its own components of a duration");
+            }
+            return duration::component(duration, key);
+        }
         Value::DateTime(DateTime { zone: Some(zone), .. }) if key == "timezone" => {
             return Ok(Val::Str(zone.clone()));
         }
