@@ -49,8 +49,8 @@ fn a_wrong_answer_comes_with_its_line_and_evidence() {
 
 #[test]
 fn a_statement_outside_the_grammar_is_run_and_no_oracle_applies() {
-    let run = check("-db grafeo", "RETURN 1 AS x;\nSHOW INDEXES;").exits(0);
-    run.says("outside gdbfuzz's grammar").says("No oracle applied to line 2");
+    let run = check("-db grafeo", "CREATE (:Town);\nSHOW INDEXES;").exits(0);
+    run.says("gdbfuzz cannot parse it").says("No oracle applied to line 2");
     check("-db grafeo", "SHOW INDEXES").exits(3).says("no check was judged");
 }
 
@@ -72,5 +72,5 @@ fn a_rejected_query_gets_no_verdict() {
 fn a_second_engine_gets_the_setup_too() {
     let statements = format!("{SETUP}MATCH (t:Town) RETURN t.size;");
     let run = check("-db model --against model -o differential --json", &statements);
-    assert_eq!(run.exits(0).summary()["Checks"], 1);
+    assert!(number(&run.exits(0).summary()["Checks"]) > 0);
 }

@@ -12,7 +12,7 @@ fn case(body: &str) -> String {
 
 #[test]
 fn a_format_1_file_still_replays() {
-    let run = replay("--json", include_str!("../../case/tests/case/format-1.test"));
+    let run = replay("-db model --json", include_str!("../../case/tests/case/format-1.test"));
     assert_eq!(run.exits(0).summary()["Checks"], 2);
 }
 

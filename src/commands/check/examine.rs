@@ -159,6 +159,7 @@ impl Examiner<'_> {
             answers: Vec::new(),
         };
         let record = self.executor.run_with(&script.case, &mut watcher)?;
+        watcher.tally.restarts += record.restarts;
         Ok((record, watcher.answers))
     }
 }
