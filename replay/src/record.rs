@@ -33,7 +33,7 @@ pub enum Outcome {
     },
     /// Every result arrived, but the check could not be judged.
     Void(Void),
-    /// The observer left the check out.
+    /// The observer left the check out, or its query had already hung in this run.
     Skipped,
     /// An earlier failure left the database in a state that this step cannot rely on.
     StateUnknown,

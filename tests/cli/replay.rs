@@ -77,7 +77,7 @@ fn a_bad_file_is_status_2_with_its_line_and_cause() {
 
 #[test]
 fn no_text_can_act_on_the_terminal() {
-    let text = "RETURN '\u{1b}[2J\u{9b}\u{202e}' AS `\u{1b}]0;title\u{7}`\nRETURN \u{1b}[31m]";
+    let text = "RETURN '\u{1b}[2J\u{9b}\u{202e}' AS `\u{1b}]0;title\u{7}`\nRETURN \u{9b}31m";
     for flags in ["-db model", "-db model --json"] {
         let run = replay(flags, text).says("[2J").says("title");
         assert!(run.stdout.chars().all(|each| each == '\n' || (' '..='~').contains(&each)));

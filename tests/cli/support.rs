@@ -16,7 +16,7 @@ pub struct Run {
     pub stderr: String,
 }
 
-/// A run with `--json` that has not ended. It is killed if the test fails.
+/// A process that has not ended. It is killed if the test fails.
 pub struct Running {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
@@ -63,11 +63,9 @@ impl Folder {
         Run { exit: output.status.code().expect("an exit status"), stdout, stderr }
     }
 
+    /// With `--json`.
     pub fn spawn(&self, arguments: &str) -> Running {
-        let mut child =
-            self.command(arguments).arg("--json").stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
-        Running { child, lines }
+        Running::start(self.command(arguments).arg("--json"))
     }
 }
 
@@ -106,6 +104,16 @@ impl Run {
 }
 
 impl Running {
+    pub fn start(command: &mut Command) -> Running {
+        let mut child = command.stdout(Stdio::piped()).spawn().expect("the program starts");
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        Running { child, lines }
+    }
+
+    pub fn await_line(&mut self, text: &str) {
+        assert!(self.lines.any(|line| line.unwrap().contains(text)), "it never said {text:?}");
+    }
+
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -76,6 +76,10 @@ impl Input {
             let cause = "there is a NUL byte: save the file as UTF-8 text".into();
             return Err(ParseError { line, cause });
         }
+        if text.trim_end().contains('\r') && !text.contains('\n') {
+            let cause = "the lines end with CR alone: save the file with LF or CRLF".into();
+            return Err(ParseError { line: 1, cause });
+        }
         match lines::Lines::new(text).peek() {
             Some(line) if line.starts_with('-') => Ok(Input::Cases(Box::new(text.parse()?))),
             _ => plain::parse(text).map(Input::Plain),

@@ -92,6 +92,7 @@ impl Scanner {
     fn code(&mut self, line: usize, character: char) -> Result<(), String> {
         match character {
             '\'' | '"' | '`' => self.inside = Some((line, Inside::Quotes(character))),
+            '\u{1b}' => return Err("there is a terminal's colour code: remove it".into()),
             '(' | '[' | '{' => self.depth += 1,
             ')' | ']' | '}' => self.depth = self.depth.saturating_sub(1),
             _ => {}

@@ -84,6 +84,8 @@ fn a_malformed_file_gets_its_line_and_cause() {
         ("RETURN 1\nRETURN (1\nRETURN 2", "line 2: a bracket in the statement"),
         ("// nothing\n", "line 1: the file holds no statement"),
         (":begin\nRETURN 1", "line 1: the only command here is :param"),
+        ("RETURN 1\rRETURN 2\r", "line 1: the lines end with CR alone"),
+        ("\u{1b}[32mRETURN 1", "line 1: there is a terminal's colour code"),
         ("R\0E\0", "line 1: there is a NUL byte"),
         (&"(".repeat(501), "line 1: brackets nest deeper than the limit of 500"),
         (&"1".repeat(2 << 20), "line 1: the statement is longer than the limit of 1 MiB"),

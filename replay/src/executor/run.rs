@@ -1,7 +1,8 @@
 //! One run of one case: which steps are sent, and what their answers mean.
 
 use gdbfuzz_case::{
-    Case, Check, Failure, FailureKind, Relation, Results, Side, Statement, Step, Verdict, judge,
+    Case, Check, Failure, FailureKind, Relation, Results, Side, Source, Statement, Step, Verdict,
+    judge,
 };
 use gdbfuzz_graph::Table;
 
@@ -29,12 +30,22 @@ pub struct Run<'a> {
     in_flight: Option<&'a str>,
     /// In a check that has failed, an error may only mean that there is nothing to undo.
     is_undoing: bool,
+    /// Each further check of one would cost three timeouts, and tell nothing new.
+    hung_queries: Vec<&'a str>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(engines: &'a mut [Engine], observer: &'a mut dyn Observer) -> Run<'a> {
         let (record, state) = (Record::default(), State::Known);
-        Run { engines, observer, record, state, in_flight: None, is_undoing: false }
+        Run {
+            engines,
+            observer,
+            record,
+            state,
+            in_flight: None,
+            is_undoing: false,
+            hung_queries: Vec::new(),
+        }
     }
 
     /// The record, and the statement that was in flight if the run was cut short.
@@ -52,9 +63,7 @@ impl<'a> Run<'a> {
             let earlier_alarms = self.record.alarms.len();
             let outcome = match step {
                 _ if !self.can_run(step) => Outcome::StateUnknown,
-                Step::Check(check) if check.only_reads() && self.observer.skips(index, check) => {
-                    Outcome::Skipped
-                }
+                Step::Check(check) if self.skips(index, check) => Outcome::Skipped,
                 Step::Check(check) => self.check(check).await?,
                 step => self.step(step).await?.err().unwrap_or(Outcome::Done),
             };
@@ -70,6 +79,12 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    fn skips(&mut self, index: usize, check: &Check) -> bool {
+        let has_hung = |source: &Source| self.hung_queries.contains(&source.query.as_str());
+        check.only_reads()
+            && (check.source.as_ref().is_some_and(has_hung) || self.observer.skips(index, check))
+    }
+
     fn can_run(&self, step: &Step) -> bool {
         match step {
             _ if self.state == State::Known => true,
@@ -81,6 +96,7 @@ impl<'a> Run<'a> {
     }
 
     async fn check(&mut self, check: &'a Check) -> Result<Outcome, Gone> {
+        let earlier_alarms = self.record.alarms.len();
         let mut results = Results::new();
         let mut failed = None;
         let mut is_reloaded = false;
@@ -106,6 +122,9 @@ impl<'a> Run<'a> {
             }
         }
         self.is_undoing = false;
+        if self.record.alarms[earlier_alarms..].iter().any(|alarm| alarm.symptom == Symptom::Hang) {
+            self.hung_queries.extend(check.source.as_ref().map(|source| source.query.as_str()));
+        }
         let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
         let mut graph_is_in_doubt =
             check.assumptions.iter().chain(&check.expectations).any(is_graph);

@@ -58,6 +58,16 @@ fn a_hang_is_a_statement_that_overruns_twice() {
 }
 
 #[test]
+fn a_query_that_hung_gets_no_more_checks() {
+    let check = |source, text| format!("-CHECK c; -SOURCE {source}; check {text}");
+    let steps = [check("q", "overrun"), check("q", "variant"), check("r", "other")].join("; ");
+    assert_eq!(
+        run(&steps).0.outcomes[1..],
+        [Outcome::Skipped, Outcome::Passed { informative: false }]
+    );
+}
+
+#[test]
 fn a_kill_from_outside_is_a_fault_only_if_it_happens_again() {
     let (record, seen) = run("write a; write killed-once; check c");
     assert_eq!(seen, "a killed-once restart reset a killed-once c");

@@ -170,7 +170,9 @@ fn why_none(subject: &Subject) -> String {
         }
         (Some(Err(_)), _) => "the engine raised an error that its dialect expects".into(),
         (_, Grammar::Schema) => "it changes the schema, which shows in the later checks".into(),
-        (_, Grammar::Outside(why)) => format!("gdbfuzz cannot parse it. {WATCHED}.\n  The parser says: {why}"),
+        (_, Grammar::Outside(why)) => {
+            format!("gdbfuzz cannot parse it. {WATCHED}.\n  The parser says: {why}")
+        }
         _ if !subject.checks.is_empty() => {
             let why =
                 subject.checks.iter().find_map(|(_, outcome)| evidence::why_unjudged(outcome));
