@@ -42,7 +42,7 @@ fn chance(feature: Feature) -> Option<u32> {
         Hop | Parameter | With => Some(85),
         Index | Function => Some(70),
         // Each costs as much as hundreds of ordinary checks.
-        ManyRows => Some(12),
+        ManyRows => Some(8),
         _ => None,
     }
 }
@@ -58,6 +58,8 @@ fn needs(feature: Feature) -> &'static [Feature] {
         ExistsSubquery | CountSubquery | CollectSubquery => &[Hop, ReusedVariable],
         FullSubquery => &[Hop, ReusedVariable, ExistsSubquery, CountSubquery],
         MatchAfterOptional => &[OptionalMatch],
+        SingleNodePath => &[NamedPath],
+        StarAndItems => &[With],
         SkipLimit => &[OrderBy],
         Hint => &[Index],
         TextIndex => &[StringMatch],

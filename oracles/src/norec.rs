@@ -22,6 +22,7 @@ pub const ORACLE: Oracle = Oracle {
 };
 
 fn norec(draft: &mut Draft, site: usize) -> Option<()> {
+    draft.survives_departures = true;
     let clauses = draft.subject.clauses()?;
     let clause = clauses.get(site).filter(|clause| filters_rows(clause))?;
     let column = match clause.filter()?.clone() {

@@ -76,7 +76,8 @@ impl Rule {
 
     pub fn apply<'a>(&self, subject: Subject<'a>, site: usize) -> Option<Draft<'a>> {
         let mut draft = Draft::new(subject);
-        (self.derive)(&mut draft, site).map(|()| draft)
+        (self.derive)(&mut draft, site)?;
+        (!draft.is_upset_by_departures()).then_some(draft)
     }
 }
 

@@ -23,6 +23,7 @@ pub const ORACLE: Oracle = Oracle {
 };
 
 fn partition(draft: &mut Draft, site: usize) -> Option<()> {
+    draft.survives_departures = true;
     let clauses = draft.subject.clauses()?;
     let clause = clauses.get(site).filter(|clause| filters_rows(clause))?;
     let test = clause.filter()?.clone();

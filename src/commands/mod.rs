@@ -1,9 +1,9 @@
+pub mod bisect;
 pub mod check;
 pub mod features;
 pub mod fuzz;
 pub mod generate;
 pub mod install;
-pub mod replay;
-pub mod bisect;
 pub mod known;
 pub mod reduce;
+pub mod replay;

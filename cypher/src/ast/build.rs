@@ -149,6 +149,12 @@ impl Clause {
         Clause::Return(Projection::of(items))
     }
 
+    /// Whether there is an OPTIONAL MATCH since the last WITH.
+    pub fn end_in_optional(clauses: &[Clause]) -> bool {
+        let mut since = clauses.iter().rev().take_while(|it| !matches!(it, Clause::With { .. }));
+        since.any(|clause| matches!(clause, Clause::Match(it) if it.optional))
+    }
+
     /// The WHERE of a MATCH or a WITH.
     pub fn filter(&self) -> Option<&Expr> {
         match self {

@@ -59,9 +59,9 @@ impl<'a> Found<'a> {
         match part {
             Part::Query(query) => self.when(query.branches.len() > 1, Union),
             Part::Clauses(clauses) => {
-                let after_optional = clauses.windows(2).any(|pair| {
-                    matches!(pair, [Clause::Match(first), Clause::Match(next)]
-                        if first.optional && !next.optional)
+                let after_optional = clauses.iter().enumerate().any(|(position, clause)| {
+                    matches!(clause, Clause::Match(it) if !it.optional)
+                        && Clause::end_in_optional(&clauses[..position])
                 });
                 self.when(after_optional, MatchAfterOptional);
             }
@@ -123,6 +123,7 @@ impl<'a> Found<'a> {
     }
 
     fn projection(&mut self, projection: &Projection) {
+        self.when(projection.star && !projection.items.is_empty(), StarAndItems);
         self.when(projection.distinct, Distinct);
         self.when(!projection.order.is_empty(), OrderBy);
         self.when(projection.cuts(), SkipLimit);
@@ -131,6 +132,7 @@ impl<'a> Found<'a> {
 
     fn pattern(&mut self, pattern: &ast::Pattern) {
         self.when(pattern.variable.is_some(), NamedPath);
+        self.when(pattern.variable.is_some() && pattern.hops.is_empty(), SingleNodePath);
         self.features.extend(pattern.shortest.map(|shortest| match shortest {
             Shortest::One | Shortest::All => ShortestPath,
             Shortest::AnySelector | Shortest::AllSelector => PathSelector,

@@ -42,6 +42,8 @@ pub enum Feature {
     ZeroLength,
     /// p = (a)-[r]->(b)
     NamedPath,
+    /// A named path of one node: p = (a)
+    SingleNodePath,
     /// shortestPath and allShortestPaths in a MATCH
     ShortestPath,
     /// ANY SHORTEST and ALL SHORTEST
@@ -64,12 +66,14 @@ pub enum Feature {
     ReusedVariable,
     /// OPTIONAL MATCH
     OptionalMatch,
-    /// A MATCH straight after an OPTIONAL MATCH
+    /// A MATCH after an OPTIONAL MATCH, with no WITH between
     MatchAfterOptional,
     /// USING INDEX, USING SCAN and USING JOIN
     Hint,
     /// WITH
     With,
+    /// WITH *, a.p AS x
+    StarAndItems,
     /// UNWIND
     Unwind,
     /// count, sum, avg, min, max and collect

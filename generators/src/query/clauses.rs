@@ -96,8 +96,7 @@ impl Builder<'_> {
 
     /// Whether a MATCH that is not optional may come next.
     pub(super) fn may_match(&self, before: &[Clause]) -> bool {
-        let after_optional = matches!(before.last(), Some(Clause::Match(last)) if last.optional);
-        !after_optional || self.on(Feature::MatchAfterOptional)
+        !Clause::end_in_optional(before) || self.on(Feature::MatchAfterOptional)
     }
 
     fn unwind_clause(&mut self) -> Option<Clause> {

@@ -232,13 +232,13 @@ impl Builder<'_> {
             }),
             (self.weight(Feature::MapProjection, 2), &|it| {
                 let variable = it.variable_where(Variable::is_element)?.name;
-                let items = [
-                    MapItem::Property(it.key()?.name),
-                    MapItem::AllProperties,
-                    MapItem::Entry("a".into(), entry.clone()),
-                ];
+                let selectors = [MapItem::Property(it.key()?.name), MapItem::AllProperties];
                 let count = it.random.count(1, 2);
-                Some(Expr::MapProjection { variable, items: it.random.some(&items, count) })
+                let mut items = it.random.some(&selectors, count);
+                items.extend(
+                    it.random.percent(50).then(|| MapItem::Entry("a".into(), entry.clone())),
+                );
+                Some(Expr::MapProjection { variable, items })
             }),
             (self.weight(Feature::Function, 1), &|it| it.call(Type::MAP, 1)),
         ])

@@ -35,7 +35,8 @@ impl Builder<'_> {
             patterns.push(self.extend(start, hops, &setting));
         }
         for pattern in &mut patterns {
-            if self.maybe(Feature::NamedPath, 25) {
+            let may_be_named = !pattern.hops.is_empty() || self.on(Feature::SingleNodePath);
+            if may_be_named && self.maybe(Feature::NamedPath, 25) {
                 pattern.variable = Some(self.declare(Type::PATH));
             }
         }
@@ -184,7 +185,10 @@ impl Builder<'_> {
         let min =
             if self.maybe(Feature::ZeroLength, 40) { 0 } else { self.random.pick(&[1, 1, 2]) };
         let max = (min + self.random.pick(&[0, 1, 1, 2])).max(1);
-        Range { min, max: (!self.random.percent(8)).then_some(max) }
+        // A walk round a cycle has no end.
+        let is_open =
+            self.random.percent(8) && !self.dialect.departs(Departure::VariableLengthWalks);
+        Range { min, max: (!is_open).then_some(max) }
     }
 
     fn name(&mut self, entity: Entity) -> LabelExpr {

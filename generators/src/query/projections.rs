@@ -19,7 +19,9 @@ impl Builder<'_> {
                 columns.push((variable.expr(), variable.of));
             }
         }
-        for _ in 0..self.random.count(usize::from(columns.is_empty() && !star && !aggregates), 1) {
+        let fewest = usize::from(columns.is_empty() && !star && !aggregates);
+        let most = usize::from(!star || self.on(Feature::StarAndItems));
+        for _ in 0..self.random.count(fewest, most) {
             columns.push(self.value_column());
         }
         if aggregates {

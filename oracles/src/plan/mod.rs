@@ -15,6 +15,9 @@ use crate::{Dialects, Oracle};
 use script::Script;
 use task::Task;
 
+/// Each of these checks costs as much as hundreds on a small graph.
+const TASKS_ON_MANY_NODES: usize = 10;
+
 /// Everything but its number that an iteration depends on.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -138,7 +141,7 @@ fn write_script<'a>(
         script.load(None);
         script.add_many_nodes();
         script.guard();
-        script.run(tasks, Stage::Reads, 1);
+        script.run(&tasks[..tasks.len().min(TASKS_ON_MANY_NODES)], Stage::Reads, 1);
     }
     script
 }

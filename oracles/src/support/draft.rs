@@ -1,13 +1,13 @@
 //! A check in the making.
 //!
 //! The evaluator looks at every statement that goes in. It keeps out those whose answer the
-//! language leaves open on this data, and tells what leeway the rest need. It does not get to say
-//! whether a relation holds.
+//! language leaves open on this data, and tells what leeway the rest need. It is never the judge
+//! of an engine here.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use gdbfuzz_case::{Check, Leeway, Relation, Source, Statement, Step, Term};
+use gdbfuzz_case::{Check, Leeway, Relation, Source, Statement, Step, Term, Verdict, judge};
 use gdbfuzz_cypher::ast::{Clause, Query};
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, validate};
 use gdbfuzz_graph::{Parameters, Row, Value};
@@ -56,6 +56,8 @@ pub struct Draft<'a> {
     predicted: BTreeMap<String, Vec<Row>>,
     /// Whether a statement may well raise an error, or the evaluator could not vouch for it.
     pub doubtful: bool,
+    /// Whether the relation holds however an engine defines its operators and patterns.
+    pub survives_departures: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -67,6 +69,7 @@ impl<'a> Draft<'a> {
             check: Check { leeway, ..Check::default() },
             predicted: BTreeMap::new(),
             doubtful: false,
+            survives_departures: subject.dialect().departures.is_empty(),
         }
     }
 
@@ -102,8 +105,10 @@ impl<'a> Draft<'a> {
             }
             Some(Err(EvalError::Budget)) => None,
             _ => {
-                (validate(query).is_ok() && is_settled_on_any_graph(query, dialect))
-                    .then_some(())?;
+                (self.survives_departures
+                    && validate(query).is_ok()
+                    && is_settled_on_any_graph(query, dialect))
+                .then_some(())?;
                 self.doubtful = true;
                 self.step(Statement::read(
                     name,
@@ -185,6 +190,13 @@ impl<'a> Draft<'a> {
 
     pub fn allow(&mut self, leeway: Leeway) {
         self.check.leeway = self.check.leeway.or(leeway);
+    }
+
+    /// Whether the dialect's departures break the relation on this data. The rules are sound in
+    /// the language as it is defined, but not in each of its variants: where `1 = '1'`, say.
+    pub fn is_upset_by_departures(&self) -> bool {
+        !self.survives_departures
+            && matches!(judge(&self.check, &self.predicted), Verdict::Fails { .. })
     }
 
     pub fn rounds_floats(&self) -> bool {
