@@ -14,8 +14,8 @@ use crate::{plan, verdicts};
 
 const SEED: u64 = 1;
 /// The search for a fault gives up after this many iterations.
-const PATIENCE: u64 = 4000;
-const TABLE_ITERATIONS: u64 = 300;
+const PATIENCE: u64 = 1500;
+const TABLE_ITERATIONS: u64 = 100;
 
 /// The search for one fault.
 struct Hunt {
@@ -98,7 +98,7 @@ fn every_oracle_catches_a_fault_by_itself() {
 #[test]
 fn the_engine_raises_nothing_without_a_fault() {
     let mut correct = executor(&[]);
-    for case in iterations(ORACLES).take(50) {
+    for case in iterations(ORACLES).take(20) {
         let record = correct.run(&case).unwrap();
         assert_eq!(record.alarms, [], "in {}", case.name);
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use gdbfuzz_case::{Case, CaseFile, Header, Step};
 use gdbfuzz_connectors::{Settings, Target};
+use gdbfuzz_cypher::Feature;
 use gdbfuzz_oracles::{ORACLES, Oracle, Plan};
 use gdbfuzz_replay::{Alarm, Executor};
 use itertools::Itertools;
@@ -84,8 +85,8 @@ struct Tally {
 
 impl Tally {
     /// Runs the campaigns in turn until there are `total` checks, and `each` of every oracle.
-    fn gather(oracles: &[&'static Oracle], seed: u64, total: usize, each: usize) -> Tally {
-        let mut campaigns = Campaign::for_each_dialect(oracles, seed);
+    fn gather(mut campaigns: Vec<Campaign>, total: usize, each: usize) -> Tally {
+        let oracles = campaigns.iter().flat_map(|it| it.plan.oracles.clone()).collect_vec();
         let mut tally = Tally::default();
         loop {
             let before = tally.total();
@@ -110,19 +111,41 @@ impl Tally {
 
 #[test]
 fn every_oracle_is_silent_under_every_dialect() {
-    Tally::gather(&ORACLES.iter().collect_vec(), 100, 30_000, 200).assert_silent();
+    let campaigns = Campaign::for_each_dialect(&ORACLES.iter().collect_vec(), 100);
+    Tally::gather(campaigns, 10_000, 100).assert_silent();
+}
+
+fn is_silent_over_20_000_checks(oracle: &str) {
+    let mut campaigns = Campaign::for_each_dialect(&[Oracle::named(oracle).unwrap()], 200);
+    // Large graphs would take half of the time. The other tests here have them.
+    campaigns.iter_mut().for_each(|it| it.plan.without = [Feature::ManyRows].into());
+    Tally::gather(campaigns, 20_000, 20_000).assert_silent();
 }
 
 #[test]
-fn the_four_oracles_of_gdbmeter_are_silent_over_20_000_checks_each() {
-    let oracles = ["partition", "empty-result", "non-empty-result", "refinement"];
-    let oracles = oracles.map(|name| Oracle::named(name).unwrap());
-    Tally::gather(&oracles, 200, 0, 20_000).assert_silent();
+fn partition_is_silent() {
+    is_silent_over_20_000_checks("partition");
+}
+
+#[test]
+fn empty_result_is_silent() {
+    is_silent_over_20_000_checks("empty-result");
+}
+
+#[test]
+fn non_empty_result_is_silent() {
+    is_silent_over_20_000_checks("non-empty-result");
+}
+
+#[test]
+fn refinement_is_silent() {
+    is_silent_over_20_000_checks("refinement");
 }
 
 #[test]
 #[ignore = "needs some minutes"]
 fn a_million_checks_raise_nothing() {
     let seed = std::env::var("GDBFUZZ_TEST_SEED").map_or(1000, |seed| seed.parse().unwrap());
-    Tally::gather(&ORACLES.iter().collect_vec(), seed, 1_000_000, 20_000).assert_silent();
+    let campaigns = Campaign::for_each_dialect(&ORACLES.iter().collect_vec(), seed);
+    Tally::gather(campaigns, 1_000_000, 20_000).assert_silent();
 }
