@@ -77,6 +77,8 @@ pub enum Departure {
     CaseMapsOneToOne,
     /// `toString` writes times and durations in a form of its own.
     OwnTemporalText,
+    /// A component such as `.month` of a date, time or duration is null.
+    TemporalComponentsAreNull,
     /// Times and durations do not keep every digit of a fraction of a second.
     CoarseTime,
     /// A duration is the moment that lies that long after 1970 began, so P45D is P1M14D.

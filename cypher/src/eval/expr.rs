@@ -119,6 +119,26 @@ impl<'q> Run<'q> {
         }
     }
 
+    /// AND or OR. If one operand decides it, what is open about the other does not matter.
+    fn connective(
+        &mut self,
+        decisive: bool,
+        operands: [&'q Expr; 2],
+        row: &mut Row<'q>,
+    ) -> Eval<Option<bool>> {
+        let before = self.open.undetermined.take();
+        let (mut reason, mut is_decided) = (None, false);
+        let outcomes = operands.map(|operand| {
+            let outcome = self.truth(operand, row);
+            let own = self.open.undetermined.take();
+            is_decided |= own.is_none() && outcome == Ok(Some(decisive));
+            reason = reason.or(own);
+            outcome
+        });
+        self.open.undetermined = before.or(reason.filter(|_| !is_decided));
+        self.lazily(decisive, outcomes)
+    }
+
     fn unary(&mut self, operator: UnaryOp, operand: &'q Expr, row: &mut Row<'q>) -> Eval<Val> {
         if operator == UnaryOp::Not {
             return Ok(self.truth(operand, row)?.map(|truth| !truth).into());
@@ -143,10 +163,7 @@ impl<'q> Run<'q> {
     ) -> Eval<Val> {
         use BinaryOp::*;
         match operator {
-            And | Or => {
-                let outcomes = [self.truth(left, row), self.truth(right, row)];
-                self.lazily(operator == Or, outcomes).map(Val::from)
-            }
+            And | Or => self.connective(operator == Or, [left, right], row).map(Val::from),
             Xor => {
                 let (left, right) = (self.truth(left, row)?, self.truth(right, row)?);
                 Ok(left.zip(right).map(|(left, right)| left != right).into())

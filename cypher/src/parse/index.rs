@@ -49,7 +49,8 @@ impl Parser<'_> {
         if self.eat(":") {
             let label = self.name()?;
             self.expect("(")?;
-            let keys = self.until(")", Self::name)?;
+            let keys = self.several(Self::name)?;
+            self.expect(")")?;
             return Ok(Index { name, kind, entity: Entity::Node, label, keys });
         }
         let (entity, label) = indexed(&self.pattern()?)
@@ -57,13 +58,10 @@ impl Parser<'_> {
         if !self.eat("REQUIRE") && !self.eat("ASSERT") {
             self.expect("ON")?;
         }
-        let keys = if self.eat("(") {
-            self.until(")", Self::indexed_key)?
-        } else if self.eat_all(&["EACH", "["]) {
-            self.until("]", Self::indexed_key)?
-        } else {
-            vec![self.indexed_key()?]
-        };
+        let close =
+            if self.eat("(") { Some(")") } else { self.eat_all(&["EACH", "["]).then_some("]") };
+        let keys = self.several(Self::indexed_key)?;
+        close.into_iter().try_for_each(|close| self.expect(close))?;
         if kind == IndexKind::Unique && !self.eat_all(&["IS", "UNIQUE"]) {
             return Err(self.unsupported("this kind of constraint"));
         }

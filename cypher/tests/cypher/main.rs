@@ -1,2 +1,6 @@
+mod openness;
+mod round_trip;
+mod semantics;
 mod support;
+mod syntax;
 mod tck;

@@ -93,3 +93,17 @@ pub fn picture(graph: &Graph) -> Vec<String> {
         .map(|each| format!("{}-{each}->{}", nodes[&each.start], nodes[&each.end]));
     nodes.values().cloned().chain(relationships).sorted().collect()
 }
+
+/// Two people who know each other twice over, a third with a loop, and a fourth alone.
+pub const PEOPLE: &str = "CREATE (a:A {k: 1, p: 1}), (b:B {k: 2, p: 1.0}), (c:A:B {k: 3, p: 'x'}), \
+    ({k: 4}), (a)-[:T {k: 5}]->(b), (a)-[:T {k: 6}]->(b), (b)-[:U {k: 7}]->(c), (c)-[:T {k: 8}]->(c)";
+
+pub fn run(store: &mut Store, text: &str) -> Result<Answer, EvalError> {
+    store.run(text, &Parameters::new(), &Dialect::standard(), Options::default())
+}
+
+pub fn people() -> Store {
+    let mut store = Store::default();
+    run(&mut store, PEOPLE).unwrap();
+    store
+}

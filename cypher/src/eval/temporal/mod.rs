@@ -108,7 +108,15 @@ pub(super) fn order(left: &Value, right: &Value) -> Ordering {
 }
 
 pub(super) fn same_moment(left: &Value, right: &Value) -> bool {
-    left == right || (is_instant(left) && !firmly_ordered(left, right))
+    match (left, right) {
+        (Value::Time(left), Value::Time(right)) => at_greenwich(left) == at_greenwich(right),
+        (Value::DateTime(_), Value::DateTime(_)) => !firmly_ordered(left, right),
+        _ => left == right,
+    }
+}
+
+fn at_greenwich(time: &Time) -> NaiveTime {
+    time.local - TimeDelta::seconds(time.offset_seconds.into())
 }
 
 /// Points have no order, and neither have two spellings of one moment or one length of time.
@@ -118,6 +126,13 @@ pub(super) fn firmly_ordered(left: &Value, right: &Value) -> bool {
         _ if left == right || std::mem::discriminant(left) != std::mem::discriminant(right) => true,
         (Value::Duration(left), Value::Duration(right)) => {
             duration::mean_nanos(left) != duration::mean_nanos(right)
+        }
+        // An offset may carry a time past midnight, where some engines wrap it round.
+        (Value::Time(first), Value::Time(second))
+            if at_greenwich(first).cmp(&at_greenwich(second))
+                != moment(left).cmp(&moment(right)) =>
+        {
+            false
         }
         _ => moment(left) != moment(right),
     }
@@ -183,6 +198,7 @@ fn time_field(time: NaiveTime, key: &str) -> Option<i64> {
 pub(super) fn component(run: &mut Run, value: &Value, key: &str) -> Eval<Val> {
     let instant = match value {
         Value::Point(point) => return spatial::component(point, key),
+        _ if run.departs(Departure::TemporalComponentsAreNull) => return Ok(Val::Null),
         Value::Duration(duration) => {
             if run.departs(Departure::DurationsAreInstants) {
                 run.undetermined("the engine has its own components of a duration");
