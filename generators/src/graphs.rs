@@ -3,9 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Properties};
+use gdbfuzz_cypher::{Dialect, Options, Store, evaluate};
+use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Parameters, Properties};
 
-use crate::{Random, Schema};
+use crate::{Random, Schema, load};
 
 /// Usually a small graph, and now and then an empty or a larger one.
 pub fn any(random: &mut Random, schema: &Schema) -> Graph {
@@ -16,6 +17,18 @@ pub fn any(random: &mut Random, schema: &Schema) -> Graph {
         _ => return small(random, schema),
     };
     with_nodes(random, schema, nodes)
+}
+
+/// `graph` as an engine of this dialect holds it, which may be with rounded or normalised values.
+/// It is empty if the evaluator cannot tell.
+pub fn as_stored(graph: Graph, dialect: &Dialect) -> Graph {
+    let Some(create) = load::literal(&graph).filter(|_| !dialect.departures.is_empty()) else {
+        return graph;
+    };
+    let answer =
+        evaluate(&create, &Store::default(), &Parameters::new(), dialect, Options::default());
+    let settled = answer.ok().filter(|answer| answer.open.undetermined.is_none());
+    settled.and_then(|answer| answer.graph).unwrap_or_default()
 }
 
 pub fn small(random: &mut Random, schema: &Schema) -> Graph {

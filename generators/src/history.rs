@@ -46,7 +46,8 @@ pub fn update(
     let found = find(entity, given(dialect, &mut parameters, "key", element));
     let (key, target) = (random.choose(&schema.keys)?, Expr::variable(ELEMENT));
     let (variable, labels) = (ELEMENT.to_string(), vec![random.pick(&schema.labels)]);
-    let on_labels = entity == Entity::Node && random.percent(30);
+    // An engine that cannot REMOVE cannot change labels at all.
+    let on_labels = entity == Entity::Node && dialect.has(Feature::Remove) && random.percent(30);
     let kinds = [(3, Feature::Set), (2, Feature::Remove), (1, Feature::Delete)];
     let change = match random.weighted(&kinds).filter(|kind| dialect.has(*kind))? {
         Feature::Set if on_labels => Clause::Set(vec![SetItem::Labels { variable, labels }]),

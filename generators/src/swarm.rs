@@ -23,13 +23,22 @@ impl Preset {
     }
 }
 
+/// Every feature is on at least once in so many iterations, so that a short run misses none.
+const ROTATION: u64 = 12;
+
 /// The features of one iteration: all of `focus`, and some of the others that are `available`.
-pub fn swarm(random: &mut Random, available: &Features, focus: &Features) -> Features {
+pub fn swarm(
+    random: &mut Random,
+    iteration: u64,
+    available: &Features,
+    focus: &Features,
+) -> Features {
+    let has_turn = |feature: Feature| feature as u64 % ROTATION == iteration % ROTATION;
     let density = random.pick(&[20, 35, 50, 70]);
     let mut on: Features = available
         .iter()
         .copied()
-        .filter(|feature| random.percent(chance(*feature).unwrap_or(density)))
+        .filter(|feature| random.percent(chance(*feature).unwrap_or(density)) || has_turn(*feature))
         .chain(focus.iter().copied())
         .collect();
     on.extend(on.clone().into_iter().flat_map(needs));
@@ -41,8 +50,8 @@ fn chance(feature: Feature) -> Option<u32> {
     match feature {
         Hop | Parameter | With => Some(85),
         Index | Function => Some(70),
-        // Each costs as much as hundreds of ordinary checks.
-        ManyRows => Some(8),
+        // Only in its turn: each such check costs as much as hundreds of others.
+        ManyRows => Some(0),
         _ => None,
     }
 }
@@ -79,7 +88,7 @@ mod tests {
         let available = Features::from([Hop, VariableLength, ZeroLength, Union]);
         let swarms: Vec<_> = (0..50)
             .map(|iteration| {
-                swarm(&mut Random::new(1, iteration), &available, &[ZeroLength].into())
+                swarm(&mut Random::new(1, iteration), iteration, &available, &[ZeroLength].into())
             })
             .collect();
         assert!(swarms.iter().all(|on| on.is_superset(&[Hop, VariableLength, ZeroLength].into())));

@@ -10,6 +10,7 @@ use gdbfuzz_graph::{Graph, Parameters};
 
 use crate::ORACLES;
 use crate::support::draft::{Draft, GENEROUS, Subject};
+use crate::support::dump;
 
 #[derive(Clone, Debug)]
 pub struct Dialects {
@@ -89,8 +90,10 @@ impl Oracle {
 
     /// Whether it has anything to work with on these engines.
     pub fn fits(&self, dialects: &Dialects) -> bool {
-        let has_second_opinion = dialects.against.is_some() || !dialects.main.runtimes.is_empty();
-        self.name != crate::differential::ORACLE.name || has_second_opinion
+        if self.name == crate::differential::ORACLE.name {
+            return dialects.against.is_some() || !dialects.main.runtimes.is_empty();
+        }
+        self.form != Form::Write || dump::can_read(&dialects.main)
     }
 }
 

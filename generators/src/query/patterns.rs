@@ -169,7 +169,8 @@ impl Builder<'_> {
             types: self.random.percent(typed).then(|| self.types(varies)),
             length,
             properties: self.inline_properties(setting),
-            filter: self.inline_filter(variable.as_deref().filter(|_| !varies), of),
+            filter: self
+                .inline_filter(variable.as_deref().filter(|_| setting.binds && !varies), of),
             variable,
         }
     }

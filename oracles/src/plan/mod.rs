@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use gdbfuzz_case::Case;
 use gdbfuzz_cypher::{Dialect, Feature, Features, Store};
-use gdbfuzz_generators::{Preset, Random, Schema, graphs, swarm};
+use gdbfuzz_generators::{Form, Preset, Random, Schema, graphs, swarm};
 
 use crate::oracle::Stage;
 use crate::{Dialects, Oracle};
@@ -16,7 +16,7 @@ use script::Script;
 use task::Task;
 
 /// Each of these checks costs as much as hundreds on a small graph.
-const TASKS_ON_MANY_NODES: usize = 10;
+const TASKS_ON_MANY_NODES: usize = 16;
 
 /// Everything but its number that an iteration depends on.
 #[derive(Clone, Debug)]
@@ -43,14 +43,17 @@ impl Plan {
         let available = self
             .preset
             .map_or_else(|| dialect.features.clone(), |it| &it.features() & &dialect.features);
-        let features = swarm(random, &available, &self.focus);
+        let features = swarm(random, number, &available, &self.focus);
         let setting = Setting {
             schema: Schema::generate(random, &dialect, features),
             dialects: Dialects { main: dialect, against: self.dialects.against.clone() },
             preset: self.preset,
         };
         let sample = Store {
-            graph: graphs::small(random, &setting.schema),
+            graph: graphs::as_stored(
+                graphs::small(random, &setting.schema),
+                &setting.dialects.main,
+            ),
             indexes: setting.schema.indexes.clone(),
         };
         let tasks = self.tasks(random, &setting, &sample);
@@ -81,6 +84,8 @@ impl Plan {
     /// since that costs one statement.
     fn tasks(&self, random: &mut Random, setting: &Setting, sample: &Store) -> Vec<Task> {
         let mut oracles = self.oracles.clone();
+        // One oracle has all the writing clauses to cover, so it has two turns.
+        oracles.extend(self.oracles.iter().filter(|oracle| oracle.form == Form::Write));
         random.shuffle(&mut oracles);
         let turns = oracles.iter().cycle().take(setting.dialects.main.iteration.queries);
         let mut tasks: Vec<Task> =

@@ -45,7 +45,9 @@ impl<'a> Script<'a> {
 
     /// Replaces the data with `graph`, or with a new one.
     pub fn load(&mut self, graph: Option<Graph>) {
-        let graph = graph.unwrap_or_else(|| graphs::any(self.random, &self.setting.schema));
+        let graph = graph.unwrap_or_else(|| {
+            graphs::as_stored(graphs::any(self.random, &self.setting.schema), self.dialect())
+        });
         self.steps.push(Step::Clear);
         let statements = if self.dialect().iteration.load_by_parameters {
             load::by_parameters(&graph)
@@ -124,7 +126,9 @@ impl<'a> Script<'a> {
     }
 
     pub fn guard(&mut self) {
-        self.steps.push(dump::guard(&self.store.graph, self.dialect()).into());
+        if dump::can_read(self.dialect()) {
+            self.steps.push(dump::guard(&self.store.graph, self.dialect()).into());
+        }
     }
 
     /// Adds the checks of the tasks of one stage, each with up to so many different bindings.

@@ -9,6 +9,10 @@ const NODES: &str =
 const RELATIONSHIPS: &str =
     "MATCH (a)-[r]->(b) RETURN id(a) AS c0, type(r) AS c1, properties(r) AS c2, id(b) AS c3";
 
+pub fn can_read(dialect: &Dialect) -> bool {
+    dialect.functions.contains("properties")
+}
+
 /// The statements that read an engine's graph, and the term for all their rows.
 pub fn reading() -> ([Step; 2], Term) {
     let statements = [("nodes", NODES), ("relationships", RELATIONSHIPS)];
