@@ -33,7 +33,8 @@ pub fn swarm(
     available: &Features,
     focus: &Features,
 ) -> Features {
-    let has_turn = |feature: Feature| feature as u64 % ROTATION == iteration % ROTATION;
+    let has_turn =
+        |feature: Feature| (feature as u64 + iteration % ROTATION).is_multiple_of(ROTATION);
     let density = random.pick(&[20, 35, 50, 70]);
     let mut on: Features = available
         .iter()

@@ -1,6 +1,7 @@
 //! The built program, used as a user would use it.
 
 mod check;
+mod features_page;
 mod fuzzing;
 mod known_faults;
 mod replay;

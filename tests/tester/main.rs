@@ -1,6 +1,7 @@
 //! Tests the tester: it raises nothing on a correct engine, and catches every planted fault.
 
 mod planted;
+mod reuse;
 mod sharp;
 mod sound;
 
