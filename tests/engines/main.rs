@@ -1,6 +1,7 @@
 //! The connectors, on real engines.
 
 mod conformance;
+mod departures;
 mod install;
 mod lifecycle;
 mod own_build;
