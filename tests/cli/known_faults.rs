@@ -75,14 +75,14 @@ fn check_every_version(engine: &str) {
 impl Entry {
     fn miss(&self, is_bad: bool, run: &Run) -> Option<String> {
         let events = |action| run.events(action).into_iter().filter(|it| it["File"] == *self.id);
-        let verdict = events("verdict").next()?;
+        let verdict = events("verdict").next().unwrap();
         let mut failures = events("failure").filter(|it| it["Line"] == self.setup.len() + 1);
         let is_right = if self.kind == Kind::ByDesign {
             verdict["Exit"] == 0
         } else if is_bad {
             verdict["Exit"] == 1 && failures.any(|failure| self.is_shown_by(&failure))
         } else {
-            let answer = events("answer").next_back()?;
+            let answer = events("answer").next_back().unwrap();
             rows(&answer["Rows"]) == rows_of_values(&self.expected)
                 && answer["Checks"] != 0
                 && !failures.any(|failure| self.is_shown_by(&failure))
