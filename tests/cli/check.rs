@@ -55,6 +55,12 @@ fn a_statement_outside_the_grammar_is_run_and_no_oracle_applies() {
 }
 
 #[test]
+fn a_statement_with_several_right_outcomes_gets_no_verdict() {
+    let run = check("-db model", "CREATE (a:A), (b:B) MERGE (a)-[:T]-(b)");
+    run.exits(3).says("no one right answer");
+}
+
+#[test]
 fn a_rejected_write_is_no_part_of_the_setup() {
     let statements = "CREATE (:Town {size: 1 / 0});\nMATCH (t:Town) RETURN count(t);";
     let answers = check("-db model -o model --json", statements).exits(0).events("answer");

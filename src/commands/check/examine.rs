@@ -2,6 +2,7 @@
 
 use gdbfuzz_case::{Case, Check, Failure, PlainStatement, Side, Statement, Step};
 use gdbfuzz_cypher::ast::{self, Query};
+use gdbfuzz_cypher::{Options, evaluate};
 use gdbfuzz_graph::Table;
 use gdbfuzz_oracles::{Dialects, Oracle, derive, store_after};
 use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome, Record};
@@ -17,6 +18,8 @@ pub struct Subject<'a> {
     pub answer: Option<Result<Table, Failure>>,
     /// Whether the reference evaluator could follow the statements before it.
     pub is_modelled: bool,
+    /// Why the reference evaluator has no answer, if no check could be derived.
+    pub why_unanswered: Option<String>,
     pub checks: Vec<(String, Outcome)>,
     /// Each with the step that raised it.
     pub alarms: Vec<(Step, Alarm)>,
@@ -96,7 +99,15 @@ impl Examiner<'_> {
             Err(error) => Grammar::Outside(error.to_string()),
         };
         let (checks, alarms) = (Vec::new(), Vec::new());
-        Subject { statement, grammar, answer: None, is_modelled: true, checks, alarms }
+        Subject {
+            statement,
+            grammar,
+            answer: None,
+            is_modelled: true,
+            why_unanswered: None,
+            checks,
+            alarms,
+        }
     }
 
     /// Sends the file just as it is, to see each answer and watch for errors, crashes and hangs.
@@ -117,15 +128,23 @@ impl Examiner<'_> {
 
     /// Runs the checks of statements that share a setup. Those that only read share one load.
     fn run_checks(&mut self, setup: &[Step], subjects: &mut [Subject]) -> anyhow::Result<()> {
-        let is_modelled = store_after(setup, &self.dialects.main).is_some();
+        let store = store_after(setup, &self.dialects.main);
         let mut checks: Vec<(usize, Check)> = Vec::new();
         for (owner, subject) in subjects.iter_mut().enumerate() {
-            subject.is_modelled = is_modelled;
+            subject.is_modelled = store.is_some();
             if let Grammar::Query(query) = &subject.grammar
                 && subject.has_run()
             {
                 let parameters = &subject.statement.parameters;
                 let derived = derive(self.dialects, setup, query, parameters, self.oracles, None);
+                if let Some(store) = store.as_ref().filter(|_| derived.is_empty()) {
+                    let dialect = &self.dialects.main;
+                    let answer = evaluate(query, store, parameters, dialect, Options::default());
+                    subject.why_unanswered = match answer {
+                        Ok(answer) => answer.open.undetermined.map(String::from),
+                        Err(error) => Some(error.to_string()),
+                    };
+                }
                 checks.extend(derived.into_iter().map(|check| (owner, check)));
             }
         }

@@ -54,6 +54,11 @@ pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
         };
         examiner.examine(statements, |subject| report.add(subject))?;
         exit = exit.and(report.conclude());
+        tally.iterations += 1;
+        if executor.is_stopped() {
+            exit = exit.and(Exit::Incomplete);
+            break;
+        }
     }
     let exit = exit.and(session.shut_down(executor));
     session.output.event("summary", tally.summary_fields(began.elapsed(), exit));

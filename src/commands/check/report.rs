@@ -181,6 +181,9 @@ fn why_none(subject: &Subject) -> String {
         _ if !subject.is_modelled => {
             format!("the reference evaluator cannot follow the setup. {WATCHED}")
         }
-        _ => format!("its answer is left open by the language, or is not modelled. {WATCHED}"),
+        _ => match &subject.why_unanswered {
+            Some(why) => format!("gdbfuzz knows no one right answer ({why}). {WATCHED}"),
+            None => format!("none of the chosen oracles fits it. {WATCHED}"),
+        },
     }
 }
