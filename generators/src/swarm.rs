@@ -63,7 +63,7 @@ fn needs(feature: Feature) -> &'static [Feature] {
         Undirected | VariableLength | NamedPath | QuantifiedPath | TypeAlternatives => &[Hop],
         RelationshipIndex => &[Hop],
         ZeroLength | ShortestPath | PathSelector => &[Hop, VariableLength, NamedPath],
-        PatternPredicate | PatternComprehension => &[Hop, ReusedVariable],
+        PatternPredicate | PatternComprehension | ReusedRelationship => &[Hop, ReusedVariable],
         NestedPatternPredicate => &[Hop, ReusedVariable, PatternPredicate],
         ExistsSubquery | CountSubquery | CollectSubquery => &[Hop, ReusedVariable],
         FullSubquery => &[Hop, ReusedVariable, ExistsSubquery, CountSubquery],

@@ -64,6 +64,8 @@ impl<'a> Found<'a> {
                         && Clause::end_in_optional(&clauses[..position])
                 });
                 self.when(after_optional, MatchAfterOptional);
+                let mut stretches = clauses.split(|clause| matches!(clause, Clause::With { .. }));
+                self.when(stretches.any(reuses_relationship), ReusedRelationship);
             }
             Part::Clause(clause) => self.clause(clause),
             Part::Pattern(pattern) => self.pattern(pattern),
@@ -253,6 +255,15 @@ impl Place {
         };
         Place { written, filtering }
     }
+}
+
+fn reuses_relationship(clauses: &[Clause]) -> bool {
+    let matches = clauses.iter().filter(|clause| matches!(clause, Clause::Match(_)));
+    let mut names = matches.flat_map(Walk::parts).filter_map(|part| match part {
+        Part::Relationship(relationship) => relationship.variable.as_ref(),
+        _ => None,
+    });
+    !names.all_unique()
 }
 
 fn is_alternatives(types: &LabelExpr) -> bool {

@@ -64,6 +64,8 @@ pub enum Feature {
     InlineFilter,
     /// A bound variable in a later pattern
     ReusedVariable,
+    /// A relationship's variable in a later pattern, with no WITH between
+    ReusedRelationship,
     /// OPTIONAL MATCH
     OptionalMatch,
     /// A MATCH after an OPTIONAL MATCH, with no WITH between

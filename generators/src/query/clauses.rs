@@ -116,7 +116,11 @@ impl Builder<'_> {
         let star = if self.scope.is_empty() { 0 } else { self.weight(Feature::With, 1) };
         let limit = Projection { limit: Some(Expr::of(0)), ..Projection::star() };
         self.one_of(&[
-            (2, &|it| Some(it.match_clause(before, false)?.filtered(Some(Expr::of(false))))),
+            (2, &|it| match it.match_clause(before, false)? {
+                // A planner cannot follow a hint once the filter has taken its test away.
+                Clause::Match(live) => Some(Clause::matching(live.patterns, Some(Expr::of(false)))),
+                _ => None,
+            }),
             (1, &|it| it.may_match(before).then(|| Clause::matching([it.absent_node()], None))),
             (self.weight(Feature::Unwind, 2), &|it| {
                 Some(Clause::Unwind {

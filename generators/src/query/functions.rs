@@ -51,8 +51,11 @@ impl Builder<'_> {
     }
 
     fn argument(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {
-        // Lengths, offsets and steps: a negative or huge one fails or blows up.
-        if of == Type::INTEGER && function.can_fail && function.parameters.len() > 1 {
+        // Lengths, offsets and ranges: a null, negative or huge one fails or blows up.
+        if of == Type::INTEGER
+            && function.parameters.len() > 1
+            && (function.can_fail || function.result.depth > 0)
+        {
             return Some(Expr::of(self.random.between(0, 4)));
         }
         match of.item() {

@@ -153,11 +153,13 @@ impl Builder<'_> {
         let varies =
             setting.repeats && !setting.quantifies && self.maybe(Feature::VariableLength, 35);
         let length = varies.then(|| self.length());
+        let reuse = if self.on(Feature::ReusedRelationship) { 30 } else { 5 };
         let folds = self.dialect.departs(Departure::UnreferencedRelationshipsFold);
         let of = if varies { Type::RELATIONSHIP.list() } else { Type::RELATIONSHIP };
         let bound: Vec<&Variable> =
             setting.outer.iter().filter(|it| it.of == Type::RELATIONSHIP).collect();
-        let variable = if !varies && !bound.is_empty() && self.maybe(Feature::ReusedVariable, 8) {
+        let variable = if !varies && !bound.is_empty() && self.maybe(Feature::ReusedVariable, reuse)
+        {
             Some(self.random.pick(&bound).name.clone())
         } else {
             (setting.binds && self.random.percent(if folds { 90 } else { 60 }))

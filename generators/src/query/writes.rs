@@ -48,9 +48,9 @@ impl Builder<'_> {
                 let items = (0..it.random.pick(&[1, 1, 2])).map(|_| it.set_item());
                 Some(Clause::Set(items.collect::<Option<_>>()?))
             }),
-            (self.weight(Feature::Remove, 4), &Self::remove),
-            (self.weight(Feature::Delete, 4), &Self::delete),
-            (self.weight(Feature::Foreach, 4), &Self::foreach),
+            (self.weight(Feature::Remove, 6), &Self::remove),
+            (self.weight(Feature::Delete, 8), &Self::delete),
+            (self.weight(Feature::Foreach, 6), &Self::foreach),
             (if calls { 4 } else { 0 }, &Self::writing_call),
         ])
     }
