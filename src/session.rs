@@ -56,7 +56,7 @@ impl Session {
 
     /// Starts the engines, and says what they are the first time. `None` if stopped before that.
     pub fn start(&self, targets: &Targets, args: &EngineArgs) -> anyhow::Result<Option<Executor>> {
-        let settings = Settings { timeout: args.timeout(), stop: self.stop.clone() };
+        let settings = Settings { timeout: args.timeout(&targets.main), stop: self.stop.clone() };
         let executor = Executor::start(&targets.main, targets.against.as_ref(), settings)?;
         if let Some(executor) = &executor {
             self.announced.call_once(|| self.announce(targets, executor));

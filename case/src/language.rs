@@ -49,6 +49,8 @@ pub enum Judges {
 pub struct Traits {
     /// What tells one fault from another, in words fit for a title.
     pub telling: BTreeSet<String>,
+    /// The part of that which makes up a plan: clauses, subqueries and indexes.
+    pub outline: BTreeSet<String>,
     /// What two reduced cases of one fault may differ in.
     pub incidental: BTreeSet<String>,
     /// The grammar's features, as `--focus` names them.
@@ -75,6 +77,7 @@ impl Step {
 impl Traits {
     pub fn extend(&mut self, other: Traits) {
         self.telling.extend(other.telling);
+        self.outline.extend(other.outline);
         self.incidental.extend(other.incidental);
         self.features.extend(other.features);
     }

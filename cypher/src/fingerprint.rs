@@ -8,7 +8,7 @@ use gdbfuzz_case::Traits;
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
 use itertools::Itertools;
 
-use crate::ast::{BinaryOp, Clause, Expr, Part, Query, UnaryOp, Walk};
+use crate::ast::*;
 use crate::shrink::fold;
 use crate::{Feature, features_of};
 
@@ -28,6 +28,21 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
         }
         Part::Clause(clause) if clause.filter().is_some() => note(&mut traits, "WHERE"),
         Part::Pattern(pattern) if pattern.hops.len() > 1 => note(&mut traits, "several hops"),
+        // The reducer turns a lone hop to the right if it can.
+        Part::Pattern(Pattern { hops, .. })
+            if matches!(
+                hops[..],
+                [Hop {
+                    link: Link::Relationship(RelationshipPattern {
+                        direction: Direction::Left,
+                        ..
+                    }),
+                    ..
+                }]
+            ) =>
+        {
+            note(&mut traits, "leftward hop")
+        }
         Part::Node(node) if node.labels.is_some() => note(&mut traits, "label"),
         Part::Relationship(link) if link.types.is_some() => note(&mut traits, "type"),
         _ => {}
@@ -60,7 +75,7 @@ pub fn traits_of_index(index: &Index) -> Traits {
         IndexKind::Point => ("a point index", Feature::PointIndex),
         IndexKind::Unique => ("a constraint", Feature::Constraint),
     };
-    tell(&mut traits, name);
+    outline(&mut traits, name);
     traits.features.insert(feature.to_string());
     if index.entity == Entity::Relationship {
         note(&mut traits, "relationship index");
@@ -79,6 +94,11 @@ fn tell(traits: &mut Traits, name: &str) {
     traits.telling.insert(name.into());
 }
 
+fn outline(traits: &mut Traits, name: &str) {
+    tell(traits, name);
+    traits.outline.insert(name.into());
+}
+
 fn note(traits: &mut Traits, name: &str) {
     traits.incidental.insert(name.into());
 }
@@ -90,15 +110,20 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
         // Expressions and values say more exactly what these stand for.
         Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | EdgeValues
         | Xor => {}
-        Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties | Map => {
+        Feature::Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties | Map => {
             note(traits, &words)
         }
         CommaPattern => tell(traits, SEVERAL_PATTERNS),
         SkipLimit => tell(traits, "SKIP or LIMIT"),
-        CallSubquery | ScopedCall => tell(traits, "CALL"),
+        CallSubquery | ScopedCall => outline(traits, "CALL"),
+        PatternPredicate | NestedPatternPredicate => outline(traits, "pattern predicate"),
+        PatternComprehension | ExistsSubquery | CountSubquery | CollectSubquery => {
+            outline(traits, &words)
+        }
+        Case | In => tell(traits, &words.to_uppercase()),
         Undirected => tell(traits, "undirected hop"),
-        OptionalMatch | With | Unwind | Distinct | OrderBy | Union | Case | In | Create | Merge
-        | Set | Remove | Delete | Foreach => tell(traits, &words.to_uppercase()),
+        OptionalMatch | With | Unwind | Distinct | OrderBy | Union | Create | Merge | Set
+        | Remove | Delete | Foreach => outline(traits, &words.to_uppercase()),
         _ => tell(traits, &words),
     }
 }
@@ -108,6 +133,7 @@ fn add_expr(traits: &mut Traits, expr: &Expr) {
     match expr {
         Expr::Call { name, .. } => tell(traits, &format!("{name}()")),
         Expr::CountStar => tell(traits, "count()"),
+        Expr::List(_) => tell(traits, "a list of expressions"),
         Expr::Property(..) => note(traits, "property"),
         Expr::Unary(UnaryOp::Not, _) => tell(traits, "NOT"),
         Expr::Unary(UnaryOp::IsNull | UnaryOp::IsNotNull, _) => note(traits, "IS NULL"),
@@ -144,6 +170,9 @@ fn add_value(traits: &mut Traits, value: &Value) {
         Value::Float(_) => note(traits, "float"),
         Value::String(string) if string.is_empty() => tell(traits, "the empty string"),
         Value::String(string) if !string.is_ascii() => tell(traits, "non-ASCII text"),
+        Value::String(string) if !string.chars().all(char::is_alphanumeric) => {
+            tell(traits, "punctuation or space")
+        }
         Value::String(_) => note(traits, "string"),
         Value::List(items) => {
             note(traits, if items.is_empty() { "empty list" } else { "list" });

@@ -8,6 +8,9 @@ use gdbfuzz_replay::{Evidence, Symptom};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+/// Traits that say nothing about a fault even when it has no others.
+const COMMONPLACE: [&str; 5] = ["WHERE", "property", "label", "type", "boolean"];
+
 /// The same for one fault whatever the seed, the run or the oracle.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint {
@@ -37,8 +40,15 @@ impl Fingerprint {
         if names_its_place(&reduced.alarm.symptom) {
             return Fingerprint::with(reduced, []);
         }
-        let Traits { telling, incidental, .. } = traits_of(reduced, language);
-        Fingerprint::with(reduced, if telling.is_empty() { incidental } else { telling })
+        let Traits { telling, outline, mut incidental, .. } = traits_of(reduced, language);
+        incidental.retain(|name| !COMMONPLACE.contains(&name.as_str()));
+        let needs = match reduced.alarm.symptom {
+            // A message says much, but "index out of bounds" comes from many places.
+            Symptom::InternalError(_) => outline,
+            _ if telling.is_empty() => incidental,
+            _ => telling,
+        };
+        Fingerprint::with(reduced, needs)
     }
 
     /// A case that was not reduced is full of things that its fault does not need, so it goes by

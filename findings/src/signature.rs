@@ -100,46 +100,48 @@ pub(crate) struct Sample {
     statements: Vec<Names>,
 }
 
-/// An iteration sends each statement many times, and this reads it once.
+/// Samples the steps of one case. It sends each statement many times, and this reads it once.
 pub(crate) struct Sampler<'a> {
     language: &'a dyn Language,
     statements: HashMap<String, Names>,
+    /// The traits of the state after so many steps.
+    setup: Option<(usize, Names)>,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(language: &'a dyn Language) -> Sampler<'a> {
-        Sampler { language, statements: HashMap::new() }
+        Sampler { language, statements: HashMap::new(), setup: None }
     }
 
-    pub fn setup(&self, setup: &[Step]) -> Names {
-        Rc::new(names(self.language.setup_traits(setup)))
-    }
-
-    pub fn sample<'s>(
-        &mut self,
-        setup: Names,
-        statements: impl IntoIterator<Item = &'s Statement>,
-    ) -> Sample {
+    /// `failing` narrows a check down to one of its statements.
+    pub fn sample(&mut self, before: &[Step], step: &Step, failing: Option<&Statement>) -> Sample {
+        let mut setup = self.setup(before);
+        let statements = match (failing, step) {
+            (Some(statement), _) | (None, Step::Statement(statement)) => vec![statement],
+            (None, Step::Check(check)) => check.statements().collect(),
+            (None, _) => Vec::new(),
+        };
+        // Such as the index that a check makes for itself.
+        if let Step::Check(check) = step
+            && !check.only_reads()
+        {
+            Rc::make_mut(&mut setup).extend(names(self.language.setup_traits(&check.steps)));
+        }
         let read = |statement: &Statement| {
             let traits = || Rc::new(names(self.language.statement_traits(statement)));
-            self.statements
-                .entry(format!("{}{:?}", statement.text, statement.parameters))
-                .or_insert_with(traits)
-                .clone()
+            let key = format!("{}{:?}", statement.text, statement.parameters);
+            self.statements.entry(key).or_insert_with(traits).clone()
         };
         Sample { setup, statements: statements.into_iter().map(read).collect() }
     }
 
-    /// The writes of a check, such as the index that it makes, count as part of the setup.
-    pub fn failure(&mut self, evidence: &Evidence) -> Sample {
-        match (&evidence.alarm.statement, &evidence.step) {
-            (None, Step::Check(check)) => {
-                let writes = check.steps.iter().filter(|step| !step.only_reads());
-                let mut setup = names(self.language.setup_traits(&evidence.setup));
-                setup.extend(names(self.language.setup_traits(&Vec::from_iter(writes.cloned()))));
-                self.sample(Rc::new(setup), check.statements())
-            }
-            _ => self.sample(self.setup(&evidence.setup), &evidence.subjects()),
-        }
+    /// What earlier checks wrote is left out, so that this changes only once in many steps.
+    fn setup(&mut self, before: &[Step]) -> Names {
+        let is_setup = |step: &&Step| !matches!(step, Step::Check(_));
+        let end = before.iter().rposition(|step| is_setup(&step)).map_or(0, |last| last + 1);
+        self.setup.take_if(|(steps, _)| *steps != end);
+        let traits =
+            || self.language.setup_traits(&Vec::from_iter(before.iter().filter(is_setup).cloned()));
+        self.setup.get_or_insert_with(|| (end, Rc::new(names(traits())))).1.clone()
     }
 }

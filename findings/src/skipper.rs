@@ -1,9 +1,6 @@
 //! Leaves out most checks that can only run into a fault that was already found.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
-
-use gdbfuzz_case::{Case, Check, Step};
+use gdbfuzz_case::{Case, Check};
 use gdbfuzz_replay::{Alarm, Observer, Outcome};
 
 use crate::Findings;
@@ -14,8 +11,6 @@ pub struct Skipper<'a> {
     findings: &'a Findings,
     case: &'a Case,
     sampler: Sampler<'a>,
-    /// The traits of the state, until a step outside a check changes it.
-    setup: Option<Rc<BTreeSet<String>>>,
     /// The signatures that the check in flight has.
     signatures: Vec<usize>,
 }
@@ -26,7 +21,7 @@ impl<'a> Skipper<'a> {
             findings,
             case,
             sampler: Sampler::new(findings.language()),
-            setup: None,
+
             signatures: Vec::new(),
         }
     }
@@ -40,22 +35,14 @@ impl Observer for Skipper<'_> {
         {
             return false;
         }
-        let setup = self.setup.get_or_insert_with(|| {
-            let before =
-                self.case.steps[..step].iter().filter(|step| !matches!(step, Step::Check(_)));
-            self.sampler.setup(&Vec::from_iter(before.cloned()))
-        });
-        let sample = self.sampler.sample(setup.clone(), check.statements());
+        let sample = self.sampler.sample(&self.case.steps[..step], &self.case.steps[step], None);
         let signatures = &mut self.findings.groups().signatures;
         self.signatures =
             (0..signatures.len()).filter(|at| signatures[*at].fits(&sample)).collect();
         self.signatures.iter().any(|at| signatures[*at].skips())
     }
 
-    fn finished(&mut self, step: usize, outcome: &Outcome, alarms: &[Alarm]) -> bool {
-        if !matches!(self.case.steps[step], Step::Check(_)) {
-            self.setup = None;
-        }
+    fn finished(&mut self, _step: usize, outcome: &Outcome, alarms: &[Alarm]) -> bool {
         let signatures = std::mem::take(&mut self.signatures);
         if *outcome != Outcome::Skipped && !signatures.is_empty() {
             let gist = alarms.first().map(|alarm| alarm.symptom.gist());

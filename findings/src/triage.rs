@@ -29,6 +29,7 @@ pub struct Triage<'a> {
     queue: Vec<Waiting>,
     started: Instant,
     spent: Duration,
+    deadline: Option<Instant>,
 }
 
 struct Waiting {
@@ -36,6 +37,8 @@ struct Waiting {
     header: Arc<Header>,
     isolated: Evidence,
     sample: Sample,
+    /// Small failures go first, as they are reduced soonest.
+    bulk: usize,
     /// Whether it passes on the baseline as it is. Then so must its reduced case.
     is_regression: bool,
 }
@@ -53,7 +56,13 @@ impl<'a> Triage<'a> {
             queue: Vec::new(),
             started: Instant::now(),
             spent: Duration::ZERO,
+            deadline: None,
         }
+    }
+
+    /// Begins no reduction after `deadline`.
+    pub fn until(self, deadline: Option<Instant>) -> Triage<'a> {
+        Triage { deadline, ..self }
     }
 
     pub fn skipper<'c>(&self, case: &'c Case) -> Skipper<'c>
@@ -61,6 +70,11 @@ impl<'a> Triage<'a> {
         'a: 'c,
     {
         Skipper::new(self.findings, case)
+    }
+
+    /// Whether no failure has been examined yet, so that a user may be waiting for a first finding.
+    pub fn is_fresh(&self) -> bool {
+        self.spent.is_zero()
     }
 
     /// Takes in the failures of a run, and reduces as many as there is time for.
@@ -139,13 +153,11 @@ impl<'a> Triage<'a> {
             Some(baseline) => baseline.standing(&isolated.case("failure"), 1)? == Standing::Passes,
             None => false,
         };
-        let waiting = Waiting {
-            sample: sampler.failure(&isolated),
-            suspect,
-            header,
-            isolated,
-            is_regression,
-        };
+        let Suspect { case, alarm, .. } = &suspect;
+        let sample =
+            sampler.sample(&case.steps[..alarm.step], suspect.step(), alarm.statement.as_ref());
+        let waiting =
+            Waiting { sample, bulk: bulk(&isolated), suspect, header, isolated, is_regression };
         match guess(self.findings, &waiting) {
             Guess::Repeat { finding } => self.presume(finding, &waiting),
             _ => {
@@ -162,11 +174,7 @@ impl<'a> Triage<'a> {
         for waiting in std::mem::take(&mut self.queue) {
             match guess(self.findings, &waiting) {
                 Guess::Repeat { finding } => self.presume(finding, &waiting)?,
-                guess => {
-                    let is_wrong_result =
-                        matches!(waiting.isolated.alarm.symptom, Symptom::Mismatch(_));
-                    ranked.push(((!waiting.is_regression, guess, is_wrong_result), waiting));
-                }
+                guess => ranked.push(((!waiting.is_regression, guess, waiting.bulk), waiting)),
             }
         }
         ranked.sort_by_key(|(promise, _)| *promise);
@@ -200,7 +208,9 @@ impl<'a> Triage<'a> {
     fn examine_next(&mut self, executor: &mut Executor) -> Result<bool, Error> {
         let start = Instant::now();
         self.sort_queue()?;
-        let Some(waiting) = self.queue.pop_if(|_| !executor.is_stopped()) else { return Ok(false) };
+        let has_time =
+            !executor.is_stopped() && self.deadline.is_none_or(|deadline| start < deadline);
+        let Some(waiting) = self.queue.pop_if(|_| has_time) else { return Ok(false) };
         self.examine(executor, waiting)?;
         self.spent += start.elapsed();
         Ok(true)
@@ -320,8 +330,9 @@ fn wants_contradiction(findings: &Findings, at: usize) -> bool {
 /// is enough.
 fn place(findings: &Findings, reduced: &Reduced, waiting: &Waiting) -> Option<usize> {
     let fingerprint = fingerprint(findings, reduced);
+    let Evidence { setup, step, alarm } = &reduced.evidence;
     let sample = (reduced.ending != Ending::Minimal)
-        .then(|| Sampler::new(findings.language()).failure(&reduced.evidence));
+        .then(|| Sampler::new(findings.language()).sample(setup, step, alarm.statement.as_ref()));
     let groups = findings.groups();
     groups.find(&fingerprint, waiting.is_regression).or_else(|| {
         match groups.guess(&reduced.evidence, &sample?, waiting.is_regression) {
@@ -354,6 +365,12 @@ fn guess(findings: &Findings, waiting: &Waiting) -> Guess {
         Some(finding) => Guess::Repeat { finding },
         None => groups.guess(&waiting.isolated, &waiting.sample, waiting.is_regression),
     }
+}
+
+fn bulk(failure: &Evidence) -> usize {
+    let Symptom::Mismatch(mismatch) = &failure.alarm.symptom else { return 0 };
+    let text: usize = failure.subjects().iter().map(|subject| subject.text.len()).sum();
+    text + mismatch.left.len() + mismatch.right.len()
 }
 
 fn case_file(header: &Header, evidence: &Evidence) -> CaseFile {

@@ -35,8 +35,9 @@ pub struct EngineArgs {
     #[command(flatten)]
     pub target: TargetArgs,
     /// The time that one statement may take. One that overruns gets twice as long, then is a hang
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_time)]
-    timeout: Duration,
+    /// [default: 10s, and 2s for the embedded engine]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
     /// Multiplies --timeout and --server-wait, for debug and sanitizer builds
     #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = parse_scale)]
     timeout_scale: f64,
@@ -105,8 +106,10 @@ impl EngineArgs {
         self.target.targets(header, self.settings()?)
     }
 
-    pub fn timeout(&self) -> Duration {
-        self.timeout.mul_f64(self.timeout_scale)
+    /// The embedded engine answers in microseconds, and a plain run should not fall silent for long.
+    pub fn timeout(&self, target: &Target) -> Duration {
+        let seconds = if target.engine_name() == EMBEDDED_ENGINE { 2 } else { 10 };
+        self.timeout.unwrap_or(Duration::from_secs(seconds)).mul_f64(self.timeout_scale)
     }
 
     pub fn settings(&self) -> anyhow::Result<Settings> {

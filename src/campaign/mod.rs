@@ -25,6 +25,8 @@ use crate::gate::{Gate, GatePlan};
 use crate::session::{Session, Targets};
 
 const TICK: Duration = Duration::from_millis(100);
+/// How long past --duration the statement or the reduction in hand may go on.
+const GRACE: Duration = Duration::from_secs(3);
 /// Without a terminal, progress lines come this far apart at first, and then ever further.
 const FIRST_PROGRESS_GAP: Duration = Duration::from_secs(5);
 const LONGEST_PROGRESS_GAP: Duration = Duration::from_secs(60);
@@ -116,7 +118,7 @@ impl<'a> Campaign<'a> {
         while !workers.iter().all(ScopedJoinHandle::is_finished) {
             thread::sleep(TICK);
             let Some(elapsed) = self.elapsed() else { continue };
-            if self.args.duration.is_some_and(|duration| elapsed >= duration) {
+            if self.args.duration.is_some_and(|duration| elapsed >= duration + GRACE) {
                 self.session.stop.cancel();
             }
             if output.has_status_line() {
@@ -128,6 +130,10 @@ impl<'a> Campaign<'a> {
                 output.report("progress", tally.fields(elapsed), &tally.status_line(elapsed));
             }
         }
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        Some(self.begun.get()?.at + self.args.duration?)
     }
 
     fn elapsed(&self) -> Option<Duration> {

@@ -72,10 +72,13 @@ impl Tally {
     /// What the run was asked to check and did not. Also gives every planned oracle its row.
     fn gaps(&mut self, plan: Option<&Plan>) -> Vec<String> {
         let mut gaps = Vec::new();
-        for oracle in plan.iter().flat_map(|plan| &plan.oracles) {
-            if self.oracles.entry(oracle.name.into()).or_default().counts.checks == 0 {
-                gaps.push(format!("the {} oracle judged no check", oracle.name));
-            }
+        let oracles = plan.iter().flat_map(|plan| &plan.oracles).map(|oracle| oracle.name);
+        let is_idle =
+            |name: &&str| self.oracles.entry(name.to_string()).or_default().counts.checks == 0;
+        match oracles.filter(is_idle).collect_vec()[..] {
+            [] => {}
+            [name] => gaps.push(format!("the {name} oracle judged no check")),
+            ref names => gaps.push(format!("these oracles judged no check: {}", names.join(", "))),
         }
         for feature in plan.iter().flat_map(|plan| &plan.focus) {
             if self.features.entry(feature.to_string()).or_default().informative == 0 {

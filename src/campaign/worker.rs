@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use gdbfuzz_case::{Case, Check, Statement, Step};
 use gdbfuzz_findings::{Finding, Skipper, Triage};
-use gdbfuzz_oracles::Plan;
-use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome, Suspect};
+use gdbfuzz_oracles::{ORACLES, Plan};
+use gdbfuzz_replay::{Alarm, Executor, Lost, Observer, Outcome, Record, Suspect};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -17,6 +17,9 @@ use super::{Begun, Campaign, Meter, Tally, iteration_file, lock};
 use crate::evidence::check_of;
 use crate::output::{Output, clip};
 use crate::session::dialects_of;
+
+/// How long a worker's first failure waits for its iteration to end.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 impl<'a> Campaign<'a> {
     /// `number` is kept at the iteration in hand.
@@ -33,9 +36,9 @@ impl<'a> Campaign<'a> {
                 self.session.stop.cancel();
             }
         };
-        let mut triage = Triage::new(&gate.findings, baseline, &announce);
+        let mut triage = Triage::new(&gate.findings, baseline, &announce).until(self.deadline());
         let mut fuzz = || {
-            while !executor.is_stopped() {
+            while !executor.is_stopped() && !is_past(self.deadline()) {
                 *number = self.next_iteration.fetch_add(1, Ordering::Relaxed);
                 if self.args.iterations.is_some_and(|last| *number > last) {
                     break;
@@ -65,12 +68,14 @@ impl<'a> Campaign<'a> {
     fn announce(&self, plan: &Plan) {
         let oracles = plan.oracles.iter().map(|oracle| oracle.name).collect_vec();
         let (seed, folder) = (self.seed, self.args.output_dir.display().to_string());
+        let are_all =
+            oracles.len() == ORACLES.iter().filter(|oracle| oracle.fits(&plan.dialects)).count();
         let focus = plan.focus.iter().map(ToString::to_string).collect_vec();
         let focus_line = format!("Focus:   {}\n", focus.join(", "));
         let is_endless = self.args.duration.is_none() && self.args.iterations.is_none();
         let text = format!(
             "Oracles: {}\n{}Fuzzing with seed {seed}{}. The iterations are logged in {folder}.",
-            oracles.join(", "),
+            if are_all { format!("all {}", oracles.len()) } else { oracles.join(", ") },
             if focus.is_empty() { "" } else { &focus_line },
             if is_endless { " until Ctrl-C" } else { "" },
         );
@@ -92,10 +97,21 @@ impl<'a> Campaign<'a> {
         let entry = lock(&self.log).begin(engine, self.seed, number, &text)?;
 
         let mut watcher = Watcher::new(self, case, triage.skipper(case));
-        let (record, lost) = match executor.run_with(case, &mut watcher) {
-            Ok(record) => (record, None),
-            Err(lost) => (lost.record.clone(), Some(lost)),
-        };
+        watcher.pauses_at = triage.is_fresh().then(|| Instant::now() + PATIENCE);
+        let (mut record, mut lost) = run(executor, case, &mut watcher);
+        let mut taken = 0;
+        if watcher.resumes_at > 0 && lost.is_none() && !is_past(self.deadline()) {
+            triage.take(executor, &file.header, Suspect::all_in(case.clone(), record.clone()))?;
+            let rest;
+            (rest, lost) = run(executor, case, &mut watcher);
+            taken = record.alarms.len();
+            record
+                .alarms
+                .extend(rest.alarms.into_iter().filter(|alarm| alarm.step >= watcher.resumes_at));
+            record.outcomes.extend(rest.outcomes.into_iter().skip(watcher.resumes_at));
+            record.restarts += rest.restarts;
+            record.statements += rest.statements;
+        }
         lock(&self.tally).add_iteration(watcher.oracles, record.restarts);
 
         let has_failed = !record.alarms.is_empty() || lost.is_some();
@@ -115,7 +131,19 @@ impl<'a> Campaign<'a> {
             let saved = saved.display();
             return Err(anyhow!("{lost}{statement}\nThe iteration is saved as {saved}"));
         }
+        record.alarms.drain(..taken);
         Ok(triage.take(executor, &file.header, Suspect::all_in(case.clone(), record))?)
+    }
+}
+
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| deadline <= Instant::now())
+}
+
+fn run(executor: &mut Executor, case: &Case, watcher: &mut Watcher) -> (Record, Option<Box<Lost>>) {
+    match executor.run_with(case, watcher) {
+        Ok(record) => (record, None),
+        Err(lost) => (lost.record.clone(), Some(lost)),
     }
 }
 
@@ -127,6 +155,12 @@ struct Watcher<'a> {
     oracles: BTreeSet<&'a str>,
     meter: Meter,
     skipper: Skipper<'a>,
+    deadline: Option<Instant>,
+    /// From then on, a failure pauses the iteration, so that a first finding shows soon.
+    pauses_at: Option<Instant>,
+    has_failed: bool,
+    /// After a pause, the steps before this one run again only for the state that they leave.
+    resumes_at: usize,
 }
 
 impl<'a> Watcher<'a> {
@@ -138,6 +172,10 @@ impl<'a> Watcher<'a> {
             case,
             oracles,
             meter: Meter::default(),
+            deadline: campaign.deadline(),
+            pauses_at: None,
+            has_failed: false,
+            resumes_at: 0,
             skipper,
         }
     }
@@ -145,7 +183,7 @@ impl<'a> Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn skips(&mut self, step: usize, check: &Check) -> bool {
-        self.skipper.skips(step, check)
+        step < self.resumes_at || self.skipper.skips(step, check)
     }
 
     fn sending(&mut self, statement: &Statement) {
@@ -154,9 +192,20 @@ impl Observer for Watcher<'_> {
     }
 
     fn finished(&mut self, index: usize, outcome: &Outcome, alarms: &[Alarm]) -> bool {
+        if index < self.resumes_at {
+            self.meter = Meter::default();
+            return true;
+        }
         let step = &self.case.steps[index];
         lock(self.tally).add(step, outcome, alarms.len(), &mut self.meter);
         self.oracles.extend(check_of(step).map(|check| check.oracle.as_str()));
-        self.skipper.finished(index, outcome, alarms)
+        self.skipper.finished(index, outcome, alarms);
+        self.has_failed |= !alarms.is_empty();
+        let pauses =
+            self.pauses_at.take_if(|at| self.has_failed && *at <= Instant::now()).is_some();
+        if pauses {
+            self.resumes_at = index + 1;
+        }
+        !pauses && !is_past(self.deadline)
     }
 }

@@ -38,7 +38,7 @@ pub fn run(args: &BisectArgs) -> anyhow::Result<Exit> {
     let session = Session::begin(&args.output)?;
     let mut results = Vec::new();
     for build in builds.iter().take_while(|_| !session.stop.is_cancelled()) {
-        let settings = Settings { timeout: args.engine.timeout(), stop: session.stop.clone() };
+        let settings = Settings { timeout: args.engine.timeout(build), stop: session.stop.clone() };
         let executor =
             Executor::start(build, against.as_ref(), settings).map_err(anyhow::Error::from);
         let verdict = executor.and_then(|executor| verdict(executor, &file, is_plain));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
+use anyhow::ensure;
 use gdbfuzz_case::{Case, Failure, Input, Side, Statement};
 use gdbfuzz_graph::Table;
 use gdbfuzz_replay::{Alarm, Executor, IterationLog, Observer, Outcome, Record, Standing, Suspect};
@@ -11,7 +12,7 @@ use serde_json::json;
 use crate::args::FuzzArgs;
 use crate::campaign::{Meter, Tally};
 use crate::evidence;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::{Output, count, indent};
 use crate::session::Session;
 
@@ -19,8 +20,13 @@ use crate::session::Session;
 const FAILURES_SHOWN: usize = 10;
 
 pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
-    let path = args.replay.clone().flatten();
-    let input = Input::read(&path.unwrap_or_else(|| IterationLog::replay_path(&args.output_dir)))?;
+    let newest = IterationLog::replay_path(&args.output_dir);
+    let path = args.replay.clone().flatten().unwrap_or_else(|| newest.clone());
+    ensure!(
+        path != newest || path.exists(),
+        Usage(format!("cannot read {}: no run has left a failure there yet", path.display()))
+    );
+    let input = Input::read(&path)?;
     let is_plain = matches!(input, Input::Plain(_));
     let file = input.into_case_file();
     let targets = args.engine.targets(&file.header)?;
@@ -49,6 +55,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
             meter: Meter::default(),
         };
         let record = executor.run_with(case, &mut replay)?;
+        let restarts = record.restarts;
         let (mut verdict, mut text) = replay.verdict(&record);
         if let Some(baseline) = baseline.as_mut().filter(|_| verdict == Exit::Found) {
             let note;
@@ -60,7 +67,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
         let fields = json!({"Case": case.name, "Exit": verdict as u8});
         session.output.report("verdict", fields, &format!("\n{name}{text}"));
         exit = exit.and(verdict);
-        tally.iterations += 1;
+        tally.add_iteration([], restarts);
         if args.fail_fast && exit == Exit::Found {
             break;
         }

@@ -13,14 +13,16 @@ mod variants;
 mod weight;
 mod zoom;
 
-use gdbfuzz_graph::Parameters;
+use std::mem::discriminant;
+
+use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
 pub use constants::{fold, inline_parameters, map_scalars, scalars};
 pub use names::{NameKind, rename};
 pub use values::{by_rank, simpler_values};
 
-use crate::ast::{Part, PartMut, Query, Walk};
+use crate::ast::{Clause, Expr, Part, PartMut, Query, Walk};
 use crate::{Dialect, Store, validate};
 
 /// What a query runs on. Its expressions are replaced with the values that they take there.
@@ -90,7 +92,8 @@ fn edits(query: &Query, position: usize, context: Context) -> Vec<Query> {
             }))
         };
     }
-    let mut edits = match query.parts()[position] {
+    let parts = query.parts();
+    let mut edits = match parts[position] {
         Part::Query(inner) => in_place!(Query, clauses::of_query(inner)),
         Part::Clauses(list) => in_place!(Clauses, clauses::of_list(list)),
         Part::Clause(clause) => in_place!(Clause, clauses::of_clause(clause)),
@@ -98,8 +101,24 @@ fn edits(query: &Query, position: usize, context: Context) -> Vec<Query> {
         Part::Node(node) => in_place!(Node, patterns::of_node(node)),
         Part::Relationship(link) => in_place!(Relationship, patterns::of_relationship(link)),
         Part::Expr(expr) => {
-            let constants = zoom::constants_for(query, position, context);
-            let mut edits = in_place!(Expr, expressions::of_expr(expr));
+            let mut constants = zoom::constants_for(query, position, context);
+            let is_list = |expr: &Expr| {
+                matches!(expr, Expr::List(_) | Expr::Literal(Value::List(_) | Value::Null))
+            };
+            let mut simpler = expressions::of_expr(expr);
+            // UNWIND takes anything, but an engine may have faults of its own with what is no list.
+            if matches!(
+                parts[position - 1],
+                Part::Clause(Clause::Unwind { .. } | Clause::Foreach { .. })
+            ) {
+                simpler.retain(|simpler| {
+                    is_list(simpler)
+                        || discriminant(simpler) == discriminant(expr)
+                            && !matches!(expr, Expr::Literal(_))
+                });
+                constants.retain(is_list);
+            }
+            let mut edits = in_place!(Expr, simpler);
             for constant in constants {
                 edits.extend(in_place!(Expr, [constant.clone()]));
                 let everywhere = |query: &Query| expressions::replaced(query, expr, &constant);

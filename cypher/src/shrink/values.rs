@@ -23,7 +23,8 @@ pub(super) fn weight(value: &Value) -> usize {
         Value::String(string) => {
             let letter = |each: char| match each {
                 'a'..='c' => each as usize - 'a' as usize + 1,
-                _ if each.is_ascii() => 5,
+                _ if each.is_ascii_alphanumeric() => 5,
+                _ if each.is_ascii() => 9,
                 'é' => 30,
                 _ => 31,
             };
@@ -95,8 +96,8 @@ pub fn simpler_values(value: &Value) -> Vec<Value> {
             values.extend(shorter.map(|letters| String::from_iter(letters).into()));
         }
         Value::List(items) => {
-            values.push(Value::list([Value::Integer(1)]));
-            values.extend(items.first().cloned());
+            // Where a list is wanted, an engine may have faults of its own with anything else.
+            values = vec![Value::list([Value::Integer(1)])];
             values.extend(shorter_but_some(items).into_iter().map(Value::list));
             for (at, item) in items.iter().enumerate().take(4) {
                 values.extend(simpler_values(item).into_iter().map(|simpler| {

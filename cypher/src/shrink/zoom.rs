@@ -112,6 +112,7 @@ pub(super) fn constants_for(query: &Query, position: usize, context: Context) ->
     if values.is_empty() {
         values.extend([true.into(), false.into(), "a".into(), Value::list([1.into()])]);
     }
-    values.push(1.into());
+    let is_list = values.iter().all(|value| matches!(value, Value::List(_)));
+    values.push(if is_list { Value::list([1.into()]) } else { 1.into() });
     values.into_iter().map(Expr::Literal).collect()
 }

@@ -137,7 +137,16 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
                 };
                 sides.map(|side| vec![format!("{what}{}", rows(side))])
             }
-            _ => [vec![mismatch.relation.to_string()], differences(mismatch)],
+            Some([expected, actual]) => {
+                let [extra, missing] = if std::ptr::eq(actual, &mismatch.left[..]) {
+                    [&mismatch.only_left, &mismatch.only_right]
+                } else {
+                    [&mismatch.only_right, &mismatch.only_left]
+                };
+                [(expected, missing), (actual, extra)]
+                    .map(|(all, own)| vec![format!("{} rows; only here: {}", all.len(), rows(own))])
+            }
+            None => [vec![mismatch.relation.to_string()], differences(mismatch)],
         },
     }
 }
@@ -160,7 +169,10 @@ fn differences(mismatch: &Mismatch) -> Vec<String> {
 }
 
 fn outcome_lines(evidence: &Evidence) -> Vec<String> {
-    let labelled = ["expected", "actual  "].into_iter().zip(outcome(evidence));
+    let is_relation = matches!(&evidence.alarm.symptom, Symptom::Mismatch(mismatch) if sides(mismatch, evidence).is_none());
+    let labelled = if is_relation { ["must hold", "but      "] } else { ["expected", "actual  "] }
+        .into_iter()
+        .zip(outcome(evidence));
     labelled
         .flat_map(|(label, lines)| lines.into_iter().map(move |line| format!("{label}  {line}")))
         .collect()

@@ -18,6 +18,8 @@ pub(crate) fn script(finding: &Finding, language: &dyn Language) -> String {
 }
 
 pub(super) fn statements(evidence: &Evidence, ending: Ending, language: &dyn Language) -> String {
+    let names_matter =
+        matches!(&evidence.step, Step::Check(check) if check.statements().count() > 1);
     let line = |step: Step| match step {
         Step::Statement(Statement { text, parameters, name, .. }) => {
             let parameters = if parameters.is_empty() {
@@ -25,7 +27,10 @@ pub(super) fn statements(evidence: &Evidence, ending: Ending, language: &dyn Lan
             } else {
                 format!(":param {}\n", Value::map(parameters))
             };
-            let name = name.map(|name| format!("// {}:\n", inert(&name))).unwrap_or_default();
+            let name = name
+                .filter(|_| names_matter)
+                .map(|name| format!("// {}:\n", inert(&name)))
+                .unwrap_or_default();
             format!("{name}{parameters}{text};\n")
         }
         Step::Reset => "// Delete all data, indexes and constraints.\n".into(),

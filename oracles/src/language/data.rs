@@ -11,6 +11,8 @@ use super::script::{Line, Script, store_after};
 
 /// A loop that makes more elements than this is shorter than their list, and easier to read.
 const MOST_TO_SPELL_OUT: usize = 300;
+/// A history with more characters than this for each element is no such loop.
+const SHORTEST_ELEMENT: usize = 40;
 /// How many of its last steps a history may keep while the rest is flattened.
 const LONGEST_TAIL: usize = 6;
 
@@ -20,9 +22,12 @@ pub(super) fn flattened<'a>(script: &Script<'a>, tail: usize) -> Option<Vec<Scri
     let (head, tail) = script.lines.split_at(end);
     let store = store_after(head, script.dialect);
     let size = store.graph.nodes.len() + store.graph.relationships.len();
-    let has_parameters = script.queries().any(|line| !line.parameters.is_empty());
+    let is_spelled_out = || {
+        head.iter().filter_map(Line::sent).map(|sent| sent.to_string().len()).sum::<usize>()
+            > size * SHORTEST_ELEMENT
+    };
     let Some(like) =
-        head.iter().find_map(Line::sent).filter(|_| size <= MOST_TO_SPELL_OUT || has_parameters)
+        head.iter().find_map(Line::sent).filter(|_| size <= MOST_TO_SPELL_OUT || is_spelled_out())
     else {
         return Some(Vec::new());
     };

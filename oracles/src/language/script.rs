@@ -81,9 +81,12 @@ impl<'a> Script<'a> {
 /// candidates, and each of those is judged afresh.
 pub(super) fn store_after(lines: &[Line], dialect: &Dialect) -> Store {
     let mut store = Store::default();
-    for line in lines {
+    let cleared = lines.iter().rposition(|line| matches!(line, Line::Other(Step::Clear)));
+    for (at, line) in lines.iter().enumerate() {
         match line {
-            Line::Query(QueryLine { query, parameters, .. }) if query.writes() => {
+            Line::Query(QueryLine { query, parameters, .. })
+                if Some(at) > cleared && query.writes() =>
+            {
                 let answer = gdbfuzz_cypher::evaluate(
                     query,
                     &store,
@@ -99,7 +102,6 @@ pub(super) fn store_after(lines: &[Line], dialect: &Dialect) -> Store {
                 store.indexes.retain(|other| other != index);
                 store.indexes.extend(creates.then(|| index.clone()));
             }
-            Line::Other(Step::Clear) => store.graph = Default::default(),
             Line::Other(Step::Reset) => store = Store::default(),
             Line::Query(_) | Line::Other(_) => {}
         }

@@ -10,7 +10,7 @@ mod symptom;
 mod tokens;
 mod trial;
 
-use gdbfuzz_case::{Draft, Judges, Language, Side, Step};
+use gdbfuzz_case::{Draft, Judges, Language, Pass, Side, Step};
 
 use crate::confirm::opened;
 use crate::{Confirmed, Evidence, Executor, Lost, Rate, Symptom};
@@ -132,7 +132,12 @@ impl<'a> Reducer<'a> {
     /// That takes fewer trips than a whole check, and ends alike whichever oracle saw the fault.
     pub fn reduce(&mut self, confirmed: &Confirmed) -> Reduced {
         let evidence = &confirmed.evidence;
-        let mut starts = each_statement(evidence);
+        let mut starts = each_statement(
+            &self
+                .without_history(evidence)
+                .filter(|_| confirmed.care == Care::Reset)
+                .unwrap_or_else(|| evidence.clone()),
+        );
         let goal = match &evidence.alarm.symptom {
             Symptom::Mismatch(_) => {
                 starts.retain(|draft| draft.subject.side != Side::Against);
@@ -152,6 +157,17 @@ impl<'a> Reducer<'a> {
             Goal::Keeps(evidence.step.clone()),
         );
         self.reduce_first(starts.chain(from_source(evidence)).chain([as_it_is]), confirmed)
+    }
+
+    /// Most faults need only the state and not the way to it. Finding that out first saves running
+    /// a long history for each statement of a check.
+    fn without_history(&mut self, evidence: &Evidence) -> Option<Evidence> {
+        let draft = Draft { setup: evidence.setup.clone(), ..Draft::default() };
+        let flat = self.language.smaller(&draft, Pass::History, 0)?.into_iter().next()?;
+        // A state that the evaluator only guessed at would not be the one that the check was made for.
+        self.language.graph_after(&evidence.setup)?;
+        let step = std::slice::from_ref(&evidence.step);
+        self.failures(&flat.setup, step, &evidence.alarm, Care::ClearPlans).ok()?.pop()
     }
 
     /// Reduces the first of `starts` that shows the failure.

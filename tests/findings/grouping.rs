@@ -1,0 +1,235 @@
+//! One fault is one finding, and two faults are two.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use gdbfuzz_case::{Header, Language};
+use gdbfuzz_findings::{Finding, Fingerprint, Triage, known};
+use gdbfuzz_oracles::Cypher;
+use gdbfuzz_replay::{DEFAULT_STEPS, Outcome, Reducer, Standing, Suspect};
+use itertools::Itertools;
+
+use crate::planted::{Fault, executor, faults};
+use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text_of, triage};
+
+/// Reduces up to `wanted` failures of one fault, and counts them by fingerprint. After the first,
+/// generation focuses on its features, and no query gives more than three.
+fn fingerprints(
+    fault: &'static Fault,
+    wanted: usize,
+    iterations: u64,
+) -> BTreeMap<Fingerprint, (usize, String)> {
+    let (language, engine) = (Cypher::new(dialects()), &mut executor(&[fault]));
+    let (mut plan, mut seen, mut total) = (plan(1, [].into()), BTreeMap::new(), 0);
+    for number in 0..iterations {
+        engine.restart();
+        let by_query = failures(engine, &plan.iteration(number))
+            .into_iter()
+            .into_group_map_by(|it| it.step().subjects().pop().map(|it| it.text));
+        let suspects = by_query
+            .into_iter()
+            .sorted_by_key(|(query, _)| query.clone())
+            .flat_map(|(_, all)| all.into_iter().take(3));
+        for suspect in suspects.take(wanted - total) {
+            let mut reducer = Reducer::new(engine, &language, DEFAULT_STEPS);
+            let confirmed = reducer.confirm(&suspect);
+            let evidence = reducer.reduce(&confirmed).evidence;
+            if total == 0 {
+                let mut traits = language.setup_traits(&evidence.setup);
+                evidence
+                    .subjects()
+                    .iter()
+                    .for_each(|it| traits.extend(language.statement_traits(it)));
+                plan.focus = traits.features.iter().map(|name| name.parse().unwrap()).collect();
+            }
+            let example = evidence.subjects().into_iter().map(|it| it.text).join("; ");
+            seen.entry(Fingerprint::of(&evidence, &language)).or_insert((0, example)).0 += 1;
+            total += 1;
+        }
+        if total == wanted {
+            break;
+        }
+    }
+    seen
+}
+
+fn average_findings(faults: &[&'static Fault], wanted: usize, iterations: u64) -> f64 {
+    let mut counts = Vec::new();
+    for fault in faults {
+        let seen = fingerprints(fault, wanted, iterations);
+        let total: usize = seen.values().map(|(count, _)| count).sum();
+        println!("{}: {} from {total} failures", fault.name, seen.len());
+        for (fingerprint, (count, example)) in &seen {
+            println!("    {count:3} {}: {example}", fingerprint.title());
+        }
+        counts.extend((total == wanted).then_some(seen.len()));
+    }
+    assert!(!counts.is_empty(), "no fault failed {wanted} times");
+    let average = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
+    println!(
+        "{average:.2} findings on average for the {} faults that failed {wanted} times",
+        counts.len()
+    );
+    average
+}
+
+#[test]
+fn the_failures_of_one_fault_give_few_findings() {
+    let faults =
+        ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
+    assert!(average_findings(&faults, 12, 100) <= 2.0);
+}
+
+/// GDBFUZZ_FAULT_STRIDE=N takes only every Nth fault.
+#[test]
+#[ignore = "a benchmark: it takes about half a minute for each fault"]
+fn a_hundred_failures_of_one_fault_give_at_most_two_findings() {
+    let stride = std::env::var("GDBFUZZ_FAULT_STRIDE").map_or(1, |text| text.parse().unwrap());
+    assert!(average_findings(&faults().into_iter().step_by(stride).collect_vec(), 100, 400) <= 2.0);
+}
+
+/// The faults that make a finding's case fail when each is planted alone.
+fn causes<'a>(finding: &Finding, names: &[&'a str]) -> Vec<&'a str> {
+    let case = finding.reduced.evidence.case("finding");
+    let fails = |name: &&str| engine_with(&[name]).standing(&case, 1).unwrap() == Standing::Fails;
+    names.iter().copied().filter(fails).collect()
+}
+
+#[test]
+fn a_very_common_fault_does_not_hide_ten_others() {
+    let names = [
+        "or-stops-at-null",
+        "modulo-sign",
+        "xor-with-null",
+        "constant-on-the-left",
+        "second-label",
+        "reuse-across-commas",
+        "backward-range-short",
+        "second-sort-key",
+        "index-open-bound",
+        "create-leftwards",
+        "crash-on-fixed-length",
+    ];
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&names));
+    let findings = findings_in(folder.path());
+    let reported = std::cell::RefCell::new(BTreeSet::new());
+    let announce = |finding: &Finding, _: &_| {
+        if let [only] = causes(finding, &names)[..]
+            && only != names[0]
+        {
+            reported.borrow_mut().insert(only);
+        }
+    };
+    let mut triage = Triage::new(&findings, None, &announce);
+    let plan = plan(1, [].into());
+    for number in (0..150).take_while(|_| reported.borrow().len() < 9) {
+        let case = plan.iteration(number);
+        let record = engine.run_with(&case, &mut triage.skipper(&case)).unwrap();
+        triage.take(engine, &Header::default(), Suspect::all_in(case, record)).unwrap();
+        triage.finish(engine).unwrap();
+    }
+    assert!(reported.borrow().len() >= 9, "only {reported:?}");
+    assert!(findings.tally().presumed > 0, "{:?}", findings.tally());
+}
+
+#[test]
+fn checks_that_keep_hitting_a_finding_are_mostly_skipped() {
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
+    let findings = findings_in(folder.path());
+    let hit = failure_in(engine, "RETURN -7 % 4 AS c0");
+    let mut case = (*hit.case).clone();
+    triage(&findings, engine, None, vec![hit]);
+
+    let other = "-FORMAT gdbfuzz 1\n--\n-CASE other\n-STATEMENT RETURN 1 + 1 AS c0\n---- 1\n2";
+    case.steps = vec![case.steps[0].clone(); 120];
+    case.steps.extend(other.parse::<gdbfuzz_case::CaseFile>().unwrap().cases.remove(0).steps);
+    let triage = Triage::new(&findings, None, &|_, _| {});
+    let outcomes = engine.run_with(&case, &mut triage.skipper(&case)).unwrap().outcomes;
+    assert_eq!(outcomes.iter().filter(|outcome| **outcome == Outcome::Skipped).count(), 90);
+    assert!(matches!(outcomes.last(), Some(Outcome::Passed { .. })));
+}
+
+#[test]
+fn one_presumed_repeat_in_fifty_is_reduced() {
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
+    let findings = findings_in(folder.path());
+    let repeats = vec![failure_in(engine, "RETURN -7 % 4 AS c0"); 104];
+    let list = triage(&findings, engine, None, repeats);
+    let tally = findings.tally();
+    assert_eq!((tally.reductions, tally.presumed, tally.audits, tally.wrong_merges), (6, 98, 2, 0));
+    assert_eq!((list.len(), list[0].count), (1, 104));
+    let names =
+        fs::read_dir(list[0].folder.as_ref().unwrap()).unwrap().map(|it| it.unwrap().file_name());
+    assert_eq!(
+        names.sorted().collect_vec(),
+        [
+            "case.test",
+            "finding.json",
+            "original-2.test",
+            "original-3.test",
+            "original.test",
+            "report.md",
+            "repro.cypher"
+        ]
+    );
+}
+
+const TWO_FAULTS: [&str; 2] = ["modulo-sign", "xor-with-null"];
+
+fn both_failures() -> Vec<Suspect> {
+    let engine = &mut engine_with(&TWO_FAULTS);
+    ["RETURN -9 % 4 AS x", "WITH null AS n RETURN true XOR n AS x"]
+        .map(|text| failure_in(engine, text))
+        .into()
+}
+
+#[test]
+fn only_a_finding_that_passes_on_the_baseline_is_new() {
+    let folder = tempfile::tempdir().unwrap();
+    let baseline = Some(engine_with(&["modulo-sign"]));
+    let list = triage(
+        &findings_in(folder.path()),
+        &mut engine_with(&TWO_FAULTS),
+        baseline,
+        both_failures(),
+    );
+    let news = list.iter().map(|finding| (text_of(finding).contains("XOR"), finding.is_new()));
+    assert_eq!(news.collect_vec(), [(true, true), (false, false)]);
+}
+
+#[test]
+fn a_known_issue_hides_its_fault_and_no_other_until_it_is_fixed() {
+    let [first, known_issues, second, third] = [(); 4].map(|()| tempfile::tempdir().unwrap());
+    let engine = &mut engine_with(&TWO_FAULTS);
+    let suspect = failure_in(engine, "UNWIND [-5, 3] AS n RETURN n % 3 AS rest");
+    triage(&findings_in(first.path()), engine, None, vec![suspect]);
+    known::add(first.path(), known_issues.path(), &Default::default()).unwrap();
+    let [issue] = &known::read(known_issues.path()).unwrap()[..] else { panic!("one was added") };
+
+    let findings = findings_in(second.path());
+    assert_eq!(issue.replay(engine, &findings).unwrap(), Standing::Fails);
+    let list = triage(&findings, engine, None, both_failures());
+    let news = list.iter().map(|finding| (text_of(finding).contains("XOR"), finding.is_new()));
+    assert_eq!(news.collect_vec(), [(true, true), (false, false)]);
+
+    let findings = findings_in(third.path());
+    assert_eq!(issue.replay(&mut engine_with(&[]), &findings).unwrap(), Standing::Passes);
+    assert!(triage(&findings, engine, None, both_failures()).iter().all(Finding::is_new));
+}
+
+#[test]
+fn a_later_run_never_changes_a_folder() {
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&TWO_FAULTS));
+    let mut run = || {
+        triage(&findings_in(folder.path()), engine, None, both_failures()).remove(0).folder.unwrap()
+    };
+    let first = run();
+    fs::write(first.join("report.md"), "my notes").unwrap();
+    assert_eq!(run(), first);
+    fs::write(first.join("case.test"), "my case").unwrap();
+    assert_ne!(run(), first);
+    assert_eq!(
+        ["report.md", "case.test"].map(|name| fs::read_to_string(first.join(name)).unwrap()),
+        ["my notes", "my case"]
+    );
+}

@@ -1,0 +1,157 @@
+//! What a reduction ends in.
+
+use gdbfuzz_case::{CaseFile, Input};
+use gdbfuzz_findings::{Finding, Rank};
+use gdbfuzz_oracles::Cypher;
+use gdbfuzz_replay::{Ending, Executor, Reducer, Standing, Suspect};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::moody::moody;
+use crate::planted::{executor, faults};
+use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text_of, triage};
+
+fn reduce(engine: &mut Executor, suspect: Suspect) -> Finding {
+    let folder = tempfile::tempdir().unwrap();
+    triage(&findings_in(folder.path()), engine, None, vec![suspect]).remove(0)
+}
+
+fn reduce_statements(fault: &str, statements: &str) -> Finding {
+    let engine = &mut engine_with(&[fault]);
+    let suspect = failure_in(engine, statements);
+    reduce(engine, suspect)
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_reduced_case_fails_on_the_faulty_engine_and_passes_on_the_correct_one(
+        seed: u64,
+        planted in proptest::sample::subsequence(Vec::from_iter(0..faults().len()), 20),
+    ) {
+        let planted = Vec::from_iter(planted.into_iter().map(|at| faults()[at]));
+        let mut suspects = failures(&mut executor(&planted), &plan(seed, [].into()).iteration(1));
+        prop_assume!(!suspects.is_empty());
+        suspects.dedup_by_key(|suspect| suspect.step().subjects().pop().map(|it| it.text));
+        for suspect in suspects.into_iter().take(4) {
+            let finding = reduce(&mut executor(&planted), suspect);
+            let text = finding.case_file(&Default::default()).to_string();
+            for case in text.parse::<CaseFile>().unwrap().cases {
+                prop_assert_eq!(executor(&planted).standing(&case, 1).unwrap(), Standing::Fails, "{}", text);
+                prop_assert_eq!(executor(&[]).standing(&case, 1).unwrap(), Standing::Passes, "{}", text);
+            }
+        }
+    }
+}
+
+#[test]
+fn graph_schema_and_query_shrink_together() {
+    let finding = reduce_statements(
+        "index-empty-string",
+        "CREATE (:Person {name: 'Ann', age: 3})-[:KNOWS]->(:Person {name: 'Bo', age: 4}), (:Pet)
+         CREATE INDEX ages FOR (n:Person) ON (n.age)
+         MATCH (n:Person) WHERE n.age = 4 SET n.name = ''
+         CREATE INDEX names FOR (n:Person) ON (n.name)
+         MATCH (o)-[:KNOWS]->(n:Person) WHERE n.name < 'zed' RETURN o.age + 1 AS next, count(*) AS rows ORDER BY next",
+    );
+    assert_eq!(
+        text_of(&finding),
+        "CREATE INDEX names FOR (x:A) ON (x.p)\nCREATE (:A {p: ''})\nMATCH (a:A) WHERE a.p = '' RETURN 1 AS c0"
+    );
+    assert_eq!((finding.rank, finding.reduced.ending), (Rank::Contradiction, Ending::Minimal));
+    assert_eq!(finding.fingerprint.title(), "Wrong result with an index and the empty string");
+}
+
+#[test]
+fn a_fault_in_an_expression_needs_no_graph() {
+    let finding = reduce_statements(
+        "modulo-sign",
+        "CREATE (:A {n: -70}), (:A {n: 5})
+         MATCH (x:A) WITH x, x.n % 8 AS rest WHERE rest < 0 RETURN x.n AS n",
+    );
+    assert_eq!(text_of(&finding), "RETURN -1 % 2 AS c0");
+}
+
+#[test]
+fn a_history_stays_where_the_fault_needs_it() {
+    let finding = reduce_statements(
+        "index-stale-after-set",
+        "CREATE INDEX i FOR (n:A) ON (n.p)
+         CREATE (:A {p: 10, q: 1}), (:A {p: 20}), (:B)
+         MATCH (n:B) DELETE n
+         MATCH (n:A) WHERE n.q = 1 SET n.p = 30
+         MATCH (n:A) WHERE n.p > 15 RETURN n.p AS p",
+    );
+    let text = text_of(&finding);
+    assert!(
+        text.contains(" SET ") && !text.contains("DELETE") && text.lines().count() == 4,
+        "{text}"
+    );
+}
+
+#[test]
+fn a_cached_plan_keeps_the_read_that_made_it() {
+    let file: CaseFile = "-FORMAT gdbfuzz 1\n--\n-CASE cached
+-STATEMENT CREATE (:A), (:A), (:A)\n---- ok
+-STATEMENT RETURN 5 AS other\n-READ_ONLY\n---- ok
+-STATEMENT MATCH (n:A) RETURN 7 AS seven LIMIT $most\n-PARAMETERS {most: 1}\n-READ_ONLY\n---- ok
+-CHECK rows\n-STATEMENT MATCH (n:A) RETURN 7 AS seven LIMIT $most\n-PARAMETERS {most: 2}\n---- as actual
+-TABLE expected 2\n7\n7\n-EXPECT actual = expected\n-END_CHECK"
+        .parse()
+        .unwrap();
+    let engine = &mut engine_with(&["cached-limit"]);
+    let suspect = failures(engine, &file.cases[0]).remove(0);
+    let finding = reduce(engine, suspect);
+    let text = text_of(&finding);
+    assert!(text.matches("LIMIT $").count() == 2 && !text.contains("other"), "{text}");
+    assert!(finding.reduced.rate.is_steady());
+}
+
+#[test]
+fn a_crash_does_not_slide_into_an_error_beside_it() {
+    let engine = &mut engine_with(&["crash-on-fixed-length", "error-on-top-zero"]);
+    let suspect = failure_in(
+        engine,
+        "MATCH (a)-[:T*3..3]->(b:B) WHERE a.p = 1 RETURN b.p AS p ORDER BY p LIMIT 5",
+    );
+    let finding = reduce(engine, suspect);
+    assert_eq!(text_of(&finding), "MATCH ()-[*2..2]->(:A) RETURN 1 AS c0");
+    assert_eq!(finding.fingerprint.title(), "Crash in expand_fixed_length: crashed by signal: _");
+}
+
+#[test]
+fn a_reduction_that_runs_out_of_steps_leaves_its_best_case() {
+    let engine = &mut engine_with(&["modulo-sign"]);
+    let suspect = failure_in(
+        engine,
+        "CREATE (:A {n: -70}), (:B), (:C), (:D)\nMATCH (x:A) RETURN x.n % 8 AS rest",
+    );
+    let language = Cypher::new(dialects());
+    let mut reducer = Reducer::new(engine, &language, 6);
+    let confirmed = reducer.confirm(&suspect);
+    let reduced = reducer.reduce(&confirmed);
+    assert_eq!((reduced.ending, reduced.steps), (Ending::OutOfSteps, 6));
+    let case = reduced.evidence.case("best");
+    assert!(!case.to_string().contains(":D"), "{case}");
+    assert_eq!(engine.standing(&case, 1).unwrap(), Standing::Fails);
+}
+
+#[test]
+fn a_flaky_failure_is_kept_and_reduced_with_its_rate() {
+    let engine = &mut moody(|text, sent| text.contains("toUpper") && sent % 4 == 0);
+    let statements = "CREATE (:A {p: 'x'})\nMATCH (n:A) RETURN toUpper(n.p) AS shout, n.p AS word";
+    let case = Input::parse(statements).unwrap().into_case_file().cases.remove(0);
+    let suspect = (0..4).find_map(|_| failures(engine, &case).pop()).unwrap();
+    let finding = reduce(engine, suspect);
+    assert_eq!(text_of(&finding), "RETURN toUpper('a') AS c0");
+    let rate = finding.reduced.rate;
+    assert!(0 < rate.failures && rate.failures < rate.runs, "{rate}");
+}
+
+#[test]
+fn text_that_does_not_parse_is_reduced_by_tokens() {
+    let engine = &mut moody(|text, _| text.contains("FROBNICATE") && text.contains("'a b'"));
+    let suspect = failure_in(engine, "CREATE (:A)\nFROBNICATE ALL (n:A {p: 'a b'}) WITH GUSTO 7");
+    assert_eq!(text_of(&reduce(engine, suspect)), "FROBNICATE 'a b'");
+}
