@@ -12,6 +12,9 @@ use crate::ast::*;
 use crate::shrink::fold;
 use crate::{Feature, features_of};
 
+/// Fewer than any batch that an engine works in.
+const FEW_NODES: usize = 1000;
+
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
@@ -28,20 +31,11 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
         }
         Part::Clause(clause) if clause.filter().is_some() => note(&mut traits, "WHERE"),
         Part::Pattern(pattern) if pattern.hops.len() > 1 => note(&mut traits, "several hops"),
-        // The reducer turns a lone hop to the right if it can.
-        Part::Pattern(Pattern { hops, .. })
-            if matches!(
-                hops[..],
-                [Hop {
-                    link: Link::Relationship(RelationshipPattern {
-                        direction: Direction::Left,
-                        ..
-                    }),
-                    ..
-                }]
-            ) =>
+        // The reducer turns it to the right if it can.
+        Part::Clause(clause @ (Clause::Create(_) | Clause::Merge { .. }))
+            if clause.any(is_leftward) =>
         {
-            note(&mut traits, "leftward hop")
+            tell(&mut traits, "a leftward hop")
         }
         Part::Node(node) if node.labels.is_some() => note(&mut traits, "label"),
         Part::Relationship(link) if link.types.is_some() => note(&mut traits, "type"),
@@ -57,6 +51,10 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
     for value in properties.chain(links().map(|link| &link.properties)).flat_map(|all| all.values())
     {
         add_value(&mut traits, value);
+    }
+    if graph.nodes.len() > FEW_NODES {
+        tell(&mut traits, "many rows");
+        traits.features.insert(Feature::ManyRows.to_string());
     }
     if links().any(|link| link.start == link.end) {
         note(&mut traits, "loop");
@@ -88,6 +86,10 @@ pub fn traits_of_index(index: &Index) -> Traits {
     traits
 }
 
+fn is_leftward(part: Part) -> bool {
+    matches!(part, Part::Relationship(link) if link.direction == Direction::Left)
+}
+
 const SEVERAL_PATTERNS: &str = "several patterns";
 
 fn tell(traits: &mut Traits, name: &str) {
@@ -117,9 +119,8 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
         SkipLimit => tell(traits, "SKIP or LIMIT"),
         CallSubquery | ScopedCall => outline(traits, "CALL"),
         PatternPredicate | NestedPatternPredicate => outline(traits, "pattern predicate"),
-        PatternComprehension | ExistsSubquery | CountSubquery | CollectSubquery => {
-            outline(traits, &words)
-        }
+        PatternComprehension => outline(traits, &words),
+        ExistsSubquery | CountSubquery | CollectSubquery => outline(traits, "a subquery"),
         Case | In => tell(traits, &words.to_uppercase()),
         Undirected => tell(traits, "undirected hop"),
         OptionalMatch | With | Unwind | Distinct | OrderBy | Union | Create | Merge | Set
@@ -156,20 +157,30 @@ fn add_expr(traits: &mut Traits, expr: &Expr) {
 
 fn add_value(traits: &mut Traits, value: &Value) {
     const LARGE: u64 = i32::MAX as u64;
+    let mut needs = |name: &str, feature: Feature| {
+        tell(traits, name);
+        traits.features.insert(feature.to_string());
+    };
     match value {
         Value::Null => tell(traits, "null"),
         Value::Boolean(_) => note(traits, "boolean"),
         Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
-            tell(traits, "a large number")
+            needs("a large number", Feature::EdgeValues)
         }
         Value::Integer(integer) if *integer < 0 => note(traits, "negative number"),
-        Value::Float(float) if float.is_nan() => tell(traits, "NaN"),
-        Value::Float(float) if float.is_infinite() => tell(traits, "infinity"),
-        Value::Float(float) if *float == 0.0 && float.is_sign_negative() => tell(traits, "-0.0"),
-        Value::Float(float) if float.abs() >= LARGE as f64 => tell(traits, "a large number"),
+        Value::Float(float) if float.is_nan() => needs("NaN", Feature::EdgeValues),
+        Value::Float(float) if float.is_infinite() => needs("infinity", Feature::EdgeValues),
+        Value::Float(float) if *float == 0.0 && float.is_sign_negative() => {
+            needs("-0.0", Feature::EdgeValues)
+        }
+        Value::Float(float) if float.abs() >= LARGE as f64 => {
+            needs("a large number", Feature::EdgeValues)
+        }
         Value::Float(_) => note(traits, "float"),
-        Value::String(string) if string.is_empty() => tell(traits, "the empty string"),
-        Value::String(string) if !string.is_ascii() => tell(traits, "non-ASCII text"),
+        Value::String(string) if string.is_empty() => {
+            needs("the empty string", Feature::EdgeValues)
+        }
+        Value::String(string) if !string.is_ascii() => needs("non-ASCII text", Feature::EdgeValues),
         Value::String(string) if !string.chars().all(char::is_alphanumeric) => {
             tell(traits, "punctuation or space")
         }
@@ -183,9 +194,9 @@ fn add_value(traits: &mut Traits, value: &Value) {
         | Value::LocalTime(_)
         | Value::Time(_)
         | Value::LocalDateTime(_)
-        | Value::DateTime(_) => tell(traits, "a date or time"),
-        Value::Duration(_) => tell(traits, "a duration"),
-        Value::Point(_) => tell(traits, "a point"),
+        | Value::DateTime(_) => needs("a date or time", Feature::Temporal),
+        Value::Duration(_) => needs("a duration", Feature::Temporal),
+        Value::Point(_) => needs("a point", Feature::Spatial),
         Value::Integer(_)
         | Value::Node(_)
         | Value::Relationship(_)

@@ -101,8 +101,8 @@ impl Findings {
         self.groups().tally
     }
 
-    pub(crate) fn has_new_finding(&self) -> bool {
-        self.groups().list.iter().any(|group| group.finding.is_new())
+    pub(crate) fn any(&self, test: impl Fn(&Finding) -> bool) -> bool {
+        self.groups().list.iter().any(|group| test(&group.finding))
     }
 
     /// Brings the counts in the folders up to date, and lists what this run has met: the new ones

@@ -250,7 +250,7 @@ impl Issue {
         Ok(standing)
     }
 
-    /// A case that this version has reduced is taken as it is. Reducing it again could only lead to
+    /// A case that this version ships or has reduced is taken as it is. Reducing it again could only lead to
     /// a fault that is new in this build, and hide that.
     fn accept(
         &self,
@@ -260,7 +260,7 @@ impl Issue {
     ) -> Result<(), Error> {
         let language = findings.language();
         let mut reduced = Reduced::as_it_is(suspect.with_history());
-        if self.acceptance.reduced_by.as_deref() != Some(VERSION) {
+        if self.path.is_some() && self.acceptance.reduced_by.as_deref() != Some(VERSION) {
             let mut reducer = Reducer::new(executor, language, DEFAULT_STEPS);
             let confirmed = reducer.confirm(suspect);
             reduced = reducer.reduce(&confirmed);

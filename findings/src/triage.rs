@@ -19,7 +19,7 @@ const HEAD_START: Duration = Duration::from_secs(2);
 const QUEUE_LENGTH: usize = 48;
 const SEARCHES_FOR_CONTRADICTION: u32 = 3;
 /// How often a case must pass on the baseline, for each run that it takes to fail here.
-const BASELINE_RUNS: u32 = 5;
+const BASELINE_RUNS: u32 = 20;
 
 pub struct Triage<'a> {
     findings: &'a Findings,
@@ -99,25 +99,28 @@ impl<'a> Triage<'a> {
         self.enqueue(suspect, Arc::new(header), &mut Sampler::new(self.findings.language()))
     }
 
-    /// Examines the failures that still wait. After a stop there is no time for that, but a run must
-    /// not end well over a failure that looks like nothing seen before: one is reported as it is.
+    /// Examines the failures that still wait, as far as there is time.
     pub fn finish(&mut self, executor: &mut Executor) -> Result<(), Error> {
         while self.examine_next(executor)? {}
         self.abandon()
     }
 
-    /// Like `finish`, when the engine is gone.
+    /// Gives up on the failures that still wait. One is reported as it is if its symptom is new, or
+    /// if the run would otherwise end well over a failure that looks like nothing seen before.
     pub fn abandon(&mut self) -> Result<(), Error> {
         self.sort_queue()?;
-        if !self.findings.has_new_finding()
-            && (self.baseline.is_none()
-                || self.queue.last().is_some_and(|waiting| waiting.is_regression))
-            && let Some(waiting) =
-                self.queue.pop_if(|waiting| guess(self.findings, waiting) == Guess::Unseen)
-        {
-            self.report_as_it_is(&waiting.header, waiting.isolated)?;
+        while let Some(waiting) = self.queue.pop() {
+            let gist = waiting.isolated.alarm.symptom.gist();
+            let is_news = !self.findings.any(|finding| finding.fingerprint.gist == gist)
+                || !self.findings.any(Finding::is_new);
+            match guess(self.findings, &waiting) {
+                Guess::Repeat { finding } => self.presume(finding, &waiting)?,
+                Guess::Unseen if is_news && (self.baseline.is_none() || waiting.is_regression) => {
+                    self.report_as_it_is(&waiting.header, waiting.isolated)?
+                }
+                _ => self.findings.groups().tally.unexamined += 1,
+            }
         }
-        self.findings.groups().tally.unexamined += self.queue.drain(..).len() as u64;
         Ok(())
     }
 
@@ -150,7 +153,9 @@ impl<'a> Triage<'a> {
         self.findings.groups().tally.failures += 1;
         let isolated = suspect.isolated();
         let is_regression = match &mut self.baseline {
-            Some(baseline) => baseline.standing(&isolated.case("failure"), 1)? == Standing::Passes,
+            Some(baseline) => {
+                baseline.standing(&isolated.case("failure"), BASELINE_RUNS)? == Standing::Passes
+            }
             None => false,
         };
         let Suspect { case, alarm, .. } = &suspect;
@@ -271,10 +276,17 @@ impl<'a> Triage<'a> {
         }
     }
 
+    /// The case failed here on a fresh process, so it must pass on a fresh one there too.
     fn on_baseline(&mut self, reduced: &Reduced) -> Result<Option<Standing>, Error> {
+        let Some(baseline) = &mut self.baseline else { return Ok(None) };
         let (case, runs) =
             (reduced.evidence.case("finding"), BASELINE_RUNS * reduced.rate.runs_to_see_it());
-        Ok(self.baseline.as_mut().map(|baseline| baseline.standing(&case, runs)).transpose()?)
+        let standing = baseline.standing(&case, runs)?;
+        if standing != Standing::Passes {
+            return Ok(Some(standing));
+        }
+        baseline.restart();
+        Ok(Some(baseline.standing(&case, BASELINE_RUNS)?))
     }
 
     fn finding(

@@ -187,21 +187,29 @@ impl Reducer<'_> {
     }
 
     /// How often the evidence holds, the first time on a fresh process.
-    pub(crate) fn verify(&mut self, evidence: &Evidence, care: Care) -> Result<Rate, Halt> {
+    pub(crate) fn verify(&mut self, evidence: &Evidence, like: &Confirmed) -> Result<Rate, Halt> {
         self.executor.restart();
-        self.steadiness(evidence, care.max(Care::ClearPlans))
+        let care = like.care.max(Care::ClearPlans);
+        if like.rate.is_steady() {
+            self.steadiness(evidence, care)
+        } else {
+            self.rate(evidence, care, FLAKY_RUNS.max(like.rate.runs_to_see_it()))
+        }
     }
 
     /// A few runs, and more if the failure shows in only some of them.
     fn steadiness(&mut self, evidence: &Evidence, care: Care) -> Result<Rate, Halt> {
-        let costs_a_restart = care == Care::Restart
-            || matches!(evidence.alarm.symptom, Symptom::Crash(_) | Symptom::Hang);
-        let first = self.rate(evidence, care, if costs_a_restart { 1 } else { STEADY_RUNS })?;
-        if first.is_steady() || (first.failures == 0 && !costs_a_restart) {
+        let runs = match evidence.alarm.symptom {
+            Symptom::Hang => 1,
+            Symptom::Crash(_) => 2,
+            Symptom::InternalError(_) | Symptom::Mismatch(_) => STEADY_RUNS,
+        };
+        let first = self.rate(evidence, care, runs)?;
+        if first.is_steady() {
             return Ok(first);
         }
-        let more = self.rate(evidence, care, STEADY_RUNS)?;
-        Ok(Rate { failures: first.failures + more.failures, runs: first.runs + more.runs })
+        let more = self.rate(evidence, care, FLAKY_RUNS - runs)?;
+        Ok(Rate { failures: first.failures + more.failures, runs: FLAKY_RUNS })
     }
 
     pub(crate) fn rate(

@@ -84,7 +84,7 @@ fn on_baseline(
     case: &Case,
     record: Record,
 ) -> anyhow::Result<(Exit, &'static str)> {
-    const RUNS: u32 = 5;
+    const RUNS: u32 = 20;
     for suspect in Suspect::all_in(case.clone(), record) {
         if baseline.standing(&suspect.isolated().case(&case.name), RUNS)? == Standing::Passes {
             return Ok((Exit::Found, " It is a regression: it passes on the baseline."));

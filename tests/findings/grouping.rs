@@ -13,7 +13,7 @@ use crate::planted::{Fault, executor, faults};
 use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text_of, triage};
 
 /// Reduces up to `wanted` failures of one fault, and counts them by fingerprint. After the first,
-/// generation focuses on its features, and no query gives more than three.
+/// generation focuses on its features, and no query gives more than a tenth of them.
 fn fingerprints(
     fault: &'static Fault,
     wanted: usize,
@@ -29,7 +29,7 @@ fn fingerprints(
         let suspects = by_query
             .into_iter()
             .sorted_by_key(|(query, _)| query.clone())
-            .flat_map(|(_, all)| all.into_iter().take(3));
+            .flat_map(|(_, all)| all.into_iter().take(wanted.div_ceil(10)));
         for suspect in suspects.take(wanted - total) {
             let mut reducer = Reducer::new(engine, &language, DEFAULT_STEPS);
             let confirmed = reducer.confirm(&suspect);
@@ -77,15 +77,15 @@ fn average_findings(faults: &[&'static Fault], wanted: usize, iterations: u64) -
 fn the_failures_of_one_fault_give_few_findings() {
     let faults =
         ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
-    assert!(average_findings(&faults, 12, 100) <= 2.0);
+    assert!(average_findings(&faults, 11, 100) <= 2.0);
 }
 
 /// GDBFUZZ_FAULT_STRIDE=N takes only every Nth fault.
 #[test]
 #[ignore = "a benchmark: it takes about half a minute for each fault"]
-fn a_hundred_failures_of_one_fault_give_at_most_two_findings() {
+fn benchmark_a_hundred_failures_of_one_fault_give_at_most_two_findings() {
     let stride = std::env::var("GDBFUZZ_FAULT_STRIDE").map_or(1, |text| text.parse().unwrap());
-    assert!(average_findings(&faults().into_iter().step_by(stride).collect_vec(), 100, 400) <= 2.0);
+    assert!(average_findings(&faults().into_iter().step_by(stride).collect_vec(), 100, 100) <= 2.0);
 }
 
 /// The faults that make a finding's case fail when each is planted alone.

@@ -116,7 +116,7 @@ fn a_crash_does_not_slide_into_an_error_beside_it() {
         "MATCH (a)-[:T*3..3]->(b:B) WHERE a.p = 1 RETURN b.p AS p ORDER BY p LIMIT 5",
     );
     let finding = reduce(engine, suspect);
-    assert_eq!(text_of(&finding), "MATCH ()-[*2..2]->(:A) RETURN 1 AS c0");
+    assert_eq!(text_of(&finding), "MATCH ()-[*2]->(:A) RETURN 1 AS c0");
     assert_eq!(finding.fingerprint.title(), "Crash in expand_fixed_length: crashed by signal: _");
 }
 

@@ -76,6 +76,12 @@ fn dissolved(clause: &Clause, after: &Vec<Clause>) -> Vec<Vec<Clause>> {
             let mut all =
                 vec![defined(after, &projection.items), defined(&filtered, &projection.items)];
             for (at, item) in projection.items.iter().enumerate() {
+                if matches!(item.expr, Expr::Variable(_)) {
+                    all.push(defined(
+                        &[std::slice::from_ref(clause), after].concat(),
+                        std::slice::from_ref(item),
+                    ));
+                }
                 let mut rest = vec![clause.clone()];
                 if let Clause::With { projection, .. } = &mut rest[0] {
                     projection.items.remove(at);
@@ -277,6 +283,9 @@ fn of_projection(projection: &Projection) -> Vec<Projection> {
             (projection.order, projection.skip, projection.limit) = (vec![], None, None)
         })
         .edit(|projection| *projection = Projection::of([Expr::of(1).aliased("c0")]))
+        .edit(|projection| {
+            (projection.star, projection.items) = (false, vec![Expr::of(1).aliased("c0")])
+        })
         .each(shorter(&projection.order), |projection, order| projection.order = order)
         .each(shorter(&projection.items), |projection, items| projection.items = items)
         // A column that is sorted by can only go together with its sort key, or by becoming it.

@@ -27,7 +27,7 @@ fn an_expression_is_lifted_out_of_its_query() {
 #[test]
 fn a_pattern_is_lifted_out_of_a_subquery() {
     let query = "UNWIND [1, 2] AS x CALL { MATCH (a:A)<-[:T*1..3]-(b {p: 1}) RETURN b } RETURN b.k + x AS c0";
-    assert_eq!(shrunk(query, |text| text.contains("*1")), "MATCH ()-[*1..1]->() RETURN 1 AS c0");
+    assert_eq!(shrunk(query, |text| text.contains("*1")), "MATCH ()-[*1]->() RETURN 1 AS c0");
 }
 
 #[test]

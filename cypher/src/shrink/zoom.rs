@@ -116,3 +116,23 @@ pub(super) fn constants_for(query: &Query, position: usize, context: Context) ->
     values.push(if is_list { Value::list([1.into()]) } else { 1.into() });
     values.into_iter().map(Expr::Literal).collect()
 }
+
+/// Equalities that hold of one side of the test at `position`: `a.p < 'x'` may become `a.p = ''`.
+pub(super) fn pinned(query: &Query, position: usize, context: Context) -> Vec<Expr> {
+    use BinaryOp::*;
+    let Part::Expr(Expr::Binary(
+        NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | StartsWith | EndsWith
+        | Contains | Matches,
+        left,
+        right,
+    )) = query.parts()[position]
+    else {
+        return Vec::new();
+    };
+    let sides = [(&**left, position + 1), (&**right, position + 1 + left.parts().len())];
+    let equalities = |(side, position): (&Expr, usize)| {
+        let constants = constants_for(query, position, context).into_iter();
+        constants.map(|constant| side.clone().binary(Equal, constant)).collect_vec()
+    };
+    sides.into_iter().flat_map(equalities).collect()
+}

@@ -133,9 +133,9 @@ impl<'a> Reducer<'a> {
     pub fn reduce(&mut self, confirmed: &Confirmed) -> Reduced {
         let evidence = &confirmed.evidence;
         let mut starts = each_statement(
-            &self
-                .without_history(evidence)
-                .filter(|_| confirmed.care == Care::Reset)
+            &(confirmed.care == Care::Reset)
+                .then(|| self.without_history(evidence))
+                .flatten()
                 .unwrap_or_else(|| evidence.clone()),
         );
         let goal = match &evidence.alarm.symptom {
@@ -196,8 +196,17 @@ impl<'a> Reducer<'a> {
     pub fn settle(&mut self, mut reduced: Reduced, confirmed: &Confirmed) -> Reduced {
         let mut confirmed = confirmed.clone();
         loop {
-            let Ok(rate) = self.verify(&reduced.evidence, confirmed.care) else { return reduced };
-            if rate.failures > 0 || reduced.ending == Ending::Unreduced {
+            let Ok(rate) = self.verify(&reduced.evidence, &confirmed) else { return reduced };
+            // It was taken for steady, so candidates that fail only sometimes were passed over.
+            if rate.failures > 0
+                && !rate.is_steady()
+                && confirmed.rate.is_steady()
+                && reduced.ending == Ending::Minimal
+            {
+                (confirmed.evidence, confirmed.rate) = (reduced.evidence, rate);
+                reduced = self.reduce(&confirmed);
+                continue;
+            } else if rate.failures > 0 || reduced.ending == Ending::Unreduced {
                 return Reduced { rate, ..reduced };
             }
             reduced = match confirmed.care {

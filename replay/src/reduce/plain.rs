@@ -33,17 +33,7 @@ impl Reducer<'_> {
         }
         let outcome = self.executor.run_with(&case, &mut Overlooking);
         let record = self.unless_interrupted(outcome)?;
-        let (mut followed, mut writes_before) = (Vec::new(), Vec::new());
-        for (step, outcome) in case.steps.iter().zip(&record.outcomes) {
-            writes_before.push(followed.len());
-            if *outcome == Outcome::Done && !step.only_reads() {
-                followed.push(step.clone());
-                // Without the writes that the evaluator cannot follow, the fault may still be there.
-                followed.truncate(
-                    followed.len() - usize::from(self.language.graph_after(&followed).is_none()),
-                );
-            }
-        }
+        let (followed, writes_before) = self.followed_writes(&case, &record.outcomes)?;
         let mut judged = HashSet::new();
         for (at, writes) in writes_before.into_iter().enumerate().rev() {
             if let Some(alarm) = record.alarms.iter().find(|alarm| alarm.step == at).cloned() {
@@ -64,6 +54,32 @@ impl Reducer<'_> {
         }
         let has_last_answer = record.outcomes.last() == Some(&Outcome::Done);
         Ok((None, if has_last_answer { Standing::Passes } else { Standing::Unjudged }))
+    }
+
+    /// The writes that worked and that the evaluator can follow, and how many of them come before
+    /// each step. The fault may well be there without the others.
+    fn followed_writes(
+        &mut self,
+        case: &Case,
+        outcomes: &[Outcome],
+    ) -> Result<(Vec<Step>, Vec<usize>), Halt> {
+        let steps = || {
+            case.steps.iter().zip(outcomes).map(|(step, outcome)| {
+                Some(step).filter(|step| *outcome == Outcome::Done && !step.only_reads())
+            })
+        };
+        let follows_all =
+            self.language.graph_after(&Vec::from_iter(steps().flatten().cloned())).is_some();
+        let (mut followed, mut writes_before) = (Vec::new(), Vec::new());
+        for write in steps() {
+            writes_before.push(followed.len());
+            followed.extend(write.cloned());
+            if write.is_some() && !follows_all && self.language.graph_after(&followed).is_none() {
+                followed.pop();
+            }
+            self.unless_interrupted(Ok(()))?;
+        }
+        Ok((followed, writes_before))
     }
 
     fn wrong_answer(&mut self, draft: &Draft) -> Result<Option<Evidence>, Halt> {

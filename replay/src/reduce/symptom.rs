@@ -6,10 +6,10 @@ use regex::Regex;
 
 use crate::Symptom;
 
-/// Quoted text, numbers, addresses and one-letter or numbered names: what differs between two
+/// Quoted and bracketed text, numbers, addresses and one-letter or numbered names: what differs between two
 /// failures of one fault.
 static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"'[^']*'|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#)
+    Regex::new(r#"'[^']*'|"[^"]*"|`[^`]*`|\[.*\]|\{.*\}|\(.+\)|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#)
         .expect("a valid pattern")
 });
 
