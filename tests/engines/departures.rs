@@ -67,3 +67,9 @@ async fn falkordb() {
         probes_hold(&format!("falkordb@{version}")).await;
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Java, and Maven to install Neo4j"]
+async fn neo4j() {
+    probes_hold("neo4j@5.26.30").await;
+}

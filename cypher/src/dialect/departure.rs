@@ -21,7 +21,7 @@ pub enum Departure {
     PathsEndAtRepeatedNode,
     /// The variable of a variable-length relationship is a path, not a list.
     VariableLengthBindsPath,
-    /// A node or relationship in a list or map, or from `startNode`, is its id.
+    /// A node or relationship in a list or map, or from `startNode`, may come as its id.
     NestedElementsAreIds,
     /// DELETE takes the relationships of a node with it.
     DeleteDetaches,
@@ -57,6 +57,8 @@ pub enum Departure {
     NumericStringsAreNumbers,
     /// DISTINCT and grouping keep 1 and 1.0, or 0.0 and -0.0, apart.
     NumberFormsStayDistinct,
+    /// DISTINCT and grouping keep one NaN apart from another.
+    NansStayDistinct,
     /// Inside lists and maps, null is a value that equals itself and no other.
     NestedNullsAreEqual,
     /// `<` on lists or booleans is null.
@@ -75,7 +77,7 @@ pub enum Departure {
     TrimsOnlySpaces,
     /// `toUpper` and `toLower` map each character to one character.
     CaseMapsOneToOne,
-    /// `toString` writes times and durations in a form of its own.
+    /// `toString` writes some dates, times and durations in a form of its own.
     OwnTemporalText,
     /// A component such as `.month` of a date, time or duration is null.
     TemporalComponentsAreNull,

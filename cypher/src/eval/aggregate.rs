@@ -43,6 +43,12 @@ impl<'q> Run<'q> {
         {
             self.undetermined("the engine keeps 1 and 1.0 apart");
         }
+        let joins_nans = |(key, members): &Group| {
+            members.len() > 1 && key.iter().any(|value| value.holds(&Val::is_nan))
+        };
+        if self.departs(Departure::NansStayDistinct) && groups.iter().any(joins_nans) {
+            self.undetermined("the engine keeps NaNs apart");
+        }
         Ok(groups)
     }
 

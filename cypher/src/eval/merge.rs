@@ -93,7 +93,7 @@ impl<'q> Run<'q> {
         });
         for map in pattern.nodes().map(|node| &node.properties).chain(links) {
             for value in self.given_entries(map.as_ref(), row)?.into_values() {
-                if value.is_null() || value.holds(&|part| part.float().is_some_and(f64::is_nan)) {
+                if value.is_null() || value.holds(&Val::is_nan) {
                     return failure(ErrorKind::SemanticError, "MERGE cannot match on null or NaN");
                 }
                 request.push(value);

@@ -96,6 +96,10 @@ impl Val {
         matches!(self, Val::Null)
     }
 
+    pub fn is_nan(&self) -> bool {
+        matches!(self, Val::Float(float) if float.is_nan())
+    }
+
     pub fn is_element(&self) -> bool {
         matches!(self, Val::Node(_) | Val::Rel(_) | Val::Path(_))
     }

@@ -75,6 +75,10 @@ pub const EXAMPLES: &[(&str, &str)] = &[
         "date('2020-02-29'), duration('P1M1D')",
     ),
     (
+        "RETURN toString(localtime('10:00')), toString(time('10:00:00.50Z'))",
+        "'10:00:00', '10:00:00.5Z'",
+    ),
+    (
         "RETURN time('10:00+01:00') < time('09:30Z'), duration('P1D') < duration('P2D')",
         "true, null",
     ),

@@ -20,9 +20,11 @@ impl Run<'_> {
             Val::Int(integer) => Ok(integer.to_string()),
             Val::Float(float) => Ok(self.float_text(*float)),
             Val::Atom(atom) => {
-                let is_plain_date =
-                    matches!(**atom, Value::Date(date) if (1000..=9999).contains(&date.year()));
-                if !is_plain_date && self.departs(Departure::OwnTemporalText) {
+                let is_plain = match **atom {
+                    Value::Date(date) => (1000..=9999).contains(&date.year()),
+                    _ => matches!(**atom, Value::LocalTime(_)),
+                };
+                if !is_plain && self.departs(Departure::OwnTemporalText) {
                     self.undetermined("the engine writes this value in its own way");
                 }
                 temporal::text(atom)

@@ -55,7 +55,7 @@ impl<'q> Run<'q> {
         let arguments = self.eval_all(arguments, row)?;
         if let Some(position) = arguments.iter().position(Val::is_null) {
             // Some engines refuse a null length or bound.
-            self.open.may_fail |= position > 0;
+            self.open.may_fail |= position > 0 || name == "range";
             return Ok(Val::Null);
         }
         self.across(&arguments, &|run, arguments| {

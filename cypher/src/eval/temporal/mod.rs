@@ -138,7 +138,7 @@ pub(super) fn firmly_ordered(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// As Java writes it: without the seconds if they are zero.
+/// ISO 8601, always with the seconds, and with no zero at the end of their fraction.
 pub(super) fn text(value: &Value) -> Eval<String> {
     if let Value::Duration(duration) = value {
         return Ok(duration.to_string());
@@ -147,8 +147,8 @@ pub(super) fn text(value: &Value) -> Eval<String> {
     let mut text = instant.date.map(|date| date.to_string()).unwrap_or_default();
     if let Some(time) = instant.time {
         text += if instant.date.is_some() { "T" } else { "" };
-        let is_whole_minute = time.second() == 0 && time.nanosecond() == 0;
-        text += &if is_whole_minute { time.format("%H:%M").to_string() } else { time.to_string() };
+        let clock = time.to_string();
+        text += if time.nanosecond() == 0 { &clock } else { clock.trim_end_matches('0') };
     }
     text.extend(instant.offset.map(offset_text));
     if let Value::DateTime(DateTime { zone: Some(zone), .. }) = value {

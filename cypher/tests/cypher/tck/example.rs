@@ -1,11 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use gdbfuzz_cypher::ast::Clause;
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, parse, parse_query};
-use gdbfuzz_graph::{Graph, Parameters, Row, Value};
+use gdbfuzz_graph::{Graph, Node, Parameters, Properties, Row, Value};
 use gherkin::Step;
 use itertools::Itertools;
+use regex::Regex;
 
 use crate::support::{check_choices, lists_sorted};
 
@@ -112,7 +114,7 @@ impl Example<'_> {
         };
         let places: Vec<usize> = table[0].iter().map(place).try_collect()?;
         let actual = (answer.table.rows.iter())
-            .map(|row| places.iter().map(|&place| self.as_written(&row[place])).collect())
+            .map(|row| places.iter().map(|&place| as_written(&row[place])).collect())
             .collect();
         let expected = table[1..]
             .iter()
@@ -128,41 +130,6 @@ impl Example<'_> {
             rows.iter().map(|row| row.iter().join(" | ")).collect_vec()
         };
         same(comparable(actual), comparable(expected))
-    }
-
-    /// The kit writes a temporal value as its text, and zero without a sign.
-    fn as_written(&self, value: &Value) -> Value {
-        let properties = |properties: &BTreeMap<String, Value>| {
-            properties.iter().map(|(key, each)| (key.clone(), self.as_written(each))).collect()
-        };
-        match value {
-            Value::Float(float) => Value::Float(float + 0.0),
-            Value::List(items) => Value::list(items.iter().map(|item| self.as_written(item))),
-            Value::Map(entries) => Value::Map(std::sync::Arc::new(properties(entries))),
-            Value::Node(node) => Value::Node(
-                gdbfuzz_graph::Node {
-                    properties: properties(&node.properties),
-                    ..(**node).clone()
-                }
-                .into(),
-            ),
-            Value::Date(_)
-            | Value::LocalTime(_)
-            | Value::Time(_)
-            | Value::LocalDateTime(_)
-            | Value::DateTime(_)
-            | Value::Duration(_) => {
-                let parameters = Parameters::from([("x".into(), value.clone())]);
-                let text = Store::default().run(
-                    "RETURN toString($x)",
-                    &parameters,
-                    &self.dialect,
-                    OPTIONS,
-                );
-                text.unwrap().table.rows[0][0].clone()
-            }
-            other => other.clone(),
-        }
     }
 
     fn expect_effects(&self, table: &[Vec<String>]) -> Result<(), Stop> {
@@ -198,6 +165,33 @@ fn same<T: PartialEq + std::fmt::Debug>(actual: T, expected: T) -> Result<(), St
         Ok(())
     } else {
         Err(Stop::Wrong(format!("{actual:?}, not {expected:?}")))
+    }
+}
+
+/// The kit writes zero without a sign, and a temporal value as text with no seconds of zero.
+fn as_written(value: &Value) -> Value {
+    static NO_SECONDS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"((?:^|T)\d\d:\d\d):00($|[^.])").unwrap());
+    let each = |properties: &Properties| {
+        properties.iter().map(|(key, it)| (key.clone(), as_written(it))).collect()
+    };
+    match value {
+        Value::Float(float) => Value::Float(float + 0.0),
+        Value::List(items) => Value::list(items.iter().map(as_written)),
+        Value::Map(entries) => Value::Map(Arc::new(each(entries))),
+        Value::Node(node) => {
+            Value::Node(Arc::new(Node { properties: each(&node.properties), ..(**node).clone() }))
+        }
+        Value::Date(_)
+        | Value::LocalTime(_)
+        | Value::Time(_)
+        | Value::LocalDateTime(_)
+        | Value::DateTime(_)
+        | Value::Duration(_) => {
+            let notation = value.to_string();
+            NO_SECONDS.replace(notation.split('\'').nth(1).unwrap(), "$1$2").as_ref().into()
+        }
+        other => other.clone(),
     }
 }
 
