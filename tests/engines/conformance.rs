@@ -57,7 +57,9 @@ async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialec
         let kind = Type::of_value(&value).kind;
         if dialect.parameter_kinds.contains(&kind) {
             let parameters = Parameters::from([("p".into(), value.clone())]);
-            let table = connection.execute("RETURN $p AS c", &parameters, false, PATIENCE).await;
+            // Grafeo has a fault that makes a bare list or map parameter return ''.
+            let text = "RETURN coalesce($p, null) AS c";
+            let table = connection.execute(text, &parameters, false, PATIENCE).await;
             assert_eq!(table.unwrap().rows, [[value.clone()]]);
         }
         // The evaluator has no database of time zones in which to look a literal's zone up.

@@ -20,8 +20,11 @@ fn free_port() -> u16 {
 }
 
 fn listening(command: &mut Command, port: u16) -> Started {
-    let server = Started::new(command);
-    eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let mut server = Started::new(command);
+    eventually("the server listens", || {
+        assert_eq!(server.0.try_wait().unwrap(), None, "{command:?} exited");
+        TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
     server
 }
 
@@ -146,9 +149,10 @@ async fn a_dead_server_is_waited_for_or_restarted() {
 }
 
 async fn neo4j_server(home: &Path, port: u16) -> Started {
+    let folder = home.display();
     let configuration = format!(
         "server.bolt.listen_address=127.0.0.1:{port}\nserver.bolt.tls_level=OPTIONAL\n\
-         dbms.ssl.policy.bolt.enabled=true\ndbms.ssl.policy.bolt.base_directory=.\n\
+         dbms.ssl.policy.bolt.enabled=true\ndbms.ssl.policy.bolt.base_directory={folder}\n\
          dbms.ssl.policy.bolt.client_auth=NONE\ninitial.dbms.default_database=sales\n\
          server.http.enabled=false\nserver.memory.pagecache.size=64m\n\
          db.tx_log.preallocate=false\ndbms.usage_report.enabled=false\n"
@@ -156,7 +160,8 @@ async fn neo4j_server(home: &Path, port: u16) -> Started {
     std::fs::write(home.join("neo4j.conf"), configuration).unwrap();
     let mut java = Command::new("java");
     java.args(["-XX:-UsePerfData", "-cp"]).arg(installed("neo4j@5.26.30").await.join("lib/*"));
-    java.args(["org.neo4j.server.CommunityEntryPoint", "--home-dir=.", "--config-dir=."]);
+    java.args(["-XX:TieredStopAtLevel=1", "org.neo4j.server.CommunityEntryPoint"]);
+    java.args(["home", "config"].map(|kind| format!("--{kind}-dir={}", home.display())));
     listening(java.current_dir(home), port)
 }
 

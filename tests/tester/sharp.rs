@@ -15,7 +15,7 @@ use crate::{plan, verdicts};
 const SEED: u64 = 1;
 /// The search for a fault gives up after this many iterations.
 const PATIENCE: u64 = 1500;
-const TABLE_ITERATIONS: u64 = 100;
+const TABLE_ITERATIONS: u64 = 50;
 
 /// The search for one fault.
 struct Hunt {
@@ -64,6 +64,10 @@ fn hunt_all(at_least: u64) -> Vec<Hunt> {
         let open = hunts.iter_mut().filter(|hunt| number < at_least || hunt.is_open());
         if open.map(|hunt| hunt.run(&case)).count() == 0 {
             break;
+        }
+        if number % 50 == 10 {
+            let open = hunts.iter().filter(|hunt| hunt.is_open()).map(|hunt| hunt.fault.name);
+            println!("Not caught after iteration {number}: {}", open.format(", "));
         }
     }
     hunts

@@ -6,6 +6,7 @@ mod parameters;
 mod protocol;
 mod reply;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -82,15 +83,20 @@ impl Engine for FalkorDb {
         if !module.is_file() {
             return Err(Error::Usage(format!("{module:?} is not a module, such as falkordb.so")));
         }
-        let settings = target.settings.clone();
+        // By default there is a thread for each core, and their stacks count against the memory cap.
+        let threads = ["THREAD_COUNT", "OMP_THREAD_COUNT"].map(|key| (key.into(), "2".into()));
+        let mut options = BTreeMap::<String, String>::from(threads);
+        let given = target.engine_options().iter();
+        options.extend(given.map(|(key, value)| (key.to_ascii_uppercase(), value.clone())));
+        let memory_cap = target.settings.memory_cap;
         let launcher = move |port: u16, store: &Path| {
             let mut command = Command::new(&redis);
             command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
             // Its test of the memory after a crash would delay the restart.
             command.args(["--crash-memcheck-enabled", "no", "--loadmodule"]).arg(&module);
-            command.args(settings.engine_options.iter().flat_map(|(key, value)| [key, value]));
+            command.args(options.iter().flat_map(|(key, value)| [key, value]));
             command.current_dir(store);
-            cap_memory(&mut command, settings.memory_cap);
+            cap_memory(&mut command, memory_cap);
             Ok(command)
         };
         network::launch(protocol, Box::new(launcher), target).await

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -49,8 +49,7 @@ impl Endpoint {
                 let scheme = schemes.tls[0];
                 return Err(mistake(format!("must start with {scheme}:// to use a certificate")));
             }
-            let unreadable = |error| Error::Usage(format!("cannot read {file:?}: {error}"));
-            std::fs::read(file).map_err(unreadable)?;
+            check_certificate(file)?;
         }
         let decoded = |part: &str| {
             let text = percent_decode_str(part).decode_utf8_lossy().into_owned();
@@ -67,6 +66,17 @@ impl Endpoint {
             tls_ca: settings.tls_ca.clone(),
         })
     }
+}
+
+/// The clients would take a file without a certificate, and then distrust every server.
+fn check_certificate(file: &Path) -> Result<(), Error> {
+    const OPENING: &str = "-----BEGIN CERTIFICATE-----";
+    let unusable = |why: String| Error::Usage(format!("cannot use {file:?} for --tls-ca: {why}"));
+    let text = std::fs::read_to_string(file).map_err(|error| unusable(error.to_string()))?;
+    if text.lines().any(|line| line.starts_with(OPENING)) {
+        return Ok(());
+    }
+    Err(unusable(format!("no line starts with {OPENING}: save it as PEM, with no byte-order mark")))
 }
 
 impl fmt::Display for Endpoint {
@@ -94,6 +104,15 @@ mod tests {
         assert_eq!(endpoint.database.as_deref(), Some("sales"));
         assert!(!format!("{endpoint:?}").contains("cret"));
         assert_eq!(parse("localhost:9").unwrap().to_string(), "db://localhost:9");
+    }
+
+    #[test]
+    fn a_file_without_a_certificate_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (start, is_taken) in [("note\r\n", true), ("\u{feff}", false)] {
+            std::fs::write(&file, format!("{start}-----BEGIN CERTIFICATE-----\r\n")).unwrap();
+            assert_eq!(check_certificate(file.path()).is_ok(), is_taken);
+        }
     }
 
     #[test]

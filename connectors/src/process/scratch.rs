@@ -31,7 +31,9 @@ impl Scratch {
         let making = || format!("make a temporary folder in {}", root.display());
         let mut builder = tempfile::Builder::new();
         builder.prefix(PREFIX).permissions(Permissions::from_mode(0o700));
-        let folder = builder.tempdir_in(root).during(making())?;
+        // Neo4j refuses a path with `.` or `..` in it.
+        let folder = root.canonicalize().and_then(|root| builder.tempdir_in(root));
+        let folder = folder.during(making())?;
         // The lock gets its name only once it is held, or another run could sweep the folder.
         let unnamed = folder.path().join("lock");
         let lock = File::create(&unnamed).during(making())?;
