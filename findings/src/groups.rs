@@ -66,9 +66,10 @@ pub(crate) struct Group {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Guess {
     Unseen,
-    /// A repeat by a trusted signature, picked to be reduced all the same.
+    /// A presumed repeat, picked to be reduced all the same.
     Audit {
-        signature: usize,
+        finding: usize,
+        signature: Option<usize>,
     },
     /// It has a signature that is not yet, or no longer, trusted.
     Resembles {
@@ -164,8 +165,8 @@ impl Findings {
         folder.iter().try_for_each(|folder| folder.describe(finding, self))
     }
 
-    pub(crate) fn learn_signature(&self, at: usize, reduced: &Evidence) {
-        let new = Signature::of(at, reduced, self.language());
+    pub(crate) fn learn_signature(&self, at: usize, reduced: &Evidence, original: Option<&Sample>) {
+        let new = Signature::of(at, reduced, original, self.language());
         let signatures = &mut self.groups().signatures;
         if !signatures
             .iter()
@@ -200,12 +201,18 @@ impl Groups {
         else {
             return Guess::Unseen;
         };
-        if !signature.is_trusted() {
-            Guess::Resembles { trials: signature.trials(), signature: at }
-        } else if self.tally.presumed / (REPEATS_PER_AUDIT - 1) > self.tally.audits {
-            Guess::Audit { signature: at }
+        if signature.is_trusted() {
+            self.presume(signature.finding, Some(at))
         } else {
-            Guess::Repeat { finding: signature.finding }
+            Guess::Resembles { trials: signature.trials(), signature: at }
+        }
+    }
+
+    pub fn presume(&self, finding: usize, signature: Option<usize>) -> Guess {
+        if self.tally.presumed / (REPEATS_PER_AUDIT - 1) > self.tally.audits {
+            Guess::Audit { finding, signature }
+        } else {
+            Guess::Repeat { finding }
         }
     }
 }

@@ -276,7 +276,7 @@ impl Issue {
             baseline: None,
             folder: self.path.clone(),
         };
-        findings.learn_signature(findings.add(finding, None)?.0, &evidence);
+        findings.learn_signature(findings.add(finding, None)?.0, &evidence, None);
         Ok(())
     }
 }

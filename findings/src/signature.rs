@@ -41,7 +41,14 @@ struct Cost {
 }
 
 impl Signature {
-    pub fn of(finding: usize, reduced: &Evidence, language: &dyn Language) -> Signature {
+    /// `original` is the failure that was reduced. What the reducer happened to put in, such as a
+    /// `WHERE false`, is not asked of the next one.
+    pub fn of(
+        finding: usize,
+        reduced: &Evidence,
+        original: Option<&Sample>,
+        language: &dyn Language,
+    ) -> Signature {
         let cost = match reduced.alarm.symptom {
             Symptom::Hang => Cost { failures: 1, share: 200, spared: 200 },
             Symptom::Crash(_) => Cost { failures: 3, share: 10, spared: 50 },
@@ -49,7 +56,14 @@ impl Signature {
                 Cost { failures: 20, share: 2, spared: 10 }
             }
         };
-        let (gist, traits) = (reduced.alarm.symptom.gist(), names(traits_of(reduced, language)));
+        let mut traits = traits_of(reduced, language);
+        if let Some(Sample { setup, statements }) = original.filter(|_| !traits.telling.is_empty())
+        {
+            traits
+                .incidental
+                .retain(|name| statements.iter().chain([setup]).any(|it| it.contains(name)));
+        }
+        let (gist, traits) = (reduced.alarm.symptom.gist(), names(traits));
         Signature { finding, gist, traits, cost, right: 0, wrong: 0, sent: 0, failed: 0, met: 0 }
     }
 

@@ -77,15 +77,16 @@ fn average_findings(faults: &[&'static Fault], wanted: usize, iterations: u64) -
 fn the_failures_of_one_fault_give_few_findings() {
     let faults =
         ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
-    assert!(average_findings(&faults, 11, 100) <= 2.0);
+    assert!(average_findings(&faults, 11, 300) <= 2.0);
 }
 
-/// GDBFUZZ_FAULT_STRIDE=N takes only every Nth fault.
+/// GDBFUZZ_FAULTS=a,b takes only those faults.
 #[test]
-#[ignore = "a benchmark: it takes about half a minute for each fault"]
+#[ignore = "a benchmark: it takes up to a few minutes for each fault"]
 fn benchmark_a_hundred_failures_of_one_fault_give_at_most_two_findings() {
-    let stride = std::env::var("GDBFUZZ_FAULT_STRIDE").map_or(1, |text| text.parse().unwrap());
-    assert!(average_findings(&faults().into_iter().step_by(stride).collect_vec(), 100, 100) <= 2.0);
+    let named = |names: String| names.split(',').map(crate::planted::fault).collect();
+    let faults = std::env::var("GDBFUZZ_FAULTS").map_or_else(|_| faults(), named);
+    assert!(average_findings(&faults, 100, 2000) <= 2.0);
 }
 
 /// The faults that make a finding's case fail when each is planted alone.
@@ -122,7 +123,7 @@ fn a_very_common_fault_does_not_hide_ten_others() {
     };
     let mut triage = Triage::new(&findings, None, &announce);
     let plan = plan(1, [].into());
-    for number in (0..150).take_while(|_| reported.borrow().len() < 9) {
+    for number in (0..600).take_while(|_| reported.borrow().len() < 9) {
         let case = plan.iteration(number);
         let record = engine.run_with(&case, &mut triage.skipper(&case)).unwrap();
         triage.take(engine, &Header::default(), Suspect::all_in(case, record)).unwrap();

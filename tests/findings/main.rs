@@ -17,8 +17,11 @@ use gdbfuzz_findings::{Finding, Findings, Settings, Triage};
 use gdbfuzz_oracles::{Cypher, Dialects, ORACLES, Plan};
 use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer, Suspect};
 
+/// Few graphs for each query, as these tests want many different failures.
 fn dialects() -> Dialects {
-    Dialects { main: Arc::new(Dialect::standard()), against: None }
+    let mut dialect = Dialect::standard();
+    (dialect.iteration.graphs, dialect.iteration.bindings) = (2, 1);
+    Dialects { main: Arc::new(dialect), against: None }
 }
 
 fn plan(seed: u64, focus: Features) -> Plan {

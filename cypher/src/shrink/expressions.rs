@@ -99,10 +99,15 @@ fn of_its_kind(expr: &Expr) -> Vec<Expr> {
         Expr::Call { name, distinct, arguments } => of_call(&name, distinct, &arguments),
         Expr::Case { subject, arms, otherwise } => {
             let case = |arms, otherwise| Expr::Case { subject: subject.clone(), arms, otherwise };
+            let tests = subject.iter().flat_map(|subject| {
+                arms.iter()
+                    .map(|(when, _)| (**subject).clone().binary(BinaryOp::Equal, when.clone()))
+            });
             let fewer = shorter_but_some(&arms).into_iter();
             fewer
                 .map(|arms| case(arms, otherwise.clone()))
                 .chain([case(arms.clone(), None)])
+                .chain(tests)
                 .collect()
         }
         Expr::Comprehension { variable, list, filter, map } => [(None, map), (filter, None)]

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gdbfuzz_cypher::ast::{Clause, Match, Query};
 use gdbfuzz_cypher::shrink::{self, Context, Site};
+use gdbfuzz_cypher::validate;
 use gdbfuzz_graph::{IndexKind, Value};
 
 use super::script::{IndexLine, Line, QueryLine, Script, store_after};
@@ -24,7 +26,23 @@ pub(super) fn smaller_subjects<'a>(
         }
         _ => return None,
     };
-    Some(lines.into_iter().map(|line| with_subject(script, line)).collect())
+    let reading = with_create_in_setup(script).filter(|_| site == 0);
+    Some(lines.into_iter().map(|line| with_subject(script, line)).chain(reading).collect())
+}
+
+/// A subject that begins with a CREATE may only need what that makes, and can match it instead.
+fn with_create_in_setup<'a>(script: &Script<'a>) -> Option<Script<'a>> {
+    let subject @ Line::Query(line) = script.lines.last()? else { return None };
+    let [clauses] = line.query.branches.as_slice() else { return None };
+    let [create @ Clause::Create(patterns), rest @ ..] = clauses.as_slice() else { return None };
+    let matching = Clause::Match(Match { patterns: patterns.clone(), ..Match::default() });
+    let reading = Query::of([&[matching], rest].concat());
+    validate(&reading).ok()?;
+    let creating = shrink::inline_parameters(&Query::of(vec![create.clone()]), &line.parameters);
+    let mut script =
+        script.with_line(script.subject_at(), Line::of_query(creating, subject.sent()?));
+    script.lines.push(line.with_query(reading));
+    Some(script)
 }
 
 /// A fault in a cached plan needs the same text twice, so both copies change together.

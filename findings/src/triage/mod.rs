@@ -1,23 +1,27 @@
 //! One worker's way from alarms to findings: recognise, confirm, reduce, group, report.
 
+mod placing;
+mod waiting;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Case, CaseFile, Header, Side, Step};
 use gdbfuzz_connectors::Crash;
 use gdbfuzz_replay::{
-    Alarm, Confirmed, Ending, Evidence, Executor, Reduced, Reducer, Standing, Suspect, Symptom,
+    Alarm, Ending, Evidence, Executor, Reduced, Reducer, Standing, Suspect, Symptom,
 };
 
 use crate::groups::Guess;
-use crate::signature::{Sample, Sampler};
+use crate::signature::Sampler;
 use crate::{Error, Finding, Findings, Fingerprint, Rank, Skipper};
+use placing::{fingerprint, sort};
+use waiting::{Waiting, bulk, guess};
 
 /// Reduction gets half of a worker's time, and this much in advance.
 const HEAD_START: Duration = Duration::from_secs(2);
 /// How many failures may wait for their turn.
 const QUEUE_LENGTH: usize = 48;
-const SEARCHES_FOR_CONTRADICTION: u32 = 3;
 /// How often a case must pass on the baseline, for each run that it takes to fail here.
 const BASELINE_RUNS: u32 = 20;
 
@@ -30,17 +34,6 @@ pub struct Triage<'a> {
     started: Instant,
     spent: Duration,
     deadline: Option<Instant>,
-}
-
-struct Waiting {
-    suspect: Suspect,
-    header: Arc<Header>,
-    isolated: Evidence,
-    sample: Sample,
-    /// Small failures go first, as they are reduced soonest.
-    bulk: usize,
-    /// Whether it passes on the baseline as it is. Then so must its reduced case.
-    is_regression: bool,
 }
 
 impl<'a> Triage<'a> {
@@ -114,7 +107,9 @@ impl<'a> Triage<'a> {
             let is_news = !self.findings.any(|finding| finding.fingerprint.gist == gist)
                 || !self.findings.any(Finding::is_new);
             match guess(self.findings, &waiting) {
-                Guess::Repeat { finding } => self.presume(finding, &waiting)?,
+                Guess::Repeat { finding } | Guess::Audit { finding, .. } => {
+                    self.presume(finding, &waiting)?
+                }
                 Guess::Unseen if is_news && (self.baseline.is_none() || waiting.is_regression) => {
                     self.report_as_it_is(&waiting.header, waiting.isolated)?
                 }
@@ -161,8 +156,15 @@ impl<'a> Triage<'a> {
         let Suspect { case, alarm, .. } = &suspect;
         let sample =
             sampler.sample(&case.steps[..alarm.step], suspect.step(), alarm.statement.as_ref());
-        let waiting =
-            Waiting { sample, bulk: bulk(&isolated), suspect, header, isolated, is_regression };
+        let waiting = Waiting {
+            sample,
+            bulk: bulk(&isolated),
+            sibling: None,
+            suspect,
+            header,
+            isolated,
+            is_regression,
+        };
         match guess(self.findings, &waiting) {
             Guess::Repeat { finding } => self.presume(finding, &waiting),
             _ => {
@@ -255,24 +257,29 @@ impl<'a> Triage<'a> {
                 (reduced, findings.add(finding, Some(&original))?.0)
             }
         };
-        self.learn(guess, at, &reduced);
+        self.learn(&waiting, guess, at, &reduced);
         self.count(at, waiting.suspect.step(), || original)?;
         Ok(lost?)
     }
 
-    fn learn(&self, guess: Guess, at: usize, reduced: &Reduced) {
+    fn learn(&mut self, original: &Waiting, guess: Guess, at: usize, reduced: &Reduced) {
         if !matches!(reduced.ending, Ending::Minimal | Ending::OutOfSteps) {
             return;
         }
-        self.findings.learn_signature(at, &reduced.evidence);
+        for waiting in self.queue.iter_mut().filter(|waiting| waiting.is_sibling_of(original)) {
+            waiting.sibling = Some(at);
+        }
+        self.findings.learn_signature(at, &reduced.evidence, Some(&original.sample));
         let mut groups = self.findings.groups();
         groups.tally.reductions += 1;
-        if let Guess::Audit { signature } | Guess::Resembles { signature, .. } = guess {
+        if let Guess::Audit { signature: Some(signature), .. }
+        | Guess::Resembles { signature, .. } = guess
+        {
             groups.signatures[signature].learn(at);
         }
-        if let Guess::Audit { signature } = guess {
+        if let Guess::Audit { finding, .. } = guess {
             groups.tally.audits += 1;
-            groups.tally.wrong_merges += u64::from(groups.signatures[signature].finding != at);
+            groups.tally.wrong_merges += u64::from(finding != at);
         }
     }
 
@@ -298,91 +305,6 @@ impl<'a> Triage<'a> {
         let rank = Rank::of(&reduced, self.findings.language());
         Finding { fingerprint, rank, reduced, count: 0, known: None, baseline, folder: None }
     }
-}
-
-/// Finds the finding that a reduced failure belongs to. If there is none, the failure is made ready
-/// to be one: only then is it worth a search for a contradiction and a fresh process.
-fn sort(
-    findings: &Findings,
-    reducer: &mut Reducer,
-    waiting: &Waiting,
-    confirmed: &Confirmed,
-    reduced: Reduced,
-) -> Result<(Reduced, Option<usize>), Error> {
-    if let Some(at) = place(findings, &reduced, waiting) {
-        if !reducer.rests_on_evaluator(&confirmed.evidence) && wants_contradiction(findings, at) {
-            let stronger = reducer.contradict(reduced.clone(), confirmed);
-            if let Some(contradiction) = stronger
-                .contradiction
-                .clone()
-                .filter(|_| place(findings, &stronger, waiting) == Some(at))
-            {
-                findings.add_contradiction(at, contradiction)?;
-            }
-        }
-        return Ok((reduced, Some(at)));
-    }
-    let mut reduced = reducer.contradict(reduced, confirmed);
-    if place(findings, &reduced, waiting).is_none() {
-        reduced = reducer.settle(reduced, confirmed);
-    }
-    let at = place(findings, &reduced, waiting);
-    Ok((reduced, at))
-}
-
-fn wants_contradiction(findings: &Findings, at: usize) -> bool {
-    let group = &mut findings.groups().list[at];
-    group.searches_for_contradiction += 1;
-    group.finding.rank == Rank::Disagreement
-        && group.finding.known.is_none()
-        && group.searches_for_contradiction <= SEARCHES_FOR_CONTRADICTION
-}
-
-/// A case whose reduction was cut short still holds more than its fault needs, so a resemblance
-/// is enough.
-fn place(findings: &Findings, reduced: &Reduced, waiting: &Waiting) -> Option<usize> {
-    let fingerprint = fingerprint(findings, reduced);
-    let Evidence { setup, step, alarm } = &reduced.evidence;
-    let sample = (reduced.ending != Ending::Minimal)
-        .then(|| Sampler::new(findings.language()).sample(setup, step, alarm.statement.as_ref()));
-    let groups = findings.groups();
-    groups.find(&fingerprint, waiting.is_regression).or_else(|| {
-        match groups.guess(&reduced.evidence, &sample?, waiting.is_regression) {
-            Guess::Unseen => None,
-            Guess::Repeat { finding } => Some(finding),
-            Guess::Audit { signature } | Guess::Resembles { signature, .. } => {
-                Some(groups.signatures[signature].finding)
-            }
-        }
-    })
-}
-
-fn fingerprint(findings: &Findings, reduced: &Reduced) -> Fingerprint {
-    match reduced.ending {
-        Ending::Minimal | Ending::OutOfSteps => {
-            Fingerprint::of(&reduced.evidence, findings.language())
-        }
-        Ending::Interrupted | Ending::Unreduced => Fingerprint::of_unreduced(&reduced.evidence),
-    }
-}
-
-fn guess(findings: &Findings, waiting: &Waiting) -> Guess {
-    let groups = findings.groups();
-    let unreduced = findings
-        .settings
-        .reduction_steps
-        .is_none()
-        .then(|| Fingerprint::of_unreduced(&waiting.isolated));
-    match unreduced.and_then(|fingerprint| groups.find(&fingerprint, waiting.is_regression)) {
-        Some(finding) => Guess::Repeat { finding },
-        None => groups.guess(&waiting.isolated, &waiting.sample, waiting.is_regression),
-    }
-}
-
-fn bulk(failure: &Evidence) -> usize {
-    let Symptom::Mismatch(mismatch) = &failure.alarm.symptom else { return 0 };
-    let text: usize = failure.subjects().iter().map(|subject| subject.text.len()).sum();
-    text + mismatch.left.len() + mismatch.right.len()
 }
 
 fn case_file(header: &Header, evidence: &Evidence) -> CaseFile {

@@ -1,0 +1,56 @@
+//! A failure that waits for its turn to be reduced.
+
+use std::sync::Arc;
+
+use gdbfuzz_case::Header;
+use gdbfuzz_replay::{Evidence, Suspect, Symptom};
+
+use crate::groups::Guess;
+use crate::signature::Sample;
+use crate::{Findings, Fingerprint};
+
+pub(super) struct Waiting {
+    pub suspect: Suspect,
+    pub header: Arc<Header>,
+    pub isolated: Evidence,
+    pub sample: Sample,
+    /// Small failures go first, as they are reduced soonest.
+    pub bulk: usize,
+    /// The finding that a like failure of the same query in the same iteration was reduced to.
+    pub sibling: Option<usize>,
+    /// Whether it passes on the baseline as it is. Then so must its reduced case.
+    pub is_regression: bool,
+}
+
+impl Waiting {
+    pub(super) fn is_sibling_of(&self, other: &Waiting) -> bool {
+        let kind = |it: &Waiting| {
+            let queries =
+                Vec::from_iter(it.suspect.step().subjects().into_iter().map(|query| query.text));
+            (queries, it.suspect.alarm.symptom.gist(), it.is_regression)
+        };
+        Arc::ptr_eq(&self.suspect.case, &other.suspect.case) && kind(self) == kind(other)
+    }
+}
+
+pub(super) fn guess(findings: &Findings, waiting: &Waiting) -> Guess {
+    let groups = findings.groups();
+    if let Some(finding) = waiting.sibling {
+        return groups.presume(finding, None);
+    }
+    let unreduced = findings
+        .settings
+        .reduction_steps
+        .is_none()
+        .then(|| Fingerprint::of_unreduced(&waiting.isolated));
+    match unreduced.and_then(|fingerprint| groups.find(&fingerprint, waiting.is_regression)) {
+        Some(finding) => Guess::Repeat { finding },
+        None => groups.guess(&waiting.isolated, &waiting.sample, waiting.is_regression),
+    }
+}
+
+pub(super) fn bulk(failure: &Evidence) -> usize {
+    let Symptom::Mismatch(mismatch) = &failure.alarm.symptom else { return 0 };
+    let text: usize = failure.subjects().iter().map(|subject| subject.text.len()).sum();
+    text + mismatch.left.len() + mismatch.right.len()
+}
