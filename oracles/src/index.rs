@@ -12,6 +12,7 @@ use itertools::Itertools;
 
 use crate::oracle::{Oracle, Rule, Sites, Stage};
 use crate::support::draft::{Draft, Subject};
+use crate::support::soundness::may_show_ids;
 
 const CHOICES: Sites = Sites::Choices(12);
 
@@ -34,6 +35,7 @@ pub const ORACLE: Oracle = Oracle {
 /// With `reloaded`, the index is made on an empty database and that graph is loaded again.
 fn with_new_index(draft: &mut Draft, site: usize, reloaded: Option<&Graph>) -> Option<()> {
     let subject = draft.subject;
+    (reloaded.is_none() || !may_show_ids(subject.query, subject.dialect())).then_some(())?;
     let index = new_indexes(subject)?.into_iter().nth(site)?;
     let plain = draft.read("plain", subject.query)?;
     if reloaded.is_some() {

@@ -62,6 +62,7 @@ pub fn generate_query(
     preset: Option<Preset>,
 ) -> Option<Generated> {
     let label_expressions = random.percent(50);
+    let quantifies = schema.has(Feature::QuantifiedPath) && random.percent(50);
     let mut builder = Builder {
         random,
         dialect,
@@ -69,6 +70,8 @@ pub fn generate_query(
         sample,
         form,
         label_expressions,
+        quantifies,
+        merging: false,
         scope: Vec::new(),
         placeholders: Vec::new(),
         parameters: Parameters::new(),
@@ -118,6 +121,10 @@ struct Builder<'a> {
     form: Form,
     /// `:A|B` and `:A:B` may not stand in one clause, so a query has only one of them.
     label_expressions: bool,
+    /// Likewise `{1,3}` and `*1..3`.
+    quantifies: bool,
+    /// Whether the builder is inside a MERGE, which takes no subqueries.
+    merging: bool,
     scope: Vec<Variable>,
     placeholders: Vec<Placeholder>,
     parameters: Parameters,
@@ -136,6 +143,8 @@ impl Builder<'_> {
         let allowed = match feature {
             LabelExpression => self.label_expressions,
             MultipleLabels => !self.label_expressions,
+            VariableLength => !self.quantifies,
+            ExistsSubquery | CountSubquery | CollectSubquery if self.merging => false,
             OptionalMatch | Aggregation | SkipLimit | ShortestPath | PathSelector
             | PatternPredicate | PatternComprehension | ExistsSubquery | CountSubquery
             | CollectSubquery => !matches!(self.form, Form::Monotone | Form::Empty),

@@ -12,14 +12,14 @@ struct Setting {
     outer: Vec<Variable>,
     /// Whether it may bind variables. A pattern predicate may not.
     binds: bool,
-    /// Whether repetition is written `{1,3}` or `*1..3`. One clause cannot have both.
+    /// Whether it may have quantified paths.
     quantifies: bool,
     repeats: bool,
 }
 
 impl Builder<'_> {
     fn setting(&mut self, binds: bool) -> Setting {
-        let quantifies = binds && self.maybe(Feature::QuantifiedPath, 50);
+        let quantifies = binds && self.quantifies;
         Setting { outer: self.scope.clone(), binds, quantifies, repeats: true }
     }
 
@@ -150,8 +150,7 @@ impl Builder<'_> {
     }
 
     fn relationship(&mut self, setting: &Setting) -> RelationshipPattern {
-        let varies =
-            setting.repeats && !setting.quantifies && self.maybe(Feature::VariableLength, 35);
+        let varies = setting.repeats && self.maybe(Feature::VariableLength, 35);
         let length = varies.then(|| self.length());
         let reuse = if self.on(Feature::ReusedRelationship) { 30 } else { 5 };
         let folds = self.dialect.departs(Departure::UnreferencedRelationshipsFold);

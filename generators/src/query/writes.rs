@@ -43,7 +43,12 @@ impl Builder<'_> {
         let weight = |feature| u32::from(self.dialect.has(feature)) + self.weight(feature, 5);
         self.one_of(&[
             (weight(Feature::Create), &|it| Some(Clause::Create(vec![it.new_pattern(false)?]))),
-            (self.weight(Feature::Merge, 6), &Self::merge),
+            (self.weight(Feature::Merge, 6), &|it| {
+                it.merging = true;
+                let merge = it.merge();
+                it.merging = false;
+                merge
+            }),
             (weight(Feature::Set), &|it| {
                 let items = (0..it.random.pick(&[1, 1, 2])).map(|_| it.set_item());
                 Some(Clause::Set(items.collect::<Option<_>>()?))

@@ -13,7 +13,7 @@ use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, valid
 use gdbfuzz_graph::{Parameters, Row, Value};
 
 use super::edits::parameters_of;
-use super::soundness::{hints_can_be_followed, is_settled_on_any_graph};
+use super::soundness::{has_unordered_list, hints_can_be_followed, is_settled_on_any_graph};
 use crate::Dialects;
 
 /// Budgets for a query on a small graph, and for one that is meant to be large.
@@ -62,7 +62,11 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(subject: Subject<'a>) -> Draft<'a> {
-        let leeway = Leeway { float_digits: subject.dialect().float_digits, ..Leeway::default() };
+        let leeway = Leeway {
+            float_digits: subject.dialect().float_digits,
+            list_order: has_unordered_list(subject.query),
+            number_form: false,
+        };
         Draft {
             subject,
             store: subject.store.map(Cow::Borrowed),

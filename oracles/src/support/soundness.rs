@@ -81,6 +81,31 @@ pub fn is_settled_on_any_graph(query: &Query, dialect: &Dialect) -> bool {
     })
 }
 
+/// Whether the query makes a list in no promised order. The evaluator's lists may be too short to
+/// show that where a faulty engine's are not.
+pub fn has_unordered_list(query: &Query) -> bool {
+    query.any(|part| match part {
+        Part::Expr(
+            Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
+        ) => true,
+        Part::Expr(Expr::Call { name, .. }) => {
+            name == "collect" || FUNCTIONS.iter().any(|it| it.name == name && it.unordered)
+        }
+        _ => false,
+    })
+}
+
+/// Whether a column could hold an engine's own ids, which change when the data is loaded again.
+pub fn may_show_ids(query: &Query, dialect: &Dialect) -> bool {
+    let returned = query.branches.iter().filter_map(|branch| branch.last()?.projection());
+    let shows_more_than_properties = |projection: &Projection| {
+        projection.star
+            || projection.items.iter().any(|item| !matches!(item.expr, Expr::Property(..)))
+    };
+    dialect.departs(Departure::NestedElementsAreIds)
+        && returned.into_iter().any(shows_more_than_properties)
+}
+
 /// Whether every index that the query asks for is there.
 pub fn hints_can_be_followed(query: &Query, store: &Store) -> bool {
     let is_missing = |hint: &Hint| match hint {

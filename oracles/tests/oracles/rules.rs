@@ -1,7 +1,7 @@
 use gdbfuzz_case::{Check, Statement, Step, Verdict, judge};
-use gdbfuzz_cypher::parse_query;
+use gdbfuzz_cypher::{Departure, DepartureEntry, Dialect, parse_query};
 use gdbfuzz_graph::{Parameters, Value};
-use gdbfuzz_oracles::{ORACLES, Oracle, derive, store_after};
+use gdbfuzz_oracles::{Dialects, ORACLES, Oracle, derive, store_after};
 
 use crate::{dialects, results};
 
@@ -186,4 +186,38 @@ fn a_partition_needs_no_evaluator() {
         )
     });
     assert_eq!((partition.len(), model.len()), (1, 0));
+}
+
+#[test]
+fn lists_in_no_order_compare_as_bags_however_short_the_right_ones_are() {
+    let query = "MATCH (n:B) WHERE n.k > 1 RETURN [(n)-->(m) | m.k] AS c0";
+    assert!(checks("partition", "where", query)[0].leeway.list_order);
+    assert!(!checks("partition", "where", FILTER)[0].leeway.list_order);
+}
+
+/// The standard dialect with one departure.
+fn departing(name: Departure) -> Dialects {
+    let mut dialect = Dialect::standard();
+    dialect.departures.push(DepartureEntry { name, documented: None, probe: Vec::new() });
+    Dialects { main: dialect.into(), against: None }
+}
+
+fn applies(dialects: &Dialects, oracle: &str, rule: &str, query: &str) -> bool {
+    let (query, oracles) = (parse_query(query).unwrap(), [Oracle::named(oracle).unwrap()]);
+    !derive(dialects, &setup(), &query, &Parameters::new(), &oracles, Some(rule)).is_empty()
+}
+
+#[test]
+fn data_is_not_loaded_again_under_a_query_that_may_show_ids() {
+    let ids = departing(Departure::NestedElementsAreIds);
+    assert!(applies(&ids, "index", "before-data", FILTER));
+    assert!(!applies(&ids, "index", "before-data", "MATCH (n:A) WHERE n.i > 7 RETURN [n] AS c0"));
+}
+
+#[test]
+fn a_rule_declines_where_a_departure_breaks_it() {
+    let query = "MATCH (n:A) WITH n.i = 1 AS b WHERE b < true RETURN b";
+    assert!(applies(&dialects(), "law", "trichotomy", query));
+    let unordered = departing(Departure::ListsAndBooleansHaveNoOrder);
+    assert!(!applies(&unordered, "law", "trichotomy", query));
 }
