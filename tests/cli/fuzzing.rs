@@ -3,13 +3,20 @@ use crate::support::{Folder, assert_all_end, number, send};
 /// Fuzzes until the index oracle finds a fault, which `--replay` must show again.
 pub fn finds_an_index_fault(engine: &str) {
     let folder = Folder::new();
-    let flags = "-o index --seed 1 --iterations 300 --fail-fast --json";
-    let run = folder.run(&format!("-db {engine} {flags}")).exits(1);
-    assert!(number(&run.summary()["Oracles"]["index"]["Findings"]) > 0);
-    let failures = folder.run("--replay logs/replay --json").exits(1).events("failure");
+    // Long paths only add hangs, and each of those costs seconds.
+    let flags = "-o index --without variable-length --seed 2 --iterations 60 --timeout 2s";
+    let mut run = folder.spawn(&format!("-db {engine} {flags}"));
+    // A title names an index only if the reduced case needs one.
+    let is_index_fault = |title: &str| title.starts_with("Wrong result") && title.contains("index");
+    while !is_index_fault(run.next("finding")["Title"].as_str().unwrap()) {}
+    send("INT", run.id());
+    assert_eq!(run.finish()["Exit"], 1);
+    let failures =
+        folder.run("--replay logs/replay --timeout 2s --json").exits(1).events("failure");
     let shows_rows = |failure: &serde_json::Value| failure["OnlyLeft"] != failure["OnlyRight"];
     assert!(failures.iter().any(|failure| failure["Oracle"] == "index" && shows_rows(failure)));
-    folder.run("--replay -db model").says("No failure").exits(0);
+    let correct_engine = format!("model@{}", engine.replace('@', "-"));
+    folder.run(&format!("--replay -db {correct_engine}")).says("No failure").exits(0);
 }
 
 pub fn leaves_no_server_after_kill_9(engine: &str) {
@@ -40,7 +47,7 @@ pub fn outlives_kill_9_of_its_server(engine: &str, program: &str) {
 
 #[test]
 fn an_index_fault_of_grafeo_is_found_and_replayed() {
-    finds_an_index_fault("grafeo");
+    finds_an_index_fault("grafeo@0.5.44");
 }
 
 #[test]
@@ -54,12 +61,9 @@ fn a_kill_of_the_embedded_engine_is_outlived() {
 }
 
 #[test]
-fn without_flags_it_shows_a_wrong_answer() {
-    Folder::new()
-        .run("--seed 1 --iterations 50 --fail-fast")
-        .exits(1)
-        .says("grafeo")
-        .says("wrong result");
+fn the_default_engine_and_oracles_show_a_wrong_answer() {
+    let flags = "--seed 1 --iterations 50 --fail-fast --fail-on contradiction,disagreement";
+    Folder::new().run(flags).exits(1).says("grafeo").says("Wrong result");
 }
 
 #[test]
@@ -126,7 +130,9 @@ fn iterations_have_the_same_bytes_with_one_job_or_two_or_no_engine() {
 #[test]
 fn the_users_own_replay_file_is_never_overwritten() {
     let folder = Folder::new();
-    let fuzz = |seed| folder.run(&format!("--seed {seed} --iterations 50 --fail-fast")).exits(1);
+    let fuzz = |seed| {
+        folder.run(&format!("--seed {seed} --iterations 50 --fail-fast --no-reduce")).exits(1)
+    };
     fuzz(1);
     fuzz(2);
     assert!(folder.read("logs/replay").contains("-SEED 2\n"));

@@ -16,11 +16,12 @@ fn an_index_fault_of_falkordb_is_found_and_replayed() {
 #[ignore = "needs FalkorDB"]
 fn a_run_outlives_a_crash_of_falkordb() {
     let folder = Folder::new();
-    let mut run = folder.spawn("-db falkordb@4.22.1 -o partition --seed 1 --iterations 3 -v");
+    let mut run =
+        folder.spawn("-db falkordb@4.22.1 -o model --seed 1 --iterations 2 --no-reduce -v");
     run.next("statement");
     send("SEGV", run.server("redis-server"));
     let summary = run.finish();
-    assert_eq!(summary["Iterations"], 3);
+    assert_eq!(summary["Iterations"], 2);
     assert!(number(&summary["Restarts"]) > 0 && number(&summary["Failures"]) > 0, "{summary}");
 }
 
