@@ -41,6 +41,10 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
         Part::Relationship(link) if link.types.is_some() => note(&mut traits, "type"),
         _ => {}
     });
+    // What goes wrong in planning a nested pattern goes wrong in whichever clause it stands.
+    if NESTED.iter().any(|name| traits.outline.contains(*name)) {
+        traits.outline.retain(|name| NESTED.contains(&name.as_str()));
+    }
     traits
 }
 
@@ -90,6 +94,7 @@ fn is_leftward(part: Part) -> bool {
     matches!(part, Part::Relationship(link) if link.direction == Direction::Left)
 }
 
+const NESTED: [&str; 3] = ["pattern predicate", "pattern comprehension", "a subquery"];
 const SEVERAL_PATTERNS: &str = "several patterns";
 
 fn tell(traits: &mut Traits, name: &str) {
@@ -112,7 +117,7 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
         // Expressions and values say more exactly what these stand for.
         Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | EdgeValues
         | Xor => {}
-        Feature::Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties | Map => {
+        Feature::Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties => {
             note(traits, &words)
         }
         CommaPattern => tell(traits, SEVERAL_PATTERNS),

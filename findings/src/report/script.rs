@@ -67,6 +67,13 @@ pub(crate) fn is_on_redis(header: &Header) -> bool {
 /// For `redis-cli`, which takes each statement as one quoted argument.
 pub(crate) fn redis_script(finding: &Finding, language: &dyn Language) -> String {
     let line = |step| match step {
+        // The connector goes on with the copy, under the old name.
+        Step::Statement(Statement { text, .. }) if text.starts_with("GRAPH.COPY ") => Some(
+            "GRAPH.COPY repro repro:copy\nGRAPH.DELETE repro\nRENAME repro:copy repro\n".into(),
+        ),
+        Step::Statement(Statement { text, .. }) if text.starts_with("GRAPH.CONSTRAINT ") => {
+            Some(format!("{}\n", redis_quoted(&text.replacen(" g ", " repro ", 1))))
+        }
         Step::Statement(Statement { text, parameters, .. }) => {
             let prefix = if parameters.is_empty() { "" } else { "CYPHER " };
             let parameters =

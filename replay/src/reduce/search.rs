@@ -14,16 +14,21 @@ const STEPS_PER_HANG: u64 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    /// Removes statements, but not all the data.
+    SpareStatements,
     Statements,
     Tokens,
     Language(Pass),
 }
 
-const ROUND: [Phase; 9] = [
+/// Clauses go before the graph: a plainer query often fails only on data that a longer one can do
+/// without.
+const ROUND: [Phase; 10] = [
     Phase::Language(Pass::History),
+    Phase::SpareStatements,
+    Phase::Language(Pass::Clauses),
     Phase::Statements,
     Phase::Language(Pass::Graph),
-    Phase::Language(Pass::Clauses),
     Phase::Language(Pass::Expressions),
     Phase::Tokens,
     Phase::Language(Pass::Setup),
@@ -102,6 +107,13 @@ impl<'s, 'a> Search<'s, 'a> {
         let (draft, language) = (&self.draft, self.reducer.language);
         let with_setup = |setup| Draft { setup, subject: draft.subject.clone() };
         match (phase, &self.goal) {
+            (Phase::SpareStatements, _) => {
+                let mut drafts = self.candidates(Phase::Statements, site)?;
+                drafts.retain(|draft| {
+                    language.graph_after(&draft.setup).is_none_or(|graph| !graph.nodes.is_empty())
+                });
+                Some(drafts)
+            }
             (Phase::Statements, goal) => {
                 let mut drafts: Vec<_> =
                     without_runs(&draft.setup, site)?.into_iter().map(with_setup).collect();
