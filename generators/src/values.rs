@@ -87,6 +87,16 @@ pub fn value(random: &mut Random, of: Type, edges: bool) -> Value {
     }
 }
 
+/// A number that equals `value` and is stored differently: 1 and 1.0, or 0.0 and -0.0.
+pub fn twin(value: &Value) -> Option<Value> {
+    match *value {
+        Value::Integer(integer) => Some((integer as f64).into()),
+        Value::Float(float) if float == 0.0 => Some((-float).into()),
+        Value::Float(float) if float.fract() == 0.0 => Some((float as i64).into()),
+        _ => None,
+    }
+}
+
 fn concrete(random: &mut Random, kind: Kind) -> Kind {
     match kind {
         Kind::Any => random.pick(&MIXED),

@@ -4,6 +4,7 @@ use gdbfuzz_cypher::ast::{BinaryOp::*, *};
 use gdbfuzz_cypher::{Feature, Kind, Type};
 
 use super::{Builder, Form, Variable};
+use crate::values::twin;
 
 const COMPARISONS: [BinaryOp; 7] =
     [Equal, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
@@ -97,6 +98,11 @@ impl Builder<'_> {
             }),
             (1, &|it| {
                 Some(property.clone().unary(it.random.pick(&[UnaryOp::IsNull, UnaryOp::IsNotNull])))
+            }),
+            (3, &|it| {
+                let twin = twin(&it.random.pick(&key.pool))?;
+                let operator = it.random.pick(&[Equal, Equal, Equal, LessOrEqual, Greater]);
+                Some(property.clone().binary(operator, Expr::of(twin)))
             }),
             (self.weight(Feature::In, 2), &|it| {
                 Some(property.clone().binary(In, it.constants_for(&key)))
