@@ -97,6 +97,15 @@ pub fn twin(value: &Value) -> Option<Value> {
     }
 }
 
+/// The next integer, or the bound between the signs of floats.
+pub fn neighbour(random: &mut Random, value: &Value) -> Option<Value> {
+    match value {
+        Value::Integer(integer) => Some(integer.checked_add(random.pick(&[-1, 1]))?.into()),
+        Value::Float(_) => Some(random.pick(&[Value::Integer(0), Value::Float(0.0)])),
+        _ => None,
+    }
+}
+
 fn concrete(random: &mut Random, kind: Kind) -> Kind {
     match kind {
         Kind::Any => random.pick(&MIXED),

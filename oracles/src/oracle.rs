@@ -11,6 +11,7 @@ use gdbfuzz_graph::{Graph, Parameters};
 use crate::ORACLES;
 use crate::support::draft::{Draft, GENEROUS, Subject};
 use crate::support::dump;
+use crate::support::edits::{with_columns_named, without_hints};
 
 #[derive(Clone, Debug)]
 pub struct Dialects {
@@ -118,7 +119,8 @@ pub fn derive(
     rule: Option<&str>,
 ) -> Vec<Check> {
     let store = store_after(setup, &dialects.main);
-    let plain = crate::support::edits::without_hints(query);
+    let query = &with_columns_named(query);
+    let plain = without_hints(query);
     let subject = Subject {
         dialects,
         store: store.as_ref(),

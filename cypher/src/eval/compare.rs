@@ -297,9 +297,13 @@ impl Run<'_> {
             return left.partial_cmp(&right).map_or(Comparison::Unordered, Comparison::Is);
         }
         match (left.plain(), right.plain()) {
-            (Val::List(..) | Val::Bool(_), _)
+            (left @ (Val::List(..) | Val::Bool(_)), _)
                 if self.departs(Departure::ListsAndBooleansHaveNoOrder) =>
             {
+                // A filter that is pushed into a scan may order booleans all the same.
+                if matches!(left, Val::Bool(_)) {
+                    self.undetermined(NO_ORDER);
+                }
                 Comparison::Unknown
             }
             (left @ (Val::Int(_) | Val::Float(_)), right @ (Val::Int(_) | Val::Float(_))) => {

@@ -2,12 +2,15 @@
 
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Feature, Type};
-use gdbfuzz_graph::KEY;
+use gdbfuzz_graph::{Entity, KEY};
 
 use super::{ATTEMPTS, Builder, Form, MOST_OF_MANY_ROWS};
 
 impl Builder<'_> {
     pub(super) fn read_query(&mut self) -> Option<Query> {
+        if self.form == Form::Read && self.maybe(Feature::Aggregation, 10) {
+            return self.count_query();
+        }
         let mut clauses = self.body()?;
         if !self.maybe(Feature::Union, 15) {
             return self.grow(&mut clauses, |it, _| it.return_clause()).then(|| Query::of(clauses));
@@ -24,17 +27,61 @@ impl Builder<'_> {
     }
 
     pub(super) fn one_node_query(&mut self) -> Option<Query> {
-        let node = self.declare(Type::NODE);
-        let labels = Some(LabelExpr::Name(self.random.pick(&self.schema.labels)));
-        let scan = Pattern::of(NodePattern { labels, ..NodePattern::named(&node) });
-        let filtered = self.add_filter(&[], Clause::matching([scan], None))?;
-        Some(Query::of(vec![filtered, Clause::returning([Expr::variable(&node).property(KEY)])]))
+        let label = self.random.pick(&self.schema.labels);
+        let (scan, node) = self.scan(Entity::Node, Some(label));
+        let filtered = self.add_filter(&[], scan)?;
+        Some(Query::of(vec![filtered, Clause::returning([node.property(KEY)])]))
+    }
+
+    /// Engines answer these from stored counts.
+    fn count_query(&mut self) -> Option<Query> {
+        let entity = if self.maybe(Feature::Hop, 50) { Entity::Relationship } else { Entity::Node };
+        let label = self.random.percent(70).then(|| self.random.pick(self.schema.names(entity)));
+        let (scan, element) = self.scan(entity, label);
+        let count = self.random.pick(&[Expr::CountStar, Expr::call("count", [element])]);
+        Some(Query::of(vec![scan, Clause::returning([count])]))
+    }
+
+    /// A MATCH of single nodes or relationships, and its variable.
+    fn scan(&mut self, entity: Entity, label: Option<String>) -> (Clause, Expr) {
+        let name =
+            self.declare(if entity == Entity::Node { Type::NODE } else { Type::RELATIONSHIP });
+        let (variable, labels) = (Some(name.clone()), label.map(LabelExpr::Name));
+        let pattern = match entity {
+            Entity::Node => Pattern::of(NodePattern { variable, labels, ..NodePattern::default() }),
+            Entity::Relationship => {
+                let direction = self.direction();
+                let link = RelationshipPattern {
+                    variable,
+                    types: labels,
+                    direction,
+                    ..Default::default()
+                };
+                Pattern::default().then(link, NodePattern::default())
+            }
+        };
+        (Clause::matching([pattern], None), Expr::variable(&name))
+    }
+
+    /// A MATCH that one of the schema's indexes can answer.
+    fn seek(&mut self, before: &[Clause]) -> Option<Clause> {
+        let index = self.random.choose(&self.schema.indexes)?;
+        let (scan, _) = self.scan(index.entity, Some(index.label.clone()));
+        self.sought = index.keys.clone();
+        let filtered = self.add_filter(before, scan);
+        self.sought.clear();
+        filtered
     }
 
     /// Every clause before the RETURN.
     fn body(&mut self) -> Option<Vec<Clause>> {
         let mut clauses = Vec::new();
-        let length = self.random.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4, 5]);
+        let lengths: &[usize] = if self.form == Form::Indexable {
+            &[1, 1, 1, 2, 3]
+        } else {
+            &[1, 1, 1, 2, 2, 2, 3, 3, 4, 5]
+        };
+        let length = self.random.pick(lengths);
         let wants_filter = !matches!(self.form, Form::Read | Form::Monotone);
         let first_filter =
             if self.form == Form::Indexable { 0 } else { self.random.count(0, length - 1) };
@@ -54,7 +101,7 @@ impl Builder<'_> {
     pub(super) fn step(&mut self, before: &[Clause]) -> Option<Clause> {
         if self.form != Form::Empty
             && self.form != Form::Filtered
-            && self.maybe(Feature::DeadPart, 6)
+            && self.maybe(Feature::DeadPart, 12)
         {
             self.dead = true;
             return self.dead_clause(before);
@@ -70,6 +117,10 @@ impl Builder<'_> {
     }
 
     fn row_filter(&mut self, before: &[Clause]) -> Option<Clause> {
+        let seeks = self.form == Form::Indexable && before.is_empty() && self.random.percent(65);
+        if seeks && !self.schema.indexes.is_empty() {
+            return self.seek(before);
+        }
         let clause = if !self.scope.is_empty() && self.maybe(Feature::With, 45) {
             self.with_clause()?
         } else {
@@ -147,7 +198,10 @@ impl Builder<'_> {
         }
         let filtered = (0..ATTEMPTS).find_map(|_| {
             let depth = self.random.pick(&[0, 0, 1, 1, 2, 2, 3]);
-            let test = self.filter(depth)?;
+            let test = match self.sought.len() {
+                0 => self.filter(depth)?,
+                keys => Expr::all((0..keys).filter_map(|_| self.plain_test()).collect::<Vec<_>>())?,
+            };
             let filtered =
                 clause.filtered(Expr::all(clause.filter().cloned().into_iter().chain([test])));
             let kept = self.rows_after(before, &filtered)?;

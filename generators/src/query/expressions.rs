@@ -15,6 +15,7 @@ impl Builder<'_> {
         let indexed = self.random.choose(&self.schema.indexes).map(|it| self.random.pick(&it.keys));
         let chance = if self.form == Form::Indexable { 60 } else { 35 };
         let indexed = indexed.filter(|_| self.random.percent(chance));
+        let indexed = self.random.choose(&self.sought).cloned().or(indexed);
         let found = self.schema.keys.iter().find(|key| Some(&key.name) == indexed.as_ref());
         found.or_else(|| self.random.choose(&self.schema.keys)).cloned()
     }

@@ -72,6 +72,7 @@ pub fn generate_query(
         label_expressions,
         quantifies,
         merging: false,
+        sought: Vec::new(),
         scope: Vec::new(),
         placeholders: Vec::new(),
         parameters: Parameters::new(),
@@ -125,6 +126,8 @@ struct Builder<'a> {
     quantifies: bool,
     /// Whether the builder is inside a MERGE, which takes no subqueries.
     merging: bool,
+    /// The keys of the index that the filter in the making is for, if any.
+    sought: Vec<String>,
     scope: Vec<Variable>,
     placeholders: Vec<Placeholder>,
     parameters: Parameters,

@@ -176,7 +176,7 @@ impl Builder<'_> {
         }
     }
 
-    fn direction(&mut self) -> Direction {
+    pub(super) fn direction(&mut self) -> Direction {
         if self.maybe(Feature::Undirected, 35) {
             return Direction::Either;
         }
@@ -194,8 +194,8 @@ impl Builder<'_> {
     }
 
     fn name(&mut self, entity: Entity) -> LabelExpr {
-        let inside = self.nesting > 0 && self.maybe(Feature::DeadPart, 10);
-        let name = if inside {
+        let absent = self.maybe(Feature::DeadPart, 10);
+        let name = if absent {
             LabelExpr::ABSENT.into()
         } else {
             self.random.pick(self.schema.names(entity))

@@ -4,7 +4,7 @@ use gdbfuzz_cypher::ast::{BinaryOp::*, *};
 use gdbfuzz_cypher::{Feature, Kind, Type};
 
 use super::{Builder, Form, Variable};
-use crate::values::twin;
+use crate::values::{neighbour, twin};
 
 const COMPARISONS: [BinaryOp; 7] =
     [Equal, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual];
@@ -39,6 +39,7 @@ impl Builder<'_> {
             (self.weight(Feature::Xor, 4) * deep, &|it| it.connective(&[Xor], depth, Self::test)),
             (2, &|it| it.null_test(below)),
             (1, &|it| it.leaf(Type::BOOLEAN)),
+            (1, &|it| Some(it.plain_test()?.unary(UnaryOp::IsNull))),
             (1, &Self::identity_test),
             (self.weight(Feature::StringMatch, 2), &|it| {
                 let operator = it.random.pick(&STRING_MATCHES);
@@ -100,9 +101,12 @@ impl Builder<'_> {
                 Some(property.clone().unary(it.random.pick(&[UnaryOp::IsNull, UnaryOp::IsNotNull])))
             }),
             (3, &|it| {
-                let twin = twin(&it.random.pick(&key.pool))?;
-                let operator = it.random.pick(&[Equal, Equal, Equal, LessOrEqual, Greater]);
-                Some(property.clone().binary(operator, Expr::of(twin)))
+                let held = it.random.pick(&key.pool);
+                let close =
+                    if it.random.percent(65) { twin(&held) } else { neighbour(it.random, &held) };
+                let operator =
+                    if it.random.percent(40) { Equal } else { it.random.pick(&COMPARISONS) };
+                Some(property.clone().binary(operator, Expr::of(close?)))
             }),
             (self.weight(Feature::In, 2), &|it| {
                 Some(property.clone().binary(In, it.constants_for(&key)))

@@ -167,6 +167,10 @@ impl Builder<'_> {
             projection.skip = self.random.percent(40).then(|| Expr::of(self.random.between(0, 2)));
             let limits = projection.skip.is_none() || self.random.percent(60);
             projection.limit = limits.then(|| Expr::of(self.random.pick(&[1, 1, 2, 3, 5, 1025])));
+            if self.maybe(Feature::DeadPart, 30) {
+                projection.limit = Some(Expr::of(0));
+                self.dead |= self.nesting == 0;
+            }
         }
     }
 }

@@ -121,11 +121,13 @@ impl Builder<'_> {
     fn set_item(&mut self) -> Option<SetItem> {
         let element = self.variable_where(Variable::is_element)?;
         let (variable, (key, value)) = (element.name.clone(), self.assignment()?);
+        // Setting null removes the key.
+        let value = if self.random.percent(20) { Expr::NULL } else { value };
         Some(match self.random.count(1, 8) {
             1 | 2 if element.of == Type::NODE => {
                 SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
             }
-            3 if self.on(Feature::Map) => {
+            3 | 5 if self.on(Feature::Map) => {
                 SetItem::Update { variable, value: Expr::Map(vec![(key, value)]) }
             }
             4 if self.on(Feature::Map) => {

@@ -46,8 +46,9 @@ impl Task {
         (0..ATTEMPTS).find_map(|_| {
             let Setting { dialects, schema, preset } = setting;
             // Indexes are where most filters go wrong.
-            let aims_at_index =
-                oracle.form == Form::Filtered && !schema.indexes.is_empty() && random.percent(30);
+            let aims_at_index = matches!(oracle.form, Form::Filtered | Form::Read)
+                && !schema.indexes.is_empty()
+                && random.percent(25);
             let form = if aims_at_index { Form::Indexable } else { oracle.form };
             let generated = generate_query(random, &dialects.main, schema, sample, form, *preset)?;
             let query = Rc::new(Prepared {

@@ -16,6 +16,21 @@ pub fn without_hints(query: &Query) -> Query {
     plain
 }
 
+/// `RETURN *` with its columns written out, as the language does not fix their order.
+pub fn with_columns_named(query: &Query) -> Query {
+    let mut named = query.clone();
+    for branch in &mut named.branches {
+        if let Some((Clause::Return(projection), before)) = branch.split_last_mut()
+            && let Some(scope) =
+                scope_of(before).filter(|scope| projection.star && !scope.is_empty())
+        {
+            projection.star = false;
+            projection.items.splice(0..0, items(scope.keys()).items);
+        }
+    }
+    named
+}
+
 /// The parameters that `query` mentions.
 pub fn parameters_of(query: &Query, all: &Parameters) -> Parameters {
     let mut used = Parameters::new();

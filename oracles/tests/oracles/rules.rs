@@ -115,7 +115,7 @@ fn a_rule_declines_where_it_would_be_unsound() {
         ("law", "null-propagation", "MATCH (a) WHERE a.i IN [] RETURN a.k"),
         ("model", "rows", "MATCH (a) WITH collect(a.k) AS keys RETURN keys[0]"),
         ("rewrite", "counting", "MATCH (a) RETURN DISTINCT a.i"),
-        ("rewrite", "unwind-one", "MATCH (a) RETURN *"),
+        ("rewrite", "unwind-one", "MATCH (a) WITH DISTINCT * RETURN a.k"),
         ("rewrite", "with-star", "MATCH (a) RETURN a.k LIMIT 2"),
         ("pattern", "reversed", "MATCH p = (a)-[r]->(b) RETURN p"),
         ("pattern", "reversed", "MATCH (a)-[r*2]->(b) RETURN r"),
@@ -220,4 +220,10 @@ fn a_rule_declines_where_a_departure_breaks_it() {
     assert!(applies(&dialects(), "law", "trichotomy", query));
     let unordered = departing(Departure::ListsAndBooleansHaveNoOrder);
     assert!(!applies(&unordered, "law", "trichotomy", query));
+}
+
+#[test]
+fn the_columns_of_a_star_are_written_out() {
+    let checks = checks("model", "rows", "MATCH (z)-[a]->() RETURN *");
+    assert_eq!(texts(&checks[0]), ["MATCH (z)-[a]->() RETURN a, z"]);
 }
