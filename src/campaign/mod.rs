@@ -25,8 +25,6 @@ use crate::gate::{Gate, GatePlan};
 use crate::session::{Session, Targets};
 
 const TICK: Duration = Duration::from_millis(100);
-/// How long past --duration the statement or the reduction in hand may go on.
-const GRACE: Duration = Duration::from_secs(3);
 /// Without a terminal, progress lines come this far apart at first, and then ever further.
 const FIRST_PROGRESS_GAP: Duration = Duration::from_secs(5);
 const LONGEST_PROGRESS_GAP: Duration = Duration::from_secs(60);
@@ -51,6 +49,11 @@ struct Begun<'a> {
     plan: Plan,
     gate: Gate<'a>,
     at: Instant,
+}
+
+/// How long past --duration the last reductions may go on.
+fn grace(duration: Duration) -> Duration {
+    (duration / 50).clamp(Duration::from_secs(3), Duration::from_secs(60))
 }
 
 pub fn iteration_file(targets: &Targets, plan: &Plan, number: u64) -> CaseFile {
@@ -118,7 +121,7 @@ impl<'a> Campaign<'a> {
         while !workers.iter().all(ScopedJoinHandle::is_finished) {
             thread::sleep(TICK);
             let Some(elapsed) = self.elapsed() else { continue };
-            if self.args.duration.is_some_and(|duration| elapsed >= duration + GRACE) {
+            if self.args.duration.is_some_and(|duration| elapsed >= duration + grace(duration)) {
                 self.session.stop.cancel();
             }
             if output.has_status_line() {

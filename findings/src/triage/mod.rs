@@ -53,7 +53,8 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Begins no reduction after `deadline`.
+    /// After `deadline`, reduces only failures that look like nothing seen before: the verdict of
+    /// the run may hang on them.
     pub fn until(self, deadline: Option<Instant>) -> Triage<'a> {
         Triage { deadline, ..self }
     }
@@ -215,9 +216,11 @@ impl<'a> Triage<'a> {
     fn examine_next(&mut self, executor: &mut Executor) -> Result<bool, Error> {
         let start = Instant::now();
         self.sort_queue()?;
-        let has_time =
-            !executor.is_stopped() && self.deadline.is_none_or(|deadline| start < deadline);
-        let Some(waiting) = self.queue.pop_if(|_| has_time) else { return Ok(false) };
+        let is_late = self.deadline.is_some_and(|deadline| deadline <= start);
+        let is_due = |waiting: &mut Waiting| {
+            !executor.is_stopped() && (!is_late || guess(self.findings, waiting) == Guess::Unseen)
+        };
+        let Some(waiting) = self.queue.pop_if(is_due) else { return Ok(false) };
         self.examine(executor, waiting)?;
         self.spent += start.elapsed();
         Ok(true)
