@@ -171,8 +171,11 @@ async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
     let authority = certificate(folder.path());
     let _neo4j = neo4j_server(folder.path(), port).await;
-    let login =
-        |password| neo4rs::Graph::new(format!("127.0.0.1:{port}"), "neo4j", password).unwrap();
+    let login = |password| {
+        let config = neo4rs::ConfigBuilder::new().uri(format!("127.0.0.1:{port}"));
+        let config = config.user("neo4j").password(password).connection_timeout(PATIENCE);
+        neo4rs::Graph::connect(config.build().unwrap()).unwrap()
+    };
     let change = format!("ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO '{PASSWORD}'");
     login("neo4j").run_on("system", neo4rs::query(&change)).await.unwrap();
     let owner = login(PASSWORD);

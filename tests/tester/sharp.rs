@@ -109,8 +109,8 @@ fn the_engine_raises_nothing_without_a_fault() {
 }
 
 #[test]
-#[ignore = "needs some minutes: prints the table of docs/testing.md"]
-fn table() {
+#[ignore = "a benchmark: prints the table of docs/testing.md"]
+fn benchmark_table() {
     let hunts = hunt_all(TABLE_ITERATIONS);
     println!("| Fault | What goes wrong | Caught by, after so many checks |\n|---|---|---|");
     for Hunt { fault, caught_by, .. } in &hunts {

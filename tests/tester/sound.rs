@@ -143,8 +143,8 @@ fn refinement_is_silent() {
 }
 
 #[test]
-#[ignore = "needs some minutes"]
-fn a_million_checks_raise_nothing() {
+#[ignore = "a benchmark: it takes about 20 minutes"]
+fn benchmark_a_million_checks_raise_nothing() {
     let seed = std::env::var("GDBFUZZ_TEST_SEED").map_or(1000, |seed| seed.parse().unwrap());
     let campaigns = Campaign::for_each_dialect(&ORACLES.iter().collect_vec(), seed);
     Tally::gather(campaigns, 1_000_000, 20_000).assert_silent();

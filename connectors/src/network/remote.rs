@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use gdbfuzz_cypher::Dialect;
 use tokio::time::{Instant, sleep};
 
-use super::{Endpoint, Greeting, Link, Protocol, Unready, choose_dialect};
+use super::{CHORE_LIMIT, Endpoint, Greeting, Link, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
 use crate::process::{describe_exit, shell};
 use crate::{Connection, Crash, Error, Server, Settings, Target};
@@ -28,7 +28,7 @@ impl Remote {
     pub async fn reach(protocol: Box<dyn Protocol>, target: &Target) -> Result<Remote, Error> {
         let settings = target.settings.clone();
         let link = Link { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
-        let greeting = link.greet(GREETING_LIMIT).await.map_err(|why| link.unusable(why))?;
+        let greeting = link.greet(CHORE_LIMIT).await.map_err(|why| link.unusable(why))?;
         link.claim(settings.wipe).await?;
         Ok(Remote { dialect: choose_dialect(target, &greeting), link, settings, greeting })
     }
@@ -68,7 +68,7 @@ impl Remote {
         let (started, waited) = (Instant::now(), self.settings.server_wait);
         let mut has_told = self.settings.restart.is_some();
         loop {
-            let why = match self.link.greet(GREETING_LIMIT.min(waited)).await {
+            let why = match self.link.greet(GREETING_LIMIT).await {
                 Ok(greeting) => {
                     self.greeting = greeting;
                     return Ok(());

@@ -16,6 +16,7 @@ fn freeze(expr: &mut Expr, values: &Parameters) {
 }
 
 pub(super) static FAULTS: &[Fault] = &[
+    // After https://github.com/FalkorDB/FalkorDB/issues/713
     Fault {
         name: "cached-filter",
         summary: "The filter of a WITH keeps the parameters of the statement's first run",
@@ -28,6 +29,7 @@ pub(super) static FAULTS: &[Fault] = &[
             })
         }),
     },
+    // After https://github.com/LadybugDB/ladybug/pull/878
     Fault {
         name: "cached-limit",
         summary: "LIMIT keeps the parameter of the statement's first run",

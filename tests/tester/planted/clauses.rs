@@ -78,6 +78,7 @@ pub(super) static FAULTS: &[Fault] = &[
             })
         }),
     },
+    // After https://github.com/kuzudb/kuzu/issues/947
     Fault {
         name: "distinct-in-groups",
         summary: "count(DISTINCT x) counts repeats when there is a grouping key",
@@ -95,6 +96,7 @@ pub(super) static FAULTS: &[Fault] = &[
             })
         }),
     },
+    // After https://github.com/neo4j/neo4j/issues/12626
     Fault {
         name: "second-sort-key",
         summary: "DESC is ignored on every sort key but the first",

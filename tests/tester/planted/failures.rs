@@ -48,6 +48,7 @@ pub(super) static FAULTS: &[Fault] = &[
             }
         }),
     },
+    // After https://github.com/neo4j/neo4j/issues/5545
     Fault {
         name: "error-on-top-zero",
         summary: "ORDER BY with LIMIT 0 is an internal error",

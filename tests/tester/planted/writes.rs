@@ -23,6 +23,7 @@ pub(super) static FAULTS: &[Fault] = &[
             }
         }),
     },
+    // After https://github.com/samyama-ai/samyama-graph/issues/890
     Fault {
         name: "merge-without-label",
         summary: "MERGE of a node with no label never matches",
