@@ -195,6 +195,7 @@ impl Gate<'_> {
             "Audits": tally.audits,
             "WrongMerges": tally.wrong_merges,
             "Unexamined": tally.unexamined,
+        "Slow": tally.slow,
             "List": list.iter().map(|finding| finding.to_json(self.findings.language())).collect_vec(),
         });
         let mut lines = Vec::new();
@@ -223,6 +224,12 @@ impl Gate<'_> {
                     .iter()
                     .map(|departure| format!("  {:32} {}", departure.name, probe(departure))),
             );
+        }
+        if tally.slow > 0 {
+            lines.push(format!(
+                "\n{} overran the timeout, but answered when given longer.",
+                count(tally.slow, "statement")
+            ));
         }
         if tally.presumed + tally.unexamined > 0 {
             lines.push(format!(

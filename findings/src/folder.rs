@@ -56,6 +56,8 @@ impl Folder {
     pub fn describe(&self, finding: &Finding, findings: &Findings) -> Result<(), Error> {
         let (language, settings) = (findings.language(), &findings.settings);
         let mut summary = finding.to_json(language);
+        // The folder is made just before its first failure is counted.
+        summary["Count"] = finding.count.max(1).into();
         summary["Format"] = SUMMARY_FORMAT.into();
         summary["Gdbfuzz"] = env!("CARGO_PKG_VERSION").into();
         summary["Build"] = settings.build.clone().into();

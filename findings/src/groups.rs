@@ -40,6 +40,8 @@ pub struct Tally {
     pub wrong_merges: u64,
     /// Neither recognised nor reduced, for lack of time.
     pub unexamined: u64,
+    /// Hangs that were only slow answers when they were run again with more time.
+    pub slow: u64,
 }
 
 pub struct Findings {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use gdbfuzz_case::{Case, Statement, Step};
 
@@ -34,6 +35,8 @@ pub struct Evidence {
 pub struct Confirmed {
     pub evidence: Evidence,
     pub rate: Rate,
+    /// A hang that turned out to be a slow answer. It is no fault.
+    pub is_only_slow: bool,
     pub(crate) care: Care,
 }
 
@@ -157,7 +160,12 @@ impl Reducer<'_> {
     pub fn confirm(&mut self, suspect: &Suspect) -> Confirmed {
         let evidence = suspect.isolated();
         let confirmed = self.find_conditions(suspect, &evidence);
-        confirmed.unwrap_or(Confirmed { evidence, rate: Rate::NOT_RUN, care: Care::Reset })
+        confirmed.unwrap_or(Confirmed {
+            evidence,
+            rate: Rate::NOT_RUN,
+            care: Care::Reset,
+            is_only_slow: false,
+        })
     }
 
     fn find_conditions(
@@ -166,24 +174,45 @@ impl Reducer<'_> {
         isolated: &Evidence,
     ) -> Result<Confirmed, Halt> {
         let once = Rate { failures: 1, runs: 1 };
+        let start = Instant::now();
         if let Some(evidence) = self.rerun(isolated, Care::ClearPlans)? {
-            return Ok(Confirmed { evidence, rate: once, care: Care::Reset });
+            return Ok(Confirmed { evidence, rate: once, care: Care::Reset, is_only_slow: false });
+        }
+        // A flaky hang would have answered at once this time.
+        if suspect.alarm.symptom == Symptom::Hang && start.elapsed() > self.executor.timeout() / 2 {
+            let rate = Rate { failures: 0, runs: 1 };
+            return Ok(Confirmed {
+                evidence: isolated.clone(),
+                rate,
+                care: Care::Reset,
+                is_only_slow: true,
+            });
         }
         // A sanitizer may report each fault only once in the life of a process.
         if matches!(&suspect.alarm, Alarm { symptom: Symptom::Crash(_), statement: None, .. })
             && let Some(evidence) = self.rerun(isolated, Care::Restart)?
         {
-            return Ok(Confirmed { evidence, rate: once, care: Care::Restart });
+            return Ok(Confirmed {
+                evidence,
+                rate: once,
+                care: Care::Restart,
+                is_only_slow: false,
+            });
         }
         let rate = self.rate(isolated, Care::Reset, FLAKY_RUNS)?;
         let history = suspect.with_history();
         if rate.failures == 0 && history != *isolated {
             let rate = self.steadiness(&history, Care::ClearPlans)?;
             if rate.failures > 0 {
-                return Ok(Confirmed { evidence: history, rate, care: Care::ClearPlans });
+                return Ok(Confirmed {
+                    evidence: history,
+                    rate,
+                    care: Care::ClearPlans,
+                    is_only_slow: false,
+                });
             }
         }
-        Ok(Confirmed { evidence: isolated.clone(), rate, care: Care::Reset })
+        Ok(Confirmed { evidence: isolated.clone(), rate, care: Care::Reset, is_only_slow: false })
     }
 
     /// How often the evidence holds, the first time on a fresh process.

@@ -233,6 +233,12 @@ impl<'a> Triage<'a> {
         let mut reducer = Reducer::new(executor, findings.language(), budget.unwrap_or_default())
             .passing_on(baseline);
         let confirmed = reducer.confirm(&waiting.suspect);
+        if confirmed.is_only_slow {
+            let before = self.queue.len();
+            self.queue.retain(|other| !other.is_sibling_of(&waiting));
+            findings.groups().tally.slow += 1 + (before - self.queue.len()) as u64;
+            return Ok(reducer.finish()?);
+        }
         let reduced =
             if budget.is_some() { reducer.reduce(&confirmed) } else { confirmed.clone().into() };
         let sorted = sort(findings, &mut reducer, &waiting, &confirmed, reduced);

@@ -51,7 +51,7 @@ pub struct Engine {
     server: Box<dyn Server>,
     connection: Option<Box<dyn Connection>>,
     health: Health,
-    timeout: Duration,
+    pub timeout: Duration,
     clears_plans: bool,
     /// The steps since the last reset that made the present state.
     history: Vec<Step>,

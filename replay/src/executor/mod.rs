@@ -140,6 +140,16 @@ impl Executor {
         }
     }
 
+    pub(crate) fn timeout(&self) -> Duration {
+        self.settings.timeout
+    }
+
+    /// Gives each statement this many times the timeout, from now on.
+    pub(crate) fn set_patience(&mut self, timeouts: u32) {
+        let timeout = self.settings.timeout.saturating_mul(timeouts);
+        self.engines.iter_mut().for_each(|engine| engine.timeout = timeout);
+    }
+
     /// Makes the next run start on fresh processes.
     pub fn restart(&mut self) {
         self.engines.iter_mut().for_each(Engine::restart_before_next_case);

@@ -9,8 +9,8 @@ use gdbfuzz_case::{Draft, Judges, Language, Pass, Step, without_runs};
 use super::{Ending, Goal, Halt, Reduced, Reducer, tokens};
 use crate::{Confirmed, Evidence, Symptom};
 
-/// A candidate that hangs takes three timeouts and a restart.
-const STEPS_PER_HANG: u64 = 200;
+/// A candidate that hangs takes six timeouts and a restart.
+const STEPS_PER_HANG: u64 = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -165,7 +165,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn failure(&mut self, setup: &[Step], steps: &[Step]) -> Result<Option<Evidence>, Halt> {
-        let Confirmed { evidence: original, rate, care } = self.confirmed;
+        let Confirmed { evidence: original, rate, care, .. } = self.confirmed;
         for _ in (0..rate.runs_to_see_it()).filter(|_| !steps.is_empty()) {
             if self.reducer.steps >= self.reducer.budget {
                 return Err(Halt::OutOfSteps);

@@ -6,11 +6,11 @@ use regex::Regex;
 
 use crate::Symptom;
 
-/// Quoted and bracketed text, numbers, addresses and one-letter or numbered names: what differs between two
-/// failures of one fault.
-static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"'[^']*'|"[^"]*"|`[^`]*`|\[.*\]|\{.*\}|\(.+\)|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#)
-        .expect("a valid pattern")
+/// Bracketed text, and then quoted text, numbers, addresses and one-letter or numbered names: what
+/// differs between two failures of one fault. Brackets go first, as they may hold quotes.
+static PARTICULARS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [r"\[.*\]|\{.*\}|\(.+\)", r#"'[^']*'|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#]
+        .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 
 const LONGEST_MESSAGE: usize = 160;
@@ -34,7 +34,8 @@ impl Symptom {
 
 fn masked(message: &str) -> String {
     let first_line = message.lines().next().unwrap_or_default();
-    PARTICULARS.replace_all(first_line, "_").chars().take(LONGEST_MESSAGE).collect()
+    let mask = |text: String, pattern: &Regex| pattern.replace_all(&text, "_").into_owned();
+    PARTICULARS.iter().fold(first_line.into(), mask).chars().take(LONGEST_MESSAGE).collect()
 }
 
 #[cfg(test)]
@@ -47,6 +48,7 @@ mod tests {
             masked("no value for n12 ('abc') at op.c:417, 0x7f3a\nmore"),
             masked("no value for b ('') at op.c:420, 0x11")
         );
+        assert_eq!(masked("no alias '[({p: 'ab'}) | 1]'"), masked("no alias 'x'"));
         assert_ne!(masked("expected Integer"), masked("expected String"));
     }
 }

@@ -3,7 +3,7 @@
 use gdbfuzz_case::{Case, Step};
 
 use super::{Care, Halt, Reducer};
-use crate::{Alarm, Evidence, Executor, Lost, Outcome, Record};
+use crate::{Alarm, Evidence, Executor, Lost, Outcome, Record, Symptom};
 
 /// How a case fares on some build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -57,7 +57,11 @@ impl Reducer<'_> {
         care: Care,
     ) -> Result<Vec<Evidence>, Halt> {
         let gist = like.symptom.gist();
-        let mut found = self.alarms(setup, steps, care)?;
+        // Without a margin, a hang would shrink until it only just overran, and then not replay.
+        self.executor.set_patience(if like.symptom == Symptom::Hang { 2 } else { 1 });
+        let found = self.alarms(setup, steps, care);
+        self.executor.set_patience(1);
+        let mut found = found?;
         found.retain(|evidence| {
             evidence.alarm.side == like.side && evidence.alarm.symptom.gist() == gist
         });
