@@ -164,8 +164,6 @@ impl<'a> Reducer<'a> {
     fn without_history(&mut self, evidence: &Evidence) -> Option<Evidence> {
         let draft = Draft { setup: evidence.setup.clone(), ..Draft::default() };
         let flat = self.language.smaller(&draft, Pass::History, 0)?.into_iter().next()?;
-        // A state that the evaluator only guessed at would not be the one that the check was made for.
-        self.language.graph_after(&evidence.setup)?;
         let step = std::slice::from_ref(&evidence.step);
         self.failures(&flat.setup, step, &evidence.alarm, Care::ClearPlans).ok()?.pop()
     }

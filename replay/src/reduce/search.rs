@@ -72,7 +72,8 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     pub fn run(mut self) -> Reduced {
-        let ending = self.rounds().map_or_else(Ending::from, |()| Ending::Minimal);
+        let best = if self.needs_its_writes() { Ending::Unreduced } else { Ending::Minimal };
+        let ending = self.rounds().map_or_else(Ending::from, |()| best);
         let (rate, steps) = (self.confirmed.rate, self.reducer.steps);
         Reduced { evidence: self.evidence, contradiction: None, rate, ending, steps }
     }
@@ -121,10 +122,7 @@ impl<'s, 'a> Search<'s, 'a> {
                     Goal::Fails(Judges::Evaluator) if site == 0 => {
                         drafts.extend(last_write_as_subject(draft))
                     }
-                    // Rows that are known beforehand are right only for the data that they were written for.
-                    Goal::Keeps(Step::Check(check))
-                        if !check.tables.is_empty() && self.is_mismatch() =>
-                    {
+                    _ if self.needs_its_writes() => {
                         drafts.retain(|smaller| writes(smaller).eq(writes(draft)))
                     }
                     _ => {}
@@ -137,8 +135,9 @@ impl<'s, 'a> Search<'s, 'a> {
         }
     }
 
-    fn is_mismatch(&self) -> bool {
-        matches!(self.evidence.alarm.symptom, Symptom::Mismatch(_))
+    /// Rows that are known beforehand are right only for the data that they were written for.
+    fn needs_its_writes(&self) -> bool {
+        matches!((&self.goal, &self.evidence.alarm.symptom), (Goal::Keeps(Step::Check(check)), Symptom::Mismatch(_)) if !check.tables.is_empty())
     }
 
     /// Takes the candidate if it shows the failure.
