@@ -70,6 +70,7 @@ fn needs(feature: Feature) -> &'static [Feature] {
         MatchAfterOptional => &[OptionalMatch],
         SingleNodePath => &[NamedPath],
         StarAndItems => &[With],
+        Foreach => &[Create, Set],
         SkipLimit => &[OrderBy],
         Hint => &[Index],
         TextIndex => &[StringMatch],

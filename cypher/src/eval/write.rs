@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use gdbfuzz_graph::{Id, Properties, Value};
+use gdbfuzz_graph::{Id, IndexKind, Properties, Value};
 use itertools::Itertools;
 
 use super::access::Place;
@@ -33,6 +33,10 @@ impl<'q> Run<'q> {
                 })?
             }
             _ => return unsupported("this clause"),
+        }
+        if self.indexes.iter().any(|index| index.kind == IndexKind::Unique) {
+            // Inside a FOREACH or a CALL, this is done for each row.
+            self.spend(self.graph.nodes.len() + self.graph.relationships.len())?;
         }
         // An engine may check a constraint at once, though a later clause mends it.
         self.open.may_fail |=

@@ -30,7 +30,7 @@ impl Builder<'_> {
 
     pub(super) fn test(&mut self, depth: usize) -> Option<Expr> {
         let (below, deep) = (depth.saturating_sub(1), u32::from(depth > 0));
-        let nested = self.weight(Feature::NestedPatternPredicate, 1)
+        let nested = self.weight(Feature::NestedPatternPredicate, 4)
             * self.weight(Feature::PatternPredicate, 1);
         self.one_of(&[
             (5, &Self::plain_test),

@@ -55,7 +55,7 @@ impl Builder<'_> {
             }),
             (self.weight(Feature::Remove, 6), &Self::remove),
             (self.weight(Feature::Delete, 8), &Self::delete),
-            (self.weight(Feature::Foreach, 6), &Self::foreach),
+            (self.weight(Feature::Foreach, 18), &Self::foreach),
             (if calls { 4 } else { 0 }, &Self::writing_call),
         ])
     }

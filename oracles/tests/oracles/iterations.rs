@@ -54,7 +54,7 @@ fn a_seed_makes_what_it_made_before() {
 
 #[test]
 fn every_feature_and_oracle_comes_up_and_every_query_reads_back() {
-    let checks = checks(&plan(), 60);
+    let checks = checks(&plan(), 36);
     let seen: Features = checks
         .iter()
         .flat_map(|check| &source(check).features)
