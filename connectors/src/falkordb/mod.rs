@@ -26,7 +26,7 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
         dialect_file!("falkordb-4.22.1.toml", "departures.toml"),
         dialect_file!("falkordb-4.18.3.toml", "departures-4.18.3.toml"),
-        dialect_file!("falkordb-4.16.2.toml", "departures-4.16.2.toml"),
+        dialect_file!("falkordb-4.16.2.toml"),
         dialect_file!("falkordb-4.14.7.toml"),
         dialect_file!("falkordb-4.14.2.toml"),
         dialect_file!("redisgraph-2.8.toml"),

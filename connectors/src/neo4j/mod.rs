@@ -26,8 +26,8 @@ use crate::{Error, Server, Target, network};
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
         dialect_file!("neo4j-2026.08.1.toml", "departures.toml"),
-        dialect_file!("neo4j-5.26.30.toml", "departures-5.26.30.toml"),
-        dialect_file!("neo4j-5.1.0.toml", "departures-5.1.0.toml"),
+        dialect_file!("neo4j-5.26.30.toml"),
+        dialect_file!("neo4j-5.1.0.toml"),
     ])
 });
 
