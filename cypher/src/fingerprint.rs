@@ -9,7 +9,7 @@ use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
 use itertools::Itertools;
 
 use crate::ast::*;
-use crate::shrink::fold;
+use crate::shrink::{fold, value_of};
 use crate::{Feature, features_of};
 
 /// Fewer than any batch that an engine works in.
@@ -18,7 +18,7 @@ const FEW_NODES: usize = 1000;
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
-    let query = fold(query);
+    let query = without_null_makers(fold(query));
     features_of(&query).into_iter().for_each(|feature| add_feature(&mut traits, feature));
     parameters.values().for_each(|value| add_value(&mut traits, value));
     query.walk(|part| match part {
@@ -43,9 +43,31 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     });
     // What goes wrong in planning a nested pattern goes wrong in whichever clause it stands.
     if NESTED.iter().any(|name| traits.outline.contains(*name)) {
-        traits.outline.retain(|name| NESTED.contains(&name.as_str()));
+        traits.outline = ["a nested pattern".into()].into();
     }
     traits
+}
+
+/// An operand such as `[1][1]` is left in a reduced case only as a null that is no literal. A
+/// missing property serves as well, so it counts as one.
+fn without_null_makers(mut query: Query) -> Query {
+    let is_open = |part: Part| {
+        matches!(part, Part::Pattern(_) | Part::Expr(Expr::Variable(_) | Expr::Parameter(_)))
+    };
+    query.walk_mut(|part| {
+        if matches!(part, PartMut::Expr(_)) {
+            part.children(&mut |operand| {
+                if let PartMut::Expr(operand) = operand
+                    && !matches!(operand, Expr::Literal(_))
+                    && !operand.any(is_open)
+                    && value_of(operand) == Some(Value::Null)
+                {
+                    *operand = Expr::variable("a").property("p");
+                }
+            });
+        }
+    });
+    query
 }
 
 pub fn traits_of_graph(graph: &Graph) -> Traits {
@@ -137,6 +159,7 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
 fn add_expr(traits: &mut Traits, expr: &Expr) {
     use BinaryOp::*;
     match expr {
+        Expr::Call { name, .. } if name == "min" || name == "max" => tell(traits, "min() or max()"),
         Expr::Call { name, .. } => tell(traits, &format!("{name}()")),
         Expr::CountStar => tell(traits, "count()"),
         Expr::List(_) => tell(traits, "a list of expressions"),

@@ -182,7 +182,19 @@ fn merged(first: &Clause, second: &Clause) -> Option<Clause> {
     }
 }
 
+/// Where any write will do it is `CREATE ()`, and where any source of rows will, `MATCH ()`.
 pub(super) fn of_clause(clause: &Clause) -> Vec<Clause> {
+    let patterns = vec![Pattern::default()];
+    let plainest = match clause {
+        Clause::With { .. } | Clause::Unwind { .. } => {
+            Some(Clause::Match(Match { patterns, ..Match::default() }))
+        }
+        _ => clause.is_update().then_some(Clause::Create(patterns)),
+    };
+    of_its_kind(clause).into_iter().chain(plainest).collect()
+}
+
+fn of_its_kind(clause: &Clause) -> Vec<Clause> {
     match clause.clone() {
         Clause::Match(inner) => of_match(&inner).into_iter().map(Clause::Match).collect(),
         Clause::Unwind { .. } | Clause::Foreach { .. } => Vec::new(),

@@ -39,7 +39,7 @@ fn constant(expr: &Expr) -> Option<Value> {
     (Expr::of(value.clone()) == *expr).then_some(value)
 }
 
-fn value_of(closed: &Expr) -> Option<Value> {
+pub(crate) fn value_of(closed: &Expr) -> Option<Value> {
     static STANDARD: std::sync::LazyLock<Dialect> = std::sync::LazyLock::new(Dialect::standard);
     let query = Query::of(vec![Clause::Return(Projection::of([closed.clone().aliased("c0")]))]);
     let (store, parameters) = (Store::default(), Parameters::new());

@@ -18,6 +18,7 @@ use std::mem::discriminant;
 use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
+pub(crate) use constants::value_of;
 pub use constants::{fold, inline_parameters, map_scalars, scalars};
 pub use names::{NameKind, rename};
 pub use values::{by_rank, simpler_values};

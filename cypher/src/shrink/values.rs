@@ -132,10 +132,18 @@ pub fn simpler_values(value: &Value) -> Vec<Value> {
 }
 
 /// Ways to replace all the values of one type at once and keep their order: with 1, 2, 3, with
-/// 'a', 'b', 'c', or with dates. A comparison needs both of its sides changed together.
+/// 'a', 'b', 'c', or with dates. An integer and its equal float become 1 and 1.0. A comparison needs both of its sides changed together.
 pub fn by_rank(values: &BTreeSet<Value>) -> Vec<BTreeMap<Value, Value>> {
     let sorted = Vec::from_iter(values);
-    let mut replacements = Vec::new();
+    let twins = |value: &Value| match value {
+        Value::Integer(integer)
+            if *integer != 1 && values.contains(&Value::Float(*integer as f64)) =>
+        {
+            Some([(value.clone(), 1.into()), ((*integer as f64).into(), 1.0.into())].into())
+        }
+        _ => None,
+    };
+    let mut replacements: Vec<BTreeMap<Value, Value>> = values.iter().filter_map(twins).collect();
     for of_a_type in sorted.chunk_by(|left, right| discriminant(*left) == discriminant(*right)) {
         let ladders: [&dyn Fn(u8) -> Option<Value>; 3] = [
             &|rank| Some(Value::Integer(i64::from(rank) + 1)),

@@ -69,7 +69,7 @@ fn surcharge(part: Part) -> usize {
         Part::Clause(Clause::Return(projection) | Clause::With { projection, .. }) => {
             4 * usize::from(projection.star)
         }
-        Part::Clause(Clause::Merge { .. }) => 4,
+        Part::Clause(Clause::Merge { .. } | Clause::Set(_) | Clause::Delete { .. }) => 4,
         Part::Clause(Clause::Call { imports: Some(_), .. }) => 20,
         Part::Query(query) => 6 * usize::from(query.branches.len() > 1 && !query.union_all),
         Part::Expr(expr) => match expr {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gdbfuzz_cypher::ast::{Clause, Match, Query};
+use gdbfuzz_cypher::ast::{Clause, Match, Pattern, Query};
 use gdbfuzz_cypher::shrink::{self, Context, Site};
 use gdbfuzz_cypher::validate;
 use gdbfuzz_graph::{IndexKind, Value};
@@ -26,7 +26,10 @@ pub(super) fn smaller_subjects<'a>(
         }
         _ => return None,
     };
-    let reading = with_create_in_setup(script).filter(|_| site == 0);
+    let reading = [with_create_in_setup, on_one_node]
+        .into_iter()
+        .filter(|_| site == 0)
+        .filter_map(|change| change(script));
     Some(lines.into_iter().map(|line| with_subject(script, line)).chain(reading).collect())
 }
 
@@ -43,6 +46,22 @@ fn with_create_in_setup<'a>(script: &Script<'a>) -> Option<Script<'a>> {
         script.with_line(script.subject_at(), Line::of_query(creating, subject.sent()?));
     script.lines.push(line.with_query(reading));
     Some(script)
+}
+
+/// On an empty graph, a subject may begin with OPTIONAL MATCH or WITH only to get a row.
+fn on_one_node<'a>(script: &Script<'a>) -> Option<Script<'a>> {
+    let [subject @ Line::Query(line)] = script.lines.as_slice() else { return None };
+    let (mut query, node) = (line.query.clone(), vec![Pattern::default()]);
+    match query.branches.first_mut()?.first_mut()? {
+        Clause::Match(first) if first.optional => first.optional = false,
+        first @ Clause::With { .. } => {
+            *first = Clause::Match(Match { patterns: node.clone(), ..Match::default() })
+        }
+        _ => return None,
+    }
+    validate(&query).ok()?;
+    let creating = Line::of_query(Query::of(vec![Clause::Create(node)]), subject.sent()?);
+    Some(Script { lines: vec![creating, line.with_query(query)], dialect: script.dialect })
 }
 
 /// A fault in a cached plan needs the same text twice, so both copies change together.
