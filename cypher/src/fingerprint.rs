@@ -24,10 +24,10 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     query.walk(|part| match part {
         Part::Expr(Expr::Literal(value)) => add_value(&mut traits, value),
         Part::Expr(expr) => add_expr(&mut traits, expr),
-        Part::Clauses(clauses) => {
-            if clauses.iter().filter(|clause| matches!(clause, Clause::Match(_))).count() > 1 {
-                tell(&mut traits, SEVERAL_PATTERNS);
-            }
+        Part::Clauses(clauses)
+            if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 =>
+        {
+            tell(&mut traits, SEVERAL_PATTERNS)
         }
         Part::Clause(clause) if clause.filter().is_some() => note(&mut traits, "WHERE"),
         Part::Pattern(pattern) if pattern.hops.len() > 1 => note(&mut traits, "several hops"),

@@ -72,7 +72,7 @@ fn dissolved(clause: &Clause, after: &Vec<Clause>) -> Vec<Vec<Clause>> {
                 projection: Projection::star(),
                 filter: Some(filter),
             });
-            let filtered = filter.into_iter().chain(after.iter().cloned()).collect();
+            let filtered: Vec<_> = filter.into_iter().chain(after.iter().cloned()).collect();
             let mut all =
                 vec![defined(after, &projection.items), defined(&filtered, &projection.items)];
             for (at, item) in projection.items.iter().enumerate() {
@@ -124,8 +124,8 @@ fn dissolved(clause: &Clause, after: &Vec<Clause>) -> Vec<Vec<Clause>> {
 }
 
 /// `clauses` with each item's expression in the place of its alias.
-fn defined(clauses: &Vec<Clause>, items: &[Item]) -> Vec<Clause> {
-    let mut clauses = clauses.clone();
+fn defined(clauses: &[Clause], items: &[Item]) -> Vec<Clause> {
+    let mut clauses = clauses.to_vec();
     let mut pairs = Vec::new();
     for Item { expr, alias } in items {
         match (expr, alias) {

@@ -114,6 +114,9 @@ impl Variable {
     }
 }
 
+/// One way for a builder to make a `T`.
+type Way<'w, B, T> = &'w dyn Fn(&mut B) -> Option<T>;
+
 struct Builder<'a> {
     random: &'a mut Random,
     dialect: &'a Dialect,
@@ -166,7 +169,7 @@ impl Builder<'_> {
     }
 
     /// Takes one of the ways by weight, and another if that one has nothing to work with.
-    fn one_of<T>(&mut self, ways: &[(u32, &dyn Fn(&mut Self) -> Option<T>)]) -> Option<T> {
+    fn one_of<T>(&mut self, ways: &[(u32, Way<Self, T>)]) -> Option<T> {
         (0..ATTEMPTS).find_map(|_| {
             let way = self.random.weighted(ways)?;
             self.or_undo(way)

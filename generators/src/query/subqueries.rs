@@ -4,7 +4,7 @@ use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Feature, Type};
 
 use super::projections::Column;
-use super::{Builder, Variable};
+use super::{Builder, Variable, Way};
 
 const DEEPEST: usize = 2;
 
@@ -19,15 +19,14 @@ impl Builder<'_> {
 
     pub(super) fn call_clause(&mut self) -> Option<Clause> {
         let (imports, imported, opening) = self.imports();
-        let branch =
-            |it: &mut Self, end: &dyn Fn(&mut Self) -> Option<(Projection, Vec<Variable>)>| {
-                it.nested(|it| {
-                    it.scope = imported.clone();
-                    let clauses = it.inner_clauses(opening.clone(), true)?;
-                    let (projection, named) = end(it)?;
-                    Some(([clauses, vec![Clause::Return(projection)]].concat(), named))
-                })
-            };
+        let branch = |it: &mut Self, end: Way<Self, (Projection, Vec<Variable>)>| {
+            it.nested(|it| {
+                it.scope = imported.clone();
+                let clauses = it.inner_clauses(opening.clone(), true)?;
+                let (projection, named) = end(it)?;
+                Some(([clauses, vec![Clause::Return(projection)]].concat(), named))
+            })
+        };
         let (first, named) = branch(self, &Self::inner_projection)?;
         let mut body = Query::of(first);
         if self.maybe(Feature::Union, 30) {

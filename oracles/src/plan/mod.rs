@@ -15,9 +15,6 @@ use crate::{Dialects, Oracle};
 use script::Script;
 use task::Task;
 
-/// Each of these checks costs as much as hundreds on a small graph.
-const TASKS_ON_MANY_NODES: usize = 26;
-
 /// Everything but its number that an iteration depends on.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -146,7 +143,7 @@ fn write_script<'a>(
         script.load(None);
         script.add_many_nodes();
         script.guard();
-        script.run(&tasks[..tasks.len().min(TASKS_ON_MANY_NODES)], Stage::Reads, 2);
+        script.run(tasks.iter().filter(|task| task.scans_once()), Stage::Reads, shape.bindings);
     }
     script
 }

@@ -132,8 +132,13 @@ impl<'a> Script<'a> {
     }
 
     /// Adds the checks of the tasks of one stage, each with up to so many different bindings.
-    pub fn run(&mut self, tasks: &[Task], stage: Stage, bindings: usize) {
-        for task in tasks.iter().filter(|task| task.stage() == stage) {
+    pub fn run<'t>(
+        &mut self,
+        tasks: impl IntoIterator<Item = &'t Task>,
+        stage: Stage,
+        bindings: usize,
+    ) {
+        for task in tasks.into_iter().filter(|task| task.stage() == stage) {
             if stage == Stage::ChangesData && self.is_worn() {
                 self.load(Some(self.loaded.clone()));
                 self.guard();

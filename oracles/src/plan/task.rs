@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gdbfuzz_case::{Check, Source};
-use gdbfuzz_cypher::ast::Query;
+use gdbfuzz_cypher::ast::{Part, Query, Walk};
 use gdbfuzz_cypher::{Feature, Store, features_of};
 use gdbfuzz_generators::{Form, Generated, Random, generate_query};
 use gdbfuzz_graph::Parameters;
@@ -85,6 +85,17 @@ impl Task {
 
     pub fn stage(&self) -> Stage {
         self.oracle.stage
+    }
+
+    /// Whether any plan for the query takes time in proportion to the graph. With two patterns or a
+    /// shortest path, a correct engine may pair up all nodes first, and seem to hang on many.
+    pub fn scans_once(&self) -> bool {
+        let mut patterns = self.query.plain.parts().into_iter().filter_map(|part| match part {
+            Part::Pattern(pattern) => Some(pattern),
+            _ => None,
+        });
+        let first_is_plain = patterns.next().is_some_and(|pattern| pattern.shortest.is_none());
+        first_is_plain && patterns.next().is_none() && !self.query.has_many_rows
     }
 
     pub fn generated(&self) -> &Generated {

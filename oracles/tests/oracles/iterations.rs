@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::{Case, Check, Source, Step};
-use gdbfuzz_cypher::ast::{Clause, Query};
+use gdbfuzz_cypher::ast::{Clause, Part, Query, Walk};
 use gdbfuzz_cypher::{Feature, Features, features_of, parse_query};
 use gdbfuzz_oracles::{ORACLES, Oracle, Plan, Preset};
 
@@ -101,4 +101,17 @@ fn the_gdbmeter_preset_filters_one_node() {
         };
         assert!(matching.patterns.len() == 1 && matching.patterns[0].hops.is_empty(), "{query}");
     }
+}
+
+#[test]
+fn a_large_graph_gets_only_queries_of_one_pattern() {
+    let case = Plan { focus: [Feature::ManyRows].into(), ..plan() }.iteration(1);
+    let last_graph = case.steps.rsplit(|step| *step == Step::Clear).next().unwrap();
+    let queries = last_graph.iter().filter_map(|step| match step {
+        Step::Check(check) if !check.is_guard() => Some(query(check)),
+        _ => None,
+    });
+    let patterns =
+        |query: Query| query.parts().iter().filter(|part| matches!(part, Part::Pattern(_))).count();
+    assert_eq!(queries.map(patterns).collect::<BTreeSet<_>>(), [1].into());
 }

@@ -4,7 +4,7 @@ mod examine;
 mod report;
 mod strength;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::bail;
@@ -32,7 +32,7 @@ pub struct CheckArgs {
 }
 
 pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
-    let files: Vec<_> = args.files.iter().map(read).collect::<anyhow::Result<_>>()?;
+    let files: Vec<_> = args.files.iter().map(|path| read(path)).collect::<anyhow::Result<_>>()?;
     let targets = args.engine.targets(&Header::default())?;
     let session = Session::begin(&args.output)?;
     let Some(mut executor) = session.start(&targets, &args.engine)? else {
@@ -65,7 +65,7 @@ pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
     Ok(exit)
 }
 
-fn read(path: &PathBuf) -> anyhow::Result<Vec<PlainStatement>> {
+fn read(path: &Path) -> anyhow::Result<Vec<PlainStatement>> {
     match Input::read(path)? {
         Input::Plain(statements) => Ok(statements),
         Input::Cases(_) => bail!(Usage(format!(

@@ -107,10 +107,12 @@ pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let mut add =
         |name: &str, amount: &Val| match (UNITS.iter().find(|unit| unit.0 == name), amount) {
             (Some(&(_, part, size)), Val::Int(amount)) => {
-                Ok(whole[part] += i128::from(*amount) * size)
+                whole[part] += i128::from(*amount) * size;
+                Ok(())
             }
             (Some(&(_, part, size)), Val::Float(amount)) => {
-                Ok(fractions[part] += amount * size as f64)
+                fractions[part] += amount * size as f64;
+                Ok(())
             }
             _ => bad_argument("a duration is made of numbers of years, days, seconds and the like"),
         };
