@@ -9,7 +9,7 @@ use gdbfuzz_oracles::{ORACLES, Oracle};
 use gdbfuzz_replay::{Executor, Symptom};
 use itertools::Itertools;
 
-use crate::planted::{Fault, executor, faults};
+use crate::planted::{Fault, executor, fault, faults};
 use crate::{plan, verdicts};
 
 const SEED: u64 = 1;
@@ -28,10 +28,8 @@ struct Hunt {
 }
 
 impl Hunt {
-    fn for_each_fault() -> Vec<Hunt> {
-        let hunt =
-            |fault| Hunt { fault, executor: executor(&[fault]), checks: 0, caught_by: [].into() };
-        faults().into_iter().map(hunt).collect()
+    fn new(fault: &'static Fault) -> Hunt {
+        Hunt { fault, executor: executor(&[fault]), checks: 0, caught_by: [].into() }
     }
 
     fn run(&mut self, case: &Case) {
@@ -59,7 +57,7 @@ fn iterations(oracles: impl IntoIterator<Item = &'static Oracle>) -> impl Iterat
 
 /// Runs every oracle on each fault for `at_least` iterations, and then until it is caught.
 fn hunt_all(at_least: u64) -> Vec<Hunt> {
-    let mut hunts = Hunt::for_each_fault();
+    let mut hunts = faults().into_iter().map(Hunt::new).collect_vec();
     for (case, number) in iterations(ORACLES).zip(0..) {
         let open = hunts.iter_mut().filter(|hunt| number < at_least || hunt.is_open());
         if open.map(|hunt| hunt.run(&case)).count() == 0 {
@@ -87,14 +85,23 @@ fn every_fault_is_caught() {
 #[test]
 fn every_oracle_catches_a_fault_by_itself() {
     for oracle in ORACLES {
-        let mut hunts = Hunt::for_each_fault();
-        let catches = |case: Case| {
-            hunts.iter_mut().any(|hunt| {
-                hunt.run(&case);
-                hunt.caught_by.contains_key(oracle.name)
-            })
-        };
-        assert!(iterations([oracle]).take(100).any(catches), "{} caught nothing", oracle.name);
+        let mut hunt = Hunt::new(fault(match oracle.name {
+            "partition" | "norec" | "law" | "model" => "or-stops-at-null",
+            "empty-result" | "non-empty-result" => "delete-leaves-labels",
+            "refinement" | "index" => "index-backfill",
+            "rewrite" => "false-after-call",
+            "pattern" => "backward-range-short",
+            "params" => "cached-filter",
+            "write" => "create-leftwards",
+            "differential" => "other-runtime-distinct",
+            other => panic!("name a fault for {other} to catch"),
+        }));
+        let caught = iterations([oracle]).take(200).any(|case| {
+            hunt.run(&case);
+            hunt.caught_by.contains_key(oracle.name)
+        });
+        assert!(caught, "{} missed {}", oracle.name, hunt.fault.name);
+        println!("{} caught {} within {} checks", oracle.name, hunt.fault.name, hunt.checks);
     }
 }
 
