@@ -133,7 +133,7 @@ fn a_reduction_that_runs_out_of_steps_leaves_its_best_case() {
     let reduced = reducer.reduce(&confirmed);
     assert_eq!((reduced.ending, reduced.steps), (Ending::OutOfSteps, 6));
     let case = reduced.evidence.case("best");
-    assert!(!case.to_string().contains(":D"), "{case}");
+    assert!(!case.to_string().contains("(x:A)"), "{case}");
     assert_eq!(engine.standing(&case, 1).unwrap(), Standing::Fails);
 }
 
