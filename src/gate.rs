@@ -150,9 +150,6 @@ impl Gate<'_> {
                 count(standings.len(), "issue")
             ));
         }
-        for issue in known::shipped().iter().filter(|issue| issue.is_for(engine)) {
-            issue.replay(executor, &self.findings)?;
-        }
         Ok(())
     }
 

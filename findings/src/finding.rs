@@ -62,7 +62,7 @@ pub struct Finding {
     pub known: Option<Acceptance>,
     /// How the reduced case fares on the baseline, if there is one.
     pub baseline: Option<Standing>,
-    /// A known issue has the folder that it was read from, and one that gdbfuzz ships has none.
+    /// A known issue has the folder that it was read from.
     pub folder: Option<PathBuf>,
 }
 

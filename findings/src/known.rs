@@ -19,13 +19,6 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// One clean run does not show that a flaky fault is gone.
 const RUNS_TO_CALL_IT_FIXED: u32 = 20;
 
-/// Only what an engine's makers have said that they will not change.
-const SHIPPED: [(&str, &str, &str); 1] = [(
-    "neo4j-durations-through-an-index",
-    include_str!("../known/neo4j-durations-through-an-index/case.test"),
-    include_str!("../known/neo4j-durations-through-an-index/known.toml"),
-)];
-
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString,
 )]
@@ -77,20 +70,9 @@ impl Default for Acceptance {
 #[derive(Clone, Debug)]
 pub struct Issue {
     pub name: String,
-    /// `None` for one that gdbfuzz ships.
-    pub path: Option<PathBuf>,
+    pub path: PathBuf,
     pub file: CaseFile,
     pub acceptance: Acceptance,
-}
-
-pub fn shipped() -> Vec<Issue> {
-    let issue = |(name, case, note): (&str, &str, &str)| Issue {
-        name: name.into(),
-        path: None,
-        file: case.parse().expect("a shipped case parses"),
-        acceptance: toml::from_str(note).expect("a shipped note parses"),
-    };
-    SHIPPED.map(issue).into()
 }
 
 /// Each `NAME/case.test` in `folder`, with `NAME/known.toml` if it has one, and each `NAME.test`.
@@ -107,7 +89,7 @@ pub fn read(folder: &Path) -> Result<Vec<Issue>, Error> {
             continue;
         };
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        issues.push(Issue { name, file: read_cases(&case)?, path: Some(path), acceptance });
+        issues.push(Issue { name, file: read_cases(&case)?, path, acceptance });
     }
     Ok(issues)
 }
@@ -161,10 +143,8 @@ pub fn add(
         cases_in(source)?.into_iter().map(|path| Ok((read_cases(&path)?.to_string(), path)));
     let cases = cases.collect::<Result<Vec<_>, Error>>()?;
     fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-    let mut present: Vec<_> = read(folder)?
-        .into_iter()
-        .filter_map(|issue| Some((issue.file.to_string(), issue.path?)))
-        .collect();
+    let mut present: Vec<_> =
+        read(folder)?.into_iter().map(|issue| (issue.file.to_string(), issue.path)).collect();
     let mut added = Vec::new();
     for (text, case) in cases {
         if let Some((_, path)) = present.iter().find(|(other, _)| *other == text) {
@@ -237,10 +217,9 @@ impl Issue {
 
     /// Runs the issue's cases. Those that fail become findings that do not fail the run.
     pub fn replay(&self, executor: &mut Executor, findings: &Findings) -> Result<Standing, Error> {
-        let runs = if self.path.is_some() { RUNS_TO_CALL_IT_FIXED } else { 1 };
         let mut standing = Standing::Passes;
         for case in &self.file.cases {
-            let record = executor.insist(case, runs)?;
+            let record = executor.insist(case, RUNS_TO_CALL_IT_FIXED)?;
             standing = standing.max(Standing::of(&record, case));
             if let Some(suspect) = Suspect::all_in(case.clone(), record).into_iter().next() {
                 self.accept(&suspect, executor, findings)?;
@@ -250,7 +229,7 @@ impl Issue {
         Ok(standing)
     }
 
-    /// A case that this version ships or has reduced is taken as it is. Reducing it again could only lead to
+    /// A case that this version has reduced is taken as it is. Reducing it again could only lead to
     /// a fault that is new in this build, and hide that.
     fn accept(
         &self,
@@ -260,7 +239,7 @@ impl Issue {
     ) -> Result<(), Error> {
         let language = findings.language();
         let mut reduced = Reduced::as_it_is(suspect.with_history());
-        if self.path.is_some() && self.acceptance.reduced_by.as_deref() != Some(VERSION) {
+        if self.acceptance.reduced_by.as_deref() != Some(VERSION) {
             let mut reducer = Reducer::new(executor, language, DEFAULT_STEPS);
             let confirmed = reducer.confirm(suspect);
             reduced = reducer.reduce(&confirmed);
@@ -274,7 +253,7 @@ impl Issue {
             count: 0,
             known: Some(self.acceptance.clone()),
             baseline: None,
-            folder: self.path.clone(),
+            folder: Some(self.path.clone()),
         };
         findings.learn_signature(findings.add(finding, None)?.0, &evidence, None);
         Ok(())

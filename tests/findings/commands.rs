@@ -201,14 +201,3 @@ fn a_crash_that_an_older_version_lacks_is_a_regression() {
     assert!(folder.path(finding["Folder"].as_str().unwrap()).join("server.log").exists());
     assert_eq!(folder.run("reduce crash -db falkordb@4.22.1 --baseline falkordb@4.22.1").0, 0);
 }
-
-#[test]
-#[ignore = "needs Neo4j"]
-fn neo4j_ordering_durations_through_an_index_is_known() {
-    let statements = "CREATE INDEX FOR (t:Task) ON (t.takes)
-CREATE (:Task {takes: duration('PT5H')}), (:Task {takes: duration('P3M')})
-MATCH (t:Task) WHERE t.takes >= duration('P4D') RETURN count(*) AS tasks";
-    let summary =
-        Folder::with("durations", statements).summary("reduce durations -db neo4j@5.26.30");
-    assert!(summary["Exit"] == 0 && summary["Known"] == 1, "{summary}");
-}
