@@ -32,11 +32,24 @@ pub(super) static FAULTS: &[Fault] = &[
     },
     Fault {
         name: "integers-as-floats",
-        summary: "`<=` compares integers as floats, and loses digits above 2^53",
+        summary: "Integers are compared as floats, and lose digits above 2^53",
         effect: Rewrite(|expr| {
-            let template = "CASE WHEN $a > $b AND toFloatOrNull($a) = toFloatOrNull($b) \
-                AND $a IS :: INTEGER THEN true ELSE $c END";
-            operator(expr, BinaryOp::LessOrEqual, template)
+            use BinaryOp::*;
+            let comparisons = [
+                (Equal, "="),
+                (NotEqual, "<>"),
+                (Less, "<"),
+                (LessOrEqual, "<="),
+                (Greater, ">"),
+                (GreaterOrEqual, ">="),
+            ];
+            comparisons.into_iter().find_map(|(comparison, symbol)| {
+                let template = format!(
+                    "CASE WHEN $a IS :: INTEGER AND $b IS :: INTEGER \
+                     THEN toFloatOrNull($a) {symbol} toFloatOrNull($b) ELSE $c END"
+                );
+                operator(expr, comparison, &template)
+            })
         }),
     },
     Fault {
