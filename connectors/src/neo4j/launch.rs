@@ -20,6 +20,8 @@ const CONFIGURATION: &[(&str, &str)] = &[
     ("db.tx_log.rotation.size", "16m"),
     ("db.tx_log.rotation.retention_policy", "keep_none"),
     ("db.checkpoint.interval.time", "2m"),
+    // Each new graph would otherwise have every query planned again, on a machine that is slow.
+    ("dbms.cypher.min_replan_interval", "24h"),
     // Each version lacks some of these settings.
     ("server.config.strict_validation.enabled", "false"),
     // These stop it from reporting usage and from broadcasting on the network.
