@@ -98,6 +98,11 @@ pub trait Language: Send + Sync {
     /// Whether the draft runs without error, and within bounds, by the rules of the language itself.
     fn is_well_behaved(&self, draft: &Draft) -> bool;
 
+    /// The engine's departures from the language without which the subject would have another answer.
+    fn departures_behind(&self, _draft: &Draft) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Checks of the draft's subject. Each is meant to run alone, straight after the setup.
     fn derive(&self, draft: &Draft, judges: &Judges) -> Vec<Check>;
 

@@ -201,3 +201,17 @@ fn a_crash_that_an_older_version_lacks_is_a_regression() {
     assert!(folder.path(finding["Folder"].as_str().unwrap()).join("server.log").exists());
     assert_eq!(folder.run("reduce crash -db falkordb@4.22.1 --baseline falkordb@4.22.1").0, 0);
 }
+
+/// Without the type U, the one relationship into `a` could serve twice, as FalkorDB allows, and the
+/// case would blame it for the language's own answer.
+#[test]
+#[ignore = "needs FalkorDB"]
+fn a_reduced_case_does_not_come_to_rest_on_a_departure() {
+    let statements = "CREATE (a:A), ()-[:T]->(b), (b)-[:T]->(a), (a)<-[:U]-()
+        MATCH ()-[:T*2]->(:A)<-[:U]-() RETURN 1 AS one";
+    let folder = Folder::with("faulty.cypher", statements);
+    let finding = &folder.summary("reduce faulty.cypher -db falkordb@4.22.1")["List"][0];
+    let case = format!("{}/case.test", finding["Folder"].as_str().unwrap());
+    assert_eq!(folder.run(&format!("--replay {case}")).0, 1);
+    assert_eq!(folder.run(&format!("--replay {case} -db model")).0, 0);
+}

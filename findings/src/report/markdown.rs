@@ -1,7 +1,7 @@
 //! `report.md`, ready for the vendor's tracker. Whatever an engine or a user wrote stays inside a
 //! code block, or is escaped.
 
-use gdbfuzz_case::{Language, Step};
+use gdbfuzz_case::{Draft, Language, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_replay::{Evidence, Symptom};
 use itertools::Itertools;
@@ -57,18 +57,36 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
 
 fn why(evidence: &Evidence, language: &dyn Language) -> String {
     match (&evidence.alarm.symptom, &evidence.step) {
-        (Symptom::Mismatch(_), Step::Check(check)) if check.source.is_none() => "The case states what must hold.".into(),
+        (Symptom::Mismatch(_), Step::Check(check)) if check.source.is_none() => {
+            "The case states what must hold.".into()
+        }
         (Symptom::Mismatch(_), Step::Check(check)) if language.trusts_evaluator(&check.oracle) => {
-            "The expected result is what the rules of the language give, as gdbfuzz's reference evaluator computes it.".into()
+            let allowance = allowance(evidence, language).unwrap_or_default();
+            format!(
+                "The expected result is what the rules of the language give, as gdbfuzz's reference evaluator computes it.{allowance}"
+            )
         }
         (Symptom::Mismatch(_), Step::Check(check)) => {
-            let relation = language.oracle_summary(&check.oracle).map(|summary| format!(" The rule: {}.", escaped(summary)));
+            let relation = language
+                .oracle_summary(&check.oracle)
+                .map(|summary| format!(" The rule: {}.", escaped(summary)));
             format!("The engine contradicts itself.{}", relation.unwrap_or_default())
         }
-        (Symptom::Crash(_), _) => "No statement should crash the server or make it report a fault.".into(),
+        (Symptom::Crash(_), _) => {
+            "No statement should crash the server or make it report a fault.".into()
+        }
         (Symptom::Hang, _) => "The graph is small, and so is the answer.".into(),
         _ => "The statement is valid, and this is not an error that it may give.".into(),
     }
+}
+
+/// A reader who knows the language would otherwise take the expected rows for wrong.
+fn allowance(evidence: &Evidence, language: &dyn Language) -> Option<String> {
+    let draft = Draft { setup: evidence.setup.clone(), subject: evidence.subjects().pop()? };
+    let departures = language.departures_behind(&draft).join(", ");
+    (!departures.is_empty()).then(|| {
+        format!(" It allows for what the engine does differently elsewhere: {departures}.")
+    })
 }
 
 fn text_block(lines: &[String]) -> String {

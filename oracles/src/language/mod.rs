@@ -7,7 +7,7 @@ mod statements;
 mod traits;
 
 use gdbfuzz_case::{Check, Draft, Judges, Language, Pass, Statement, Step, Traits};
-use gdbfuzz_cypher::{Dialect, Options, Store, parse_query, shrink};
+use gdbfuzz_cypher::{Departure, Dialect, Options, Store, parse_query, shrink};
 use gdbfuzz_graph::Graph;
 
 use crate::{Dialects, ORACLES, Oracle, derive, store_after};
@@ -69,6 +69,26 @@ impl Language for Cypher {
         store_after(&draft.setup, &self.strict).is_some_and(|mut store| {
             store.run(text, parameters, &self.strict, Options::default()).is_ok()
         })
+    }
+
+    fn departures_behind(&self, draft: &Draft) -> Vec<String> {
+        let Statement { text, parameters, .. } = &draft.subject;
+        let store = store_after(&draft.setup, self.dialect()).unwrap_or_default();
+        let answer_under = |dialect: &Dialect| {
+            let answer = store.clone().run(text, parameters, dialect, Options::default()).ok()?;
+            Some((answer.table.rows, answer.graph))
+        };
+        let expected = answer_under(self.dialect());
+        if answer_under(&self.strict) == expected {
+            return Vec::new();
+        }
+        let departures = self.dialect().departures.iter().map(|entry| entry.name);
+        let matters = |name: &Departure| {
+            let mut without = self.dialect().clone();
+            without.departures.retain(|entry| entry.name != *name);
+            answer_under(&without) != expected
+        };
+        departures.filter(matters).map(|name| name.to_string()).collect()
     }
 
     fn derive(&self, draft: &Draft, judges: &Judges) -> Vec<Check> {

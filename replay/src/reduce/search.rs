@@ -45,6 +45,9 @@ pub(super) struct Search<'s, 'a> {
     /// Once a draft is free of errors by the rules of the language, it stays so. Otherwise an
     /// internal error could become the rightful answer to nonsense.
     is_well_behaved: bool,
+    /// Likewise once its right answer is the language's own. Otherwise a case could end up asking
+    /// the engine to depart from the language where it does not.
+    is_standard: bool,
     /// Hashes of the drafts that have had their verdict.
     tried: HashSet<u64>,
     hasher: RandomState,
@@ -65,6 +68,7 @@ impl<'s, 'a> Search<'s, 'a> {
             draft: Draft::default(),
             evidence: confirmed.evidence.clone(),
             is_well_behaved: false,
+            is_standard: false,
             tried: HashSet::new(),
             hasher: RandomState::new(),
         };
@@ -159,7 +163,13 @@ impl<'s, 'a> Search<'s, 'a> {
             Goal::Keeps(step) => vec![step.clone()],
         };
         let Some(evidence) = self.failure(&candidate.setup, &steps)? else { return Ok(false) };
-        (self.draft, self.evidence, self.is_well_behaved) = (candidate, evidence, is_well_behaved);
+        let is_standard = !matches!(evidence.alarm.symptom, Symptom::Mismatch(_))
+            || language.departures_behind(&candidate).is_empty();
+        if self.is_standard && !is_standard {
+            return Ok(false);
+        }
+        (self.draft, self.evidence) = (candidate, evidence);
+        (self.is_well_behaved, self.is_standard) = (is_well_behaved, is_standard);
         Ok(true)
     }
 
