@@ -23,5 +23,5 @@ pub use feature::{Feature, Features, features_of};
 pub use fingerprint::{traits_of_graph, traits_of_index, traits_of_query};
 pub use function::{AGGREGATES, FUNCTIONS, Function, is_aggregate};
 pub use parse::{MAX_NESTING, MAX_STATEMENT_BYTES, ParseError, ParseErrorKind, parse, parse_query};
-pub use shape::shape;
+pub use shape::{shape, stable_hash};
 pub use types::{Kind, Type};

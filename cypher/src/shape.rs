@@ -8,8 +8,12 @@ const MASK: &str = "x";
 pub fn shape(query: &Query) -> u64 {
     let mut masked = query.clone();
     masked.walk_mut(mask);
-    // FNV-1a. The standard library's hasher may change between releases.
-    masked.to_string().bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+    stable_hash(&masked.to_string())
+}
+
+/// FNV-1a. The standard library's hasher may change between releases.
+pub fn stable_hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
     })
 }

@@ -39,19 +39,23 @@ impl ErrorRule {
         self.code.as_ref().is_none_or(|own| own == code)
             && self.text.as_ref().is_none_or(|text| text.is_match(message))
     }
-}
 
-impl Dialect {
     /// An error that neither list allows is internal, whoever the engine blames for it.
-    pub fn classify(&self, code: &str, message: &str) -> Failure {
+    pub fn classify(expected: &[Self], refusals: &[Self], code: &str, message: &str) -> Failure {
         let allows = |rules: &[ErrorRule]| rules.iter().any(|rule| rule.matches(code, message));
-        let kind = if allows(&self.expected_errors) {
+        let kind = if allows(expected) {
             FailureKind::Expected
-        } else if allows(&self.refusals) {
+        } else if allows(refusals) {
             FailureKind::Refused
         } else {
             FailureKind::Internal
         };
         Failure { kind, code: code.into(), message: message.into() }
+    }
+}
+
+impl Dialect {
+    pub fn classify(&self, code: &str, message: &str) -> Failure {
+        ErrorRule::classify(&self.expected_errors, &self.refusals, code, message)
     }
 }

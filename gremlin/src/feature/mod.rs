@@ -1,0 +1,104 @@
+//! The grammar's features: what a dialect has, an iteration switches on, and a finding needs.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use strum::{Display, EnumIter, EnumMessage, EnumString};
+
+pub type Features = BTreeSet<Feature>;
+
+/// Each doc comment is the description that `gdbfuzz features` prints.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Display,
+    EnumIter,
+    EnumMessage,
+    EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Feature {
+    /// E() as the start
+    EdgeScan,
+    /// V() in the middle of a traversal
+    SecondScan,
+    /// V(id), E(id) and hasId(id)
+    Ids,
+    /// out(), in() and both()
+    Hop,
+    /// outE(), inE(), bothE(), outV(), inV(), bothV() and otherV()
+    EdgeSteps,
+    /// within() and without()
+    Within,
+    /// P.and(), P.or() and P.not()
+    CompoundPredicate,
+    /// containing(), startingWith(), endingWith() and their negations
+    StringMatch,
+    /// TextP.regex() and notRegex()
+    Regex,
+    /// textContains(), textPrefix(), textRegex() and the like
+    FullText,
+    /// and(), or() and not()
+    Connectives,
+    /// where() and filter()
+    Where,
+    /// is()
+    Is,
+    /// values(), label() and constant()
+    Values,
+    /// dedup()
+    Dedup,
+    /// order()
+    Order,
+    /// range(), limit(), skip() and tail()
+    Range,
+    /// count()
+    Count,
+    /// sum(), min(), max(), mean(), fold() and groupCount()
+    Reductions,
+    /// union()
+    Union,
+    /// coalesce()
+    Coalesce,
+    /// optional()
+    Optional,
+    /// choose()
+    Choose,
+    /// repeat() with times(), and with emit() or until()
+    Repeat,
+    /// path(), simplePath() and cyclicPath()
+    Path,
+    /// as() and select()
+    Select,
+    /// project()
+    Project,
+    /// map(), flatMap() and local()
+    Map,
+    /// A read after writes that are not committed
+    Transaction,
+    /// addV(), addE() and property() on a loaded graph
+    Update,
+    /// drop() of elements and properties
+    Drop,
+    /// The limits of each type, infinities, '' and non-ASCII text in the data
+    EdgeValues,
+    /// Labels and typed keys that are declared through the management API
+    Schema,
+    /// A composite index
+    CompositeIndex,
+    /// A mixed index
+    MixedIndex,
+    /// An index on edges
+    EdgeIndex,
+    /// Reindexing an index that is in use
+    Reindex,
+    /// Disabling an index
+    DisableIndex,
+}
