@@ -46,6 +46,7 @@ impl Dialect {
                 load_by_parameters: false,
             },
             departures: Vec::new(),
+            housekeeping: Default::default(),
         }
     }
 }

@@ -1,5 +1,5 @@
 use gdbfuzz_graph::Value;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A static type: a kind of value inside `depth` lists. Every type holds null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -8,7 +8,7 @@ pub struct Type {
     pub depth: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Any,

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
 use gdbfuzz_cypher::ErrorRule;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use crate::{Feature, Features, Type};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Dialect {
     pub name: String,
@@ -35,7 +35,7 @@ pub struct Dialect {
     pub expected_errors: Vec<ErrorRule>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct MixedIndexes {
     /// The name that `buildMixedIndex` takes.
@@ -45,7 +45,7 @@ pub struct MixedIndexes {
 }
 
 /// So many queries run on each of so many graphs, and each script is compiled once.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct IterationShape {
     pub queries: usize,

@@ -4,12 +4,23 @@ use std::sync::Arc;
 
 use chrono::Datelike;
 use gdbfuzz_graph::{DateTime, Value};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
 /// Prints as the simple name of its Java class.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display, EnumIter, EnumString,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    Display,
+    EnumIter,
+    EnumString,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Type {

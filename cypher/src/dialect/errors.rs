@@ -2,19 +2,19 @@
 
 use gdbfuzz_case::{Failure, FailureKind};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Dialect;
 
 /// One entry of an allow-list. It matches an error that fits both its code and its text.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "RuleEntry")]
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "RuleEntry", into = "RuleEntry")]
 pub struct ErrorRule {
     code: Option<String>,
     text: Option<Regex>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct RuleEntry {
     code: Option<String>,
@@ -25,16 +25,26 @@ impl TryFrom<RuleEntry> for ErrorRule {
     type Error = String;
 
     fn try_from(entry: RuleEntry) -> Result<ErrorRule, String> {
-        let text = entry.text.as_deref().map(Regex::new).transpose();
-        let text = text.map_err(|error| error.to_string())?;
-        if entry.code.is_none() && text.as_ref().is_none_or(|text| text.is_match("")) {
-            return Err("a rule needs a code or a text, or it would allow every error".into());
-        }
-        Ok(ErrorRule { code: entry.code, text })
+        ErrorRule::new(entry.code, entry.text)
+    }
+}
+
+impl From<ErrorRule> for RuleEntry {
+    fn from(rule: ErrorRule) -> RuleEntry {
+        RuleEntry { code: rule.code, text: rule.text.map(|text| text.as_str().into()) }
     }
 }
 
 impl ErrorRule {
+    pub fn new(code: Option<String>, text: Option<String>) -> Result<ErrorRule, String> {
+        let text =
+            text.as_deref().map(Regex::new).transpose().map_err(|error| error.to_string())?;
+        if code.is_none() && text.as_ref().is_none_or(|text| text.is_match("")) {
+            return Err("a rule needs a code or a text, or it would allow every error".into());
+        }
+        Ok(ErrorRule { code, text })
+    }
+
     fn matches(&self, code: &str, message: &str) -> bool {
         self.code.as_ref().is_none_or(|own| own == code)
             && self.text.as_ref().is_none_or(|text| text.is_match(message))

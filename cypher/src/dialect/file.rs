@@ -1,10 +1,12 @@
 //! Reads dialects from TOML.
 
+use itertools::Itertools;
+use serde::Serialize;
 use toml::{Table, Value};
 
 use super::Dialect;
 
-const FORMAT: i64 = 1;
+pub(super) const FORMAT: i64 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DialectError {
@@ -12,10 +14,12 @@ pub enum DialectError {
     Toml(#[from] toml::de::Error),
     #[error("a dialect file must start with `format = {FORMAT}`, the one that this gdbfuzz reads")]
     Format,
-    #[error("it needs a `name` of its own")]
+    #[error("it needs a `name` of its own, of letters, digits, `.`, `_` and `-`, such as mydb-1.2")]
     Name,
-    #[error("it extends {0}, which is not a known dialect")]
-    UnknownBase(Value),
+    #[error("it extends {base}, which is not a known dialect: use one of {known}")]
+    UnknownBase { base: Value, known: String },
+    #[error("{0}")]
+    Invalid(String),
     #[error("`{0}` must be a table of lists, each of which is a list in the dialect too")]
     NotLists(&'static str),
     #[error("it removes {item} from `{list}`, which does not hold it")]
@@ -29,20 +33,38 @@ pub struct DialectReader {
 }
 
 impl DialectReader {
+    /// Lets a file extend this dialect. Every language but Cypher is named.
+    pub fn know(&mut self, dialect: &impl Serialize, language: Option<&str>) {
+        let mut table = Table::try_from(dialect).expect("a dialect holds only what TOML has");
+        table.extend(language.map(|language| ("language".into(), language.into())));
+        self.earlier.push(table);
+    }
+
     pub fn read(&mut self, text: &str) -> Result<Dialect, DialectError> {
+        Dialect::from_table(self.read_table(text)?)
+    }
+
+    /// The keys of a dialect of any language, with those of its base.
+    pub fn read_table(&mut self, text: &str) -> Result<Table, DialectError> {
         let mut file: Table = text.parse()?;
         if file.remove("format") != Some(Value::Integer(FORMAT)) {
             return Err(DialectError::Format);
         }
-        if self.named(file.get("name").ok_or(DialectError::Name)?).is_some() {
+        let name = file.get("name").filter(|name| name.as_str().is_some_and(is_dialect_name));
+        if self.named(name.ok_or(DialectError::Name)?).is_some() {
             return Err(DialectError::Name);
         }
         let mut table = match file.remove("extends") {
-            Some(base) => self.named(&base).ok_or(DialectError::UnknownBase(base))?.clone(),
+            Some(base) => self.named(&base).ok_or_else(|| self.unknown(base))?.clone(),
             None => Table::new(),
         };
         let (removed, added) = (take_lists(&mut file, "remove")?, take_lists(&mut file, "add")?);
-        table.extend(file);
+        for (key, value) in file {
+            match (table.get_mut(&key), value) {
+                (Some(Value::Table(base)), Value::Table(changes)) => base.extend(changes),
+                (_, value) => drop(table.insert(key, value)),
+            }
+        }
         for (key, items) in removed {
             let list = list_of(&mut table, &key, "remove")?;
             for item in items {
@@ -55,14 +77,24 @@ impl DialectReader {
         for (key, items) in added {
             list_of(&mut table, &key, "add")?.extend(items);
         }
-        let dialect = table.clone().try_into()?;
-        self.earlier.push(table);
-        Ok(dialect)
+        self.earlier.push(table.clone());
+        Ok(table)
+    }
+
+    fn unknown(&self, base: Value) -> DialectError {
+        let names = self.earlier.iter().filter_map(|table| table.get("name")?.as_str());
+        DialectError::UnknownBase { base, known: names.sorted().join(", ") }
     }
 
     fn named(&self, name: &Value) -> Option<&Table> {
         self.earlier.iter().find(|table| table.get("name") == Some(name))
     }
+}
+
+/// It must stay one word in a case file's header.
+pub fn is_dialect_name(name: &str) -> bool {
+    let is_plain = |each: char| each.is_ascii_alphanumeric() || "._-".contains(each);
+    (1..=64).contains(&name.len()) && name.chars().all(is_plain)
 }
 
 fn take_lists(
@@ -151,6 +183,14 @@ expected-errors = [{ code = "Math", text = "by zero$" }, { text = "^Too big" }]
             ("add.iteration = [1]", "table of lists"),
             ("refusals = [{ text = '.*' }]", "every error"),
             ("refusals = [{ text = '(' }]", "unclosed group"),
+            ("add.functions = ['tolower']", "did you mean `toLower`"),
+            ("add.functions = ['frobnicate']", "frobnicate"),
+            ("iteration.graphs = 0", "`iteration.graphs` must be from 1"),
+            ("iteration.load-by-parameters = true", "`map`"),
+            ("property-kinds = ['string']", "`integer`"),
+            ("add.property-kinds = ['path']", "`path`"),
+            ("float-digits = 0", "float-digits"),
+            ("departures = [{ name = 'sum-is-float', probe = [] }]", "needs a `probe`"),
         ] {
             let error = extend(changes).unwrap_err().to_string();
             assert!(error.contains(cause), "{changes}: {error}");
@@ -158,6 +198,16 @@ expected-errors = [{ code = "Math", text = "by zero$" }, { text = "^Too big" }]
         let read = |text: &str| DialectReader::default().read(text).unwrap_err().to_string();
         assert!(read(&BASE.replace("format = 1", "format = 2")).contains("format = 1"));
         assert!(read("format = 1\nname = 'a'\nextends = 'b'").contains("not a known dialect"));
+    }
+
+    #[test]
+    fn a_written_dialect_reads_back() {
+        let base = Dialect::standard();
+        let changed = extend("float-digits = 15").unwrap();
+        let mut reader = DialectReader::default();
+        reader.know(&base, None);
+        let read = reader.read(&crate::write_dialect(&changed, &base).unwrap()).unwrap();
+        assert_eq!(format!("{read:?}"), format!("{changed:?}"));
     }
 
     #[test]

@@ -3,20 +3,25 @@
 mod departure;
 mod errors;
 mod file;
+mod housekeeping;
+mod validate;
+mod write;
 
 use std::collections::BTreeSet;
 
 use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
 use itertools::Itertools;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub use departure::{Departure, DepartureEntry};
 pub use errors::ErrorRule;
-pub use file::{DialectError, DialectReader};
+pub use file::{DialectError, DialectReader, is_dialect_name};
+pub use housekeeping::Housekeeping;
+pub use write::write_dialect;
 
 use crate::{Feature, Features, Kind, Type};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Dialect {
     pub name: String,
@@ -49,10 +54,12 @@ pub struct Dialect {
     pub expected_errors: Vec<ErrorRule>,
     #[serde(default)]
     pub departures: Vec<DepartureEntry>,
+    #[serde(default)]
+    pub housekeeping: Housekeeping,
 }
 
 /// How much an iteration reuses each query. It pays where compiling costs more than running.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct IterationShape {
     pub queries: usize,
@@ -64,7 +71,7 @@ pub struct IterationShape {
 
 /// The statements for one kind of index. `{name}` and `{label}` stand for themselves,
 /// `{properties}` for `x.p, x.q`, `{keys}` for `p, q`, `{words}` for `p q`, `{count}` for 2.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct IndexTemplate {
     pub kind: IndexKind,

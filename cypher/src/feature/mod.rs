@@ -4,7 +4,7 @@ mod detect;
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumMessage, EnumString};
 
 pub use detect::features_of;
@@ -22,6 +22,7 @@ pub type Features = BTreeSet<Feature>;
     Ord,
     Hash,
     Deserialize,
+    Serialize,
     Display,
     EnumIter,
     EnumMessage,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumMessage, EnumString};
 
 pub type Features = BTreeSet<Feature>;
@@ -17,6 +17,7 @@ pub type Features = BTreeSet<Feature>;
     PartialOrd,
     Ord,
     Deserialize,
+    Serialize,
     Display,
     EnumIter,
     EnumMessage,
