@@ -2,7 +2,7 @@
 
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Dialect, Feature};
-use gdbfuzz_graph::{Entity, Graph, KEY, Parameters, Value};
+use gdbfuzz_graph::{Entity, Graph, IndexKind, KEY, Parameters, Value};
 
 use crate::{Random, Schema};
 
@@ -72,9 +72,13 @@ pub fn bulk(random: &mut Random, schema: &Schema) -> Query {
     let last = FIRST_KEY + random.pick(&[1024, 2048]) + random.between(-2, 3);
     let number = Expr::variable(ELEMENT);
     let remainder = number.clone().binary(BinaryOp::Modulo, Expr::of(random.between(2, 9)));
+    // Repeated values would break a constraint, and there would be no large graph at all.
+    let must_differ =
+        schema.indexes.iter().any(|index| index.kind == IndexKind::Unique && index.keys == ["i"]);
+    let value = if must_differ { number.clone() } else { remainder };
     let node = NodePattern {
         labels: Some(LabelExpr::Name(random.pick(&schema.labels))),
-        properties: Some(Expr::Map(vec![("i".into(), remainder), (KEY.into(), number)])),
+        properties: Some(Expr::Map(vec![("i".into(), value), (KEY.into(), number)])),
         ..NodePattern::default()
     };
     let list = Expr::call("range", [Expr::of(FIRST_KEY), Expr::of(last)]);

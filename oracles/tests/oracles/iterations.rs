@@ -115,3 +115,12 @@ fn a_large_graph_gets_only_queries_of_one_pattern() {
         |query: Query| query.parts().iter().filter(|part| matches!(part, Part::Pattern(_))).count();
     assert_eq!(queries.map(patterns).collect::<BTreeSet<_>>(), [1].into());
 }
+
+#[test]
+fn a_constraint_does_not_keep_a_graph_from_growing_large() {
+    let focus = [Feature::ManyRows, Feature::Constraint].into();
+    let plan = Plan { focus, oracles: vec![Oracle::named("write").unwrap()], ..plan() };
+    let mut texts = (1..100).map(|number| plan.iteration(number).to_string());
+    let text = texts.find(|text| text.contains("REQUIRE (x.i) IS UNIQUE")).unwrap();
+    assert!(text.contains("UNWIND range(1000, ") && text.contains("{i: x, k: x}"));
+}
