@@ -2,14 +2,12 @@
 //! and at the end the list and whether it fails the run.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use gdbfuzz_case::{Header, Step};
 use gdbfuzz_findings::known::{self, Issue};
 use gdbfuzz_findings::{
     Departure, Finding, Findings, Rank, Settings, observe_departures, terminal_text,
 };
-use gdbfuzz_oracles::Cypher;
 use gdbfuzz_replay::{Executor, Standing};
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -17,7 +15,7 @@ use serde_json::{Value, json};
 use crate::args::{EngineArgs, GateArgs};
 use crate::evidence::check_of;
 use crate::output::{clip, count};
-use crate::session::{Session, Targets, dialects_of};
+use crate::session::{Session, Targets, tester_of};
 
 /// What a command settles before any engine runs, so that a mistake in it shows at once.
 pub struct GatePlan<'a> {
@@ -97,7 +95,7 @@ impl<'a> GatePlan<'a> {
             reduction_steps: self.reduces.then_some(self.args.reduce_steps),
             skips: self.skips,
         };
-        let findings = Findings::new(Arc::new(Cypher::new(dialects_of(executor))), settings);
+        let findings = Findings::new(tester_of(executor)?, settings);
         let mut gate =
             Gate { findings, args: self.args, session, departures: Vec::new(), fixed: Vec::new() };
         if let Some(baseline) = &self.baseline {

@@ -6,6 +6,7 @@ mod commands;
 mod evidence;
 mod exit;
 mod gate;
+mod languages;
 mod output;
 mod session;
 

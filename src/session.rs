@@ -1,21 +1,21 @@
 //! What every command that runs an engine needs: its output, a way to be stopped, and executors.
 
 use std::path::Path;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::thread;
 
 use anyhow::Context;
 use gdbfuzz_connectors::{Crash, Target};
-use gdbfuzz_oracles::Dialects;
+use gdbfuzz_oracles::Tester;
 use gdbfuzz_replay::{CancellationToken, Executor, Settings};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::args::{EngineArgs, OutputArgs};
-use crate::evidence;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::Output;
+use crate::{evidence, languages};
 
 /// Of the `--json` events.
 const EVENTS_FORMAT: u32 = 1;
@@ -37,14 +37,15 @@ pub struct Targets {
 
 impl Targets {
     /// As far as they are known with no engine running.
-    pub fn dialects(&self) -> Dialects {
-        Dialects { main: self.main.dialect(), against: self.against.as_ref().map(Target::dialect) }
+    pub fn tester(&self) -> Result<Arc<dyn Tester>, Usage> {
+        languages::tester(self.main.dialect(), self.against.as_ref().map(Target::dialect))
     }
 }
 
-pub fn dialects_of(executor: &Executor) -> Dialects {
+/// For the dialects that the running engines turned out to have.
+pub fn tester_of(executor: &Executor) -> Result<Arc<dyn Tester>, Usage> {
     let against = executor.against().map(|server| server.dialect());
-    Dialects { main: executor.server().dialect(), against }
+    languages::tester(executor.server().dialect(), against)
 }
 
 impl Session {
@@ -66,17 +67,18 @@ impl Session {
 
     fn announce(&self, targets: &Targets, executor: &Executor) {
         let (build, dialect) = (executor.server().build(), executor.server().dialect());
-        let mut text = format!("Engine:  {build}, dialect {}", dialect.name);
+        let mut text = format!("Engine:  {build}, dialect {}", dialect.name());
         let mut fields = json!({
             "Format": EVENTS_FORMAT,
             "Version": env!("CARGO_PKG_VERSION"),
             "Engine": targets.main.to_string(),
             "Build": build,
-            "Dialect": dialect.name,
+            "Dialect": dialect.name(),
         });
         if let Some(server) = executor.against() {
-            text += &format!("\nAgainst: {}, dialect {}", server.build(), server.dialect().name);
-            fields["Against"] = json!({"Build": server.build(), "Dialect": server.dialect().name});
+            text += &format!("\nAgainst: {}, dialect {}", server.build(), server.dialect().name());
+            fields["Against"] =
+                json!({"Build": server.build(), "Dialect": server.dialect().name()});
         }
         tracing::info!(text, "started");
         self.output.report("start", fields, &text);

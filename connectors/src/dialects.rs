@@ -1,8 +1,8 @@
 //! An engine's dialect files, and the choice between them.
 
-use std::sync::Arc;
+use gdbfuzz_cypher::DialectReader;
 
-use gdbfuzz_cypher::{Dialect, DialectReader};
+use crate::AnyDialect;
 
 /// The text of a dialect file with its departures, which stand in a file of their own.
 macro_rules! dialect_file {
@@ -13,14 +13,14 @@ macro_rules! dialect_file {
 pub(crate) use dialect_file;
 
 /// The dialects of one engine, oldest first. Each is named `engine-version`.
-pub(crate) struct Dialects(Vec<Arc<Dialect>>);
+pub(crate) struct Dialects(Vec<AnyDialect>);
 
 impl Dialects {
     /// Takes the newest file first, since the older ones extend it.
     pub fn read(files: &[&str]) -> Dialects {
         let mut reader = DialectReader::default();
-        let read = |text: &&str| match reader.read(text) {
-            Ok(dialect) => Arc::new(dialect),
+        let read = |text: &&str| match AnyDialect::read(&mut reader, text) {
+            Ok(dialect) => dialect,
             Err(error) => panic!("a built-in dialect is malformed: {error}"),
         };
         let mut dialects: Vec<_> = files.iter().map(read).collect();
@@ -28,14 +28,14 @@ impl Dialects {
         Dialects(dialects)
     }
 
-    pub fn all(&self) -> &[Arc<Dialect>] {
+    pub fn all(&self) -> &[AnyDialect] {
         &self.0
     }
 
     /// The newest dialect that is no newer than `version`, or the newest of all.
-    pub fn at(&self, version: Option<&str>) -> Arc<Dialect> {
-        let fits = |dialect: &&Arc<Dialect>| {
-            let own = dialect.name.rsplit('-').next().unwrap_or_default();
+    pub fn at(&self, version: Option<&str>) -> AnyDialect {
+        let fits = |dialect: &&AnyDialect| {
+            let own = dialect.name().rsplit('-').next().unwrap_or_default();
             version.is_none_or(|version| numbers(own) <= numbers(version))
         };
         self.0.iter().rfind(fits).unwrap_or(&self.0[0]).clone()

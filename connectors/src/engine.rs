@@ -1,12 +1,10 @@
 //! The registry of engines.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 
-use crate::{Error, Server, Target, falkordb, grafeo, model, neo4j};
+use crate::{AnyDialect, Error, Server, Target, falkordb, grafeo, model, neo4j};
 
 pub(crate) static ENGINES: &[&dyn Engine] =
     &[&grafeo::Grafeo, &neo4j::Neo4j, &falkordb::FalkorDb, &falkordb::Redis, &model::Model];
@@ -36,12 +34,12 @@ pub(crate) trait Engine: Sync {
     }
 
     /// The dialects that it brings, oldest first.
-    fn dialects(&self) -> &'static [Arc<Dialect>] {
+    fn dialects(&self) -> &'static [AnyDialect] {
         &[]
     }
 
     /// The dialect of a version, or of a build whose version is not known.
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect>;
+    fn dialect(&self, version: Option<&str>) -> AnyDialect;
 
     /// Whether several workers can each have a database of their own on one server.
     fn shares_a_server(&self) -> bool {
@@ -67,6 +65,6 @@ pub fn engine_names() -> Vec<&'static str> {
 }
 
 /// Every dialect that gdbfuzz ships, each engine's from oldest to newest.
-pub fn built_in_dialects() -> Vec<Arc<Dialect>> {
+pub fn built_in_dialects() -> Vec<AnyDialect> {
     ENGINES.iter().flat_map(|engine| engine.dialects()).cloned().collect()
 }

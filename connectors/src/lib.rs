@@ -3,6 +3,7 @@
 //! A [`Target`] says which engine and build to test. Starting it gives a [`Server`], which opens
 //! [`Connection`]s. Each engine is one folder and one line in the registry.
 
+mod any_dialect;
 mod cache;
 mod dialects;
 mod engine;
@@ -17,6 +18,7 @@ mod server;
 mod settings;
 mod target;
 
+pub use any_dialect::AnyDialect;
 pub use engine::{built_in_dialects, engine_names};
 pub use error::Error;
 pub use grafeo::serve_if_child;

@@ -1,14 +1,12 @@
 //! What the executor asks of every engine.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table, Value};
 
-use crate::Error;
+use crate::{AnyDialect, Error};
 
 /// A running engine with one database. Dropping it kills what gdbfuzz started.
 ///
@@ -20,7 +18,7 @@ pub trait Server: Send {
     fn build(&self) -> String;
 
     /// The dialect for the version that the server reports.
-    fn dialect(&self) -> Arc<Dialect>;
+    fn dialect(&self) -> AnyDialect;
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error>;
 

@@ -2,12 +2,9 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use gdbfuzz_cypher::Dialect;
 
 use crate::engine::{ENGINES, Engine, Hosting};
-use crate::{Error, Server, Settings, cache, engine_names};
+use crate::{AnyDialect, Error, Server, Settings, cache, engine_names};
 
 /// Stands for the version in the header of a case recorded with `--url` or `--launch`.
 const EXTERNAL: &str = "external";
@@ -91,7 +88,7 @@ impl Target {
     }
 
     /// The dialect as far as it is known with no engine running. Prefer [`Server::dialect`].
-    pub fn dialect(&self) -> Arc<Dialect> {
+    pub fn dialect(&self) -> AnyDialect {
         self.engine.dialect(self.version())
     }
 

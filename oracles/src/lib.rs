@@ -18,12 +18,14 @@ mod plan;
 mod refinement;
 mod rewrite;
 mod support;
+mod tester;
 mod write;
 
 pub use gdbfuzz_generators::Preset;
 pub use language::Cypher;
 pub use oracle::{Dialects, Oracle, derive, store_after};
 pub use plan::Plan;
+pub use tester::{Aim, FeatureEntry, Grammar, OracleEntry, Tester};
 
 pub static ORACLES: &[Oracle] = &[
     partition::ORACLE,

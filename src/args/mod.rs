@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, value_parser};
 
-pub use aim::{AimArgs, OracleArgs};
+pub use aim::{AimArgs, OracleArgs, Plan};
 pub use engine::{EngineArgs, TargetArgs};
 pub use gate::GateArgs;
 

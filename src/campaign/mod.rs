@@ -13,13 +13,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use gdbfuzz_case::CaseFile;
-use gdbfuzz_oracles::Plan;
 use gdbfuzz_replay::IterationLog;
 
 pub use tally::{Meter, Tally};
 
 use crate::STACK_BYTES;
-use crate::args::FuzzArgs;
+use crate::args::{FuzzArgs, Plan};
 use crate::exit::Exit;
 use crate::gate::{Gate, GatePlan};
 use crate::session::{Session, Targets};
@@ -57,7 +56,10 @@ fn grace(duration: Duration) -> Duration {
 }
 
 pub fn iteration_file(targets: &Targets, plan: &Plan, number: u64) -> CaseFile {
-    CaseFile { header: targets.header(plan, number), cases: vec![plan.iteration(number)] }
+    CaseFile {
+        header: targets.header(plan, number),
+        cases: vec![plan.tester.iteration(&plan.aim, number)],
+    }
 }
 
 /// A worker that panics ends the run, and the summary is still worth writing.

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use gdbfuzz_oracles::Plan;
 use gdbfuzz_replay::IterationLog;
 use indicatif::{FormattedDuration, HumanCount};
 use itertools::Itertools;
@@ -10,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::tally::Counts;
 use super::{Campaign, Tally, lock};
+use crate::args::Plan;
 use crate::exit::Exit;
 use crate::output::{clip, count};
 
@@ -72,7 +72,7 @@ impl Tally {
     /// What the run was asked to check and did not. Also gives every planned oracle its row.
     fn gaps(&mut self, plan: Option<&Plan>) -> Vec<String> {
         let mut gaps = Vec::new();
-        let oracles = plan.iter().flat_map(|plan| &plan.oracles).map(|oracle| oracle.name);
+        let oracles = plan.iter().flat_map(|plan| &plan.aim.oracles).copied();
         let is_idle =
             |name: &&str| self.oracles.entry(name.to_string()).or_default().counts.checks == 0;
         match oracles.filter(is_idle).collect_vec()[..] {
@@ -80,15 +80,17 @@ impl Tally {
             [name] => gaps.push(format!("the {name} oracle judged no check")),
             ref names => gaps.push(format!("these oracles judged no check: {}", names.join(", "))),
         }
-        for feature in plan.iter().flat_map(|plan| &plan.focus) {
+        for feature in plan.iter().flat_map(|plan| &plan.aim.focus) {
             if self.features.entry(feature.to_string()).or_default().informative == 0 {
                 gaps.push(format!("the focus {feature} got no informative check"));
             }
         }
         // A feature that never came up belongs in the summary most of all.
-        for plan in plan.iter().filter(|plan| plan.preset.is_none()) {
-            for feature in plan.dialects.main.features.difference(&plan.without) {
-                self.features.entry(feature.to_string()).or_default();
+        for Plan { tester, aim } in plan.iter().filter(|plan| plan.aim.preset.is_none()) {
+            for feature in tester.features() {
+                if feature.is_present && !aim.without.contains(&feature.name) {
+                    self.features.entry(feature.name).or_default();
+                }
             }
         }
         if self.total.checks == 0 { vec!["no check was judged".into()] } else { gaps }

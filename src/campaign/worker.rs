@@ -8,15 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::anyhow;
 use gdbfuzz_case::{Case, Check, Statement, Step};
 use gdbfuzz_findings::{Finding, Skipper, Triage};
-use gdbfuzz_oracles::{ORACLES, Plan};
+use gdbfuzz_oracles::Aim;
 use gdbfuzz_replay::{Alarm, Executor, Lost, Observer, Outcome, Record, Suspect};
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{Begun, Campaign, Meter, Tally, iteration_file, lock};
+use crate::args::Plan;
 use crate::evidence::check_of;
 use crate::output::{Output, clip};
-use crate::session::dialects_of;
+use crate::session::tester_of;
 
 /// How long a worker's first failure waits for its iteration to end.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -58,7 +59,7 @@ impl<'a> Campaign<'a> {
         if let Some(begun) = self.begun.get() {
             return Ok(begun);
         }
-        let plan = self.args.aim.plan(dialects_of(executor), self.seed)?;
+        let plan = self.args.aim.plan(tester_of(executor)?, self.seed)?;
         let mut gate = gate_plan.open(self.session, &self.targets, executor)?;
         gate.observe_departures(executor)?;
         self.announce(&plan);
@@ -66,11 +67,10 @@ impl<'a> Campaign<'a> {
     }
 
     fn announce(&self, plan: &Plan) {
-        let oracles = plan.oracles.iter().map(|oracle| oracle.name).collect_vec();
+        let Aim { oracles, focus, .. } = &plan.aim;
         let (seed, folder) = (self.seed, self.args.output_dir.display().to_string());
         let are_all =
-            oracles.len() == ORACLES.iter().filter(|oracle| oracle.fits(&plan.dialects)).count();
-        let focus = plan.focus.iter().map(ToString::to_string).collect_vec();
+            oracles.len() == plan.tester.oracles().iter().filter(|oracle| oracle.fits).count();
         let focus_line = format!("Focus:   {}\n", focus.join(", "));
         let is_endless = self.args.duration.is_none() && self.args.iterations.is_none();
         let text = format!(

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use clap::Args;
 use gdbfuzz_connectors::{Settings, Target, built_in_dialects};
-use gdbfuzz_cypher::{Dialect, Feature};
+use gdbfuzz_oracles::{FeatureEntry, Tester};
 use gdbfuzz_replay::CancellationToken;
 use itertools::Itertools;
 use serde_json::json;
-use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::args::OutputArgs;
 use crate::exit::Exit;
+use crate::languages::{standard_testers, tester};
 use crate::output::Output;
 
 #[derive(Args)]
@@ -31,34 +31,53 @@ pub fn run(args: &FeaturesArgs) -> anyhow::Result<Exit> {
         Some(text) => vec![Target::parse(text, Settings::default())?.dialect()],
         None => built_in_dialects(),
     };
-    let engines = dialects.iter().chunk_by(|dialect| engine_and_version(dialect).0);
-    let engines = engines.into_iter().map(|(name, all)| (name, all.collect_vec())).collect_vec();
-    let line = |name: &str, cells: Vec<String>, about: &str| {
-        let cells = cells.iter().map(|cell| format!("{cell:12}")).join("");
-        format!("{name:26}{cells}{about}").trim_end().to_string()
-    };
-    output.say(&line("feature", engines.iter().map(|(name, _)| name.to_string()).collect(), ""));
-    for feature in Feature::iter() {
-        let (name, about) = (feature.to_string(), feature.get_documentation().unwrap_or_default());
-        let cells = engines.iter().map(|(_, versions)| support(feature, versions)).collect();
-        let having = dialects.iter().filter(|dialect| dialect.has(feature));
-        let having = having.map(|dialect| &dialect.name).collect_vec();
-        let fields = json!({"Feature": name, "Description": about, "Dialects": having});
-        output.report("feature", fields, &line(&name, cells, about));
+    let testers: Vec<_> = dialects.into_iter().map(|it| tester(it, None)).try_collect()?;
+    let languages = standard_testers().into_iter().map(|language| {
+        testers.iter().filter(|tester| tester.name() == language.name()).collect_vec()
+    });
+    for (place, testers) in languages.filter(|testers| !testers.is_empty()).enumerate() {
+        if place > 0 {
+            output.say("");
+        }
+        show_table(&output, &testers);
     }
     Ok(Exit::NothingNew)
 }
 
-fn engine_and_version(dialect: &Dialect) -> (&str, &str) {
-    dialect.name.split_once('-').unwrap_or((&dialect.name, ""))
+/// The testers are of one language, with each engine's from oldest to newest.
+fn show_table(output: &Output, testers: &[&Arc<dyn Tester>]) {
+    let dialects = testers.iter().map(|it| (it.dialect_name(), it.features())).collect_vec();
+    let engines = dialects.chunk_by(|a, b| engine_and_version(a.0).0 == engine_and_version(b.0).0);
+    let line = |name: &str, cells: Vec<String>, about: &str| {
+        let cells = cells.iter().map(|cell| format!("{cell:12}")).join("");
+        format!("{name:26}{cells}{about}").trim_end().to_string()
+    };
+    let names = engines.clone().map(|versions| engine_and_version(versions[0].0).0.into());
+    output.say(&line("feature", names.collect(), ""));
+    for (row, FeatureEntry { name, about, .. }) in dialects[0].1.iter().enumerate() {
+        let cells = engines.clone().map(|versions| support(row, versions)).collect();
+        let having = dialects.iter().filter(|(_, features)| features[row].is_present);
+        let fields = json!({
+            "Feature": name,
+            "Language": testers[0].name(),
+            "Description": about,
+            "Dialects": having.map(|(dialect, _)| dialect).collect_vec(),
+        });
+        output.report("feature", fields, &line(name, cells, about));
+    }
 }
 
-/// Which of an engine's versions, oldest first, have the feature.
-fn support(feature: Feature, versions: &[&Arc<Dialect>]) -> String {
-    match versions.iter().position(|dialect| dialect.has(feature)) {
+fn engine_and_version(dialect: &str) -> (&str, &str) {
+    dialect.split_once('-').unwrap_or((dialect, ""))
+}
+
+/// Which of an engine's versions, oldest first, have the feature in this row.
+fn support(row: usize, versions: &[(&str, Vec<FeatureEntry>)]) -> String {
+    let has = |(_, features): &(&str, Vec<FeatureEntry>)| features[row].is_present;
+    match versions.iter().position(has) {
         None => "-".into(),
-        Some(first) if !versions[first..].iter().all(|each| each.has(feature)) => "some".into(),
+        Some(first) if !versions[first..].iter().all(has) => "some".into(),
         Some(0) => "yes".into(),
-        Some(first) => format!("{}+", engine_and_version(versions[first]).1),
+        Some(first) => format!("{}+", engine_and_version(versions[first].0).1),
     }
 }

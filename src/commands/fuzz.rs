@@ -22,7 +22,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
     // The dialect of the user's own server is known only once it answers.
     if args.engine.settings()?.url.is_none() {
-        args.aim.plan(targets.dialects(), seed)?;
+        args.aim.plan(targets.tester()?, seed)?;
     }
     let mut gate = GatePlan::new(&args.gate, &args.output_dir, &targets, &args.engine)?;
     (gate.reduces, gate.skips) = (!args.no_reduce, !args.no_skip);

@@ -27,7 +27,7 @@ pub struct GenerateArgs {
 
 pub fn run(args: &GenerateArgs) -> anyhow::Result<Exit> {
     let targets = args.target.targets(&Header::default(), Settings::default())?;
-    let plan = args.aim.plan(targets.dialects(), args.seed)?;
+    let plan = args.aim.plan(targets.tester()?, args.seed)?;
     let text = iteration_file(&targets, &plan, args.iteration).to_string();
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}

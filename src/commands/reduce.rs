@@ -6,7 +6,6 @@ use std::time::Instant;
 use clap::Args;
 use gdbfuzz_case::{Case, Header, Input};
 use gdbfuzz_findings::{Finding, Triage};
-use gdbfuzz_oracles::Cypher;
 use gdbfuzz_replay::{Executor, Reducer, Standing, Suspect};
 
 use crate::args::{EngineArgs, GateArgs, OutputArgs};
@@ -14,7 +13,7 @@ use crate::campaign::Tally;
 use crate::exit::Exit;
 use crate::gate::GatePlan;
 use crate::output::count;
-use crate::session::{Session, dialects_of};
+use crate::session::{Session, tester_of};
 
 /// One clean run does not show that a flaky fault is gone.
 const RUNS_TO_SEE_A_FLAKY_FAULT: u32 = 10;
@@ -88,8 +87,8 @@ pub fn failures(
     is_plain: bool,
 ) -> anyhow::Result<(Vec<Suspect>, Standing)> {
     if is_plain {
-        let language = Cypher::new(dialects_of(executor));
-        let mut reducer = Reducer::new(executor, &language, 0);
+        let language = tester_of(executor)?;
+        let mut reducer = Reducer::new(executor, &*language, 0);
         let (suspect, standing) = reducer.last_failure(case);
         reducer.finish()?;
         return Ok((Vec::from_iter(suspect), standing));

@@ -18,8 +18,8 @@ const GRAPH_AS_ROWS: &str = "(:A {k: 1}), [:T {k: 3}], (:B {k: 2})";
 async fn conforms(name: &str) {
     let target = target(name);
     let mut server = target.start().await.unwrap();
-    let dialect = server.dialect();
-    assert_eq!(dialect.name, target.dialect().name);
+    let dialect = server.dialect().cypher().unwrap();
+    assert_eq!(dialect.name, target.dialect().name());
     let connection = &mut *server.connect().await.unwrap();
     values_arrive_as_they_were_sent(connection, &dialect).await;
     elements_and_columns_keep_their_shape(connection).await;

@@ -33,7 +33,7 @@ fn predicted(entry: &DepartureEntry, dialect: &Dialect) -> Option<Option<Vec<Str
 
 async fn probes_hold(name: &str) {
     let mut server = target(name).start().await.unwrap();
-    let dialect = server.dialect();
+    let dialect = server.dialect().cypher().unwrap();
     let connection = &mut *server.connect().await.unwrap();
     assert!(!dialect.departures.is_empty());
     for entry in &dialect.departures {

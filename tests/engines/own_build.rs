@@ -70,7 +70,7 @@ async fn a_launch_command_gets_a_port_and_a_folder_and_its_version_picks_the_dia
     let command = "redis-server --bind 127.0.0.1 --port {port} --dir {dir} --save '' --loadmodule";
     let settings = launching(format!("{command} '{}'", module.display()));
     let mut server = Target::parse("falkordb", settings).unwrap().start().await.unwrap();
-    assert_eq!(server.dialect().name, "falkordb-4.16.2");
+    assert_eq!(server.dialect().name(), "falkordb-4.16.2");
     rows(&mut *server.connect().await.unwrap(), "CREATE ()").await;
     server.restart().await.unwrap();
     assert_eq!(rows(&mut *server.connect().await.unwrap(), "MATCH (n) RETURN n").await, "");

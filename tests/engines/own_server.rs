@@ -85,7 +85,7 @@ async fn falkordb_takes_a_login_and_tls_and_keeps_its_other_keys() {
     assert!(refusal("redis", wrong).await.to_lowercase().contains("password"));
 
     let mut server = reach("redis", trusting).await.unwrap();
-    assert_eq!(server.dialect().name, "falkordb-4.18.3");
+    assert_eq!(server.dialect().name(), "falkordb-4.18.3");
     let connection = &mut *server.connect().await.unwrap();
     assert_eq!(rows(connection, "MATCH (n) RETURN n").await, "");
     assert_eq!(send(connection, "FLUSHALL").await.unwrap_err().kind, FailureKind::Refused);
@@ -205,7 +205,7 @@ async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     }
 
     let mut server = reach("neo4j", Settings { wipe: true, ..secure.clone() }).await.unwrap();
-    assert_eq!(server.dialect().name, "neo4j-5.26.30");
+    assert_eq!(server.dialect().name(), "neo4j-5.26.30");
     let connection = &mut *server.connect().await.unwrap();
     connection.reset(PATIENCE).await.unwrap();
     assert_eq!(rows(connection, "SHOW INDEXES YIELD type").await, "'LOOKUP'; 'LOOKUP'");

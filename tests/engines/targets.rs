@@ -25,7 +25,7 @@ fn a_target_prints_as_text_that_names_it_again() {
         ("model@RedisGraph-2.8", "model@redisgraph-2.8", "redisgraph-2.8"),
     ] {
         let target = target(typed);
-        assert_eq!((&*target.to_string(), &*target.dialect().name), (printed, dialect));
+        assert_eq!((&*target.to_string(), target.dialect().name()), (printed, dialect));
         assert_eq!(Target::from_header(printed, &[], settings()).unwrap().to_string(), printed);
     }
 }
@@ -35,9 +35,9 @@ fn every_installable_version_has_a_dialect_of_its_own() {
     let versions = ["neo4j", "falkordb", "grafeo"].map(|name| target(name).installable_versions());
     assert_eq!(versions.each_ref().map(Vec::len), [3, 5, 1]);
     for version in versions.concat() {
-        assert_eq!(version.dialect().name, version.to_string().replace('@', "-"));
+        assert_eq!(version.dialect().name(), version.to_string().replace('@', "-"));
     }
-    assert!(built_in_dialects().iter().map(|dialect| &dialect.name).all_unique());
+    assert!(built_in_dialects().iter().map(|dialect| dialect.name()).all_unique());
 }
 
 #[test]

@@ -24,7 +24,8 @@ fn measure(folder: &str) {
         Settings { executable: Some(env!("CARGO_BIN_EXE_gdbfuzz").into()), ..Settings::default() };
     let target = Target::parse(files[0].header.engine.as_ref().unwrap(), settings).unwrap();
     let engine = &mut Executor::start(&target, None, Default::default()).unwrap().unwrap();
-    let language = Cypher::new(Dialects { main: engine.server().dialect(), against: None });
+    let language =
+        Cypher::new(Dialects { main: engine.server().dialect().cypher().unwrap(), against: None });
     let (mut times, mut minimal) = (Vec::new(), 0);
     for (path, file) in paths.iter().zip(&files) {
         let suspect =

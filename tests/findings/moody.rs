@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_connectors::{Connection, Crash, Error, Server};
-use gdbfuzz_cypher::Dialect;
+use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
 use gdbfuzz_graph::{Parameters, Table};
 use gdbfuzz_replay::Executor;
 
@@ -32,7 +31,7 @@ impl Server for Moody {
         "a moody engine".into()
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
+    fn dialect(&self) -> AnyDialect {
         self.correct.dialect()
     }
 

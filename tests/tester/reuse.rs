@@ -47,7 +47,7 @@ fn benchmark_reuse() {
     let target = Target::parse(&database, Settings { executable, ..Settings::default() }).unwrap();
     let mut executor = Executor::start(&target, None, Default::default()).unwrap().unwrap();
 
-    let reusing = Dialect::clone(&target.dialect());
+    let reusing = Dialect::clone(&target.dialect().cypher().unwrap());
     let iteration = IterationShape { graphs: 1, bindings: 1, ..reusing.iteration };
     let single = Dialect { iteration, ..reusing.clone() };
     Side::new(single.clone(), 0).run_one(&mut executor);

@@ -20,10 +20,11 @@ struct Campaign {
     iterations: u64,
 }
 
-/// The evaluator under each built-in dialect.
+/// The evaluator under each built-in dialect of Cypher.
 fn models() -> Vec<Target> {
     let standard = Target::parse("model", Settings::default()).unwrap();
-    standard.installable_versions().into_iter().chain([standard]).collect()
+    let models = standard.installable_versions().into_iter().chain([standard]);
+    models.filter(|model| model.dialect().cypher().is_some()).collect()
 }
 
 impl Campaign {
@@ -36,7 +37,12 @@ impl Campaign {
         let (engine, second) = (Some(main.to_string()), against.map(Target::to_string));
         Campaign {
             header: Header { engine, against: second, ..Header::default() },
-            plan: plan(main.dialect(), against.map(Target::dialect), oracles.to_vec(), seed),
+            plan: plan(
+                main.dialect().cypher().unwrap(),
+                against.and_then(|it| it.dialect().cypher()),
+                oracles.to_vec(),
+                seed,
+            ),
             executor: Executor::start(main, against, Default::default()).unwrap().unwrap(),
             iterations: 0,
         }

@@ -1,11 +1,9 @@
 //! Statements on one graph key.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table, Value};
 use itertools::Itertools;
 use redis::aio::MultiplexedConnection;
@@ -13,8 +11,8 @@ use redis::{Cmd, cmd};
 
 use super::parameters::with_parameters;
 use super::reply::Names;
-use crate::Connection;
 use crate::server::{connection_lost, within};
+use crate::{AnyDialect, Connection};
 
 /// gdbfuzz gives up first. The server's own limit only frees a server that cannot be restarted.
 const SERVER_GRACE: Duration = Duration::from_secs(1);
@@ -23,7 +21,7 @@ const POLL: Duration = Duration::from_millis(1);
 pub(super) struct GraphConnection {
     redis: MultiplexedConnection,
     key: String,
-    dialect: Arc<Dialect>,
+    dialect: AnyDialect,
     names: Names,
     /// The server cuts a result off at this many rows, and does not say so.
     row_limit: Option<u64>,
@@ -38,7 +36,7 @@ async fn configured_limit(redis: &mut MultiplexedConnection, name: &str) -> Opti
 }
 
 impl GraphConnection {
-    pub async fn new(mut redis: MultiplexedConnection, key: String, dialect: Arc<Dialect>) -> Self {
+    pub async fn new(mut redis: MultiplexedConnection, key: String, dialect: AnyDialect) -> Self {
         let row_limit = configured_limit(&mut redis, "RESULTSET_SIZE").await;
         let time_limit = configured_limit(&mut redis, "TIMEOUT_MAX").await;
         GraphConnection { redis, key, dialect, names: Names::default(), row_limit, time_limit }
@@ -132,7 +130,7 @@ impl GraphConnection {
 
     async fn await_online(&mut self) -> Result<(), Failure> {
         // RedisGraph 2.8 builds an index before it answers, and reports no status.
-        if self.dialect.name.starts_with("redisgraph") {
+        if self.dialect.name().starts_with("redisgraph") {
             return Ok(());
         }
         self.await_status("db.indexes").await.map(drop)

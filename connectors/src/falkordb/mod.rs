@@ -8,10 +8,9 @@ mod reply;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use tokio::process::Command;
 
 use protocol::Resp;
@@ -20,7 +19,7 @@ use crate::dialects::{Dialects, dialect_file};
 use crate::engine::{Engine, Hosting};
 use crate::process::cap_memory;
 use crate::target::Build;
-use crate::{Error, Server, Target, network};
+use crate::{AnyDialect, Error, Server, Target, network};
 
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
@@ -49,11 +48,11 @@ impl Engine for FalkorDb {
         install::RELEASES.iter().map(|release| release.version.into()).collect()
     }
 
-    fn dialects(&self) -> &'static [Arc<Dialect>] {
+    fn dialects(&self) -> &'static [AnyDialect] {
         DIALECTS.all()
     }
 
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
         DIALECTS.at(version)
     }
 
@@ -120,7 +119,7 @@ impl Engine for Redis {
         Vec::new()
     }
 
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
         DIALECTS.at(version)
     }
 

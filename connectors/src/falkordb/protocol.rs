@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use redis::aio::MultiplexedConnection;
 use redis::io::tcp::TcpSettings;
 use redis::{
@@ -15,8 +13,8 @@ use redis::{
 
 use super::DIALECTS;
 use super::connection::GraphConnection;
-use crate::Connection;
 use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready};
+use crate::{AnyDialect, Connection};
 
 /// RedisGraph ended at version 2, and FalkorDB began at 4.
 const FIRST_FALKORDB: u32 = 40000;
@@ -67,7 +65,7 @@ impl Protocol for Resp {
     async fn connect(
         &self,
         endpoint: &Endpoint,
-        dialect: Arc<Dialect>,
+        dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
         Ok(Box::new(GraphConnection::new(open(endpoint).await?, self.key.clone(), dialect).await))
     }

@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
@@ -24,7 +23,7 @@ use crate::engine::{Engine, Hosting};
 use crate::error::IoContext;
 use crate::process::{Process, Scratch, Streams, cap_memory};
 use crate::server::{connection_lost, within};
-use crate::{Connection, Crash, Error, Server, Settings, Target};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 /// The version that Cargo.toml pins.
 const VERSION: &str = "0.5.44";
@@ -48,11 +47,11 @@ impl Engine for Grafeo {
         vec![VERSION.into()]
     }
 
-    fn dialects(&self) -> &'static [Arc<Dialect>] {
+    fn dialects(&self) -> &'static [AnyDialect] {
         DIALECTS.all()
     }
 
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
         DIALECTS.at(version)
     }
 
@@ -99,7 +98,7 @@ impl Server for Supervisor {
         format!("Grafeo {VERSION}, embedded")
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
+    fn dialect(&self) -> AnyDialect {
         DIALECTS.at(None)
     }
 

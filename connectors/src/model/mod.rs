@@ -10,9 +10,9 @@ use gdbfuzz_graph::{Graph, Parameters, Table, Value};
 use tokio::sync::Mutex;
 
 use crate::engine::{Engine, Hosting};
-use crate::{Connection, Crash, Error, Server, Target, built_in_dialects};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Target, built_in_dialects};
 
-static STANDARD: LazyLock<[Arc<Dialect>; 1]> = LazyLock::new(|| [Arc::new(Dialect::standard())]);
+static STANDARD: LazyLock<[AnyDialect; 1]> = LazyLock::new(|| [Dialect::standard().into()]);
 
 pub(crate) struct Model;
 
@@ -28,25 +28,27 @@ impl Engine for Model {
 
     /// The other engines' dialects.
     fn versions(&self) -> Vec<String> {
-        let names = built_in_dialects().into_iter().map(|dialect| dialect.name.clone());
-        names.filter(|name| *name != STANDARD[0].name).collect()
+        let names = built_in_dialects().into_iter().map(|dialect| dialect.name().to_string());
+        names.filter(|name| name != STANDARD[0].name()).collect()
     }
 
     fn default_version(&self) -> Option<String> {
         None
     }
 
-    fn dialects(&self) -> &'static [Arc<Dialect>] {
+    fn dialects(&self) -> &'static [AnyDialect] {
         &*STANDARD
     }
 
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
-        let named = built_in_dialects().into_iter().find(|it| Some(it.name.as_str()) == version);
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
+        let named = built_in_dialects().into_iter().find(|it| Some(it.name()) == version);
         named.unwrap_or_else(|| STANDARD[0].clone())
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        Ok(Box::new(Database { dialect: target.dialect(), state: Arc::default() }))
+        let dialect = target.dialect().cypher();
+        let dialect = dialect.ok_or(Error::Usage("the evaluator runs Cypher only".into()))?;
+        Ok(Box::new(Database { dialect, state: Arc::default() }))
     }
 }
 
@@ -70,8 +72,8 @@ impl Server for Database {
         "the reference evaluator".into()
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
-        self.dialect.clone()
+    fn dialect(&self) -> AnyDialect {
+        self.dialect.clone().into()
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {

@@ -1,19 +1,18 @@
 //! Statements over one Bolt connection.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table, Value};
 use neo4rs::{BoltMap, BoltType, Graph, Query, Row, query};
 
 use super::columns::column_order;
 use super::values::{from_bolt, to_bolt};
-use crate::Connection;
 use crate::server::{connection_lost, within};
+use crate::{AnyDialect, Connection};
 
 /// The two lookup indexes are there from the start, and those of constraints go with them.
 pub(super) const INDEXES: &str = "SHOW INDEXES YIELD name, type, owningConstraint \
@@ -27,7 +26,7 @@ pub(super) static MARK: LazyLock<String> =
 
 pub(super) struct BoltConnection {
     pub graph: Graph,
-    pub dialect: Arc<Dialect>,
+    pub dialect: AnyDialect,
 }
 
 /// Unlike `Graph::execute`, this does not retry after a transient error.

@@ -9,10 +9,9 @@ mod protocol;
 mod values;
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 
 use install::RELEASES;
 use launch::Distribution;
@@ -21,7 +20,7 @@ use protocol::Bolt;
 use crate::dialects::{Dialects, dialect_file};
 use crate::engine::{Engine, Hosting};
 use crate::target::Build;
-use crate::{Error, Server, Target, network};
+use crate::{AnyDialect, Error, Server, Target, network};
 
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
@@ -55,11 +54,11 @@ impl Engine for Neo4j {
         RELEASES.iter().rfind(runs).or(RELEASES.last()).map(|version| version.to_string())
     }
 
-    fn dialects(&self) -> &'static [Arc<Dialect>] {
+    fn dialects(&self) -> &'static [AnyDialect] {
         DIALECTS.all()
     }
 
-    fn dialect(&self, version: Option<&str>) -> Arc<Dialect> {
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
         DIALECTS.at(version)
     }
 

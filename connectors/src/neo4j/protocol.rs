@@ -1,16 +1,14 @@
 //! Logs in to a Neo4j server, and asks what it is and what it holds.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use neo4rs::{ConfigBuilder, Graph, Neo4jErrorKind, Query, Row, query};
 
 use super::DIALECTS;
 use super::connection::{BoltConnection, CONSTRAINTS, INDEXES, MARK, in_transaction};
-use crate::Connection;
 use crate::network::{Endpoint, Greeting, Protocol, Schemes, Unready};
+use crate::{AnyDialect, Connection};
 
 /// The client's own read timeout must never come before a statement's deadline.
 const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -46,7 +44,7 @@ impl Protocol for Bolt {
     async fn connect(
         &self,
         endpoint: &Endpoint,
-        dialect: Arc<Dialect>,
+        dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
         Ok(Box::new(BoltConnection { graph: open(endpoint)?, dialect }))
     }

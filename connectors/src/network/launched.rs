@@ -1,18 +1,16 @@
 //! A server that gdbfuzz starts, on loopback and with a temporary store.
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use tokio::time::{Instant, sleep};
 
 use super::{CHORE_LIMIT, Endpoint, Greeting, Launcher, Link, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
 use crate::process::{Process, Scratch, Streams, describe_exit};
 use crate::target::Build;
-use crate::{Connection, Crash, Error, Server, Settings, Target};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 const PORT_ATTEMPTS: usize = 3;
 
@@ -21,7 +19,7 @@ pub(super) struct Launched {
     process: Process,
     recipe: Recipe,
     build: String,
-    dialect: Arc<Dialect>,
+    dialect: AnyDialect,
     is_release: bool,
 }
 
@@ -130,7 +128,7 @@ impl Server for Launched {
         self.build.clone()
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
+    fn dialect(&self) -> AnyDialect {
         self.dialect.clone()
     }
 

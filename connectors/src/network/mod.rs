@@ -5,11 +5,9 @@ mod launched;
 mod remote;
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use tokio::process::Command;
 
 pub(crate) use endpoint::{Endpoint, Schemes};
@@ -17,7 +15,7 @@ use launched::Launched;
 use remote::Remote;
 
 use crate::process::{cap_memory, shell};
-use crate::{Connection, Error, Server, Target};
+use crate::{AnyDialect, Connection, Error, Server, Target};
 
 /// The limit on a request of gdbfuzz's own, such as asking for the version.
 pub(crate) const CHORE_LIMIT: Duration = Duration::from_secs(60);
@@ -35,7 +33,7 @@ pub(crate) trait Protocol: Send + Sync {
     async fn connect(
         &self,
         endpoint: &Endpoint,
-        dialect: Arc<Dialect>,
+        dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready>;
 
     /// Describes the user's data that a reset would delete, if there is any.
@@ -54,7 +52,7 @@ pub(crate) trait Protocol: Send + Sync {
 
 pub(crate) struct Greeting {
     pub build: String,
-    pub dialect: Arc<Dialect>,
+    pub dialect: AnyDialect,
     /// Changes whenever the server starts, if the server has such a thing.
     pub instance: Option<String>,
 }
@@ -116,7 +114,7 @@ impl Link {
         greeting.unwrap_or_else(|_| Err(Unready::NotYet(format!("no answer within {limit:?}"))))
     }
 
-    async fn connect(&self, dialect: Arc<Dialect>) -> Result<Box<dyn Connection>, Error> {
+    async fn connect(&self, dialect: AnyDialect) -> Result<Box<dyn Connection>, Error> {
         let connection = self.protocol.connect(&self.endpoint, dialect).await;
         connection.map_err(|why| self.unusable(why))
     }
@@ -137,7 +135,7 @@ impl Link {
     }
 
     /// Removes what gdbfuzz made, if the server is there to ask.
-    async fn clean_up(&self, dialect: Arc<Dialect>) {
+    async fn clean_up(&self, dialect: AnyDialect) {
         const LIMIT: Duration = Duration::from_secs(20);
         let work = async {
             self.protocol.settle(&self.endpoint).await;
@@ -154,6 +152,6 @@ impl Link {
 }
 
 /// A version that the user named picks the dialect.
-fn choose_dialect(target: &Target, greeting: &Greeting) -> Arc<Dialect> {
+fn choose_dialect(target: &Target, greeting: &Greeting) -> AnyDialect {
     if target.version().is_some() { target.dialect() } else { greeting.dialect.clone() }
 }

@@ -2,17 +2,15 @@
 
 use std::io::{Read, Seek};
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_cypher::Dialect;
 use tokio::time::{Instant, sleep};
 
 use super::{CHORE_LIMIT, Endpoint, Greeting, Link, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
 use crate::process::{describe_exit, shell};
-use crate::{Connection, Crash, Error, Server, Settings, Target};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 const GREETING_LIMIT: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(100);
@@ -21,7 +19,7 @@ pub(super) struct Remote {
     link: Link,
     settings: Settings,
     greeting: Greeting,
-    dialect: Arc<Dialect>,
+    dialect: AnyDialect,
 }
 
 impl Remote {
@@ -93,7 +91,7 @@ impl Server for Remote {
         format!("{} at {}", self.greeting.build, self.link.endpoint)
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
+    fn dialect(&self) -> AnyDialect {
         self.dialect.clone()
     }
 

@@ -4,6 +4,7 @@ mod data;
 mod names;
 mod script;
 mod statements;
+mod tester;
 mod traits;
 
 use gdbfuzz_case::{Check, Draft, Judges, Language, Pass, Statement, Step, Traits};

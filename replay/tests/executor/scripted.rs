@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_connectors::{Connection, Crash, Error, Server};
+use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
 use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table};
 
@@ -41,8 +41,8 @@ impl Server for Scripted {
         "scripted".into()
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
-        Arc::new(Dialect::standard())
+    fn dialect(&self) -> AnyDialect {
+        Dialect::standard().into()
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {

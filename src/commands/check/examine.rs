@@ -1,10 +1,8 @@
 //! Runs a file's statements, and then every check that the oracles derive from each.
 
-use gdbfuzz_case::{Case, Check, Failure, PlainStatement, Side, Statement, Step};
-use gdbfuzz_cypher::ast::{self, Query};
-use gdbfuzz_cypher::{Options, evaluate};
+use gdbfuzz_case::{Case, Check, Draft, Failure, PlainStatement, Side, Statement, Step};
 use gdbfuzz_graph::Table;
-use gdbfuzz_oracles::{Dialects, Oracle, derive, store_after};
+use gdbfuzz_oracles::{Grammar, Tester};
 use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome, Record};
 
 use crate::campaign::{Meter, Tally};
@@ -25,14 +23,6 @@ pub struct Subject<'a> {
     pub alarms: Vec<(Step, Alarm)>,
 }
 
-pub enum Grammar {
-    Query(Box<Query>),
-    /// It makes or drops an index or a constraint.
-    Schema,
-    /// With the parser's reason.
-    Outside(String),
-}
-
 impl Subject<'_> {
     fn has_run(&self) -> bool {
         matches!(self.answer, Some(Ok(_)))
@@ -40,7 +30,7 @@ impl Subject<'_> {
 
     pub fn writes(&self) -> bool {
         match &self.grammar {
-            Grammar::Query(query) => query.writes(),
+            Grammar::Query { writes } => *writes,
             _ => !self.statement.surely_only_reads(),
         }
     }
@@ -59,8 +49,8 @@ pub struct Examiner<'a> {
     pub executor: &'a mut Executor,
     pub output: &'a Output,
     pub tally: &'a mut Tally,
-    pub dialects: &'a Dialects,
-    pub oracles: &'a [&'static Oracle],
+    pub tester: &'a dyn Tester,
+    pub oracles: &'a [&'static str],
 }
 
 impl Examiner<'_> {
@@ -85,7 +75,7 @@ impl Examiner<'_> {
                 done(subject);
             }
             setup.extend(group.iter().filter(|each| changes_state(each)).flat_map(Subject::steps));
-            if self.dialects.against.is_some() {
+            if self.executor.against().is_some() {
                 setup.iter_mut().for_each(send_to_both);
             }
         }
@@ -93,11 +83,7 @@ impl Examiner<'_> {
     }
 
     fn subject<'s>(&self, statement: &'s PlainStatement) -> Subject<'s> {
-        let grammar = match gdbfuzz_cypher::parse(&statement.text) {
-            Ok(ast::Statement::Query(query)) => Grammar::Query(Box::new(query)),
-            Ok(_) => Grammar::Schema,
-            Err(error) => Grammar::Outside(error.to_string()),
-        };
+        let grammar = self.tester.grammar(&as_read(statement));
         let (checks, alarms) = (Vec::new(), Vec::new());
         Subject {
             statement,
@@ -128,22 +114,15 @@ impl Examiner<'_> {
 
     /// Runs the checks of statements that share a setup. Those that only read share one load.
     fn run_checks(&mut self, setup: &[Step], subjects: &mut [Subject]) -> anyhow::Result<()> {
-        let store = store_after(setup, &self.dialects.main);
+        let is_modelled = self.tester.graph_after(setup).is_some();
         let mut checks: Vec<(usize, Check)> = Vec::new();
         for (owner, subject) in subjects.iter_mut().enumerate() {
-            subject.is_modelled = store.is_some();
-            if let Grammar::Query(query) = &subject.grammar
-                && subject.has_run()
-            {
-                let parameters = &subject.statement.parameters;
-                let derived = derive(self.dialects, setup, query, parameters, self.oracles, None);
-                if let Some(store) = store.as_ref().filter(|_| derived.is_empty()) {
-                    let dialect = &self.dialects.main;
-                    let answer = evaluate(query, store, parameters, dialect, Options::default());
-                    subject.why_unanswered = match answer {
-                        Ok(answer) => answer.open.undetermined.map(String::from),
-                        Err(error) => Some(error.to_string()),
-                    };
+            subject.is_modelled = is_modelled;
+            if matches!(subject.grammar, Grammar::Query { .. }) && subject.has_run() {
+                let draft = Draft { setup: setup.to_vec(), subject: as_read(subject.statement) };
+                let derived = self.tester.checks(&draft, self.oracles);
+                if is_modelled && derived.is_empty() {
+                    subject.why_unanswered = self.tester.why_unanswered(&draft);
                 }
                 checks.extend(derived.into_iter().map(|check| (owner, check)));
             }
@@ -181,6 +160,10 @@ impl Examiner<'_> {
         watcher.tally.restarts += record.restarts;
         Ok((record, watcher.answers))
     }
+}
+
+fn as_read(PlainStatement { text, parameters, .. }: &PlainStatement) -> Statement {
+    Statement { text: text.clone(), parameters: parameters.clone(), ..Statement::default() }
 }
 
 fn send_to_both(step: &mut Step) {

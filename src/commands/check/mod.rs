@@ -14,7 +14,7 @@ use gdbfuzz_case::{Header, Input, PlainStatement};
 use crate::args::{EngineArgs, OracleArgs, OutputArgs};
 use crate::campaign::Tally;
 use crate::exit::{Exit, Usage};
-use crate::session::{Session, dialects_of};
+use crate::session::{Session, tester_of};
 use examine::Examiner;
 use report::Report;
 
@@ -38,18 +38,18 @@ pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
     let Some(mut executor) = session.start(&targets, &args.engine)? else {
         return Ok(Exit::Incomplete);
     };
-    let dialects = dialects_of(&executor);
-    let oracles = args.oracles.chosen(&dialects)?;
+    let tester = tester_of(&executor)?;
+    let oracles = args.oracles.chosen(&*tester)?;
     let began = Instant::now();
     let mut tally = Tally::default();
     let mut exit = Exit::NothingNew;
     for (path, statements) in args.files.iter().zip(&files) {
-        let mut report = Report::new(&session.output, path, statements.len());
+        let mut report = Report::new(&session.output, &*tester, path, statements.len());
         let mut examiner = Examiner {
             executor: &mut executor,
             output: &session.output,
             tally: &mut tally,
-            dialects: &dialects,
+            tester: &*tester,
             oracles: &oracles,
         };
         examiner.examine(statements, |subject| report.add(subject))?;

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use gdbfuzz_case::{FailureKind, Statement};
-use gdbfuzz_oracles::Oracle;
+use gdbfuzz_case::{FailureKind, Language, Statement};
+use gdbfuzz_oracles::Grammar;
 use gdbfuzz_replay::Outcome;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::examine::{Grammar, Subject};
+use super::examine::Subject;
 use super::strength::{Strength, most_telling};
 use crate::evidence;
 use crate::exit::Exit;
@@ -16,6 +16,7 @@ use crate::output::{Output, clip, count, indent};
 
 pub struct Report<'a> {
     output: &'a Output,
+    language: &'a dyn Language,
     path: String,
     statements_left: usize,
     checks: usize,
@@ -27,9 +28,15 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(output: &'a Output, path: &Path, statements: usize) -> Report<'a> {
+    pub fn new(
+        output: &'a Output,
+        language: &'a dyn Language,
+        path: &Path,
+        statements: usize,
+    ) -> Report<'a> {
         Report {
             output,
+            language,
             path: path.display().to_string(),
             statements_left: statements,
             checks: 0,
@@ -50,7 +57,8 @@ impl<'a> Report<'a> {
             .collect_vec();
         let oracles = judged.iter().unique().collect_vec();
         let alarms = &subject.alarms;
-        let strongest = alarms.iter().map(|(step, alarm)| Strength::of(step, alarm)).min();
+        let strongest =
+            alarms.iter().map(|(step, alarm)| Strength::of(step, alarm, self.language)).min();
         let finding = match strongest {
             Some(strength) => self.wrong_text(subject, strength, judged.len()),
             None if judged.is_empty() => format!("No oracle applied: {}.", why_none(subject)),
@@ -103,8 +111,7 @@ impl<'a> Report<'a> {
             text += &format!(" {number} of {} failed ({oracles}).", count(judged, "check"));
         }
         let agrees_with_evaluator = subject.checks.iter().any(|(oracle, outcome)| {
-            matches!(outcome, Outcome::Passed { .. })
-                && Oracle::named(oracle).is_some_and(|oracle| oracle.uses_evaluator)
+            matches!(outcome, Outcome::Passed { .. }) && self.language.trusts_evaluator(oracle)
         });
         if agrees_with_evaluator {
             text += "\n  The answer above is right: the fault shows in a variant of the statement.";
@@ -124,7 +131,7 @@ impl<'a> Report<'a> {
         }
         let shown = match self.output.is_verbose() {
             true => subject.alarms.iter().collect(),
-            false => most_telling(&subject.alarms),
+            false => most_telling(&subject.alarms, self.language),
         };
         for (step, alarm) in shown {
             let (title, details) = (evidence::title(step, alarm), evidence::details(step, alarm));

@@ -1,7 +1,6 @@
 //! How much each kind of evidence proves, and which piece of it to show.
 
-use gdbfuzz_case::{Mismatch, Side, Step};
-use gdbfuzz_oracles::Oracle;
+use gdbfuzz_case::{Language, Mismatch, Side, Step};
 use gdbfuzz_replay::{Alarm, Symptom};
 use itertools::Itertools;
 
@@ -19,15 +18,15 @@ pub enum Strength {
 }
 
 impl Strength {
-    pub fn of(step: &Step, alarm: &Alarm) -> Strength {
+    pub fn of(step: &Step, alarm: &Alarm, language: &dyn Language) -> Strength {
         let check = evidence::check_of(step);
-        let oracle = check.and_then(|check| Oracle::named(&check.oracle));
+        let by_evaluator = check.is_some_and(|check| language.trusts_evaluator(&check.oracle));
         let mut statements = check.into_iter().flat_map(|check| check.statements());
         match alarm.symptom {
             Symptom::Crash(_) => Strength::Crash,
             Symptom::Hang => Strength::Hang,
             Symptom::InternalError(_) => Strength::InternalError,
-            _ if oracle.is_some_and(|oracle| oracle.uses_evaluator) => Strength::Evaluator,
+            _ if by_evaluator => Strength::Evaluator,
             _ if statements.any(|each| each.side == Side::Against) => Strength::Disagreement,
             _ => Strength::Contradiction,
         }
@@ -47,8 +46,11 @@ impl Strength {
 
 /// One alarm of each kind. The evaluator's comes first, since it gives the right answer to the
 /// statement as written. Of the contradictions, one in which a variant gives that answer is best.
-pub fn most_telling(alarms: &[(Step, Alarm)]) -> Vec<&(Step, Alarm)> {
-    let strength = |(step, alarm): &&(Step, Alarm)| Strength::of(step, alarm);
+pub fn most_telling<'a>(
+    alarms: &'a [(Step, Alarm)],
+    language: &dyn Language,
+) -> Vec<&'a (Step, Alarm)> {
+    let strength = |(step, alarm): &&(Step, Alarm)| Strength::of(step, alarm, language);
     let by_evaluator = alarms.iter().find(|each| strength(each) == Strength::Evaluator);
     let right_answer = by_evaluator.and_then(|(_, alarm)| mismatch(alarm)).map(|it| &it.right);
     let gives_right_answer = |alarm: &Alarm| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_connectors::{Connection, Crash, Error, Server};
+use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, parse_query};
 use gdbfuzz_graph::{Graph, Id, Parameters, Table};
 use gdbfuzz_replay::{Executor, Settings};
@@ -151,8 +151,8 @@ impl Server for Planted {
         format!("the reference evaluator with {} planted faults", self.faults.len())
     }
 
-    fn dialect(&self) -> Arc<Dialect> {
-        self.dialect.clone()
+    fn dialect(&self) -> AnyDialect {
+        self.dialect.clone().into()
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
