@@ -80,6 +80,7 @@ fn step_text(step: &Step) -> String {
         Step::Clear => "(delete all data)".into(),
         Step::Reset => "(delete all data and indexes)".into(),
         Step::AwaitIndexes => "(wait for the indexes)".into(),
+        Step::Control(control) => format!("({})", clip(&control.description(), LINE_CHARACTERS)),
         Step::Check(check) => check_text(check),
     }
 }

@@ -69,7 +69,7 @@ impl Step {
                 }
                 None => check.statements().cloned().collect(),
             },
-            Step::Clear | Step::Reset | Step::AwaitIndexes => Vec::new(),
+            Step::Clear | Step::Reset | Step::AwaitIndexes | Step::Control(_) => Vec::new(),
         }
     }
 }

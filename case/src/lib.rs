@@ -1,5 +1,7 @@
 //! A test as data: steps, the relations that their results must satisfy, and the file format.
 
+mod control;
+mod expected;
 mod failure;
 mod format;
 mod judge;
@@ -8,6 +10,8 @@ mod plain;
 mod relation;
 mod step;
 
+pub use control::{Ability, Control, Setting, Transaction};
+pub use expected::{Answer, Comparison, Expected, Message, Notation, Phase};
 pub use failure::{Failure, FailureKind};
 pub use format::{FORMAT_VERSION, FileError, Input, MAX_FILE_BYTES, ParseError, RowText};
 pub use judge::{Mismatch, Results, Verdict, Void, judge};

@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use gdbfuzz_graph::{Parameters, Row};
 
-use crate::{Leeway, Relation, Term};
+use crate::{Control, Expected, Leeway, Relation, Term};
 
 /// An iteration's log, a finding or a regression test.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,6 +50,7 @@ pub enum Step {
     Reset,
     /// Waits until every index and constraint is online.
     AwaitIndexes,
+    Control(Control),
     /// Checks do not nest.
     Check(Box<Check>),
 }
@@ -61,6 +64,10 @@ pub struct Statement {
     /// The name by which its check's relations refer to its rows.
     pub name: Option<String>,
     pub side: Side,
+    /// A connection other than the case's first. It is opened when a statement first names it.
+    pub connection: Option<String>,
+    /// What it must answer. Without this, it must only run.
+    pub expected: Option<Arc<Expected>>,
 }
 
 /// Where a statement goes when the case has a second engine.
@@ -118,7 +125,16 @@ impl Step {
         match self {
             Step::Statement(statement) => !statement.writes,
             Step::Check(check) => check.only_reads(),
+            Step::Control(control) => matches!(control, Control::Log(_)),
             Step::Clear | Step::Reset | Step::AwaitIndexes => false,
+        }
+    }
+
+    /// The steps of a check, or any other step alone.
+    pub fn parts(&self) -> &[Step] {
+        match self {
+            Step::Check(check) => &check.steps,
+            other => std::slice::from_ref(other),
         }
     }
 }
@@ -130,7 +146,7 @@ impl Check {
 
     /// A guard expects nothing. It only tests that the state is what later checks assume.
     pub fn is_guard(&self) -> bool {
-        self.expectations.is_empty()
+        self.expectations.is_empty() && self.statements().all(|each| each.expected.is_none())
     }
 
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {

@@ -22,6 +22,6 @@ pub use any_dialect::AnyDialect;
 pub use engine::{built_in_dialects, engine_names};
 pub use error::Error;
 pub use grafeo::serve_if_child;
-pub use server::{Connection, Crash, Server};
+pub use server::{Connection, Crash, Server, unable};
 pub use settings::{Password, Settings};
 pub use target::Target;

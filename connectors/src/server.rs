@@ -1,9 +1,10 @@
 //! What the executor asks of every engine.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting};
 use gdbfuzz_graph::{Parameters, Table, Value};
 
 use crate::{AnyDialect, Error};
@@ -20,7 +21,22 @@ pub trait Server: Send {
     /// The dialect for the version that the server reports.
     fn dialect(&self) -> AnyDialect;
 
+    fn can(&self, _ability: Ability) -> bool {
+        false
+    }
+
+    /// With [`Ability::Connections`], each connection has a transaction of its own.
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error>;
+
+    /// Closes the database and opens the same store again. Every connection is dropped before.
+    async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Err(unable(Ability::Reopening))
+    }
+
+    /// The file that holds the server's log, if gdbfuzz started it.
+    fn log_file(&self) -> Option<PathBuf> {
+        None
+    }
 
     /// Replaces the process with a fresh one. A server that the user runs can be replaced only
     /// through their restart command; without one, this waits until it answers.
@@ -46,8 +62,9 @@ pub trait Server: Send {
 
 #[async_trait]
 pub trait Connection: Send {
-    /// Runs one statement in a transaction of its own. `writes` says whether later statements
-    /// rely on its effects; a statement that writes is run either way.
+    /// Runs one statement, in a transaction of its own unless a [`gdbfuzz_case::Transaction`] is
+    /// open. `writes` says whether later statements rely on its effects; a statement that writes
+    /// is run either way.
     async fn execute(
         &mut self,
         text: &str,
@@ -56,10 +73,41 @@ pub trait Connection: Send {
         timeout: Duration,
     ) -> Result<Table, Failure>;
 
+    /// Runs a list of statements, and gives the result of each up to the first failure. An engine
+    /// that has a text of its own for values gives each as a [`Value::Opaque`] of that text.
+    async fn execute_as_text(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Vec<Result<Table, Failure>> {
+        vec![self.execute(text, parameters, true, timeout).await]
+    }
+
+    /// Lasts until the next reset.
+    async fn configure(&mut self, setting: Setting, _timeout: Duration) -> Result<(), Failure> {
+        Err(unable(setting.ability()))
+    }
+
+    /// Stores a data file under a name that [`gdbfuzz_case::Control::is_file_name`] allows.
+    async fn put_file(
+        &mut self,
+        _name: &str,
+        _text: &str,
+        _timeout: Duration,
+    ) -> Result<(), Failure> {
+        Err(unable(Ability::Files))
+    }
+
+    /// Goes on with a new, empty database, and keeps the data files.
+    async fn renew(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Err(unable(Ability::Files))
+    }
+
     /// Deletes every node and relationship, and keeps the indexes and constraints.
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure>;
 
-    /// Deletes the data, the indexes and the constraints.
+    /// Rolls back an open transaction, and deletes the data, indexes, constraints and data files.
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure>;
 
     /// Waits until every index and constraint is online.
@@ -90,6 +138,11 @@ pub(crate) async fn within<T>(
 ) -> Result<T, Failure> {
     let overrun = |_| Failure::new(FailureKind::Timeout, format!("no answer within {timeout:?}"));
     tokio::time::timeout(timeout, work).await.map_err(overrun)?
+}
+
+/// The refusal of an engine that lacks what a step needs.
+pub fn unable(ability: Ability) -> Failure {
+    Failure::new(FailureKind::Refused, format!("the engine has no {ability}"))
 }
 
 pub(crate) fn connection_lost(why: impl ToString) -> Failure {

@@ -162,7 +162,7 @@ fn follow(store: &mut Store, steps: &[Step], dialect: &Dialect) -> Option<()> {
                 let is_open = answer.open.undetermined.is_some() && answer.graph.is_some();
                 (!is_open).then_some(())?;
             }
-            Step::Statement(_) | Step::AwaitIndexes => {}
+            Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) => {}
             Step::Clear => store.graph = Graph::default(),
             Step::Reset => *store = Store::default(),
             Step::Check(check) => follow(store, &check.steps, dialect)?,

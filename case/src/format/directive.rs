@@ -25,6 +25,11 @@ pub enum Directive {
     Clear,
     Reset,
     AwaitIndexes,
+    Reloaddb,
+    NewDatabase,
+    Command,
+    DataFile,
+    Log,
 
     Check,
     Source,

@@ -1,5 +1,6 @@
 //! The case file format: Kuzu's `.test` format, extended. See docs/case-format.md.
 
+mod control;
 mod directive;
 mod lines;
 mod parse;

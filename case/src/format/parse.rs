@@ -161,6 +161,9 @@ impl<'a> Parser<'a> {
             Clear => Step::Clear,
             Reset => Step::Reset,
             AwaitIndexes => Step::AwaitIndexes,
+            Reloaddb | NewDatabase | Command | DataFile | Log => {
+                return Ok((super::control::parse(directive, argument)?.into(), None));
+            }
             Parameters | On | ReadOnly | CheckOrder => {
                 return Err(format!("-{directive} belongs between a -STATEMENT and its result"));
             }

@@ -59,6 +59,7 @@ impl Display for Step {
             Step::Clear => writeln!(f, "-CLEAR"),
             Step::Reset => writeln!(f, "-RESET"),
             Step::AwaitIndexes => writeln!(f, "-AWAIT_INDEXES"),
+            Step::Control(control) => control.fmt(f),
             Step::Check(check) => check.fmt(f),
         }
     }
@@ -149,7 +150,7 @@ impl Display for Name<'_> {
 }
 
 /// The rest of a line: bare if it reads back as it is.
-struct Text<'a>(&'a str);
+pub struct Text<'a>(pub &'a str);
 
 fn is_bare(text: &str) -> bool {
     !text.is_empty() && text.trim() == text && !text.starts_with('\'') && text.chars().all(is_inert)

@@ -127,6 +127,7 @@ fn statement() -> BoxedStrategy<Statement> {
             writes,
             name,
             side,
+            ..Statement::default()
         })
         .boxed()
 }

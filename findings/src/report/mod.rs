@@ -81,6 +81,7 @@ fn statement_lines(evidence: &Evidence) -> Vec<String> {
             Some(line)
         }
         Step::Clear | Step::Reset => Some("(delete all data)".into()),
+        Step::Control(control) => Some(format!("({})", control.description())),
         Step::AwaitIndexes | Step::Check(_) => None,
     };
     steps(evidence).filter_map(line).collect()

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use gdbfuzz_case::{Failure, FailureKind, Statement, Step};
-use gdbfuzz_connectors::{Connection, Crash, Error, Server};
-use gdbfuzz_graph::Table;
+use gdbfuzz_case::{Failure, FailureKind, Step};
+use gdbfuzz_connectors::{Crash, Error, Server};
 
+use super::session::{Answers, Session};
 use crate::Symptom;
 
-/// Housekeeping may rightly take longer than a statement.
-const HOUSEKEEPING_TIMEOUTS: u32 = 3;
 const RESET_ATTEMPTS: usize = 3;
 
 /// Why the engine cannot be used any more.
@@ -21,18 +19,9 @@ impl From<Error> for Gone {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum Request<'a> {
-    Statement(&'a Statement),
-    Clear,
-    Reset,
-    AwaitIndexes,
-}
-
 pub enum Reply {
-    Rows(Table),
-    /// The engine answered with an error, and lives.
-    Error(Failure),
+    /// The engine lives.
+    Answered(Answers),
     /// A crash or a hang.
     Fault(Symptom),
     /// The request was not sent, as the steps before it did not work a second time.
@@ -49,7 +38,7 @@ enum Health {
 
 pub struct Engine {
     server: Box<dyn Server>,
-    connection: Option<Box<dyn Connection>>,
+    session: Option<Session>,
     health: Health,
     pub timeout: Duration,
     clears_plans: bool,
@@ -62,7 +51,7 @@ impl Engine {
     pub fn new(server: Box<dyn Server>, timeout: Duration) -> Engine {
         Engine {
             server,
-            connection: None,
+            session: None,
             health: Health::Up,
             timeout,
             clears_plans: false,
@@ -76,7 +65,7 @@ impl Engine {
     }
 
     pub fn restart_before_next_case(&mut self) {
-        (self.connection, self.health) = (None, Health::NeedsRestart);
+        (self.session, self.health) = (None, Health::NeedsRestart);
     }
 
     pub fn clear_plans_before_next_case(&mut self) {
@@ -88,47 +77,46 @@ impl Engine {
     }
 
     pub async fn stop(mut self) -> Vec<Crash> {
-        self.connection = None;
+        self.session = None;
         self.server.stop().await
     }
 
     /// Empties the database. What goes wrong here is the last case's doing, and not this one's.
     pub async fn begin_case(&mut self) -> Result<(), Gone> {
         self.history.clear();
-        if self.connection.is_some() && self.send(Request::Reset, self.timeout).await.is_err() {
-            self.connection = None;
+        if self.session.is_some() && self.send(&Step::Reset, self.timeout).await.last.is_err() {
+            self.session = None;
             self.health = Health::NeedsRevival;
         }
-        if self.connection.is_none() {
-            self.reopen().await?;
+        if self.session.is_none() {
+            self.start_empty().await?;
         }
-        if let Some(connection) = self.connection.as_mut().filter(|_| self.clears_plans) {
+        if let Some(session) = self.session.as_mut().filter(|_| self.clears_plans) {
             self.clears_plans = false;
-            if let Err(failure) = connection.clear_plan_cache(self.timeout).await {
+            if let Err(failure) = session.first.clear_plan_cache(self.timeout).await {
                 tracing::warn!(%failure, "could not clear the plan cache");
             }
         }
         Ok(())
     }
 
-    /// Sends a request, and once more if it overran or the server was killed from outside.
-    pub async fn ask(&mut self, request: Request<'_>) -> Result<Reply, Gone> {
-        if matches!(request, Request::Reset) {
+    /// Sends a step, and once more if it overran or the server was killed from outside.
+    pub async fn ask(&mut self, step: &Step) -> Result<Reply, Gone> {
+        if *step == Step::Reset {
             self.history.clear();
         }
         let (mut has_overrun, mut was_cut_off) = (false, false);
         loop {
-            if self.connection.is_none() && !self.rebuild().await? {
+            if self.session.is_none() && !self.rebuild().await? {
                 return Ok(Reply::StateLost);
             }
             let timeout = self.timeout.saturating_mul(if has_overrun { 2 } else { 1 });
-            let failure = match self.send(request, timeout).await {
-                Ok(table) => {
-                    self.remember(request);
-                    return Ok(Reply::Rows(table));
+            let failure = match self.send(step, timeout).await {
+                Answers { last: Err(failure), .. } if self.session.is_none() => failure,
+                answers => {
+                    self.remember(step, &answers);
+                    return Ok(Reply::Answered(answers));
                 }
-                Err(failure) if self.connection.is_some() => return Ok(Reply::Error(failure)),
-                Err(failure) => failure,
             };
             let death = self.server.death().await;
             tracing::warn!(%failure, ?death, "the engine stopped answering");
@@ -147,42 +135,31 @@ impl Engine {
         }
     }
 
-    fn remember(&mut self, request: Request) {
-        match request {
-            Request::Statement(statement) if statement.writes => {
-                self.history.push(statement.clone().into());
-            }
-            Request::Clear => self.history.push(Step::Clear),
-            Request::AwaitIndexes => self.history.push(Step::AwaitIndexes),
-            Request::Statement(_) | Request::Reset => {}
+    /// A statement that was meant to fail may have ended a transaction, and so is kept too.
+    fn remember(&mut self, step: &Step, answers: &Answers) {
+        if !step.only_reads() && *step != Step::Reset && (answers.last.is_ok() || may_fail(step)) {
+            self.history.push(step.clone());
         }
     }
 
-    /// Keeps the connection only if the engine answered, so a run that is stopped here drops it.
-    async fn send(&mut self, request: Request<'_>, timeout: Duration) -> Result<Table, Failure> {
-        let Some(mut connection) = self.connection.take() else {
-            return Err(Failure::new(FailureKind::ConnectionLost, "there is no connection"));
+    /// Keeps the session only if the engine answered, so a run that is stopped here drops it.
+    async fn send(&mut self, step: &Step, timeout: Duration) -> Answers {
+        let Some(session) = self.session.take() else {
+            return Err(Failure::new(FailureKind::ConnectionLost, "there is no connection")).into();
         };
         self.health = Health::NeedsRevival;
-        let longer = timeout.saturating_mul(HOUSEKEEPING_TIMEOUTS);
-        let no_rows = |()| Table::default();
-        let result = match request {
-            Request::Statement(Statement { text, parameters, writes, .. }) => {
-                connection.execute(text, parameters, *writes, timeout).await
-            }
-            Request::Clear => connection.clear(longer).await.map(no_rows),
-            Request::Reset => connection.reset(longer).await.map(no_rows),
-            Request::AwaitIndexes => connection.await_indexes(longer).await.map(no_rows),
-        };
-        let kind = result.as_ref().err().map(|failure| failure.kind);
-        if !matches!(kind, Some(FailureKind::Timeout | FailureKind::ConnectionLost)) {
-            (self.connection, self.health) = (Some(connection), Health::Up);
+        let (session, answers) = session.send(self.server.as_mut(), step, timeout).await;
+        let kind = answers.last.as_ref().err().map(|failure| failure.kind);
+        if session.is_some()
+            && !matches!(kind, Some(FailureKind::Timeout | FailureKind::ConnectionLost))
+        {
+            (self.session, self.health) = (session, Health::Up);
         }
-        result
+        answers
     }
 
     /// Ends with a connection to an empty database.
-    async fn reopen(&mut self) -> Result<(), Gone> {
+    async fn start_empty(&mut self) -> Result<(), Gone> {
         let mut cause = String::new();
         for _ in 0..RESET_ATTEMPTS {
             self.restarts += u64::from(self.health != Health::Up);
@@ -192,11 +169,11 @@ impl Engine {
                 Health::NeedsRestart => self.server.restart().await?,
             }
             match self.server.connect().await {
-                Ok(connection) => self.connection = Some(connection),
+                Ok(connection) => self.session = Some(Session::new(connection)),
                 Err(error) => cause = error.to_string(),
             }
-            if self.connection.is_some() {
-                match self.send(Request::Reset, self.timeout).await {
+            if self.session.is_some() {
+                match self.send(&Step::Reset, self.timeout).await.last {
                     Ok(_) => return Ok(()),
                     Err(failure) => cause = format!("the database cannot be emptied: {failure}"),
                 }
@@ -209,19 +186,20 @@ impl Engine {
 
     /// Returns whether the state is as it was. If not, the next request tries again.
     async fn rebuild(&mut self) -> Result<bool, Gone> {
-        self.reopen().await?;
+        self.start_empty().await?;
         for step in self.history.clone() {
-            let request = match &step {
-                Step::Statement(statement) => Request::Statement(statement),
-                Step::Clear => Request::Clear,
-                _ => Request::AwaitIndexes,
-            };
-            if let Err(failure) = self.send(request, self.timeout.saturating_mul(2)).await {
+            if let Err(failure) = self.send(&step, self.timeout.saturating_mul(2)).await.last
+                && !(may_fail(&step) && self.session.is_some())
+            {
                 tracing::warn!(%failure, "could not rebuild the state");
-                self.connection = None;
+                self.session = None;
                 return Ok(false);
             }
         }
         Ok(true)
     }
+}
+
+fn may_fail(step: &Step) -> bool {
+    matches!(step, Step::Statement(statement) if statement.expected.is_some())
 }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod run;
+mod session;
 
 use std::time::Duration;
 

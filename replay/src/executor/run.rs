@@ -6,7 +6,8 @@ use gdbfuzz_case::{
 };
 use gdbfuzz_graph::Table;
 
-use super::engine::{Engine, Gone, Reply, Request};
+use super::engine::{Engine, Gone, Reply};
+use super::session::Answers;
 use super::{CancellationToken, Observer};
 use crate::{Alarm, Outcome, Record, Symptom};
 
@@ -91,7 +92,7 @@ impl<'a> Run<'a> {
             Step::Reset => true,
             Step::Clear => self.state == State::DataUnknown,
             Step::Check(check) => check.steps.first().is_some_and(|first| self.can_run(first)),
-            Step::Statement(_) | Step::AwaitIndexes => false,
+            Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) => false,
         }
     }
 
@@ -150,14 +151,9 @@ impl<'a> Run<'a> {
 
     /// Sends a step to each engine that it is meant for. Gives the first one's rows.
     async fn step(&mut self, step: &'a Step) -> Result<Result<Table, Outcome>, Gone> {
-        let (request, side) = match step {
-            Step::Statement(statement) => (Request::Statement(statement), statement.side),
-            Step::Clear => (Request::Clear, Side::Both),
-            Step::Reset => (Request::Reset, Side::Both),
-            Step::AwaitIndexes => (Request::AwaitIndexes, Side::Both),
-            Step::Check(_) => return Ok(Err(refusal("", "checks do not nest"))),
-        };
-        if let Request::Statement(statement) = request {
+        let mut side = Side::Both;
+        if let Step::Statement(statement) = step {
+            side = statement.side;
             if side == Side::Against && self.engines.len() < 2 {
                 return Ok(Err(refusal(&statement.text, "there is no second engine")));
             }
@@ -167,8 +163,8 @@ impl<'a> Run<'a> {
         let mut replies = Vec::new();
         for (engine, each) in SIDES.into_iter().enumerate().take(self.engines.len()) {
             if side == each || side == Side::Both {
-                let reply = self.engines[engine].ask(request).await?;
-                replies.push(self.interpret(request, each, reply));
+                let reply = self.engines[engine].ask(step).await?;
+                replies.push(self.interpret(step, each, reply));
             }
         }
         self.in_flight = None;
@@ -188,30 +184,33 @@ impl<'a> Run<'a> {
         Ok(result)
     }
 
-    fn interpret(&mut self, request: Request, side: Side, reply: Reply) -> Result<Table, Outcome> {
-        let statement = match request {
-            Request::Statement(statement) => Some(statement),
+    fn interpret(&mut self, step: &Step, side: Side, reply: Reply) -> Result<Table, Outcome> {
+        let statement = match step {
+            Step::Statement(statement) => Some(statement),
             _ => None,
         };
         if let Some(statement) = statement {
             self.record.statements += u64::from(!matches!(reply, Reply::StateLost));
             match &reply {
-                Reply::Rows(table) => self.observer.answered(statement, side, Ok(table)),
-                Reply::Error(failure) => self.observer.answered(statement, side, Err(failure)),
+                Reply::Answered(answers) => {
+                    answers.each().for_each(|it| self.observer.answered(statement, side, it));
+                }
                 Reply::Fault(_) | Reply::StateLost => {}
             }
         }
         let symptom = match reply {
-            Reply::Rows(table) => return Ok(table),
+            Reply::Answered(Answers { last: Ok(table), .. }) => return Ok(table),
             Reply::StateLost => {
                 self.doubt(State::Unknown);
                 return Err(Outcome::StateUnknown);
             }
-            Reply::Error(failure) if failure.kind != FailureKind::Internal || self.is_undoing => {
+            Reply::Answered(Answers { last: Err(failure), .. })
+                if failure.kind != FailureKind::Internal || self.is_undoing =>
+            {
                 let statement = statement.map(|each| each.text.clone()).unwrap_or_default();
                 return Err(Outcome::Rejected { statement, failure });
             }
-            Reply::Error(failure) => Symptom::InternalError(failure),
+            Reply::Answered(Answers { last: Err(failure), .. }) => Symptom::InternalError(failure),
             Reply::Fault(symptom) => symptom,
         };
         self.raise(statement.cloned(), side, symptom);

@@ -1,0 +1,151 @@
+//! What a case asks of the engine besides running statements, and what that takes.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use gdbfuzz_graph::notation::Quoted;
+
+use crate::{Case, Step};
+
+/// A step that acts on the engine, or on what surrounds it, and not through a statement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// Closes the database, and opens the same store again. Open transactions are lost.
+    Reopen,
+    /// Goes on with a new, empty database. Unlike a reset, it keeps the files.
+    Renew,
+    /// Lasts until the next reset.
+    Set(Setting),
+    /// Gives the engine a data file, which statements know by its bare name until the next reset.
+    File { name: String, text: String },
+    /// A remark for whoever reads the results. Nothing is sent.
+    Log(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Threads(u32),
+    /// For one statement.
+    Timeout(Duration),
+    /// In bytes. It takes effect when the database is next opened.
+    BufferPool(u64),
+}
+
+/// What some engines can do and others cannot. Displays as the end of "the engine has no ...".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Ability {
+    #[strum(to_string = "transactions of several statements")]
+    Transactions,
+    #[strum(to_string = "second connection")]
+    Connections,
+    #[strum(to_string = "store that gdbfuzz can reopen")]
+    Reopening,
+    #[strum(to_string = "folder for data files")]
+    Files,
+    #[strum(to_string = "setting for the number of threads")]
+    Threads,
+    /// Without it, a timeout is kept by gdbfuzz, and to overrun it is a hang.
+    #[strum(to_string = "timeout of its own")]
+    Timeout,
+    #[strum(to_string = "setting for the size of its buffer pool")]
+    BufferPool,
+}
+
+/// A statement that starts or ends a transaction. Cases spell these as Kuzu does, and a connector
+/// whose engine has no such statements maps them to its protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transaction {
+    Begin,
+    BeginReadOnly,
+    Commit,
+    Rollback,
+}
+
+impl Transaction {
+    pub fn of(statement: &str) -> Option<Transaction> {
+        use Transaction::*;
+        let words = statement.trim_end().trim_end_matches(';').split_whitespace();
+        [Begin, BeginReadOnly, Commit, Rollback].into_iter().find(|each| {
+            let (mut typed, mut known) = (words.clone(), each.statement().split(' '));
+            known.all(|word| typed.next().is_some_and(|it| it.eq_ignore_ascii_case(word)))
+                && typed.next().is_none()
+        })
+    }
+
+    pub fn statement(self) -> &'static str {
+        match self {
+            Transaction::Begin => "BEGIN TRANSACTION",
+            Transaction::BeginReadOnly => "BEGIN TRANSACTION READ ONLY",
+            Transaction::Commit => "COMMIT",
+            Transaction::Rollback => "ROLLBACK",
+        }
+    }
+}
+
+impl Setting {
+    pub fn ability(self) -> Ability {
+        match self {
+            Setting::Threads(_) => Ability::Threads,
+            Setting::Timeout(_) => Ability::Timeout,
+            Setting::BufferPool(_) => Ability::BufferPool,
+        }
+    }
+}
+
+impl Control {
+    /// What an engine must be able to do for this step to run.
+    pub fn need(&self) -> Option<Ability> {
+        match self {
+            Control::Reopen => Some(Ability::Reopening),
+            Control::Renew | Control::File { .. } => Some(Ability::Files),
+            // The others tune an engine, and the right answers are the same without them.
+            Control::Set(_) | Control::Log(_) => None,
+        }
+    }
+
+    /// For a person, on one line.
+    pub fn description(&self) -> String {
+        match self {
+            Control::Reopen => "close the database and open it again".into(),
+            Control::Renew => "go on with a new database".into(),
+            Control::Set(Setting::Threads(count)) => format!("set the threads to {count}"),
+            Control::Set(Setting::Timeout(time)) => format!("set the timeout to {time:?}"),
+            Control::Set(Setting::BufferPool(bytes)) => {
+                format!("set the buffer pool to {bytes} bytes")
+            }
+            Control::File { name, text } => format!("the file {name} holds {}", Quoted(text)),
+            Control::Log(remark) => format!("log {}", Quoted(remark)),
+        }
+    }
+
+    /// Whether a data file may have this name: it cannot lead out of its folder, or be an option.
+    pub fn is_file_name(name: &str) -> bool {
+        name.len() <= 100
+            && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && name.chars().all(|each| each.is_ascii_alphanumeric() || "._-".contains(each))
+    }
+}
+
+impl From<Control> for Step {
+    fn from(control: Control) -> Step {
+        Step::Control(control)
+    }
+}
+
+impl Case {
+    /// What an engine must be able to do to run it.
+    pub fn needs(&self) -> BTreeSet<Ability> {
+        let mut needs = BTreeSet::new();
+        for step in self.steps.iter().flat_map(Step::parts) {
+            match step {
+                Step::Control(control) => needs.extend(control.need()),
+                Step::Statement(statement) => {
+                    needs.extend(statement.connection.as_ref().map(|_| Ability::Connections));
+                    needs.extend(Transaction::of(&statement.text).map(|_| Ability::Transactions));
+                }
+                _ => {}
+            }
+        }
+        needs
+    }
+}

@@ -1,0 +1,67 @@
+//! The steps that act on the engine, as text, both ways.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use gdbfuzz_graph::notation::Quoted;
+
+use super::directive::Directive;
+use super::lines::{expected, number, split_word, take_name, text, whole};
+use super::print::{Name, Text};
+use crate::{Control, Setting};
+
+const MAX_THREADS: u64 = 1024;
+const MAX_TIMEOUT_MILLISECONDS: u64 = 24 * 3600 * 1000;
+
+pub fn parse(directive: Directive, mut argument: &str) -> Result<Control, String> {
+    match directive {
+        Directive::Reloaddb => whole(argument, |_| Ok(Control::Reopen)),
+        Directive::NewDatabase => whole(argument, |_| Ok(Control::Renew)),
+        Directive::Command => setting(argument).map(Control::Set),
+        Directive::DataFile => {
+            let name = take_name(&mut argument)?;
+            if !Control::is_file_name(&name) {
+                return Err(expected("a file name of letters, digits, '.', '_' and '-'", &name));
+            }
+            Ok(Control::File { name, text: text(argument.trim())? })
+        }
+        _ => text(argument).map(Control::Log),
+    }
+}
+
+fn setting(argument: &str) -> Result<Setting, String> {
+    let (name, value) = split_word(argument);
+    let up_to = |most: u64| match number(value)? {
+        value if (1..=most).contains(&value) => Ok(value),
+        _ => Err(format!("{name} takes a number from 1 to {most}")),
+    };
+    match name.to_ascii_lowercase().as_str() {
+        ":thread" | ":threads" => Ok(Setting::Threads(up_to(MAX_THREADS)? as u32)),
+        ":timeout" => Ok(Setting::Timeout(Duration::from_millis(up_to(MAX_TIMEOUT_MILLISECONDS)?))),
+        ":buffer_pool" => Ok(Setting::BufferPool(number(value)?)),
+        _ => Err(format!(
+            "{}: -COMMAND changes a setting of the engine, and never runs a program",
+            expected(":thread, :timeout or :buffer_pool", argument)
+        )),
+    }
+}
+
+impl Display for Control {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Control::Reopen => writeln!(f, "-RELOADDB"),
+            Control::Renew => writeln!(f, "-NEW_DATABASE"),
+            Control::Set(Setting::Threads(count)) => writeln!(f, "-COMMAND :thread {count}"),
+            Control::Set(Setting::Timeout(time)) => {
+                writeln!(f, "-COMMAND :timeout {}", time.as_millis())
+            }
+            Control::Set(Setting::BufferPool(bytes)) => {
+                writeln!(f, "-COMMAND :buffer_pool {bytes}")
+            }
+            Control::File { name, text } => {
+                writeln!(f, "-DATA_FILE {} {}", Name(name), Quoted(text))
+            }
+            Control::Log(remark) => writeln!(f, "-LOG {}", Text(remark)),
+        }
+    }
+}
