@@ -3,12 +3,23 @@
 //! A statement is one Groovy script with `g` and `graph` bound. It commits at its end, unless it
 //! has rolled back, and its variables end with it.
 
+pub mod ast;
 mod dialect;
+mod eval;
 mod feature;
+mod fingerprint;
+mod parse;
+mod print;
 mod scalar;
+mod shape;
+pub mod shrink;
 mod table;
 
 pub use dialect::{Dialect, IterationShape, MixedIndexes};
-pub use feature::{Feature, Features};
+pub use eval::{Answer, Element, EvalError, Graph, Openness, Options, Schema, Store, evaluate};
+pub use feature::{Feature, Features, features_of, features_of_index};
+pub use fingerprint::{traits_of_graph, traits_of_script};
+pub use parse::{MAX_NESTING, ParseError, parse};
 pub use scalar::{Scalar, Type};
+pub use shape::shape;
 pub use table::{map_of, table_of};

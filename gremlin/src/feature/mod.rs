@@ -1,9 +1,13 @@
 //! The grammar's features: what a dialect has, an iteration switches on, and a finding needs.
 
+mod detect;
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumMessage, EnumString};
+
+pub use detect::{features_of, features_of_index};
 
 pub type Features = BTreeSet<Feature>;
 

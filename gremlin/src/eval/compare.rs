@@ -1,0 +1,184 @@
+//! Predicates. Values of one type compare alike everywhere, and most others differ by version.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use super::object::{Object, Traverser};
+use super::step::labelled;
+use super::{EvalError, Evaluated, Machine, text, unsupported};
+use crate::ast::*;
+use crate::{Scalar, Type};
+
+const UNLIKE: &str = "it compares values of unlike types, NaN, or zeros of both signs";
+
+/// `None` where versions and engines differ.
+pub(super) fn compare(left: &Scalar, right: &Scalar) -> Option<Ordering> {
+    if let (Some(left), Some(right)) = (left.integer(), right.integer()) {
+        return Some(left.cmp(&right));
+    }
+    match (left, right) {
+        (Scalar::String(left), Scalar::String(right)) => {
+            Some(left.encode_utf16().cmp(right.encode_utf16()))
+        }
+        // Java compares the two halves as signed numbers.
+        (Scalar::Uuid(left), Scalar::Uuid(right)) => {
+            let halves = |bits: u128| ((bits >> 64) as i64, bits as i64);
+            Some(halves(*left).cmp(&halves(*right)))
+        }
+        (Scalar::Boolean(_), Scalar::Boolean(_))
+        | (Scalar::Character(_), Scalar::Character(_))
+        | (Scalar::Date(_), Scalar::Date(_)) => Some(left.cmp(right)),
+        _ => {
+            // Numbers of two types must both be exact in the narrowest that an engine may use.
+            let is_double = |it: &Scalar| matches!(it, Scalar::Double(_) | Scalar::Decimal(_));
+            let of = if is_double(left) && is_double(right) { Type::Double } else { Type::Float };
+            let is_decimal = left.type_of().is_none() || right.type_of().is_none();
+            let (left, right) = (left.converted(of)?.float()?, right.converted(of)?.float()?);
+            let is_clear = !is_decimal || (left.is_finite() && right.is_finite());
+            left.partial_cmp(&right).filter(|order| is_clear && *order == left.total_cmp(&right))
+        }
+    }
+}
+
+/// Whether `compare` has an answer for every two of them.
+pub(super) fn are_ordered(values: &[&Scalar]) -> bool {
+    let sorted = Vec::from_iter(BTreeSet::from_iter(values));
+    let is_of_one_kind = sorted.iter().all(|it| it.integer().is_some())
+        || sorted.iter().all(|it| it.type_of() == sorted[0].type_of());
+    is_of_one_kind
+        && sorted.iter().all(|it| compare(it, it).is_some())
+        && sorted.windows(2).all(|pair| compare(pair[0], pair[1]).is_some())
+}
+
+fn equals(left: &Object, right: &Object) -> Option<bool> {
+    match (left, right) {
+        (Object::Scalar(left), Object::Scalar(right)) => compare(left, right).map(Ordering::is_eq),
+        (Object::Element(left), Object::Element(right))
+        | (Object::Id(left), Object::Id(right) | Object::Element(right)) => Some(left == right),
+        (Object::Element(_), Object::Scalar(_)) | (Object::Scalar(_), Object::Element(_)) => {
+            Some(false)
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// With `labels`, each operand is the name of a step in that traverser's past.
+    pub(super) fn test(
+        &mut self,
+        predicate: &Predicate,
+        value: &Object,
+        labels: Option<&Traverser>,
+    ) -> Evaluated<bool> {
+        let (test, operands) = match predicate {
+            Predicate::Test(test, operands) => (*test, operands),
+            Predicate::Not(inner) => return Ok(!self.test(inner, value, labels)?),
+            Predicate::And(left, right) => {
+                return Ok(self.test(left, value, labels)? & self.test(right, value, labels)?);
+            }
+            Predicate::Or(left, right) => {
+                return Ok(self.test(left, value, labels)? | self.test(right, value, labels)?);
+            }
+        };
+        if let (Some(_), [Operand::Variable(name)]) = (test.operand_count(), operands.as_slice())
+            && self.variable(name)?.is_list
+        {
+            return unsupported("a list in the place of one value");
+        }
+        let mut operands = self.operands(operands)?;
+        if let Some(traverser) = labels {
+            let named = |name: &Object| labelled(traverser, name.scalar()?.text()?).cloned();
+            let objects = operands.iter().map(named).collect::<Option<_>>();
+            operands = (objects.filter(|_| test.operand_count() == Some(1)))
+                .ok_or(EvalError::Unsupported("this test of a label in where()"))?;
+        }
+        if test.operand_count().is_some_and(|count| count != operands.len()) {
+            return unsupported("a variable without a value");
+        }
+        let (plain, is_denied) = test.denied().map_or((test, false), |plain| (plain, true));
+        Ok(match outcome(plain, value, &operands) {
+            Some(outcome) => outcome != is_denied,
+            None if test.is_on_text() => {
+                self.either("indexes read this text or pattern in their own ways")
+            }
+            None => self.either(UNLIKE),
+        })
+    }
+
+    /// How many different objects there are.
+    pub(super) fn distinct<'o>(&mut self, objects: impl Iterator<Item = &'o Object>) -> usize {
+        let objects = BTreeSet::from_iter(objects);
+        let numbers = objects.iter().filter_map(|it| it.scalar());
+        let numbers: Vec<_> =
+            numbers.filter(|it| it.integer().is_some() || it.float().is_some()).collect();
+        let has_twins =
+            numbers.iter().any(|it| it.type_of() != numbers[0].type_of()) || !are_ordered(&numbers);
+        if has_twins || !objects.iter().all(|object| has_plain_equality(object)) {
+            self.leave_open("it tells apart values that may or may not be equal");
+        }
+        objects.len()
+    }
+
+    /// An engine may convert an operand to the type of its key, or refuse it, before it reads data.
+    pub(super) fn check_operands(&mut self, steps: &[Step]) {
+        for step in all_steps(steps) {
+            let of = match step {
+                Step::Has(Key::Name(key), _) => self.store.schema.keys.get(key).copied(),
+                Step::Has(Key::Label, _) => Some(Type::String),
+                _ => None,
+            };
+            for (test, operands) in step.predicate().into_iter().flat_map(Predicate::tests) {
+                let fits = |operand: &Operand| match (operand, step) {
+                    (Operand::Value(_), Step::Has(Key::Id, _)) => false,
+                    (Operand::Value(value), _) if test.is_on_text() => {
+                        of.is_none_or(|of| of == Type::String)
+                            && value.text().is_some_and(|term| text::is_clear_term(test, term))
+                    }
+                    (Operand::Value(value), _) => {
+                        *value != Scalar::Null && of.is_none_or(|of| value.converted(of).is_some())
+                    }
+                    _ => true,
+                };
+                if !operands.iter().all(fits) {
+                    self.leave_open("an operand does not fit its key or its predicate");
+                }
+            }
+        }
+        let mut after_mean =
+            steps.iter().skip_while(|it| !any_step(std::slice::from_ref(it), is_mean));
+        if after_mean.next().is_some_and(|step| !is_mean(step)) || after_mean.next().is_some() {
+            self.leave_open("it goes on from a mean, which may be rounded");
+        }
+    }
+}
+
+fn is_mean(step: &Step) -> bool {
+    *step == Step::Plain(Plain::Mean)
+}
+
+fn has_plain_equality(object: &Object) -> bool {
+    match object {
+        Object::Scalar(_) | Object::Element(_) | Object::Id(_) => true,
+        // A path equals another by its labels too, and a property of an edge by its value alone.
+        Object::Property(..) | Object::List { .. } => false,
+        Object::Map(entries) => entries.iter().all(|(_, value)| has_plain_equality(value)),
+    }
+}
+
+fn outcome(test: Test, value: &Object, operands: &[Object]) -> Option<bool> {
+    let order = |at: usize| compare(value.scalar()?, operands[at].scalar()?);
+    Some(match test {
+        Test::Eq | Test::Within => {
+            let found: Option<Vec<_>> = operands.iter().map(|it| equals(value, it)).collect();
+            found?.contains(&true)
+        }
+        Test::Lt => order(0)?.is_lt(),
+        Test::Lte => order(0)?.is_le(),
+        Test::Gt => order(0)?.is_gt(),
+        Test::Gte => order(0)?.is_ge(),
+        Test::Between => order(0)?.is_ge() & order(1)?.is_lt(),
+        Test::Inside => order(0)?.is_gt() & order(1)?.is_lt(),
+        Test::Outside => order(0)?.is_lt() | order(1)?.is_gt(),
+        _ => text::matches(test, value.scalar()?.text()?, operands[0].scalar()?.text()?)?,
+    })
+}

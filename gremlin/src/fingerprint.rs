@@ -1,0 +1,163 @@
+//! What a script or a database is made of, with names and values masked.
+//!
+//! A reduced case holds only what its fault needs, so its traits identify the fault. They are
+//! coarse where one fault shows in several ways: all tests of order are one trait, and so are all
+//! the ways to say "not this value".
+
+use gdbfuzz_case::Traits;
+
+use crate::ast::*;
+use crate::{Feature, Graph, Scalar, features_of, features_of_index};
+
+pub fn traits_of_script(script: &Script) -> Traits {
+    let mut traits = Traits::default();
+    traits.features.extend(features_of(script).iter().map(Feature::to_string));
+    script.scalars().iter().for_each(|value| add_value(&mut traits, value));
+    if script.lines.contains(&Line::Rollback) {
+        outline(&mut traits, "an open transaction");
+    }
+    // A line that only fetches an id is a means, and so is a write that sets up a read.
+    let subjects = script.answer().map_or_else(|| script.runs().collect(), |run| vec![run]);
+    for run in subjects {
+        for (at, step) in all_steps(&run.steps).into_iter().enumerate() {
+            add_step(&mut traits, step, at);
+            step.predicate().iter().for_each(|test| add_predicate(&mut traits, test, false));
+        }
+        if !run.without.is_empty() {
+            tell(&mut traits, "withoutStrategies()");
+        }
+    }
+    for change in script.changes() {
+        match change {
+            Change::Index(index) => traits.extend(traits_of_index(index)),
+            Change::Update(_, Action::DisableIndex) => outline(&mut traits, "a disabled index"),
+            Change::Update(_, action) => note(&mut traits, &action.to_string()),
+            Change::Label(..) | Change::Key(..) => {}
+        }
+    }
+    traits
+}
+
+pub fn traits_of_graph(graph: &Graph) -> Traits {
+    let mut traits = Traits::default();
+    for element in graph.elements.values() {
+        element.properties.values().for_each(|value| add_value(&mut traits, value));
+        if element.ends.is_some_and(|(from, to)| from == to) {
+            note(&mut traits, "loop");
+        }
+    }
+    traits
+}
+
+fn traits_of_index(index: &Index) -> Traits {
+    let mut traits = Traits::default();
+    traits.features.extend(features_of_index(index).map(|it| it.to_string()));
+    outline(
+        &mut traits,
+        if index.backend.is_some() { "a mixed index" } else { "a composite index" },
+    );
+    if index.keys.len() > 1 {
+        note(&mut traits, "several indexed keys");
+    }
+    if index.only.is_some() {
+        note(&mut traits, "an index on one label");
+    }
+    traits
+}
+
+fn tell(traits: &mut Traits, name: &str) {
+    traits.telling.insert(name.into());
+}
+
+fn outline(traits: &mut Traits, name: &str) {
+    tell(traits, name);
+    traits.outline.insert(name.into());
+}
+
+fn note(traits: &mut Traits, name: &str) {
+    traits.incidental.insert(name.into());
+}
+
+fn add_step(traits: &mut Traits, step: &Step, at: usize) {
+    use Plain::*;
+    match step {
+        Step::Scan(_, ids) if !ids.is_empty() => tell(traits, "ids"),
+        Step::Has(Key::Id, _) => tell(traits, "ids"),
+        Step::Scan(..) if at > 0 => tell(traits, "a second V()"),
+        Step::Scan(..) | Step::Inject(_) | Step::Constant(_) | Step::As(_) => {}
+        Step::Has(Key::Label, _) | Step::Plain(Label) => note(traits, "label"),
+        Step::Has(..) | Step::HasKey(_) => note(traits, "has()"),
+        Step::HasNot(_) => note(traits, "hasNot()"),
+        Step::Is(_) => note(traits, "is()"),
+        Step::Values(_) | Step::Properties(_) | Step::Plain(ValueMap | Id) => {
+            note(traits, "property")
+        }
+        Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => note(traits, "a hop"),
+        Step::Plain(Identity) => {}
+        Step::Plain(Min | Max) => outline(traits, "min() or max()"),
+        Step::Plain(Sum | Mean) => outline(traits, "sum() or mean()"),
+        Step::Plain(SimplePath | CyclicPath) => tell(traits, "simplePath()"),
+        Step::Plain(plain) => outline(traits, &format!("{plain}()")),
+        Step::Nested(Nested::Where | Nested::Filter | Nested::And, _) => note(traits, "where()"),
+        Step::Nested(nested, _) => outline(traits, &format!("{nested}()")),
+        Step::WhereLabels(..) => outline(traits, "select()"),
+        Step::Modulated(modulated, ..) => outline(traits, &format!("{modulated}()")),
+        Step::Range(..) | Step::Tail(_) => outline(traits, "a range"),
+        Step::Repeat(_) => outline(traits, "repeat()"),
+        Step::AddVertex(_) => outline(traits, "addV()"),
+        Step::AddEdge { .. } => outline(traits, "addE()"),
+        Step::Property(..) => outline(traits, "property()"),
+    }
+}
+
+fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
+    let (test, operands) = match predicate {
+        Predicate::Test(test, operands) => (*test, operands),
+        Predicate::Not(inner) => return add_predicate(traits, inner, !is_negated),
+        Predicate::And(left, right) | Predicate::Or(left, right) => {
+            let is_either = matches!(predicate, Predicate::Or(..)) != is_negated;
+            tell(traits, if is_either { "P.or()" } else { "P.and()" });
+            return [left, right].iter().for_each(|it| add_predicate(traits, it, is_negated));
+        }
+    };
+    let is_negated = is_negated != test.denied().is_some();
+    match test.denied().unwrap_or(test) {
+        Test::Within if operands.is_empty() => tell(traits, "an empty list"),
+        Test::Eq | Test::Within if is_negated => tell(traits, "neq() or without()"),
+        Test::Eq => note(traits, "equality"),
+        Test::Within => tell(traits, "within()"),
+        Test::Containing | Test::StartingWith | Test::EndingWith | Test::Regex => {
+            tell(traits, "TextP")
+        }
+        test if test >= Test::TextContains => tell(traits, "full-text search"),
+        test if test.is_on_text() => tell(traits, "string search"),
+        _ => tell(traits, "lt() or gt()"),
+    }
+}
+
+fn add_value(traits: &mut Traits, value: &Scalar) {
+    let mut at_edge = |name: &str| {
+        tell(traits, name);
+        traits.features.insert(Feature::EdgeValues.to_string());
+    };
+    let is_limit = |number: i64| {
+        let limits = value.type_of().and_then(|of| of.limits());
+        limits.is_some_and(|(least, greatest)| number <= least + 1 || number >= greatest - 1)
+    };
+    match (value, value.integer(), value.float()) {
+        (_, Some(number), _) if is_limit(number) || i32::try_from(number).is_err() => {
+            at_edge("a large number")
+        }
+        (_, Some(number), _) if number < 0 => note(traits, "negative number"),
+        (.., Some(number)) if !number.is_finite() => at_edge("infinity"),
+        (.., Some(_)) => tell(traits, "a float"),
+        (Scalar::String(text), ..) if text.trim().is_empty() => at_edge("an empty string"),
+        (Scalar::String(text), ..) if !text.is_ascii() => at_edge("non-ASCII text"),
+        (Scalar::String(_), ..) => note(traits, "string"),
+        (Scalar::Boolean(_), ..) => tell(traits, "a Boolean"),
+        (Scalar::Character(_), ..) => tell(traits, "a Character"),
+        (Scalar::Date(_), ..) => tell(traits, "a Date"),
+        (Scalar::Uuid(_), ..) => tell(traits, "a UUID"),
+        _ => {}
+    }
+}

@@ -1,0 +1,124 @@
+//! From statements to the lines of a script.
+
+use itertools::Itertools;
+
+use super::manage::Management;
+use super::step::{end, property, steps};
+use super::syntax::{Link, Statement, Term};
+use super::{Parsed, outside};
+use crate::ast::*;
+use crate::print::MANAGEMENT;
+
+pub fn script(statements: Vec<Statement>) -> Parsed<Script> {
+    let mut lines = Vec::new();
+    let mut open: Option<Management> = None;
+    for Statement { variable, term } in statements {
+        let calls: Vec<_> = term.links().iter().map(Link::call).collect();
+        match (calls.as_slice(), &mut open, variable) {
+            (_, Some(management), variable) => {
+                if let Some(changes) = management.take(variable, &term)? {
+                    lines.push(Line::Manage(changes));
+                    open = None;
+                }
+            }
+            ([("graph", []), ("openManagement", [])], _, Some(name)) => {
+                open = Some(Management::new(name))
+            }
+            ([("graph", []), ("traversal", [])], _, Some(name)) if name == "g" => {}
+            (.., Some(name)) if name == "g" || name == "graph" => {
+                return outside(format!("a new value for {name}"));
+            }
+            (.., variable) => lines.push(line(variable, &term)?),
+        }
+    }
+    let script = Script { lines };
+    let takes_name = script.runs().any(|run| run.variable.as_deref() == Some(MANAGEMENT));
+    if open.is_some() {
+        outside("a management transaction that does not end")
+    } else if takes_name && script.changes().next().is_some() {
+        outside(format!("a variable {MANAGEMENT} beside a management transaction"))
+    } else if script.lines.is_empty() {
+        outside("a script that does nothing")
+    } else {
+        Ok(script)
+    }
+}
+
+fn line(variable: Option<String>, term: &Term) -> Parsed<Line> {
+    let links = term.links();
+    let calls: Vec<_> = links.iter().map(Link::call).collect();
+    let made = |steps: Option<Traversal>| match steps {
+        Some(steps) => {
+            let (variable, ending) = (variable.clone(), Some(Ending::Next));
+            Ok(Line::Run(Run { variable, steps, ending, ..Run::default() }))
+        }
+        None => links[1].unknown(),
+    };
+    match calls.as_slice() {
+        [("g" | "graph", []), ("tx", []), ("commit", [])] => Ok(Line::Commit),
+        [("g" | "graph", []), ("tx", []), ("rollback", [])] => Ok(Line::Rollback),
+        [("g", []), _, ..] => run(variable, &links[1..]),
+        [("graph", []), ("traversal", []), _, ..] => run(variable, &links[2..]),
+        [("graph", []), ("addVertex", terms)] => made(new_vertex(terms)),
+        [(from, []), ("addEdge", [label, to, rest @ ..])] => {
+            let (from, to) = (Some(End::Variable(from.to_string())), Some(end(to)?));
+            let edge = label.text().map(|label| Step::AddEdge { label: label.into(), from, to });
+            made(edge.and_then(|edge| with_properties(edge, rest)))
+        }
+        [.., ("awaitGraphIndexStatus", [_, index]), ("call", [])] => {
+            wait(index, Some("REGISTERED"))
+        }
+        [.., ("awaitGraphIndexStatus", [_, index]), ("status", [status]), ("call", [])] => {
+            wait(index, status.symbol())
+        }
+        _ => match (term.variable(), links.last()) {
+            (Some(name), _) if variable.is_none() => Ok(Line::Variable(name.into())),
+            (_, Some(last)) => last.unknown(),
+            (_, None) => outside("a value by itself"),
+        },
+    }
+}
+
+fn run(variable: Option<String>, mut links: &[Link]) -> Parsed<Line> {
+    let mut run = Run { variable, ..Run::default() };
+    if let [first, rest @ ..] = links
+        && let ("withoutStrategies", classes) = first.call()
+    {
+        if !classes.iter().all(|class| class.symbol().is_some()) {
+            return first.unknown();
+        }
+        let name = |class: &Term| class.links().iter().map(|link| &link.name).join(".");
+        (run.without, links) = (classes.iter().map(name).collect(), rest);
+    }
+    if let [rest @ .., last] = links
+        && let (Ok(ending), Some([])) = (last.name.parse(), last.arguments.as_deref())
+    {
+        (run.ending, links) = (Some(ending), rest);
+    }
+    run.steps = steps(links)?;
+    if run.steps.is_empty() { outside("a traversal without steps") } else { Ok(Line::Run(run)) }
+}
+
+/// `graph.addVertex('A')`, or with keys and values in turn, of which the first may be `T.label`.
+fn new_vertex(terms: &[Term]) -> Option<Traversal> {
+    let (label, rest) = match terms {
+        [label] => (Some(label.text()?), &[][..]),
+        [key, label, rest @ ..] if key.symbol() == Some("label") => (Some(label.text()?), rest),
+        rest => (None, rest),
+    };
+    with_properties(Step::AddVertex(label.map(String::from)), rest)
+}
+
+fn with_properties(first: Step, terms: &[Term]) -> Option<Traversal> {
+    let properties = terms.chunks(2).map(|pair| property(&pair[0], pair.get(1)?));
+    [Some(first)].into_iter().chain(properties).collect()
+}
+
+fn wait(index: &Term, status: Option<&str>) -> Parsed<Line> {
+    match (index.text(), status) {
+        (Some(index), Some(status)) => {
+            Ok(Line::Await { index: index.into(), status: status.into() })
+        }
+        _ => outside("this wait for an index"),
+    }
+}

@@ -1,0 +1,232 @@
+//! The part of Groovy that Gremlin is written in: assignments, literals, lists and chains of calls.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use gdbfuzz_graph::notation::Quoted;
+use logos::Logos;
+
+use super::{MAX_NESTING, ParseError, Parsed, literal, outside};
+use crate::Scalar;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    Literal(Scalar),
+    List(Vec<Term>),
+    /// `a.b(c).d`, never empty.
+    Chain(Vec<Link>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub name: String,
+    /// `None` without parentheses.
+    pub arguments: Option<Vec<Term>>,
+}
+
+pub struct Statement {
+    pub variable: Option<String>,
+    pub term: Term,
+}
+
+impl Term {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Term::Literal(value) => value.text(),
+            _ => None,
+        }
+    }
+
+    pub fn links(&self) -> &[Link] {
+        match self {
+            Term::Chain(links) => links,
+            _ => &[],
+        }
+    }
+
+    /// The last name of a constant or a class, such as `desc` of `Order.desc`, without `.class`.
+    pub fn symbol(&self) -> Option<&str> {
+        let links = self.links();
+        let last = links.iter().rfind(|link| link.name != "class")?;
+        links.iter().all(|link| link.arguments.is_none()).then_some(&last.name)
+    }
+
+    pub fn variable(&self) -> Option<&str> {
+        self.symbol().filter(|_| self.links().len() == 1)
+    }
+}
+
+impl Link {
+    /// Its name and arguments, for matching on.
+    pub fn call(&self) -> (&str, &[Term]) {
+        (&self.name, self.arguments.as_deref().unwrap_or_default())
+    }
+
+    pub fn unknown<T>(&self) -> Parsed<T> {
+        outside(match self.arguments.as_deref() {
+            None => self.name.clone(),
+            Some([]) => format!("{}()", self.name),
+            Some(_) => format!("{}() with these arguments", self.name),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Logos)]
+#[logos(skip r"[ \t\r\f\u{feff}]+|//[^\n]*|/\*([^*]|\*+[^*/])*\*+/")]
+enum Token {
+    #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
+    Word,
+    #[regex(r"-?[0-9][0-9_]*(\.[0-9]+)?([eE][+-]?[0-9]+)?[a-zA-Z]?")]
+    Number,
+    #[regex(r#"'([^'\\\n]|\\.)*'|"([^"\\\n]|\\.)*""#)]
+    Text,
+    #[regex(r"[.,;=()\[\]]")]
+    Mark,
+    #[token("\n")]
+    LineEnd,
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<(Token, Range<usize>)>,
+    at: usize,
+    /// Variables that hold a literal. They are replaced by it.
+    constants: BTreeMap<String, Scalar>,
+}
+
+pub fn statements(text: &str) -> Parsed<Vec<Statement>> {
+    let mut parser = Parser { text, tokens: tokens(text)?, at: 0, constants: BTreeMap::new() };
+    let mut statements = Vec::new();
+    while parser.at < parser.tokens.len() {
+        if parser.eat(";") || parser.eat("\n") {
+            continue;
+        }
+        match parser.statement()? {
+            Statement { variable: Some(name), term: Term::Literal(value) } => {
+                parser.constants.insert(name, value);
+            }
+            statement => {
+                statement.variable.iter().for_each(|name| drop(parser.constants.remove(name)));
+                statements.push(statement);
+            }
+        }
+        if !matches!(parser.peek(0), "" | ";" | "\n") {
+            return parser.unexpected();
+        }
+    }
+    Ok(statements)
+}
+
+/// Without the line ends that a statement goes on past: in brackets, and beside a dot.
+fn tokens(text: &str) -> Parsed<Vec<(Token, Range<usize>)>> {
+    let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
+    let mut depth = 0usize;
+    for (token, span) in Token::lexer(text).spanned() {
+        let token = token.map_err(|()| unexpected(text, span.start))?;
+        let last = tokens.last().map_or("", |(_, span)| &text[span.clone()]);
+        match &text[span.clone()] {
+            "(" | "[" => depth += 1,
+            ")" | "]" => depth = depth.saturating_sub(1),
+            "\n" if depth > 0 || matches!(last, "." | "=" | "\n") => continue,
+            "." if last == "\n" => drop(tokens.pop()),
+            _ => {}
+        }
+        tokens.push((token, span));
+    }
+    Ok(tokens)
+}
+
+fn unexpected(text: &str, at: usize) -> ParseError {
+    let rest: String = text.get(at..).unwrap_or_default().chars().take(12).collect();
+    let found = if rest.is_empty() { "end".into() } else { Quoted(&rest).to_string() };
+    ParseError::Unexpected { found, at }
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> &'a str {
+        self.tokens.get(self.at + ahead).map_or("", |(_, span)| &self.text[span.clone()])
+    }
+
+    fn is(&self, ahead: usize, wanted: Token) -> bool {
+        self.tokens.get(self.at + ahead).is_some_and(|(token, _)| *token == wanted)
+    }
+
+    fn eat(&mut self, wanted: &str) -> bool {
+        let is_there = self.peek(0) == wanted;
+        self.at += usize::from(is_there);
+        is_there
+    }
+
+    fn take(&mut self, wanted: Token) -> Parsed<&'a str> {
+        if !self.is(0, wanted) {
+            return self.unexpected();
+        }
+        let text = self.peek(0);
+        self.at += 1;
+        Ok(text)
+    }
+
+    fn unexpected<T>(&self) -> Parsed<T> {
+        let at = self.tokens.get(self.at).map_or(self.text.len(), |(_, span)| span.start);
+        Err(unexpected(self.text, at))
+    }
+
+    fn statement(&mut self) -> Parsed<Statement> {
+        // `def`, or the name of a type.
+        self.at += usize::from(self.is(0, Token::Word) && self.peek(2) == "=");
+        let mut variable = None;
+        if self.peek(1) == "=" {
+            variable = Some(self.take(Token::Word)?.to_string());
+            self.at += 1;
+        }
+        Ok(Statement { variable, term: self.term(0)? })
+    }
+
+    fn term(&mut self, depth: usize) -> Parsed<Term> {
+        if depth > MAX_NESTING {
+            return Err(ParseError::TooDeep);
+        }
+        let term = if self.is(0, Token::Number) {
+            Term::Literal(literal::number(self.take(Token::Number)?)?)
+        } else if self.is(0, Token::Text) {
+            Term::Literal(literal::text(self.take(Token::Text)?)?)
+        } else if self.eat("[") {
+            Term::List(self.terms("]", depth)?)
+        } else if self.eat("(") {
+            let class = self.take(Token::Word)?;
+            if !self.eat(")") {
+                return self.unexpected();
+            }
+            literal::cast(class, &self.term(depth + 1)?)?
+        } else {
+            let is_new = self.eat("new");
+            self.chain(is_new, depth)?
+        };
+        if self.eat("as") { literal::cast(self.take(Token::Word)?, &term) } else { Ok(term) }
+    }
+
+    fn chain(&mut self, is_new: bool, depth: usize) -> Parsed<Term> {
+        let mut links = Vec::new();
+        while links.is_empty() || self.eat(".") {
+            let name = self.take(Token::Word)?.to_string();
+            let arguments = if self.eat("(") { Some(self.terms(")", depth)?) } else { None };
+            links.push(Link { name, arguments });
+        }
+        let value = literal::named(&links, is_new)?;
+        let chain = Term::Chain(links);
+        let constant = || self.constants.get(chain.variable()?).cloned();
+        let value = value.or_else(constant);
+        Ok(value.map_or(chain, Term::Literal))
+    }
+
+    fn terms(&mut self, closing: &str, depth: usize) -> Parsed<Vec<Term>> {
+        let mut terms = Vec::new();
+        while !self.eat(closing) {
+            if !terms.is_empty() && !self.eat(",") {
+                return self.unexpected();
+            }
+            terms.push(self.term(depth + 1)?);
+        }
+        Ok(terms)
+    }
+}

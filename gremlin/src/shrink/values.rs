@@ -1,0 +1,33 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Scalar, Type};
+
+/// Values of the same type that are plainer to read, the plainest first.
+pub fn simpler_values(value: &Scalar) -> Vec<Scalar> {
+    let mut ladder: Vec<Scalar> = match (value, value.type_of()) {
+        (Scalar::String(text), _) => {
+            let (half, count) = (text.chars().count() / 2, text.chars().count());
+            let parts = [(0, half), (half, count), (0, count.saturating_sub(1)), (1, count)];
+            let part = |(from, to)| String::from_iter(text.chars().take(to).skip(from));
+            let shorter = parts.map(part).into_iter().filter(|it| !it.is_empty() && it != &**text);
+            let plain = ["a", "b", "c", "ab", "cd"].map(String::from).into_iter();
+            plain.chain([text.to_lowercase()]).chain(shorter).map(|it| it.as_str().into()).collect()
+        }
+        (Scalar::Character(_), _) => ['a', 'b', 'c'].map(Scalar::Character).into(),
+        (Scalar::Date(_), _) => [0, 1, 2].map(Scalar::Date).into(),
+        (Scalar::Uuid(_), _) => [0, 1, 2].map(Scalar::Uuid).into(),
+        (Scalar::Boolean(_), _) => vec![Scalar::Boolean(false)],
+        (_, Some(of)) => [0, 1, 2, -1].into_iter().filter_map(|number| of.number(number)).collect(),
+        (_, None) => Vec::new(),
+    };
+    let plain = ladder.iter().take(5).position(|each| each == value);
+    ladder.truncate(plain.unwrap_or(ladder.len()));
+    ladder.retain(|each| each != value);
+    ladder
+}
+
+/// The values of one type as the integers from 1 on, in the same order.
+pub fn as_integers(values: &BTreeSet<Scalar>, of: Type) -> BTreeMap<Scalar, Scalar> {
+    let of_type = values.iter().filter(|value| value.type_of() == Some(of));
+    of_type.cloned().zip((1..).map(Scalar::Integer)).collect()
+}
