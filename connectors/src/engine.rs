@@ -4,10 +4,22 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 
-use crate::{AnyDialect, Error, Server, Target, falkordb, grafeo, model, neo4j};
+use crate::{
+    AnyDialect, Error, Server, Target, bolt, driver, falkordb, grafeo, kuzu, model, neo4j,
+};
 
-pub(crate) static ENGINES: &[&dyn Engine] =
-    &[&grafeo::Grafeo, &neo4j::Neo4j, &falkordb::FalkorDb, &falkordb::Redis, &model::Model];
+pub(crate) static ENGINES: &[&dyn Engine] = &[
+    &grafeo::Grafeo,
+    &neo4j::Neo4j,
+    &falkordb::FalkorDb,
+    &falkordb::Redis,
+    &kuzu::Wheel::Kuzu,
+    &kuzu::Wheel::Ladybug,
+    &bolt::BoltServer::Memgraph,
+    &bolt::BoltServer::Any,
+    &driver::Driver,
+    &model::Model,
+];
 
 /// Where an engine runs, which decides the flags that apply to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +27,8 @@ pub(crate) enum Hosting {
     BuiltIn,
     /// A server that gdbfuzz can install, and that a user can build, launch or run.
     Installable,
+    /// A library that gdbfuzz can install and a user can build. It runs behind a driver.
+    Library,
     /// A server that only the user can launch or run.
     External,
 }
@@ -28,6 +42,11 @@ pub(crate) trait Engine: Sync {
 
     /// What may follow `@`, oldest first.
     fn versions(&self) -> Vec<String>;
+
+    /// Whether it can be installed in a version that `versions` does not list.
+    fn takes_unlisted_version(&self, _version: &str) -> bool {
+        false
+    }
 
     fn default_version(&self) -> Option<String> {
         self.versions().pop()

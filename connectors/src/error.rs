@@ -13,6 +13,8 @@ pub enum Error {
     Install { what: String, why: String },
     #[error("the server did not start: {0}")]
     Start(String),
+    #[error("the driver did not start: {0}")]
+    Driver(String),
     #[error("could not use the server at {address}: {why}")]
     Connect { address: String, why: String },
     #[error("the server at {address} did not come back within {waited:?}: {why}")]

@@ -4,12 +4,16 @@
 //! [`Connection`]s. Each engine is one folder and one line in the registry.
 
 mod any_dialect;
+mod bolt;
 mod cache;
 mod dialects;
+mod driver;
 mod engine;
 mod error;
 mod falkordb;
 mod grafeo;
+mod housekeeping;
+mod kuzu;
 mod model;
 mod neo4j;
 mod network;
@@ -19,6 +23,7 @@ mod settings;
 mod target;
 
 pub use any_dialect::AnyDialect;
+pub use dialects::read_dialect_file;
 pub use engine::{built_in_dialects, engine_names};
 pub use error::Error;
 pub use grafeo::serve_if_child;

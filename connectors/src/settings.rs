@@ -2,8 +2,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Error;
 use crate::engine::{Engine, Hosting};
+use crate::{AnyDialect, Error};
 
 /// How to reach or start an engine. Only the command line fills this in, never a case file.
 #[derive(Clone)]
@@ -22,6 +22,10 @@ pub struct Settings {
     pub launch: Option<String>,
     /// A shell command that revives the server at `url`.
     pub restart: Option<String>,
+    /// A shell command that speaks the driver protocol, in place of the engine's own connector.
+    pub driver: Option<String>,
+    /// From the user's file, in place of the engine's own.
+    pub dialect: Option<AnyDialect>,
     pub engine_options: Vec<(String, String)>,
     /// In bytes. `None` lifts the cap, as a sanitizer build needs.
     pub memory_cap: Option<u64>,
@@ -42,6 +46,8 @@ impl Default for Settings {
             wipe: false,
             launch: None,
             restart: None,
+            driver: None,
+            dialect: None,
             engine_options: Vec::new(),
             memory_cap: Some(2 << 30),
             server_wait: Duration::from_secs(180),
@@ -62,16 +68,54 @@ impl Settings {
         }
     }
 
-    pub(crate) fn is_external(&self) -> bool {
+    /// Whether the user, and not gdbfuzz, chooses the program that answers.
+    pub fn is_external(&self) -> bool {
+        self.is_server() || self.driver.is_some()
+    }
+
+    fn is_server(&self) -> bool {
         self.url.is_some() || self.launch.is_some()
+    }
+
+    /// The engine that needs no naming, since a driver or a dialect file stands for it.
+    pub fn implied_engine(&self) -> Option<&'static str> {
+        if self.driver.is_some() {
+            return Some("driver");
+        }
+        let dialect = self.dialect.as_ref().filter(|_| self.is_server())?;
+        let is_redis = |url: &String| url.trim().to_lowercase().starts_with("redis");
+        Some(match dialect.cypher() {
+            Some(_)
+                if self.url.as_ref().is_some_and(|url| is_redis(url) && url.contains("://")) =>
+            {
+                "redis"
+            }
+            Some(_) => "bolt",
+            None => "gremlin",
+        })
     }
 
     /// Refuses a flag that would otherwise be ignored.
     pub(crate) fn check(&self, engine: &dyn Engine) -> Result<(), Error> {
         let name = engine.name();
-        let is_users = self.is_external() || engine.hosting() == Hosting::External;
+        let is_driven = self.driver.is_some();
+        let is_users = self.is_server() || (engine.hosting() == Hosting::External && !is_driven);
+        let is_cypher = |dialect: &AnyDialect| dialect.cypher().is_some();
+        let mistakes_language = self.dialect.as_ref().is_some_and(|own| {
+            !is_driven && name != "model" && is_cypher(own) != is_cypher(&engine.dialect(None))
+        });
         let has_options = !self.engine_options.is_empty();
-        let mistake = if engine.hosting() == Hosting::BuiltIn && (is_users || has_options) {
+        let mistake = if is_driven && self.is_server() {
+            "--driver takes no --url or --launch: the driver reaches its engine itself".into()
+        } else if self.driver.as_ref().is_some_and(|command| command.trim().is_empty()) {
+            "--driver needs a command".into()
+        } else if mistakes_language {
+            format!("{name} does not speak the language of the dialect file")
+        } else if engine.hosting() == Hosting::Library && is_users {
+            format!(
+                "{name} is a library, and takes no --url or --launch: name your own build as {name}@./venv"
+            )
+        } else if engine.hosting() == Hosting::BuiltIn && !is_driven && (is_users || has_options) {
             format!(
                 "{name} is built in, and takes no --url, --launch or --engine-option: \
                  name a server with -db"

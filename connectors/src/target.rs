@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::engine::{ENGINES, Engine, Hosting};
-use crate::{AnyDialect, Error, Server, Settings, cache, engine_names};
+use crate::{AnyDialect, Error, Server, Settings, cache, driver, engine_names};
 
-/// Stands for the version in the header of a case recorded with `--url` or `--launch`.
+/// Stands for the version in the header of a case recorded with `--url`, `--launch` or `--driver`.
 const EXTERNAL: &str = "external";
 
 /// Displays as the `-db` text that names it, fit for a case file's header.
@@ -22,7 +22,7 @@ pub(crate) enum Build {
     Version(String),
     /// An absolute path.
     Local(PathBuf),
-    /// Whatever `--url` reaches or `--launch` starts. A version that the user named picks the
+    /// Whatever `--url` reaches, or `--launch` or `--driver` starts. A version that the user named picks the
     /// dialect, in place of the one that the server reports.
     External(Option<String>),
     /// The engine has no versions to choose from.
@@ -65,11 +65,14 @@ impl Target {
         let target = Target::parse(text, settings)?;
         let harmful = recorded.iter().find(|(key, _)| !target.engine.is_harmless_option(key));
         match (&target.build, harmful) {
+            // Only a driver takes options, and only its own.
+            (Build::External(_), _)
+                if target.settings.driver.is_some() && text.ends_with(EXTERNAL) =>
+            {
+                recorded.first().map_or(Ok(target), |(key, _)| usage(untrusted_option(key)))
+            }
             (Build::External(_), _) => Ok(target),
-            (_, Some((key, _))) => usage(format!(
-                "the file sets the engine option {key:?}, which only the command line may set: \
-                 if you trust it, pass it with --engine-option"
-            )),
+            (_, Some((key, _))) => usage(untrusted_option(key)),
             (Build::Local(path), _) if !cache::is_trusted(path) => usage(format!(
                 "the file names a local build that gdbfuzz has not run before: \
                  if you trust it, pass -db {:?}",
@@ -89,6 +92,17 @@ impl Target {
 
     /// The dialect as far as it is known with no engine running. Prefer [`Server::dialect`].
     pub fn dialect(&self) -> AnyDialect {
+        self.dialect_for(None)
+    }
+
+    /// A file or a version that the user named counts before the version that the engine reports.
+    pub(crate) fn dialect_for(&self, reported: Option<&str>) -> AnyDialect {
+        let built_in = || self.engine.dialect(self.version().or(reported));
+        self.settings.dialect.clone().unwrap_or_else(built_in)
+    }
+
+    /// The dialect that it would have without the user's file.
+    pub fn built_in_dialect(&self) -> AnyDialect {
         self.engine.dialect(self.version())
     }
 
@@ -110,9 +124,17 @@ impl Target {
         let at = |version| Target {
             engine: self.engine,
             build: Build::Version(version),
-            settings: self.settings.for_another_build(),
+            settings: Settings {
+                dialect: self.settings.dialect.clone(),
+                ..self.settings.for_another_build()
+            },
         };
-        self.engine.versions().into_iter().map(at).collect()
+        self.engine
+            .versions()
+            .into_iter()
+            .filter(|_| self.settings.driver.is_none())
+            .map(at)
+            .collect()
     }
 
     /// Returns where the build now is, or `None` if there is nothing to install.
@@ -126,7 +148,8 @@ impl Target {
 
     /// Installs the build if need be, starts or reaches it, and waits until it answers.
     pub async fn start(&self) -> Result<Box<dyn Server>, Error> {
-        let server = self.engine.start(self).await?;
+        let engine = if self.settings.driver.is_some() { &driver::Driver } else { self.engine };
+        let server = engine.start(self).await?;
         if let Build::Local(path) = &self.build
             && let Err(error) = cache::trust(path)
         {
@@ -134,6 +157,13 @@ impl Target {
         }
         Ok(server)
     }
+}
+
+fn untrusted_option(key: &str) -> String {
+    format!(
+        "the file sets the engine option {key:?}, which only the command line may set: \
+         if you trust it, pass it with --engine-option"
+    )
 }
 
 fn parse_build(
@@ -144,9 +174,12 @@ fn parse_build(
     let name = engine.name();
     let versions = engine.versions();
     let version = text.and_then(|text| versions.iter().find(|v| v.eq_ignore_ascii_case(text)));
+    let unlisted = text.filter(|text| engine.takes_unlisted_version(text)).map(String::from);
+    let version = version.or(unlisted.as_ref());
     let is_external = settings.is_external() || engine.hosting() == Hosting::External;
     let is_path = |text: &str| {
-        engine.hosting() == Hosting::Installable && (text.contains('/') || Path::new(text).exists())
+        matches!(engine.hosting(), Hosting::Installable | Hosting::Library)
+            && (text.contains('/') || Path::new(text).exists())
     };
     match (text, version) {
         (_, Some(version)) if is_external => Ok(Build::External(Some(version.clone()))),
@@ -154,8 +187,8 @@ fn parse_build(
         (None | Some(EXTERNAL), _) if settings.is_external() => Ok(Build::External(None)),
         (None, _) => Ok(engine.default_version().map_or(Build::Only, Build::Version)),
         (Some(EXTERNAL), _) => usage(format!(
-            "{name}@{EXTERNAL} stands for a server that --url reached or --launch started: \
-             pass that flag again, or choose a build with -db"
+            "{name}@{EXTERNAL} stands for a server that --url reached, or that --launch or --driver \
+             started: pass that flag again, with any --dialect, or choose a build with -db"
         )),
         (Some(path), _) if is_path(path) && is_external => Ok(Build::External(None)),
         (Some(path), _) if is_path(path) => local_build(path),

@@ -7,13 +7,15 @@ use anyhow::Context;
 use bytesize::ByteSize;
 use clap::Args;
 use gdbfuzz_case::Header;
-use gdbfuzz_connectors::{Password, Settings, Target, engine_names};
+use gdbfuzz_connectors::{Password, Settings, Target, engine_names, read_dialect_file};
 
 use super::parse_time;
 use crate::exit::Usage;
 use crate::session::Targets;
 
 const EMBEDDED_ENGINE: &str = "grafeo";
+/// A driver that is silent at its start has usually not flushed its output.
+const DRIVER_WAIT: Duration = Duration::from_secs(30);
 const PASSWORD_VARIABLE: &str = "GDBFUZZ_PASSWORD";
 
 #[derive(Args)]
@@ -21,6 +23,12 @@ const PASSWORD_VARIABLE: &str = "GDBFUZZ_PASSWORD";
 pub struct TargetArgs {
     #[arg(long, alias = "db", value_name = "DB", help = database_help())]
     pub database: Option<String>,
+    /// A shell command that serves any engine through the driver protocol
+    #[arg(long, value_name = "COMMAND")]
+    driver: Option<String>,
+    /// A file that describes the engine, as changes to a built-in dialect
+    #[arg(long, value_name = "FILE")]
+    dialect: Option<PathBuf>,
     /// A second engine or version, for the differential oracle
     #[arg(long, value_name = "DB")]
     against: Option<String>,
@@ -44,7 +52,8 @@ pub struct EngineArgs {
     /// The memory that an engine which gdbfuzz starts may use, or `none` [default: 2GiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory_cap)]
     memory_cap: Option<MemoryCap>,
-    /// How long a server may take to start, or the one at --url to come back [default: 3m]
+    /// How long a server may take to start, or the one at --url to come back [default: 3m, and
+    /// 30s for a driver]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     server_wait: Option<Duration>,
     /// A shell command that runs your build in the foreground, with {port} and {dir} filled in
@@ -84,20 +93,42 @@ impl TargetArgs {
         let Settings { memory_cap, server_wait, .. } = settings;
         let second = Settings { memory_cap, server_wait, ..Settings::default() };
         settings.engine_options = self.engine_options.clone();
-        let main = match (&self.database, &header.engine) {
-            (Some(text), _) => Target::parse(text, settings)?,
-            (None, Some(text)) => Target::from_header(text, &header.engine_options, settings)?,
-            (None, None) if settings.url.is_some() || settings.launch.is_some() => {
-                return Err(Usage("say with -db which engine the server is".into()).into());
-            }
-            (None, None) => Target::parse(EMBEDDED_ENGINE, settings)?,
-        };
+        let main = self.main_target(header, self.described(settings)?)?;
         let against = match (&self.against, &header.against) {
             (Some(text), _) => Some(Target::parse(text, second)?),
             (None, Some(text)) => Some(Target::from_header(text, &[], second)?),
             (None, None) => None,
         };
         Ok(Targets { main, against })
+    }
+
+    /// Adds the user's driver and dialect.
+    pub fn described(&self, settings: Settings) -> anyhow::Result<Settings> {
+        let dialect = self.dialect.as_deref().map(read_dialect_file).transpose()?;
+        Ok(Settings { driver: self.driver.clone(), dialect, ..settings })
+    }
+
+    fn main_target(&self, header: &Header, settings: Settings) -> anyhow::Result<Target> {
+        let implied = settings.implied_engine();
+        // With a dialect of its own, the user's engine is not the one that a case was recorded on.
+        let recorded = header.engine.as_deref().filter(|text| {
+            settings.dialect.is_none() || implied.is_none_or(|name| text.starts_with(name))
+        });
+        let mistake = |text: &str| Err(Usage(text.into()).into());
+        match (&self.database, recorded, implied) {
+            (Some(text), ..) => Ok(Target::parse(text, settings)?),
+            (None, Some(text), _) => {
+                Ok(Target::from_header(text, &header.engine_options, settings)?)
+            }
+            (None, None, Some(name)) => Ok(Target::parse(name, settings)?),
+            _ if settings.is_external() => {
+                mistake("say with -db which engine the server is, or describe it with --dialect")
+            }
+            _ if settings.dialect.is_some() => mistake(
+                "say which engine the dialect describes, with --driver, --url or -db (-db model is the reference evaluator)",
+            ),
+            _ => Ok(Target::parse(EMBEDDED_ENGINE, settings)?),
+        }
     }
 }
 
@@ -114,7 +145,9 @@ impl EngineArgs {
 
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let defaults = Settings::default();
-        let server_wait = self.server_wait.unwrap_or(defaults.server_wait);
+        let usual_wait =
+            if self.target.driver.is_some() { DRIVER_WAIT } else { defaults.server_wait };
+        let server_wait = self.server_wait.unwrap_or(usual_wait);
         Ok(Settings {
             url: self.url.clone(),
             user: self.user.clone(),

@@ -78,10 +78,14 @@ pub fn run(args: &BisectArgs) -> anyhow::Result<Exit> {
 }
 
 fn builds(args: &BisectArgs, header: &Header) -> anyhow::Result<(Vec<Target>, Option<Target>)> {
-    let settings = args.engine.settings()?;
+    let settings = args.engine.target.described(args.engine.settings()?)?;
     ensure!(
         settings.url.is_none() && settings.launch.is_none(),
         Usage("bisect starts each version itself, so it takes neither --url nor --launch".into())
+    );
+    ensure!(
+        settings.driver.is_none() || args.versions.is_empty(),
+        Usage("a driver serves one version, so --driver takes no --versions".into())
     );
     // Only the engine's name matters here: the build that the case was recorded on may be gone.
     let engine =

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clap::Args;
-use gdbfuzz_connectors::{Settings, Target, built_in_dialects};
+use gdbfuzz_connectors::{Settings, Target, built_in_dialects, read_dialect_file};
 use gdbfuzz_oracles::{FeatureEntry, Tester};
 use gdbfuzz_replay::CancellationToken;
 use itertools::Itertools;
@@ -19,6 +19,9 @@ pub struct FeaturesArgs {
     /// Also spelt -db. Show only this engine's column
     #[arg(long, alias = "db", value_name = "DB")]
     database: Option<String>,
+    /// Show only the column of the dialect in this file
+    #[arg(long, value_name = "FILE", conflicts_with = "database")]
+    dialect: Option<std::path::PathBuf>,
     /// Print one JSON event a line
     #[arg(long)]
     json: bool,
@@ -27,9 +30,10 @@ pub struct FeaturesArgs {
 pub fn run(args: &FeaturesArgs) -> anyhow::Result<Exit> {
     let output =
         Output::new(&OutputArgs { json: args.json, verbose: false }, CancellationToken::new());
-    let dialects = match &args.database {
-        Some(text) => vec![Target::parse(text, Settings::default())?.dialect()],
-        None => built_in_dialects(),
+    let dialects = match (&args.database, &args.dialect) {
+        (_, Some(path)) => vec![read_dialect_file(path)?],
+        (Some(text), _) => vec![Target::parse(text, Settings::default())?.dialect()],
+        (None, None) => built_in_dialects(),
     };
     let testers: Vec<_> = dialects.into_iter().map(|it| tester(it, None)).try_collect()?;
     let languages = standard_testers().into_iter().map(|language| {

@@ -11,8 +11,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_graph::{Parameters, Table};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStdin, ChildStdout, Command};
+use tokio::process::Command;
 use tokio::sync::Mutex;
 
 pub use child::serve_if_child;
@@ -21,8 +20,8 @@ use child::{CHILD_ARGUMENT, Reply, Request};
 use crate::dialects::{Dialects, dialect_file};
 use crate::engine::{Engine, Hosting};
 use crate::error::IoContext;
-use crate::process::{Process, Scratch, Streams, cap_memory};
-use crate::server::{connection_lost, within};
+use crate::process::{Pipes, Process, Scratch, Streams, cap_memory};
+use crate::server::within;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 /// The version that Cargo.toml pins.
@@ -74,9 +73,9 @@ async fn spawn(settings: &Settings, scratch: &Scratch) -> Result<(Process, PipeC
     command.arg(CHILD_ARGUMENT).env("RUST_BACKTRACE", "1").current_dir(scratch.path());
     cap_memory(&mut command, settings.memory_cap);
     let mut process = Process::spawn(command, &scratch.path().join("child.log"), Streams::Piped)?;
-    let (requests, replies) = process.take_pipes().expect("both were asked for");
-    let pipes = Pipes { requests, replies: BufReader::new(replies), awaits_reply: false };
-    let mut connection = PipeConnection(Arc::new(Mutex::new(pipes)));
+    let pipes = Arc::new(Mutex::new(process.take_pipes().expect("both were asked for")));
+    let dialect = settings.dialect.clone().unwrap_or_else(|| DIALECTS.at(None));
+    let mut connection = PipeConnection { pipes, dialect };
     match connection.reset(settings.server_wait).await {
         Ok(()) => Ok((process, connection)),
         Err(failure) => Err(Error::Start(format!("{failure}\n{}", process.log_tail()))),
@@ -99,7 +98,7 @@ impl Server for Supervisor {
     }
 
     fn dialect(&self) -> AnyDialect {
-        DIALECTS.at(None)
+        self.connection.dialect.clone()
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
@@ -126,43 +125,23 @@ impl Server for Supervisor {
 }
 
 #[derive(Clone)]
-struct PipeConnection(Arc<Mutex<Pipes>>);
-
-struct Pipes {
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
-    /// Stays set after a timeout, when the next line would answer the wrong request.
-    awaits_reply: bool,
-}
-
-impl Pipes {
-    async fn exchange(&mut self, request: &Request) -> Result<Table, Failure> {
-        let refused = |error: serde_json::Error| {
-            Failure::new(FailureKind::Refused, format!("cannot pass on the values: {error}"))
-        };
-        let mut line = serde_json::to_string(request).map_err(refused)?;
-        if std::mem::replace(&mut self.awaits_reply, true) {
-            return Err(connection_lost("the engine never answered an earlier statement"));
-        }
-        line.push('\n');
-        self.requests.write_all(line.as_bytes()).await.map_err(connection_lost)?;
-        line.clear();
-        self.replies.read_line(&mut line).await.map_err(connection_lost)?;
-        if !line.ends_with('\n') {
-            return Err(connection_lost("the engine's process ended"));
-        }
-        self.awaits_reply = false;
-        match serde_json::from_str(&line).map_err(refused)? {
-            Reply::Rows { columns, rows } => Ok(Table { columns, rows }),
-            Reply::Error { code, message } => Err(DIALECTS.at(None).classify(&code, &message)),
-            Reply::NotRun(failure) => Err(failure),
-        }
-    }
+struct PipeConnection {
+    pipes: Arc<Mutex<Pipes>>,
+    dialect: AnyDialect,
 }
 
 impl PipeConnection {
     async fn send(&self, request: Request, timeout: Duration) -> Result<Table, Failure> {
-        within(timeout, self.0.lock().await.exchange(&request)).await
+        let refused = |error: serde_json::Error| {
+            Failure::new(FailureKind::Refused, format!("cannot pass on the values: {error}"))
+        };
+        let line = serde_json::to_vec(&request).map_err(refused)?;
+        let exchange = async { Ok(self.pipes.lock().await.exchange(line).await?) };
+        match serde_json::from_slice(&within(timeout, exchange).await?).map_err(refused)? {
+            Reply::Rows { columns, rows } => Ok(Table { columns, rows }),
+            Reply::Error { code, message } => Err(self.dialect.classify(&code, &message)),
+            Reply::NotRun(failure) => Err(failure),
+        }
     }
 }
 

@@ -11,14 +11,9 @@ use neo4rs::{BoltMap, BoltType, Graph, Query, Row, query};
 
 use super::columns::column_order;
 use super::values::{from_bolt, to_bolt};
+use crate::housekeeping;
 use crate::server::{connection_lost, within};
 use crate::{AnyDialect, Connection};
-
-/// The two lookup indexes are there from the start, and those of constraints go with them.
-pub(super) const INDEXES: &str = "SHOW INDEXES YIELD name, type, owningConstraint \
-    WHERE type <> 'LOOKUP' AND owningConstraint IS NULL RETURN name";
-pub(super) const CONSTRAINTS: &str = "SHOW CONSTRAINTS YIELD name RETURN name";
-const NOT_ONLINE: &str = "SHOW INDEXES YIELD state WHERE state <> 'ONLINE' RETURN state";
 
 /// Tells this run's transactions from everyone else's.
 pub(super) static MARK: LazyLock<String> =
@@ -63,23 +58,6 @@ impl BoltConnection {
             _ => connection_lost(error),
         }
     }
-
-    async fn strings(&self, text: &str, column: &str) -> Result<Vec<String>, Failure> {
-        Ok(self.rows(query(text)).await?.iter().flat_map(|row| row.get(column)).collect())
-    }
-
-    async fn drop_all(&self, kind: &str, listing: &str) -> Result<(), Failure> {
-        for name in self.strings(listing, "name").await? {
-            // Even inside backticks, `\u0060` stands for a backtick.
-            let name = name.replace('\\', r"\u005C").replace('`', "``");
-            self.rows(query(&format!("DROP {kind} `{name}` IF EXISTS"))).await?;
-        }
-        Ok(())
-    }
-
-    async fn delete_everything(&self) -> Result<(), Failure> {
-        self.rows(query("MATCH (n) DETACH DELETE n")).await.map(drop)
-    }
 }
 
 fn table(text: &str, rows: &[Row]) -> Result<Table, Failure> {
@@ -112,36 +90,22 @@ impl Connection for BoltConnection {
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
-        within(timeout, self.delete_everything()).await
+        let dialect = self.dialect.clone();
+        housekeeping::run(self, &housekeeping::of(&dialect).clear, timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        within(timeout, async {
-            self.drop_all("CONSTRAINT", CONSTRAINTS).await?;
-            self.drop_all("INDEX", INDEXES).await?;
-            self.delete_everything().await
-        })
-        .await
+        let dialect = self.dialect.clone();
+        housekeeping::reset(self, housekeeping::of(&dialect), timeout).await
     }
 
     async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
-        within(timeout, async {
-            loop {
-                let states = self.strings(NOT_ONLINE, "state").await?;
-                if states.is_empty() {
-                    return Ok(());
-                }
-                if states.iter().any(|state| state == "FAILED") {
-                    // This procedure gives the reason as its error.
-                    return self.rows(query("CALL db.awaitIndexes()")).await.map(drop);
-                }
-                tokio::time::sleep(Duration::from_millis(5)).await;
-            }
-        })
-        .await
+        let dialect = self.dialect.clone();
+        housekeeping::await_indexes(self, housekeeping::of(&dialect), timeout).await
     }
 
     async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {
-        within(timeout, self.rows(query("CALL db.clearQueryCaches()"))).await.map(drop)
+        let dialect = self.dialect.clone();
+        housekeeping::run(self, &housekeeping::of(&dialect).clear_plans, timeout).await
     }
 }

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 
 use install::RELEASES;
 use launch::Distribution;
-use protocol::Bolt;
+pub(crate) use protocol::{Bolt, Make};
 
 use crate::dialects::{Dialects, dialect_file};
 use crate::engine::{Engine, Hosting};
@@ -73,8 +73,9 @@ impl Engine for Neo4j {
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
+        let bolt = Bolt::for_target(Make::Neo4j, target)?;
         match &target.build {
-            Build::External(_) => return network::start_external(Box::new(Bolt), target).await,
+            Build::External(_) => return network::start_external(bolt, target).await,
             // Before the download, which would be in vain without it.
             Build::Version(version) => drop(java::for_neo4j(version)?),
             Build::Local(_) | Build::Only => {}
@@ -83,6 +84,6 @@ impl Engine for Neo4j {
             Distribution::open(target.install().await?.expect("a version or a path"))?;
         let settings = target.settings.clone();
         let launcher = move |port, home: &_| distribution.command(port, home, &settings);
-        network::launch(Box::new(Bolt), Box::new(launcher), target).await
+        network::launch(bolt, Box::new(launcher), target).await
     }
 }

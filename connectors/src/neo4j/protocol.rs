@@ -1,20 +1,77 @@
-//! Logs in to a Neo4j server, and asks what it is and what it holds.
+//! Logs in to a server that speaks Bolt, and asks what it is and what it holds.
 
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gdbfuzz_case::FailureKind;
+use gdbfuzz_graph::{Parameters, Table, Value};
+use itertools::Itertools;
 use neo4rs::{ConfigBuilder, Graph, Neo4jErrorKind, Query, Row, query};
 
 use super::DIALECTS;
-use super::connection::{BoltConnection, CONSTRAINTS, INDEXES, MARK, in_transaction};
-use crate::network::{Endpoint, Greeting, Protocol, Schemes, Unready};
+use super::connection::{BoltConnection, MARK, in_transaction};
+use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready};
 use crate::{AnyDialect, Connection};
+use crate::{Error, Target, housekeeping};
 
 /// The client's own read timeout must never come before a statement's deadline.
 const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
 const SETTLE_LIMIT: Duration = Duration::from_secs(8);
 
-pub(super) struct Bolt;
+pub(crate) struct Bolt {
+    make: Make,
+    /// Its housekeeping says what a reset would delete.
+    dialect: AnyDialect,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Make {
+    Neo4j,
+    /// Only its dialect says what it can be asked.
+    Other,
+}
+
+impl Bolt {
+    pub fn for_target(make: Make, target: &Target) -> Result<Box<dyn Protocol>, Error> {
+        let dialect = target.dialect();
+        let has_indexes = dialect.cypher().is_some_and(|dialect| !dialect.indexes.is_empty());
+        if has_indexes && housekeeping::of(&dialect).schema.is_empty() {
+            return Err(Error::Usage(format!(
+                "the dialect {} has `indexes`, so it needs `housekeeping.schema`, by which a reset drops them",
+                dialect.name()
+            )));
+        }
+        Ok(Box::new(Bolt { make, dialect }))
+    }
+
+    /// Outside a transaction, since some servers take `SHOW` only there.
+    async fn look_up(&self, endpoint: &Endpoint, text: &str) -> Result<Table, Unready> {
+        let mut connection = self.connect(endpoint, self.dialect.clone()).await?;
+        let answer = connection.execute(text, &Parameters::new(), false, CHORE_LIMIT).await;
+        answer.map_err(|failure| {
+            let why = format!("`{text}` failed: {}", failure.message);
+            match failure.kind {
+                FailureKind::ConnectionLost => Unready::Down(why),
+                FailureKind::Timeout => Unready::NotYet(why),
+                _ => Unready::Unusable(why),
+            }
+        })
+    }
+
+    async fn greet_other(&self, endpoint: &Endpoint) -> Result<Greeting, Unready> {
+        ask(&open(endpoint)?, query("RETURN 1 AS c")).await?;
+        let mut build = "a Bolt server".to_string();
+        if let Some(text) = &housekeeping::of(&self.dialect).version {
+            let plain = |value: &Value| match value {
+                Value::String(text) => text.escape_debug().to_string(),
+                other => other.to_string(),
+            };
+            let row = self.look_up(endpoint, text).await?.rows.into_iter().next();
+            build += &format!(" ({})", row.iter().flatten().map(plain).join(" "));
+        }
+        Ok(Greeting { build, dialect: self.dialect.clone(), instance: None })
+    }
+}
 
 #[async_trait]
 impl Protocol for Bolt {
@@ -27,6 +84,9 @@ impl Protocol for Bolt {
     }
 
     async fn greet(&self, endpoint: &Endpoint) -> Result<Greeting, Unready> {
+        if self.make == Make::Other {
+            return self.greet_other(endpoint).await;
+        }
         let components = "CALL dbms.components() YIELD name, versions, edition \
             WHERE name = 'Neo4j Kernel' RETURN versions[0] AS version, edition";
         let rows = ask(&open(endpoint)?, query(components)).await?;
@@ -50,11 +110,13 @@ impl Protocol for Bolt {
     }
 
     async fn data_at_risk(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
-        let graph = open(endpoint)?;
+        let schema = housekeeping::of(&self.dialect).schema.iter().rev();
+        let schema = schema.map(|listing| (listing.what.as_str(), listing.list.as_str()));
         let mut found = Vec::new();
-        let nodes = "MATCH (n) RETURN 1 LIMIT 1";
-        for (what, text) in [("data", nodes), ("indexes", INDEXES), ("constraints", CONSTRAINTS)] {
-            if !ask(&graph, query(text)).await?.is_empty() {
+        for (what, text) in
+            [("data", "MATCH (n) RETURN 1 AS c LIMIT 1")].into_iter().chain(schema).collect_vec()
+        {
+            if !self.look_up(endpoint, text).await?.rows.is_empty() {
                 found.push(what);
             }
         }
@@ -63,6 +125,9 @@ impl Protocol for Bolt {
 
     /// A transaction outlives its connection if it is planning, or deep in one operator.
     async fn settle(&self, endpoint: &Endpoint) -> bool {
+        if self.make == Make::Other {
+            return false;
+        }
         let work = async {
             let graph = open(endpoint)?;
             let ours = "SHOW TRANSACTIONS YIELD transactionId, metaData \

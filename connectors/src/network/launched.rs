@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{CHORE_LIMIT, Endpoint, Greeting, Launcher, Link, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
-use crate::process::{Process, Scratch, Streams, describe_exit};
+use crate::process::{Process, Scratch, Streams, describe_exit, memory_advice};
 use crate::target::Build;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
@@ -110,14 +110,7 @@ impl Recipe {
     }
 
     fn explain(&self, why: &str, log: &str) -> Error {
-        let is_short_of_memory = ["Sanitizer", "allocate", "Out Of Memory", "insufficient memory"]
-            .iter()
-            .any(|sign| log.contains(sign));
-        let advice = if is_short_of_memory && self.settings.memory_cap.is_some() {
-            " (a sanitizer build needs --memory-cap none)"
-        } else {
-            ""
-        };
+        let advice = memory_advice(log, self.settings.memory_cap);
         Error::Start(format!("{why}{advice}. Its log ends:\n{log}"))
     }
 }

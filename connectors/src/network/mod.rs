@@ -151,7 +151,11 @@ impl Link {
     }
 }
 
-/// A version that the user named picks the dialect.
+/// A file or a version that the user named picks the dialect.
 fn choose_dialect(target: &Target, greeting: &Greeting) -> AnyDialect {
-    if target.version().is_some() { target.dialect() } else { greeting.dialect.clone() }
+    if target.settings.dialect.is_some() || target.version().is_some() {
+        target.dialect()
+    } else {
+        greeting.dialect.clone()
+    }
 }

@@ -1,5 +1,6 @@
 //! Child processes that cannot outlive gdbfuzz.
 
+mod pipes;
 mod report;
 mod scratch;
 mod watchdog;
@@ -13,9 +14,10 @@ use std::time::Duration;
 
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, killpg};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
+pub(crate) use pipes::{PipeError, Pipes};
 pub(crate) use scratch::Scratch;
 use watchdog::Watchdog;
 
@@ -27,6 +29,8 @@ const EXIT_LAG: Duration = Duration::from_millis(500);
 /// Leak checkers need time at exit.
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(20);
 const LOG_READ_LIMIT: u64 = 4 << 20;
+/// A log may be kept in memory.
+const LOG_SIZE_LIMIT: u64 = 64 << 20;
 
 /// A process and all that it starts, killed when this is dropped or gdbfuzz dies.
 ///
@@ -63,12 +67,12 @@ impl Process {
         let program = Path::new(command.as_std().get_program()).display().to_string();
         let child = command.spawn().during(format!("run {program}"))?;
         tracing::debug!(program, pid = child.id(), "started a process");
-        let log = File::open(log).during(writing())?;
+        let log = File::options().read(true).write(true).open(log).during(writing())?;
         Ok(Process { child, group, log, partial_line: Vec::new() })
     }
 
-    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
-        self.child.stdin.take().zip(self.child.stdout.take())
+    pub fn take_pipes(&mut self) -> Option<Pipes> {
+        Some(Pipes::new(self.child.stdin.take()?, self.child.stdout.take()?))
     }
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
@@ -122,6 +126,13 @@ impl Process {
         let _ = timeout(SHUTDOWN_LIMIT, self.child.wait()).await;
     }
 
+    /// Empties the log if the process has flooded it.
+    pub fn trim_log(&self) {
+        if self.log.metadata().is_ok_and(|log| log.len() > LOG_SIZE_LIMIT) {
+            let _ = self.log.set_len(0).and_then(|()| (&self.log).rewind());
+        }
+    }
+
     /// The last lines of the log, for an error message.
     pub fn log_tail(&mut self) -> String {
         report::tail(&self.read_log())
@@ -144,6 +155,7 @@ impl Process {
         if let Err(error) = read() {
             tracing::warn!(%error, "could not read a server's log");
         }
+        self.trim_log();
         text
     }
 }
@@ -165,6 +177,16 @@ pub(crate) fn cap_memory(command: &mut Command, cap: Option<u64>) {
     };
     // SAFETY: between fork and exec the closure makes one system call and does not allocate.
     unsafe { command.pre_exec(limit) };
+}
+
+/// What to add to the message about a start that failed with this in its log.
+pub(crate) fn memory_advice(log: &str, cap: Option<u64>) -> &'static str {
+    let signs = ["Sanitizer", "allocate", "Out Of Memory", "insufficient memory", "Mmap for size"];
+    if cap.is_some() && signs.iter().any(|sign| log.contains(sign)) {
+        " (it may need more than --memory-cap; a sanitizer build needs --memory-cap none)"
+    } else {
+        ""
+    }
 }
 
 pub(crate) fn shell(script: &str) -> Command {

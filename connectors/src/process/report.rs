@@ -8,6 +8,7 @@ use regex::{Regex, RegexBuilder};
 use crate::Crash;
 
 const TAIL_LINES: usize = 25;
+const LINE_BYTES: usize = 2000;
 const REPORT_LINES: usize = 200;
 
 /// How each kind of report begins. The groups `what` and `detail` make its message, and `place`
@@ -89,7 +90,10 @@ pub(super) fn crash(log: &str, summary: String, outside: bool) -> Crash {
 }
 
 pub(super) fn tail(log: &str) -> String {
-    log.lines().tail(TAIL_LINES).join("\n")
+    log.lines()
+        .tail(TAIL_LINES)
+        .map(|line| &line[..line.floor_char_boundary(LINE_BYTES)])
+        .join("\n")
 }
 
 fn first_function(report: &str) -> Option<String> {

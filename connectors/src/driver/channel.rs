@@ -1,0 +1,110 @@
+//! A driver's process, and the exchange of requests and replies with it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use gdbfuzz_case::{Failure, FailureKind};
+use serde_json::Value as Json;
+use tokio::process::Command;
+use tokio::time::{sleep, timeout};
+
+use super::messages::{self, Breach, Envelope, Request};
+use crate::process::{PipeError, Pipes, Process, Streams};
+use crate::server::{connection_lost, within};
+use crate::{Crash, Error};
+
+const QUOTED_BYTES: usize = 400;
+/// How long a driver gets to exit by itself once its input has ended.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+pub(super) struct Channel {
+    pub process: Process,
+    /// Gone once the driver has broken the protocol, or has been told to stop.
+    pipes: Option<Pipes>,
+    requests: u64,
+    has_closed: bool,
+    breach: Option<Crash>,
+}
+
+impl Channel {
+    pub fn open(command: Command, log: &Path) -> Result<Channel, Error> {
+        let mut process = Process::spawn(command, log, Streams::Piped)?;
+        let pipes = process.take_pipes();
+        Ok(Channel { process, pipes, requests: 0, has_closed: false, breach: None })
+    }
+
+    /// Sends a request, and gives its reply to `read`. A breach of the protocol ends the driver,
+    /// since nothing that it says afterwards could be trusted.
+    pub async fn ask<T>(
+        &mut self,
+        request: Request<'_>,
+        connection: Option<u64>,
+        limit: Duration,
+        read: impl FnOnce(&Json) -> Result<T, Breach>,
+    ) -> Result<T, Failure> {
+        self.requests += 1;
+        let id = self.requests;
+        let line = serde_json::to_vec(&Envelope { id, request, connection })
+            .map_err(|cause| Failure::new(FailureKind::Refused, cause.to_string()))?;
+        let pipes = self.pipes.as_mut().ok_or_else(|| connection_lost("the driver has ended"))?;
+        let process = &self.process;
+        let exchange = async {
+            tokio::select! {
+                reply = pipes.exchange(line) => Ok(reply),
+                never = keep_log_short(process) => never,
+            }
+        };
+        let (breach, line) = match within(limit, exchange).await? {
+            Ok(line) => match messages::parse(&line, id).and_then(|reply| read(&reply)) {
+                Ok(answer) => return Ok(answer),
+                Err(breach) => (breach, line),
+            },
+            Err(error) => match (error.to_string(), error) {
+                (breach, PipeError::TooLong(line)) => (breach, line),
+                (_, error) => {
+                    self.has_closed |= matches!(error, PipeError::Closed);
+                    return Err(error.into());
+                }
+            },
+        };
+        let start = String::from_utf8_lossy(&line[..line.len().min(QUOTED_BYTES)]);
+        let evidence = format!("The line began: {:?}", start.trim_end_matches('\n'));
+        let crash = self.end(format!("the driver sent {breach}"), evidence).await;
+        Err(connection_lost(&self.breach.insert(crash).message))
+    }
+
+    async fn end(&mut self, message: String, evidence: String) -> Crash {
+        self.process.kill().await;
+        self.pipes = None;
+        let log = format!("{}\n{evidence}", self.process.log_tail()).trim().into();
+        Crash { message, function: None, log, outside: false }
+    }
+
+    pub async fn death(&mut self) -> Option<Crash> {
+        if self.breach.is_some() {
+            return self.breach.clone();
+        }
+        match self.process.death().await {
+            None if self.has_closed => {
+                Some(self.end("the driver closed its standard output".into(), String::new()).await)
+            }
+            death => death,
+        }
+    }
+
+    pub async fn stop(&mut self) -> Vec<Crash> {
+        if self.pipes.take().is_some_and(|pipes| pipes.is_idle()) {
+            let _ = timeout(FAREWELL, self.process.wait()).await;
+        } else {
+            self.process.kill().await;
+        }
+        self.process.stop().await
+    }
+}
+
+async fn keep_log_short<Never>(process: &Process) -> Never {
+    loop {
+        sleep(Duration::from_millis(100)).await;
+        process.trim_log();
+    }
+}

@@ -1,0 +1,178 @@
+//! Statements through a driver.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Ability, Control, Failure, FailureKind, Setting, Transaction};
+use gdbfuzz_graph::{Parameters, Table};
+use tokio::sync::Mutex;
+
+use super::channel::Channel;
+use super::messages::{self, Capability, Configuration, Greeting, Opening, Request};
+use super::values::encode_map;
+use crate::server::unable;
+use crate::{AnyDialect, Connection, housekeeping};
+
+/// What the connections to one process share.
+pub(super) struct Link {
+    pub channel: Mutex<Channel>,
+    pub opening: Mutex<Opening>,
+    pub greeting: Greeting,
+    pub dialect: AnyDialect,
+    pub files: PathBuf,
+}
+
+impl Link {
+    pub fn can(&self, ability: Ability) -> bool {
+        self.greeting.capabilities.contains(&match ability {
+            Ability::Transactions => Capability::Transactions,
+            Ability::Connections => Capability::Connections,
+            Ability::Reopening => Capability::Reopen,
+            Ability::Files => Capability::Files,
+            Ability::Threads => Capability::Threads,
+            Ability::Timeout => Capability::Timeout,
+            Ability::BufferPool => Capability::BufferPool,
+        })
+    }
+
+    /// A driver is never sent a request that it did not offer to take.
+    pub fn needs(&self, ability: Ability) -> Result<(), Failure> {
+        self.can(ability).then_some(()).ok_or_else(|| unable(ability))
+    }
+
+    /// For a request whose reply says only whether it worked.
+    pub async fn tell(
+        &self,
+        request: Request<'_>,
+        connection: Option<u64>,
+        timeout: Duration,
+    ) -> Result<(), Failure> {
+        let read = |reply: &_| messages::done(reply, &self.dialect);
+        self.channel.lock().await.ask(request, connection, timeout, read).await?
+    }
+}
+
+pub(super) struct DriverConnection {
+    pub link: Arc<Link>,
+    /// If the driver has several.
+    pub number: Option<u64>,
+}
+
+#[async_trait]
+impl Connection for DriverConnection {
+    async fn execute(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        _writes: bool,
+        timeout: Duration,
+    ) -> Result<Table, Failure> {
+        let link = &self.link;
+        if let Some(transaction) = Transaction::of(text) {
+            link.needs(Ability::Transactions)?;
+            let request = match transaction {
+                Transaction::Begin => Request::Begin { read_only: false },
+                Transaction::BeginReadOnly => Request::Begin { read_only: true },
+                Transaction::Commit => Request::Commit,
+                Transaction::Rollback => Request::Rollback,
+            };
+            return link.tell(request, self.number, timeout).await.map(|()| Table::default());
+        }
+        let request = Request::Execute { statement: text, parameters: encode_map(parameters)? };
+        let read = |reply: &_| messages::table(reply, &link.dialect);
+        link.channel.lock().await.ask(request, self.number, timeout, read).await?
+    }
+
+    async fn execute_as_text(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Vec<Result<Table, Failure>> {
+        if !self.link.greeting.capabilities.contains(&Capability::Text)
+            || Transaction::of(text).is_some()
+        {
+            return vec![self.execute(text, parameters, true, timeout).await];
+        }
+        let link = &self.link;
+        let outcomes = async {
+            let parameters = encode_map(parameters)?;
+            let request = Request::ExecuteAsText { statement: text, parameters };
+            let read = |reply: &_| messages::texts(reply, &link.dialect);
+            link.channel.lock().await.ask(request, self.number, timeout, read).await
+        };
+        outcomes.await.unwrap_or_else(|failure| vec![Err(failure)])
+    }
+
+    async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {
+        self.link.needs(setting.ability())?;
+        let configuration = match setting {
+            Setting::Threads(threads) => Configuration::Threads(threads),
+            Setting::Timeout(limit) => {
+                Configuration::TimeoutMs(limit.as_millis().try_into().unwrap_or(u64::MAX))
+            }
+            Setting::BufferPool(bytes) => {
+                self.link.opening.lock().await.buffer_pool = Some(bytes);
+                return Ok(());
+            }
+        };
+        self.link.tell(Request::Configure(configuration), self.number, timeout).await
+    }
+
+    async fn put_file(
+        &mut self,
+        name: &str,
+        text: &str,
+        _timeout: Duration,
+    ) -> Result<(), Failure> {
+        self.link.needs(Ability::Files)?;
+        if !Control::is_file_name(name) {
+            let message = format!("a data file needs a plain name, not {name:?}");
+            return Err(Failure::new(FailureKind::Refused, message));
+        }
+        fs::write(self.link.files.join(name), text).map_err(file_failure)
+    }
+
+    async fn renew(&mut self, timeout: Duration) -> Result<(), Failure> {
+        let opening = *self.link.opening.lock().await;
+        self.link.tell(Request::Reset(opening), None, timeout).await
+    }
+
+    async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
+        *self.link.opening.lock().await = Opening::default();
+        self.renew(timeout).await?;
+        empty_folder(&self.link.files).map_err(file_failure)
+    }
+
+    async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
+        let link = self.link.clone();
+        housekeeping::run(self, &housekeeping::of(&link.dialect).clear, timeout).await
+    }
+
+    async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
+        let link = self.link.clone();
+        housekeeping::await_indexes(self, housekeeping::of(&link.dialect), timeout).await
+    }
+
+    async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {
+        let link = self.link.clone();
+        housekeeping::run(self, &housekeeping::of(&link.dialect).clear_plans, timeout).await
+    }
+}
+
+/// The folder itself stays, since the driver may be working in it.
+fn empty_folder(folder: &Path) -> io::Result<()> {
+    fs::read_dir(folder)?.try_for_each(|entry| match entry? {
+        entry if entry.file_type()?.is_dir() => fs::remove_dir_all(entry.path()),
+        entry => fs::remove_file(entry.path()),
+    })
+}
+
+/// A full disk is no fault of the engine.
+fn file_failure(cause: io::Error) -> Failure {
+    Failure::new(FailureKind::Refused, format!("cannot keep the data files: {cause}"))
+}

@@ -1,0 +1,144 @@
+//! Starts a driver, and starts it again after a crash or a hang.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use gdbfuzz_case::{Ability, Failure, FailureKind};
+use tokio::process::Command;
+
+use super::channel::Channel;
+use super::connection::{DriverConnection, Link};
+use super::messages::{self, PROTOCOL, Request};
+use crate::process::{Scratch, cap_memory, memory_advice};
+use crate::target::Build;
+use crate::{AnyDialect, Connection, Crash, Error, Server, Target};
+
+/// Makes the command that runs the driver.
+pub(crate) type Launcher = Box<dyn Fn() -> Command + Send + Sync>;
+
+pub(crate) struct Supervisor {
+    // Dropped first, so that nothing writes to the store while it is removed.
+    link: Arc<Link>,
+    connections: u64,
+    recipe: Recipe,
+}
+
+/// All that it takes to start the driver again.
+struct Recipe {
+    launcher: Launcher,
+    target: Target,
+    scratch: Scratch,
+}
+
+impl Supervisor {
+    pub async fn start(
+        launcher: Launcher,
+        target: &Target,
+        scratch: Scratch,
+    ) -> Result<Box<dyn Server>, Error> {
+        let recipe = Recipe { launcher, target: target.clone(), scratch };
+        Ok(Box::new(Supervisor { link: recipe.start().await?, connections: 0, recipe }))
+    }
+}
+
+impl Recipe {
+    fn log(&self) -> PathBuf {
+        self.scratch.path().join("driver.log")
+    }
+
+    async fn start(&self) -> Result<Arc<Link>, Error> {
+        let settings = &self.target.settings;
+        let store = self.scratch.fresh_folder("store")?;
+        let files = self.scratch.fresh_folder("files")?;
+        let mut command = (self.launcher)();
+        cap_memory(&mut command, settings.memory_cap);
+        let mut channel = Channel::open(command, &self.log())?;
+        let options = settings.engine_options.iter().map(|(key, value)| (&**key, &**value));
+        let (store, options) = (&store, options.collect());
+        let hello = Request::Hello { protocol: PROTOCOL, store, files: &files, options };
+        let dialect = self.target.dialect();
+        let read = |reply: &_| messages::greeting(reply, &dialect);
+        let greeting = match channel.ask(hello, None, settings.server_wait, read).await.flatten() {
+            Ok(greeting) => greeting,
+            Err(failure) => return Err(self.explain(failure, channel).await),
+        };
+        let dialect = self.target.dialect_for(greeting.version.as_deref());
+        let (channel, opening) = (channel.into(), Default::default());
+        Ok(Arc::new(Link { channel, opening, greeting, dialect, files }))
+    }
+
+    async fn explain(&self, failure: Failure, mut channel: Channel) -> Error {
+        let settings = &self.target.settings;
+        let (why, log) = match (channel.death().await, failure.kind) {
+            (Some(crash), _) => (crash.message, crash.log),
+            (None, FailureKind::Timeout) => {
+                let advice = "it must flush each reply; a slow one needs --server-wait";
+                let why =
+                    format!("no answer to hello within {:?} ({advice})", settings.server_wait);
+                (why, channel.process.log_tail())
+            }
+            (None, _) => (failure.message, channel.process.log_tail()),
+        };
+        let advice = memory_advice(&format!("{why}\n{log}"), settings.memory_cap);
+        Error::Driver(format!("{why}{advice}\n{log}").trim_end().into())
+    }
+}
+
+#[async_trait]
+impl Server for Supervisor {
+    fn build(&self) -> String {
+        let greeting = &self.link.greeting;
+        let name = format!("{} {}", greeting.engine, greeting.version.as_deref().unwrap_or(""));
+        let name = name.trim().replace(char::is_control, " ");
+        match &self.recipe.target.build {
+            Build::Local(path) => format!("{name} from {}", path.display()),
+            Build::External(_) => format!("{name} through --driver"),
+            Build::Version(_) | Build::Only => name,
+        }
+    }
+
+    fn dialect(&self) -> AnyDialect {
+        self.link.dialect.clone()
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        self.link.can(ability)
+    }
+
+    fn log_file(&self) -> Option<PathBuf> {
+        Some(self.recipe.log())
+    }
+
+    async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
+        self.connections += 1;
+        let number = self.link.can(Ability::Connections).then_some(self.connections);
+        Ok(Box::new(DriverConnection { link: self.link.clone(), number }))
+    }
+
+    async fn reopen(&mut self, timeout: Duration) -> Result<(), Failure> {
+        self.link.needs(Ability::Reopening)?;
+        let opening = *self.link.opening.lock().await;
+        self.link.tell(Request::Reopen(opening), None, timeout).await
+    }
+
+    async fn restart(&mut self) -> Result<(), Error> {
+        self.link.channel.lock().await.process.kill().await;
+        self.link = self.recipe.start().await?;
+        Ok(())
+    }
+
+    async fn death(&mut self) -> Option<Crash> {
+        self.link.channel.lock().await.death().await
+    }
+
+    fn logged_faults(&mut self) -> Vec<Crash> {
+        let channel = self.link.channel.try_lock();
+        channel.map(|mut channel| channel.process.logged_faults()).unwrap_or_default()
+    }
+
+    async fn stop(&mut self) -> Vec<Crash> {
+        self.link.channel.lock().await.stop().await
+    }
+}

@@ -1,0 +1,160 @@
+"""gdbfuzz's driver for Kuzu and Ladybug. Its one argument is the package to import."""
+
+import importlib
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import guard
+import own_text
+import values
+
+Message = dict[str, Any]
+
+# Kuzu's defaults size it to the machine, and take 40 times as long to open.
+SETTINGS = {"buffer_pool_size": 128 << 20, "max_db_size": 1 << 30, "max_num_threads": 4}
+CAPABILITIES = [
+    "connections",
+    "transactions",
+    "reopen",
+    "files",
+    "threads",
+    "timeout",
+    "buffer-pool",
+]
+
+
+class Driver:
+    def __init__(self, package: str) -> None:
+        self.package = package
+        self.engine = importlib.import_module(package)
+        self.settings: dict[str, Any] = dict(SETTINGS)
+        self.store = Path()
+        self.database: Any = None
+        self.connections: dict[int, Any] = {}
+
+    def hello(self, request: Message) -> Message:
+        self.store = Path(request["store"], "database")
+        os.chdir(request["files"])
+        for key, value in request["options"].items():
+            if not re.fullmatch(r"true|false|0|-?[1-9]\d*", value.lower()):
+                raise values.Refused(f"{key} must be true, false or a whole number, not {value}")
+            self.settings[key] = json.loads(value.lower())
+        self.reset(request)
+        text = ["text"] if own_text.is_available(self.package) else []
+        return {
+            "protocol": 1,
+            "engine": self.package.capitalize(),
+            "version": self.engine.__version__,
+            "capabilities": CAPABILITIES + text,
+        }
+
+    def reset(self, request: Message) -> Message:
+        self.close()
+        shutil.rmtree(self.store, ignore_errors=True)
+        self.store.mkdir()
+        return self.reopen(request)
+
+    def reopen(self, request: Message) -> Message:
+        self.close()
+        settings = dict(self.settings)
+        if "buffer-pool" in request:
+            settings["buffer_pool_size"] = request["buffer-pool"]
+        self.database = self.engine.Database(str(self.store / "db"), **settings)
+        return {}
+
+    def close(self) -> None:
+        while self.connections:
+            self.connections.popitem()[1].close()
+        database, self.database = self.database, None
+        if database is not None:
+            database.close()
+
+    def connection(self, request: Message) -> Any:
+        number = request["connection"]
+        if self.database is None:
+            raise values.Refused("the database did not open")
+        if number not in self.connections:
+            self.connections[number] = self.engine.Connection(self.database, num_threads=1)
+        return self.connections[number]
+
+    def execute(self, request: Message) -> Message:
+        guard.check(request["statement"])
+        parameters = values.parameters(request["parameters"])
+        results = self.connection(request).execute(request["statement"], parameters)
+        results = results if isinstance(results, list) else [results]
+        try:
+            return {"columns": results[-1].get_column_names(), "rows": values.rows(results[-1])}
+        finally:
+            # A result must not outlive its database, and the first one owns the others.
+            for result in reversed(results):
+                result.close()
+
+    def execute_as_text(self, request: Message) -> Message:
+        guard.check(request["statement"])
+        parameters = values.parameters(request["parameters"])
+        results = own_text.execute(self.connection(request), request["statement"], parameters)
+        return {"results": [error(each) if isinstance(each, str) else each for each in results]}
+
+    def begin(self, request: Message) -> Message:
+        mode = " READ ONLY" if request["read-only"] else ""
+        return self.command(request, f"BEGIN TRANSACTION{mode}")
+
+    def command(self, request: Message, statement: str) -> Message:
+        self.connection(request).execute(statement).close()
+        return {}
+
+    def configure(self, request: Message) -> Message:
+        if "threads" in request:
+            self.connection(request).set_max_threads_for_exec(request["threads"])
+        if "timeout-ms" in request:
+            self.connection(request).set_query_timeout(request["timeout-ms"])
+        return {}
+
+    def answer(self, request: Message) -> Message:
+        handlers: dict[str, Callable[[Message], Message]] = {
+            "hello": self.hello,
+            "reset": self.reset,
+            "reopen": self.reopen,
+            "execute": self.execute,
+            "execute-as-text": self.execute_as_text,
+            "begin": self.begin,
+            "commit": lambda request: self.command(request, "COMMIT"),
+            "rollback": lambda request: self.command(request, "ROLLBACK"),
+            "configure": self.configure,
+        }
+        try:
+            return handlers[request["request"]](request)
+        except values.Refused as refusal:
+            return {"error": {"kind": "refused", "message": str(refusal)}}
+        except RuntimeError as failure:
+            return error(str(failure))
+        except Exception as failure:
+            # What the engine did not catch arrives as its Python counterpart.
+            return {"error": {"code": type(failure).__name__, "message": str(failure)}}
+
+
+def error(message: str) -> Message:
+    """The engine's errors have no codes, but most begin with their class."""
+    prefix = re.match(r"[A-Za-z ]+ exception(?=:)", message)
+    return {"error": {"code": prefix[0] if prefix else "", "message": message}}
+
+
+def main() -> None:
+    # Whatever the engine itself prints goes to the log, and not among the replies.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    driver = Driver(sys.argv[1])
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        reply = {"id": request["id"], **driver.answer(request)}
+        print(json.dumps(reply), file=replies, flush=True)
+    driver.close()
+
+
+main()
