@@ -2,6 +2,7 @@
 
 mod bindings;
 pub mod graphs;
+pub mod gremlin;
 pub mod history;
 pub mod load;
 mod query;

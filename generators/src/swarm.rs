@@ -24,7 +24,7 @@ impl Preset {
 }
 
 /// Every feature is on at least once in so many iterations, so that a short run misses none.
-const ROTATION: u64 = 12;
+pub(crate) const ROTATION: u64 = 12;
 
 /// The features of one iteration: all of `focus`, and some of the others that are `available`.
 pub fn swarm(

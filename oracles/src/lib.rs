@@ -4,6 +4,7 @@
 
 mod differential;
 mod empty_result;
+pub mod gremlin;
 mod index;
 mod language;
 mod law;
@@ -22,6 +23,7 @@ mod tester;
 mod write;
 
 pub use gdbfuzz_generators::Preset;
+pub use gremlin::Gremlin;
 pub use language::Cypher;
 pub use oracle::{Dialects, Oracle, derive, store_after};
 pub use plan::Plan;

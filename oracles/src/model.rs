@@ -32,15 +32,28 @@ fn model(draft: &mut Draft, _: usize) -> Option<()> {
 /// Expects `actual` to be an answer that the language allows, and gives the expected rows.
 pub fn expect_answer(draft: &mut Draft, actual: Term, answer: Answer) -> Term {
     let expected = draft.table("expected", answer.table.rows);
-    if let Some(uncut) = answer.open.uncut {
-        let candidates = draft.table("candidates", uncut);
-        let count = |term: &Term| Term::Count(Box::new(term.clone()));
-        draft.expect(Relation::Equal(count(&actual), count(&expected)));
-        draft.expect(Relation::Within(actual, candidates));
-    } else if answer.open.ordered {
-        draft.expect(Relation::Sequence(actual, expected.clone()));
-    } else {
-        draft.expect(Relation::Equal(actual, expected.clone()));
-    }
+    let candidates = answer.open.uncut.map(|rows| draft.table("candidates", rows));
+    let relations = allowed(actual, expected.clone(), candidates, answer.open.ordered);
+    relations.into_iter().for_each(|relation| draft.expect(relation));
     expected
+}
+
+/// What holds of every right answer. With `candidates`, the expected rows are one pick from them.
+pub fn allowed(
+    actual: Term,
+    expected: Term,
+    candidates: Option<Term>,
+    is_ordered: bool,
+) -> Vec<Relation> {
+    let count = |term: &Term| Term::Count(Box::new(term.clone()));
+    match candidates {
+        Some(candidates) => {
+            vec![
+                Relation::Equal(count(&actual), count(&expected)),
+                Relation::Within(actual, candidates),
+            ]
+        }
+        None if is_ordered => vec![Relation::Sequence(actual, expected)],
+        None => vec![Relation::Equal(actual, expected)],
+    }
 }

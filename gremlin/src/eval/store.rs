@@ -45,6 +45,9 @@ pub struct Schema {
 }
 
 impl Element {
+    /// Of a vertex that is made without one.
+    pub const DEFAULT_LABEL: &str = "vertex";
+
     pub fn entity(&self) -> Entity {
         if self.ends.is_some() { Entity::Relationship } else { Entity::Node }
     }
@@ -80,8 +83,8 @@ impl Graph {
         all.filter(move |(_, element)| element.entity() == entity)
     }
 
-    pub fn elements_mut(&mut self) -> impl Iterator<Item = &mut Element> {
-        self.elements.values_mut().map(Arc::make_mut)
+    pub fn elements_mut(&mut self) -> impl Iterator<Item = (Id, &mut Element)> {
+        self.elements.iter_mut().map(|(id, element)| (*id, Arc::make_mut(element)))
     }
 
     /// Without the widths of its types.

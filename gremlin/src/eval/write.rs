@@ -10,8 +10,6 @@ use super::step::{START, labelled};
 use super::{Element, Evaluated, Machine, fails, unsupported};
 use crate::ast::*;
 
-const DEFAULT_LABEL: &str = "vertex";
-
 impl<'a> Machine<'a> {
     /// A whole traversal from `g`.
     pub(super) fn traverse_writing(&mut self, steps: &'a [Step]) -> Evaluated<Stream<'a>> {
@@ -47,7 +45,7 @@ impl<'a> Machine<'a> {
     fn write(&mut self, step: &'a Step, from: Traverser<'a>) -> Evaluated<Option<Traverser<'a>>> {
         let element = match (step, &from.object) {
             (Step::AddVertex(label), _) => Element {
-                label: label.as_deref().unwrap_or(DEFAULT_LABEL).into(),
+                label: label.as_deref().unwrap_or(Element::DEFAULT_LABEL).into(),
                 ..Element::default()
             },
             (Step::AddEdge { label, from: out, to }, _) => {

@@ -7,7 +7,7 @@ mod values;
 use gdbfuzz_case::without_runs;
 
 use crate::ast::*;
-pub use values::{as_integers, simpler_values};
+pub use values::{as_integers, declare_as_integers, simpler_values};
 
 /// Variants of the script, in groups that each change one site.
 pub type Sites = Vec<Vec<Script>>;

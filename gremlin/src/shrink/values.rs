@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::ast::{Change, Line, Script};
 use crate::{Scalar, Type};
 
 /// Values of the same type that are plainer to read, the plainest first.
@@ -30,4 +31,20 @@ pub fn simpler_values(value: &Scalar) -> Vec<Scalar> {
 pub fn as_integers(values: &BTreeSet<Scalar>, of: Type) -> BTreeMap<Scalar, Scalar> {
     let of_type = values.iter().filter(|value| value.type_of() == Some(of));
     of_type.cloned().zip((1..).map(Scalar::Integer)).collect()
+}
+
+/// Gives the keys of one type the type Integer. Only a string has a mapping.
+pub fn declare_as_integers(script: &mut Script, of: Type) {
+    for line in &mut script.lines {
+        let Line::Manage(changes) = line else { continue };
+        for change in changes {
+            match change {
+                Change::Key(_, old) if *old == of => *old = Type::Integer,
+                Change::Index(index) if of == Type::String => {
+                    index.keys.iter_mut().for_each(|key| key.1 = None)
+                }
+                _ => {}
+            }
+        }
+    }
 }

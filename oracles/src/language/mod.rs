@@ -12,6 +12,7 @@ use gdbfuzz_cypher::{Departure, Dialect, Options, Store, parse_query, shrink};
 use gdbfuzz_graph::Graph;
 
 use crate::{Dialects, ORACLES, Oracle, derive, store_after};
+pub(crate) use names::series;
 use script::{Line, Script};
 
 pub struct Cypher {

@@ -26,7 +26,7 @@ pub(super) fn standard<'a>(script: &Script<'a>, site: usize) -> Option<Vec<Scrip
 }
 
 /// a, b, c, and once the letters are used up a1, b1, c1.
-fn series(letters: &str) -> impl Iterator<Item = String> {
+pub fn series(letters: &str) -> impl Iterator<Item = String> {
     let round = |round: usize| {
         letters
             .chars()

@@ -12,6 +12,7 @@ use gdbfuzz_generators::{Form, Preset, Random, Schema, graphs, swarm};
 
 use crate::oracle::Stage;
 use crate::{Dialects, Oracle};
+pub(crate) use script::INFORMATIVE_PER_DULL;
 use script::Script;
 use task::Task;
 

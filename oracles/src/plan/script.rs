@@ -15,7 +15,7 @@ use crate::support::draft::GENEROUS;
 use crate::support::dump;
 
 /// An oracle gets one uninformative check for so many informative ones.
-const INFORMATIVE_PER_DULL: usize = 6;
+pub const INFORMATIVE_PER_DULL: usize = 6;
 
 pub struct Script<'a> {
     random: &'a mut Random,

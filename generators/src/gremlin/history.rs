@@ -1,0 +1,86 @@
+//! Writes whose outcome does not depend on the order in which an engine meets the elements.
+
+use gdbfuzz_graph::KEY;
+use gdbfuzz_gremlin::ast::*;
+use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar};
+
+use super::graphs::{FIRST_EDGE, properties};
+use super::query::predicate_on;
+use super::{Schema, load};
+use crate::Random;
+
+#[derive(Clone, Copy)]
+enum Write {
+    AddVertex,
+    AddEdge,
+    Set,
+    DropProperty,
+    DropElements,
+}
+
+pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Line> {
+    let (updates, drops) = (schema.has(Feature::Update).into(), schema.has(Feature::Drop).into());
+    let has_edges = graph.of(Entity::Relationship).next().is_some();
+    let write = random.weighted(&[
+        (updates, Write::AddVertex),
+        (updates * u32::from(has_edges), Write::AddEdge),
+        (updates * 2, Write::Set),
+        (drops, Write::DropProperty),
+        (drops, Write::DropElements),
+    ])?;
+    let entity = if has_edges && random.percent(35) { Entity::Relationship } else { Entity::Node };
+    let key = schema.key(random);
+    let (start, rest) = match write {
+        Write::AddVertex => (new_element(random, schema, graph, Entity::Node)?, Vec::new()),
+        Write::AddEdge => (new_element(random, schema, graph, Entity::Relationship)?, Vec::new()),
+        Write::Set => {
+            let set = Step::Property(key.name.clone(), random.pick(&key.pool));
+            (some(random, schema, graph, entity)?, vec![set])
+        }
+        Write::DropProperty => {
+            let drop = vec![Step::Properties(vec![key.name.clone()]), Plain::Drop.into()];
+            (some(random, schema, graph, entity)?, drop)
+        }
+        Write::DropElements => (some(random, schema, graph, entity)?, vec![Plain::Drop.into()]),
+    };
+    Some(Line::iterated([start, rest].concat()))
+}
+
+pub fn deletion(element: &Element) -> Script {
+    Line::iterated([load::selector(element), vec![Plain::Drop.into()]].concat()).into()
+}
+
+fn new_element(
+    random: &mut Random,
+    schema: &Schema,
+    graph: &Graph,
+    entity: Entity,
+) -> Option<Traversal> {
+    let label = schema.label(random, entity);
+    let (steps, first) = match entity {
+        Entity::Node => (vec![Step::AddVertex(Some(label))], 1),
+        Entity::Relationship => {
+            let (from, to) = (one(random, graph, Entity::Node)?, one(random, graph, Entity::Node)?);
+            let edge = Step::AddEdge { label, from: Some(End::Label("a".into())), to: None };
+            ([from, vec![Step::As("a".into())], to, vec![edge]].concat(), FIRST_EDGE)
+        }
+    };
+    let last = graph.of(entity).filter_map(|(_, it)| it.properties.get(KEY)).max();
+    let number = if let Some(Scalar::Integer(last)) = last { last + 1 } else { first };
+    Some(load::with_properties(steps, &properties(random, schema, number)))
+}
+
+/// One of the first elements, which every graph of the iteration is likely to have.
+pub(super) fn one(random: &mut Random, graph: &Graph, entity: Entity) -> Option<Traversal> {
+    let first: Vec<_> = graph.of(entity).take(4).collect();
+    Some(load::selector(random.choose(&first)?.1))
+}
+
+fn some(random: &mut Random, schema: &Schema, graph: &Graph, entity: Entity) -> Option<Traversal> {
+    if random.percent(60) {
+        return one(random, graph, entity);
+    }
+    let (label, key) = (schema.label(random, entity), schema.key(random));
+    let test = Step::Has(Key::Name(key.name.clone()), predicate_on(random, schema, key, 0));
+    Some(vec![Step::scan(entity), Step::has_label(&label), test])
+}

@@ -1,0 +1,225 @@
+//! Grows a traversal on a sample graph, a few steps at a time. They are taken back if they lose
+//! every traverser or leave the answer open, and a filter unless it keeps some and drops others.
+
+mod endings;
+mod filters;
+mod moves;
+mod predicates;
+
+use gdbfuzz_graph::KEY;
+use gdbfuzz_gremlin::ast::*;
+use gdbfuzz_gremlin::{Dialect, Feature, Options, Store, evaluate};
+
+use super::history;
+use super::schema::{Key as SchemaKey, Schema};
+use crate::{Form, Preset, Random};
+pub(super) use predicates::predicate_on;
+
+const BUDGET: Options = Options { steps: 20_000, rows: 200, choices: None };
+const ATTEMPTS: usize = 4;
+
+/// What the traversers hold.
+#[derive(Clone)]
+enum Flow {
+    Elements(Entity),
+    /// Values that are like those of this key.
+    Values(SchemaKey),
+    /// Paths, maps and the outcomes of reductions.
+    Other,
+}
+
+/// Steps, and what flows out of them.
+type Piece = (Traversal, Flow);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Any,
+    /// Keeps some traversers and drops others.
+    Splits,
+    Empties,
+}
+
+struct Grower<'a> {
+    random: &'a mut Random,
+    dialect: &'a Dialect,
+    schema: &'a Schema,
+    /// The sample, with the writes of the script's open transaction.
+    store: Store,
+    is_monotone: bool,
+    /// The lines that fetch ids and elements.
+    fetches: Vec<Line>,
+    steps: Traversal,
+    flow: Flow,
+    rows: usize,
+    /// The names given by `as` that can still be selected.
+    labels: Vec<(String, Entity)>,
+}
+
+pub fn generate_query(
+    random: &mut Random,
+    dialect: &Dialect,
+    schema: &Schema,
+    sample: &Store,
+    form: Form,
+    preset: Option<Preset>,
+) -> Option<Script> {
+    let mut grower = Grower {
+        random,
+        dialect,
+        schema,
+        store: sample.clone(),
+        is_monotone: matches!(form, Form::Monotone | Form::Empty),
+        fetches: Vec::new(),
+        steps: Vec::new(),
+        flow: Flow::Other,
+        rows: 0,
+        labels: Vec::new(),
+    };
+    let writes = grower.open_transaction();
+    match (preset, form) {
+        (Some(Preset::Gdbmeter), _) => grower.on_one_label(form)?,
+        (None, Form::Indexable) => grower.indexable()?,
+        (None, _) => grower.free(form)?,
+    }
+    if matches!(grower.flow, Flow::Elements(_)) {
+        let is_shown = writes.is_empty() && !dialect.bare_elements && grower.random.percent(30);
+        if !is_shown && (schema.has(Feature::Values) || !writes.is_empty()) {
+            grower.steps.push(Step::Values(vec![KEY.into()]));
+        }
+    }
+    let Grower { fetches, steps, .. } = grower;
+    let ending = match writes.is_empty() {
+        true => Script::of(steps).lines,
+        false => vec![
+            Line::bound("r", steps, Ending::ToList),
+            Line::Rollback,
+            Line::Variable("r".into()),
+        ],
+    };
+    Some(Script { lines: [writes, fetches, ending].concat() })
+}
+
+impl Grower<'_> {
+    fn open_transaction(&mut self) -> Vec<Line> {
+        let is_open = self.weight(Feature::Transaction, 1) > 0
+            && !self.is_monotone
+            && self.random.percent(35);
+        let mut writes = Vec::new();
+        for _ in 0..if is_open { self.random.count(1, 3) } else { 0 } {
+            let Some(line) = history::update(self.random, self.schema, &self.store.graph) else {
+                break;
+            };
+            let answer = evaluate(&line.clone().into(), &self.store, self.dialect, BUDGET).ok();
+            if let Some(store) = answer.filter(|it| it.is_settled()).and_then(|it| it.store) {
+                self.store = store;
+                writes.push(line);
+            }
+        }
+        writes
+    }
+
+    fn on_one_label(&mut self, form: Form) -> Option<()> {
+        let label = Step::has_label(&self.schema.label(self.random, Entity::Node));
+        self.add(Effect::Any, |_| {
+            Some((vec![Step::scan(Entity::Node), label.clone()], Flow::Elements(Entity::Node)))
+        })?;
+        let effect = if form == Form::Empty { Effect::Empties } else { Effect::Splits };
+        self.add(effect, |it| Some((vec![it.has_value()], it.flow.clone())))?;
+        if form == Form::Read {
+            self.end();
+        }
+        Some(())
+    }
+
+    /// Tests on the keys of one index, straight after the scan.
+    fn indexable(&mut self) -> Option<()> {
+        let schema = self.schema;
+        let index = self.random.choose(&schema.indexes);
+        let entity = index.map_or(Entity::Node, |index| index.entity);
+        let label = index.and_then(|index| index.only.as_deref()).map(Step::has_label);
+        let start = Vec::from_iter([Step::scan(entity)].into_iter().chain(label));
+        self.add(Effect::Any, |_| Some((start.clone(), Flow::Elements(entity))))?;
+        self.add(Effect::Any, |it| Some((it.indexed_tests(index, entity), it.flow.clone())))?;
+        if self.random.percent(25) {
+            self.add(Effect::Splits, Self::filtering);
+        }
+        self.end();
+        Some(())
+    }
+
+    fn free(&mut self, form: Form) -> Option<()> {
+        self.add(Effect::Any, Self::start)?;
+        let count = self.random.count(1, 4);
+        let filter_at = self.random.count(0, count - 1);
+        for at in 0..count {
+            match form {
+                Form::Empty if at == filter_at => self.add(Effect::Empties, Self::filtering)?,
+                Form::Filtered | Form::Monotone if at == filter_at => {
+                    self.add(Effect::Splits, Self::filtering)?
+                }
+                _ if self.random.percent(35) => drop(self.add(Effect::Splits, Self::filtering)),
+                _ => drop(self.add(Effect::Any, Self::moving)),
+            }
+        }
+        if !self.is_monotone {
+            self.end();
+        }
+        Some(())
+    }
+
+    /// Tries a few times to make steps that have this effect, and appends them.
+    fn add(
+        &mut self,
+        effect: Effect,
+        mut make: impl FnMut(&mut Self) -> Option<Piece>,
+    ) -> Option<()> {
+        let was_empty = self.rows == 0 && !self.steps.is_empty();
+        for _ in 0..ATTEMPTS {
+            let (fetched, labels) = (self.fetches.len(), self.labels.clone());
+            let grown = make(self).and_then(|(steps, flow)| {
+                let steps = [self.steps.clone(), steps].concat();
+                Some((self.count(&steps)?, steps, flow))
+            });
+            // Engines get the traversals that give all or nothing wrong too.
+            let is_lenient = was_empty || (effect != Effect::Empties && self.random.percent(6));
+            let fits = |rows: usize| match effect {
+                Effect::Any => rows > 0,
+                Effect::Splits => rows > 0 && rows < self.rows,
+                Effect::Empties => rows == 0,
+            };
+            if let Some(grown) = grown.filter(|(rows, ..)| is_lenient || fits(*rows)) {
+                (self.rows, self.steps, self.flow) = grown;
+                return Some(());
+            }
+            self.fetches.truncate(fetched);
+            self.labels = labels;
+        }
+        None
+    }
+
+    fn count(&self, steps: &[Step]) -> Option<usize> {
+        let script =
+            Script { lines: [self.fetches.clone(), Script::of(steps.to_vec()).lines].concat() };
+        let answer = evaluate(&script, &self.store, self.dialect, BUDGET).ok()?;
+        answer.open.undetermined.is_none().then_some(answer.table.rows.len())
+    }
+
+    /// Zero unless the feature is on, and fit for the form.
+    fn weight(&self, feature: Feature, weight: u32) -> u32 {
+        use Feature::*;
+        let can_gain_rows = matches!(
+            feature,
+            Coalesce | Optional | Choose | Range | Order | Count | Reductions | Map
+        );
+        weight * u32::from(self.schema.has(feature) && !(self.is_monotone && can_gain_rows))
+    }
+
+    /// Adds a line that binds a variable to one element, or to its id.
+    fn fetch(&mut self, entity: Entity, as_id: bool) -> Option<String> {
+        let mut steps = history::one(self.random, &self.store.graph, entity)?;
+        steps.extend(as_id.then_some(Plain::Id.into()));
+        let variable = format!("x{}", self.fetches.len() + 1);
+        self.fetches.push(Line::bound(&variable, steps, Ending::Next));
+        Some(variable)
+    }
+}
