@@ -1,7 +1,9 @@
 //! Cypher: syntax tree, parser, printer, scopes and types, dialects and reference evaluator.
 
 pub mod ast;
+mod bind;
 mod check;
+mod csv;
 mod dialect;
 mod eval;
 mod feature;
@@ -16,7 +18,9 @@ pub mod shrink;
 mod standard;
 mod types;
 
+pub use self::csv::{CsvFormat, CsvStyle};
 pub use check::{Scope, scope_after, type_of, validate};
+pub use dialect::{ColumnType, Restriction};
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
 pub use dialect::{DialectError, DialectReader, ErrorRule};
 pub use dialect::{Housekeeping, is_dialect_name, write_dialect};

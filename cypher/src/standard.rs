@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 use crate::{AGGREGATES, Dialect, FUNCTIONS, Feature, IndexTemplate, IterationShape, Kind};
 
 impl Dialect {
-    /// Every feature and function, and no departures.
+    /// Every feature and function of the language, and no departures.
     pub fn standard() -> Dialect {
         use Kind::*;
         let stored = [
@@ -23,7 +23,8 @@ impl Dialect {
             Duration,
             Point,
         ];
-        let functions = FUNCTIONS.iter().map(|function| &function.name).chain(AGGREGATES);
+        let functions = FUNCTIONS.iter().filter(|function| !function.extension);
+        let functions = functions.map(|function| &function.name).chain(AGGREGATES);
         let kinds = [IndexKind::Range, IndexKind::Text, IndexKind::Point, IndexKind::Unique];
         let indexes = iproduct!(kinds, [Entity::Node, Entity::Relationship]);
         Dialect {
@@ -31,11 +32,16 @@ impl Dialect {
             refusals: Vec::new(),
             expected_errors: Vec::new(),
             name: "model".into(),
-            features: Feature::iter().collect(),
+            features: Feature::iter()
+                .filter(|it| !matches!(it, Feature::Copy | Feature::Reopen))
+                .collect(),
             functions: functions.map(|name| name.to_string()).collect(),
             property_kinds: stored.into(),
             parameter_kinds: stored.into_iter().chain([Map]).collect(),
             float_digits: None,
+            column_types: Vec::new(),
+            restrictions: Default::default(),
+            missing_overloads: Default::default(),
             indexes: indexes.map(|(kind, entity)| template(kind, entity)).collect(),
             maintenance: vec!["CHECKPOINT".into()],
             runtimes: vec!["CYPHER runtime=other".into()],

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use gdbfuzz_cypher::{Dialect, Options, Store, evaluate};
 use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Parameters, Properties};
 
-use crate::{Random, Schema, load};
+use crate::{Random, Schema, load, tables};
 
 /// Usually a small graph, and now and then an empty or a larger one.
 pub fn any(random: &mut Random, schema: &Schema) -> Graph {
@@ -21,12 +21,12 @@ pub fn any(random: &mut Random, schema: &Schema) -> Graph {
 
 /// `graph` as an engine of this dialect holds it, which may be with rounded or normalised values.
 /// It is empty if the evaluator cannot tell.
-pub fn as_stored(graph: Graph, dialect: &Dialect) -> Graph {
+pub fn as_stored(graph: Graph, schema: &Schema, dialect: &Dialect) -> Graph {
     let Some(create) = load::literal(&graph).filter(|_| !dialect.departures.is_empty()) else {
         return graph;
     };
-    let answer =
-        evaluate(&create, &Store::default(), &Parameters::new(), dialect, Options::default());
+    let empty = Store { tables: schema.tables.clone(), ..Store::default() };
+    let answer = evaluate(&create, &empty, &Parameters::new(), dialect, Options::default());
     let settled = answer.ok().filter(|answer| answer.open.undetermined.is_none());
     settled.and_then(|answer| answer.graph).unwrap_or_default()
 }
@@ -67,11 +67,12 @@ fn with_nodes(random: &mut Random, schema: &Schema, count: usize) -> Graph {
         let properties = properties(random, schema, key, filled);
         graph.add_relationship(start, random.pick(&schema.types), end, properties);
     }
-    graph
+    if schema.tables.is_empty() { graph } else { tables::conformed(graph, &schema.tables) }
 }
 
 fn labels(random: &mut Random, schema: &Schema) -> BTreeSet<String> {
     let count = random.pick(&[0, 1, 1, 1, 1, 1, 1, 2, 2, 3]);
+    let count = if schema.tables.is_empty() { count } else { 1 };
     random.some(&schema.labels, count).into_iter().collect()
 }
 

@@ -52,7 +52,12 @@ pub fn update(
     let change = match random.weighted(&kinds).filter(|kind| dialect.has(*kind))? {
         Feature::Set if on_labels => Clause::Set(vec![SetItem::Labels { variable, labels }]),
         Feature::Set => {
-            let value = given(dialect, &mut parameters, "value", random.pick(&key.pool));
+            // A column is never removed, only emptied.
+            let value = if dialect.declares_tables() && random.percent(25) {
+                Expr::NULL
+            } else {
+                given(dialect, &mut parameters, "value", random.pick(&key.pool))
+            };
             Clause::Set(vec![SetItem::Property { target, key: key.name.clone(), value }])
         }
         Feature::Remove if on_labels => {

@@ -1,6 +1,7 @@
 //! From a seed to schemas, graphs, update histories and queries.
 
 mod bindings;
+pub mod copy;
 pub mod graphs;
 pub mod gremlin;
 pub mod history;
@@ -9,6 +10,7 @@ mod query;
 mod random;
 mod schema;
 mod swarm;
+mod tables;
 mod values;
 
 pub use bindings::Placeholder;

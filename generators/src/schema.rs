@@ -1,10 +1,11 @@
 //! What one iteration's graphs and queries are made of.
 
+use gdbfuzz_cypher::ast::TableDefinition;
 use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Type};
 use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
 
-use crate::Random;
 use crate::values::value;
+use crate::{Random, tables};
 
 /// The names never change, so that an engine's cached plans for loading serve every iteration.
 const LABELS: [&str; 3] = ["A", "B", "C"];
@@ -37,6 +38,8 @@ pub struct Schema {
     pub types: Vec<String>,
     /// Every key but the elements' own. Any node or relationship may have any of them.
     pub keys: Vec<Key>,
+    /// Empty unless the dialect declares tables. One may lack some of the keys.
+    pub tables: Vec<TableDefinition>,
     /// In an order in which they can be made.
     pub indexes: Vec<Index>,
 }
@@ -55,6 +58,7 @@ impl Schema {
             labels: LABELS[..random.count(1, 3)].iter().map(|name| name.to_string()).collect(),
             types: TYPES[..random.count(1, 2)].iter().map(|name| name.to_string()).collect(),
             keys: Vec::new(),
+            tables: Vec::new(),
             indexes: Vec::new(),
             features,
         };
@@ -64,6 +68,9 @@ impl Schema {
                 let pool = (0..size).map(|_| schema.value(random, of)).collect();
                 schema.keys.push(Key { name: name.into(), of, pool });
             }
+        }
+        if dialect.declares_tables() {
+            schema.tables = tables::declare(random, dialect, &schema);
         }
         schema.add_indexes(random, dialect);
         schema
@@ -110,7 +117,7 @@ impl Schema {
             let keys = random.some(&self.free_keys(kind, entity, &label), width);
             let index = Index { name: None, kind, entity, label, keys };
             let Some(template) = dialect.index_template(&index) else { continue };
-            if index.keys.len() == width {
+            if index.keys.len() == width && dialect.can_index(&index, &self.tables) {
                 if template.needs_range_index {
                     self.add_index(Index { kind: IndexKind::Range, ..index.clone() });
                 }

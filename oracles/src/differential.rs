@@ -38,19 +38,19 @@ fn engine(draft: &mut Draft, _: usize) -> Option<()> {
         ..Default::default()
     });
     draft.doubtful |= there.open.may_fail;
-    second_opinion(draft, "", Side::Against)
+    second_opinion(draft, dialects.main.spell(subject.query), Side::Against)
 }
 
 fn runtime(draft: &mut Draft, site: usize) -> Option<()> {
-    let prefix = draft.subject.dialect().runtimes.get(site)?;
-    second_opinion(draft, &format!("{} ", prefix.trim_end()), Side::Main)
+    let (dialect, query) = (draft.subject.dialect(), draft.subject.query);
+    let prefix = dialect.runtimes.get(site)?.trim_end();
+    second_opinion(draft, format!("{prefix} {}", dialect.spell(query)), Side::Main)
 }
 
-fn second_opinion(draft: &mut Draft, prefix: &str, side: Side) -> Option<()> {
+fn second_opinion(draft: &mut Draft, text: String, side: Side) -> Option<()> {
     let Subject { query, parameters, .. } = draft.subject;
     let first = draft.read("first", query)?;
-    let second =
-        Statement::read("second", format!("{prefix}{query}"), parameters_of(query, parameters));
+    let second = Statement::read("second", text, parameters_of(query, parameters));
     draft.step(Statement { side, ..second });
     draft.expect_equal(first, "second".into());
     Some(())

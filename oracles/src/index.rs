@@ -1,11 +1,12 @@
 //! A query returns the same rows with and without an index, whether that was made before or after
-//! the data, and after any statement that must change nothing.
+//! the data, and after reopening or any statement that must change nothing.
 //!
 //! Constraints change what writes do, so they stay as they are. A hint needs its index, so the
 //! side without the index has no hints. Each check leaves the indexes as it found them.
 
-use gdbfuzz_case::{Statement, Step};
+use gdbfuzz_case::{Control, Statement, Step};
 use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Dialect, Feature, Store};
 use gdbfuzz_generators::{Form, load};
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
 use itertools::Itertools;
@@ -43,7 +44,8 @@ fn with_new_index(draft: &mut Draft, site: usize, reloaded: Option<&Graph>) -> O
     }
     change(draft, subject.dialect().create_index(&index)?);
     if let Some(graph) = reloaded {
-        draft.step(Statement::write(load::literal(graph)?.to_string(), Parameters::new()));
+        let text = subject.dialect().spell(load::literal(graph)?);
+        draft.step(Statement::write(text, Parameters::new()));
     }
     let indexed = draft.read("indexed", subject.query)?;
     change(draft, subject.dialect().drop_index(&index)?);
@@ -70,9 +72,14 @@ fn without_index(draft: &mut Draft, site: usize) -> Option<()> {
 
 fn after_maintenance(draft: &mut Draft, site: usize) -> Option<()> {
     let subject = draft.subject;
-    let statement = subject.dialect().maintenance.get(site)?;
+    let Dialect { maintenance, .. } = subject.dialect();
+    let reopens = site == maintenance.len() && subject.dialect().has(Feature::Reopen);
+    (reopens || site < maintenance.len()).then_some(())?;
     let before = draft.read("before", subject.original)?;
-    change(draft, statement.clone());
+    match maintenance.get(site) {
+        Some(statement) => change(draft, statement.clone()),
+        None => draft.step(Control::Reopen),
+    }
     let after = draft.read("after", subject.original)?;
     draft.expect_equal(before, after);
     Some(())
@@ -85,7 +92,8 @@ fn change(draft: &mut Draft, statement: String) {
 
 /// The indexes that the dialect has, the database lacks, and the query might use.
 fn new_indexes(subject: Subject) -> Option<Vec<Index>> {
-    let (existing, keys) = (&subject.store?.indexes, keys_read(subject.query));
+    let (Store { indexes: existing, tables, .. }, keys) =
+        (subject.store?, keys_read(subject.query));
     let has = |test: fn(&Expr) -> bool| {
         subject.query.any(|part| matches!(part, Part::Expr(expr) if test(expr)))
     };
@@ -115,7 +123,7 @@ fn new_indexes(subject: Subject) -> Option<Vec<Index>> {
         label,
         keys,
     })
-    .filter(|index| subject.dialect().can_drop(index))
+    .filter(|index| subject.dialect().can_drop(index) && subject.dialect().can_index(index, tables))
     .filter(|index| {
         existing.iter().all(|other| !overlap(other, index) && other.name != index.name)
     });

@@ -33,23 +33,24 @@ pub const ORACLE: Oracle = Oracle {
 fn spare(draft: &mut Draft, entity: Entity, site: usize) -> Option<()> {
     let subject = draft.subject;
     is_monotone(subject.query).then_some(())?;
-    let rows = draft.predict(subject.query, subject.parameters)?.table.rows;
+    let before = draft.predict(subject.query, subject.parameters)?;
+    let rows = before.table.rows.clone();
     let keys = history::element_keys(&subject.store?.graph, entity);
     let candidates = keys.iter().cycle().skip(site).take(keys.len().min(CANDIDATES));
-    let (deletion, parameters) = candidates
+    let (deletion, parameters, after) = candidates
         .map(|key| history::deletion(subject.dialect(), entity, key.clone()))
-        .find(|(deletion, parameters)| {
+        .find_map(|(deletion, parameters)| {
             let mut trial = Draft::new(subject);
-            let after = trial
-                .write(deletion, parameters)
-                .and_then(|()| trial.predict(subject.query, subject.parameters));
+            trial.write(&deletion, &parameters)?;
+            let after = trial.predict(subject.query, subject.parameters)?;
             // It is monotone, so it has the same rows if it has as many.
-            after.is_some_and(|answer| answer.table.rows.len() == rows.len())
+            (after.table.rows.len() == rows.len()).then_some((deletion, parameters, after))
         })?;
 
-    let before = draft.read("before", subject.original)?;
+    // Hints make no difference to the evaluator.
+    let before = draft.send("before", subject.original, subject.parameters, &before)?;
     draft.write(&deletion, &parameters)?;
-    let after = draft.read("after", subject.original)?;
+    let after = draft.send("after", subject.original, subject.parameters, &after)?;
 
     let matches = draft.table("matches", rows);
     draft.assume(Relation::Equal(before.clone(), matches));

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use gdbfuzz_case::{Check, Side, Source, Step};
+use gdbfuzz_case::{Check, Control, Side, Source, Step};
 use gdbfuzz_cypher::ast::{Query, Walk};
-use gdbfuzz_cypher::{Dialect, Store, features_of, shape};
+use gdbfuzz_cypher::{Dialect, Features, Store, features_of, shape};
 use gdbfuzz_generators::Form;
 use gdbfuzz_graph::{Graph, Parameters};
 
@@ -99,10 +99,10 @@ impl Oracle {
 }
 
 /// The parts of a check's source that depend on the query alone.
-pub(crate) fn source_of(query: &Query) -> Source {
+pub(crate) fn source_of(query: &Query, features: &Features, dialect: &Dialect) -> Source {
     Source {
-        query: query.to_string(),
-        features: features_of(query).iter().map(ToString::to_string).collect(),
+        query: dialect.spell(query),
+        features: features.iter().map(ToString::to_string).collect(),
         shape: shape(query),
         ..Source::default()
     }
@@ -129,7 +129,7 @@ pub fn derive(
         parameters,
         options: GENEROUS,
     };
-    let (source, writes) = (source_of(query), query.writes());
+    let (source, writes) = (source_of(query, &features_of(query), &dialects.main), query.writes());
     let mut checks: Vec<Check> = Vec::new();
     for oracle in oracles.iter().filter(|oracle| (oracle.form == Form::Write) == writes) {
         for each in oracle.rules.iter().filter(|each| rule.is_none_or(|name| name == each.name)) {
@@ -161,6 +161,12 @@ fn follow(store: &mut Store, steps: &[Step], dialect: &Dialect) -> Option<()> {
                     store.run(&statement.text, &statement.parameters, dialect, GENEROUS).ok()?;
                 let is_open = answer.open.undetermined.is_some() && answer.graph.is_some();
                 (!is_open).then_some(())?;
+            }
+            Step::Control(Control::File { name, text }) => {
+                store.files.insert(name.clone(), text.clone());
+            }
+            Step::Control(Control::Renew) => {
+                *store = Store { files: std::mem::take(&mut store.files), ..Store::default() }
             }
             Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) => {}
             Step::Clear => store.graph = Graph::default(),

@@ -54,9 +54,13 @@ fn replace(
 
 /// Expects the rows of the MATCH at `site` to be those of its parts together. Sound for a MATCH
 /// that is not optional, as far as the rest of the query treats rows one by one.
-fn sum(draft: &mut Draft, site: usize, parts: fn(&Match) -> Option<Vec<Match>>) -> Option<()> {
+fn sum(
+    draft: &mut Draft,
+    site: usize,
+    parts: fn(Subject, &Match) -> Option<Vec<Match>>,
+) -> Option<()> {
     let clauses = draft.subject.clauses()?;
-    let parts = parts(required_match(clauses, site)?)?;
+    let parts = parts(draft.subject, required_match(clauses, site)?)?;
     let clauses = distributing(clauses, site)?;
     let whole = draft.read("whole", &Query::of(clauses.clone()))?;
     let parts = parts.into_iter().zip(1..).map(|(part, number)| {
@@ -194,7 +198,7 @@ fn separate_clauses(draft: &mut Draft, site: usize) -> Option<()> {
     draft.same_rows(&spliced(clauses, site..site + 1, &[first, Clause::Match(matching)]))
 }
 
-fn each_length(matching: &Match) -> Option<Vec<Match>> {
+fn each_length(_: Subject, matching: &Match) -> Option<Vec<Match>> {
     const MOST_LENGTHS: u32 = 4;
     let is_range = |it: &&mut RelationshipPattern| {
         it.length.is_some_and(|range| {
@@ -213,7 +217,7 @@ fn each_length(matching: &Match) -> Option<Vec<Match>> {
 }
 
 /// An undirected relationship matches one way and the other, but a loop only once.
-fn each_direction(matching: &Match) -> Option<Vec<Match>> {
+fn each_direction(subject: Subject, matching: &Match) -> Option<Vec<Match>> {
     let (pattern, hop, ends) =
         matching.patterns.iter().enumerate().find_map(|(number, pattern)| {
             let starts =
@@ -235,7 +239,9 @@ fn each_direction(matching: &Match) -> Option<Vec<Match>> {
             link.direction = *direction;
         }
     }
-    let [start, end] = ends.map(Expr::variable);
-    add_tests(&mut inward.0, vec![start.binary(BinaryOp::NotEqual, end)]);
+    if !subject.dialect().departs(Departure::LoopsMatchTwice) {
+        let [start, end] = ends.map(Expr::variable);
+        add_tests(&mut inward.0, vec![start.binary(BinaryOp::NotEqual, end)]);
+    }
     Some(vec![outward.0, inward.0])
 }

@@ -2,7 +2,7 @@
 
 use gdbfuzz_case::{Relation, Term};
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Feature, Scope};
+use gdbfuzz_cypher::{Feature, Restriction, Scope};
 use gdbfuzz_generators::Form;
 
 use crate::oracle::{Oracle, Rule, Sites, Stage};
@@ -77,9 +77,10 @@ fn barrier(subject: Subject, scope: &Scope) -> Option<Vec<Clause>> {
 }
 
 /// Every value can be sorted, and rows are compared as bags.
-fn order_by(_: Subject, scope: &Scope) -> Option<Vec<Clause>> {
+fn order_by(subject: Subject, scope: &Scope) -> Option<Vec<Clause>> {
+    let skip = subject.dialect().restricts(Restriction::OrderInWithNeedsCut).then(|| Expr::of(0));
     let order = vec![SortItem { expr: Expr::variable(scope.keys().next()?), descending: true }];
-    Some(vec![with(Projection { order, ..items(scope.keys()) })])
+    Some(vec![with(Projection { order, skip, ..items(scope.keys()) })])
 }
 
 /// A cut that takes nothing away, but that filters cannot be moved across.

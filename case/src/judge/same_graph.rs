@@ -121,6 +121,8 @@ fn name(value: &Value) -> String {
 fn properties(value: &Value) -> Properties {
     match value {
         Value::Map(entries) => Properties::clone(entries),
+        Value::Node(node) => node.properties.clone(),
+        Value::Relationship(relationship) => relationship.properties.clone(),
         _ => Properties::new(),
     }
 }

@@ -1,6 +1,6 @@
 use gdbfuzz_graph::Index;
 
-use super::{Expr, Pattern};
+use super::{CopyFrom, Expr, Pattern, TableDefinition};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
@@ -8,6 +8,8 @@ pub enum Statement {
     CreateIndex(Index),
     DropIndex(Index),
     DropIndexNamed(String),
+    CreateTable(TableDefinition),
+    Copy(CopyFrom),
 }
 
 /// One list of clauses, or several joined by UNION.

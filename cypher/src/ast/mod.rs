@@ -4,9 +4,11 @@ mod build;
 mod clause;
 mod expr;
 mod pattern;
+mod table;
 mod visit;
 
 pub use clause::*;
 pub use expr::*;
 pub use pattern::*;
+pub use table::*;
 pub use visit::{Part, PartMut, Walk};

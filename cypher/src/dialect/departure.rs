@@ -104,6 +104,24 @@ pub enum Departure {
     OffsetsDoNotCount,
     /// Coordinates and distances are 32-bit floats.
     SinglePrecisionPoints,
+    /// `(n:A:B)` matches the nodes that have either label.
+    LabelsAreAlternatives,
+    /// A relationship from a node to itself matches an undirected pattern twice.
+    LoopsMatchTwice,
+    /// A length range with no upper end stops at 30.
+    OpenRangesEndAtThirty,
+    /// A list's first item is item 1, a slice includes its end, and a missing item is an error.
+    ListsStartAtOne,
+    /// `substring` counts characters from 1.
+    SubstringsStartAtOne,
+    /// `log` is `log10`.
+    LogIsBaseTen,
+    /// `1 IN [2, null]` is false.
+    InSkipsNulls,
+    /// `collect` of no values is null.
+    EmptyCollectIsNull,
+    /// In a string, a backslash and `n` are the letter n, and likewise the other escapes.
+    EscapesAreLetters,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

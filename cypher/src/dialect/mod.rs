@@ -4,6 +4,8 @@ mod departure;
 mod errors;
 mod file;
 mod housekeeping;
+mod spelling;
+mod tables;
 mod validate;
 mod write;
 
@@ -17,6 +19,7 @@ pub use departure::{Departure, DepartureEntry};
 pub use errors::ErrorRule;
 pub use file::{DialectError, DialectReader, is_dialect_name};
 pub use housekeeping::Housekeeping;
+pub use tables::{ColumnType, Restriction};
 pub use write::write_dialect;
 
 use crate::{Feature, Features, Kind, Type};
@@ -37,6 +40,15 @@ pub struct Dialect {
     pub refuses_nan_parameters: bool,
     /// How many digits of a float survive the protocol, if not all.
     pub float_digits: Option<u8>,
+    /// Empty unless the engine has declared tables. The first type of each kind is generated.
+    #[serde(default)]
+    pub column_types: Vec<ColumnType>,
+    #[serde(default)]
+    pub restrictions: BTreeSet<Restriction>,
+    /// With declared tables, the rows of the function table that the engine lacks though it has
+    /// their name: `substring(STRING, INTEGER)`.
+    #[serde(default)]
+    pub missing_overloads: BTreeSet<String>,
     #[serde(default)]
     pub indexes: Vec<IndexTemplate>,
     /// Statements that must change nothing.

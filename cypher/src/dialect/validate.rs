@@ -20,6 +20,7 @@ impl Dialect {
     fn validate(&self) -> Result<(), String> {
         self.validate_functions()?;
         self.validate_kinds()?;
+        self.validate_tables()?;
         let IterationShape { queries, graphs, bindings, .. } = self.iteration;
         within("iteration.queries", queries, MOST_QUERIES)?;
         within("iteration.graphs", graphs, MOST_REPEATS)?;

@@ -143,6 +143,9 @@ impl<'q> Run<'q> {
         }
         match name.as_str() {
             "count" => Ok(Val::Int(values.len() as i64)),
+            "collect" if values.is_empty() && self.departs(Departure::EmptyCollectIsNull) => {
+                Ok(Val::Null)
+            }
             "collect" => {
                 let list = self.bag(values);
                 self.built(list)

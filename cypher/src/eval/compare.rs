@@ -316,6 +316,10 @@ impl Run<'_> {
                     self.undetermined(UNORDERED);
                 }
                 for (a, b) in first.iter().zip(second.iter()) {
+                    if (a.is_null() || b.is_null()) && self.departs(Departure::NestedNullsAreEqual)
+                    {
+                        self.undetermined(NO_ORDER);
+                    }
                     match self.compare(a, b) {
                         Comparison::Is(Ordering::Equal) => {}
                         Comparison::Unordered => {

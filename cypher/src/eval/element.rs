@@ -8,6 +8,7 @@ use super::access::Place;
 use super::doubt::{TRUSTED_DIGITS, is_nearly_exact};
 use super::val::{Doubt, Entries, Order, Val};
 use super::{ErrorKind, Eval, Run, failure, temporal, wrong_type};
+use crate::Departure;
 use crate::ast::LabelExpr;
 
 pub(super) const DELETED: &str = "a deleted element is used";
@@ -116,7 +117,11 @@ impl Run<'_> {
                     labels
                         .each_name(&mut |name| self.note_read(|| Place::Label(id, name.cloned())));
                 }
+                let are_alternatives = self.departs(Departure::LabelsAreAlternatives);
                 let own = &self.node(id)?.labels;
+                if are_alternatives && let Some(names) = labels.conjunction() {
+                    return Ok(Some(names.into_iter().any(|name| own.contains(name))));
+                }
                 Ok(Some(labels.accepts(&|name| own.contains(name), !own.is_empty())))
             }
             Val::Rel(id) => {

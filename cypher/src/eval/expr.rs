@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use super::compare::{all, any};
 use super::val::{Doubt, Entries, Order, Val};
-use super::{Eval, EvalError, Row, Run, get, unsupported, wrong_type};
+use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, unsupported, wrong_type};
 use crate::ast::*;
 use crate::{Departure, Type};
 
@@ -190,7 +190,9 @@ impl<'q> Run<'q> {
                 Val::Null
             }
             (In, _, Val::List(items, _)) => {
-                any(items.iter().map(|item| self.equal(&left, item))).into()
+                let skips_nulls = self.departs(Departure::InSkipsNulls);
+                let items = items.iter().filter(|item| !(skips_nulls && item.is_null()));
+                any(items.map(|item| self.equal(&left, item))).into()
             }
             (In | Matches, _, Val::Null) => Val::Null,
             (In, ..) => return wrong_type("a list", &right),
@@ -260,6 +262,14 @@ impl<'q> Run<'q> {
     fn subscript(&mut self, target: &Val, index: &Val) -> Eval<Val> {
         match (target, self.settled(index)) {
             (Val::Null, _) | (_, Val::Null) => Ok(Val::Null),
+            (Val::List(items, order), &Val::Int(index))
+                if self.departs(Departure::ListsStartAtOne) =>
+            {
+                if !(1..=items.len() as u64).contains(&index.unsigned_abs()) {
+                    return failure(ErrorKind::ArgumentError, "the list has no such item");
+                }
+                Ok(self.item_at(items, *order, index - i64::from(index > 0)))
+            }
             (Val::List(items, order), Val::Int(index)) => Ok(self.item_at(items, *order, *index)),
             (Val::List(..), other) => wrong_type("an integer", other),
             (Val::Map(_) | Val::Node(_) | Val::Rel(_), Val::Str(key)) => self.property(target, key),
@@ -290,6 +300,12 @@ impl<'q> Run<'q> {
         let to = to.map_or(Ok(Val::Int(i64::MAX)), |to| self.eval(to, row))?;
         match (&list, self.settled(&from), self.settled(&to)) {
             (Val::Null, ..) | (_, Val::Null, _) | (.., Val::Null) => Ok(Val::Null),
+            (Val::List(items, order), &Val::Int(from), &Val::Int(to))
+                if self.departs(Departure::ListsStartAtOne) =>
+            {
+                let to = if to == -1 { i64::MAX } else { to + i64::from(to < 0) };
+                self.sublist(items, *order, from - i64::from(from > 0), to)
+            }
             (Val::List(items, order), Val::Int(from), Val::Int(to)) => {
                 self.sublist(items, *order, *from, *to)
             }

@@ -21,6 +21,7 @@ mod project;
 mod regex;
 mod shortest;
 mod store;
+mod table;
 pub(crate) mod temporal;
 mod val;
 mod write;
@@ -34,8 +35,8 @@ use rand_chacha::ChaCha8Rng;
 pub use store::Store;
 pub(crate) use val::Val;
 
-use crate::ast::{Expr, Part, Query, Walk};
-use crate::{Departure, Dialect, check};
+use crate::ast::{Expr, Part, Query, TableDefinition, Walk};
+use crate::{Departure, Dialect, bind, check};
 
 pub(crate) type Eval<T> = Result<T, EvalError>;
 
@@ -60,10 +61,15 @@ pub fn evaluate(
         let message = format!("no value was given for ${name}");
         return Err(EvalError::Invalid { kind: ErrorKind::ParameterMissing, message });
     }
+    let tables = if dialect.declares_tables() { &store.tables[..] } else { &[] };
+    if dialect.declares_tables() {
+        bind::bind(query, tables, parameters, dialect)?;
+    }
     let mut run = Run {
         graph: Cow::Borrowed(&store.graph),
         deleted: Graph::default(),
         indexes: &store.indexes,
+        tables,
         parameters,
         dialect,
         steps_left: options.steps,
@@ -88,6 +94,7 @@ pub(crate) struct Run<'q> {
     /// What the statement has deleted, as it last was.
     deleted: Graph,
     indexes: &'q [Index],
+    tables: &'q [TableDefinition],
     parameters: &'q Parameters,
     dialect: &'q Dialect,
     steps_left: u64,

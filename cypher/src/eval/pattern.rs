@@ -152,9 +152,11 @@ impl<'q> Run<'q> {
             Some(Val::Null) => Ok(Vec::new()),
             Some(other) => wrong_type("a node", &other),
             None => {
-                self.note_read(|| {
-                    Place::Nodes(node.labels.as_ref().and_then(LabelExpr::required).cloned())
-                });
+                let labels = node
+                    .labels
+                    .as_ref()
+                    .filter(|_| !self.departs(Departure::LabelsAreAlternatives));
+                self.note_read(|| Place::Nodes(labels.and_then(LabelExpr::required).cloned()));
                 Ok(self.graph.nodes.keys().copied().collect())
             }
         }
@@ -173,7 +175,9 @@ impl<'q> Run<'q> {
                 self.step(one, search.trail.relationships.len(), search, then)
             }
             Link::Relationship(several @ RelationshipPattern { length: Some(length), .. }) => {
-                self.walk(several, *length, search.trail.relationships.len(), search, then)
+                let longest = self.departs(Departure::OpenRangesEndAtThirty).then_some(30);
+                let length = Range { max: length.max.or(longest), ..*length };
+                self.walk(several, length, search.trail.relationships.len(), search, then)
             }
             Link::Quantified { pattern, filter, times } => {
                 self.repeat((pattern, filter.as_ref(), *times), &mut Vec::new(), search, then)
@@ -265,7 +269,10 @@ impl<'q> Run<'q> {
             let fits = types.is_none_or(|types| types.accepts(&|name| name == each.kind, true));
             fits.then_some((each.id, next))
         });
-        Ok(links.collect())
+        let loops_twice =
+            pattern.direction == Direction::Either && self.departs(Departure::LoopsMatchTwice);
+        let times = |next: Id| 1 + usize::from(loops_twice && next == from);
+        Ok(links.flat_map(|link| std::iter::repeat_n(link, times(link.1))).collect())
     }
 
     /// Follows a variable-length relationship, whose part of the trail begins at `first`.

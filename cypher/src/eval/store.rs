@@ -1,17 +1,22 @@
-//! A graph with its indexes, and the statements that are not queries.
+//! A graph with its indexes and tables, and the statements that are not queries.
+
+use std::collections::BTreeMap;
 
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Properties};
 use itertools::Itertools;
 
 use super::compare::order_all;
-use super::{Answer, ErrorKind, Eval, EvalError, Options, Val, evaluate, failure};
-use crate::ast::Statement;
+use super::{Answer, ErrorKind, Eval, EvalError, Options, Val, evaluate, failure, unsupported};
+use crate::ast::{Statement, TableDefinition};
 use crate::{Dialect, IndexTemplate, ParseError, ParseErrorKind, parse};
 
 #[derive(Clone, Debug, Default)]
 pub struct Store {
     pub graph: Graph,
     pub indexes: Vec<Index>,
+    pub tables: Vec<TableDefinition>,
+    /// The text of the files that COPY can read, by name.
+    pub files: BTreeMap<String, String>,
 }
 
 impl From<ParseError> for EvalError {
@@ -36,7 +41,7 @@ impl Store {
         dialect: &Dialect,
         options: Options,
     ) -> Result<Answer, EvalError> {
-        let text = text.trim();
+        let text = &*dialect.understood(text.trim());
         if dialect.maintenance.iter().any(|statement| statement == text) {
             return Ok(Answer::default());
         }
@@ -51,6 +56,17 @@ impl Store {
                     self.graph = graph.clone();
                 }
                 return Ok(answer);
+            }
+            Statement::CreateTable(_) | Statement::Copy(_) if !dialect.declares_tables() => {
+                return unsupported("tables in this dialect");
+            }
+            Statement::CreateTable(table) => self.declare(table)?,
+            Statement::Copy(copy) => {
+                self.graph = self.copied(&copy, dialect)?;
+                return Ok(Answer { graph: Some(self.graph.clone()), ..Answer::default() });
+            }
+            Statement::CreateIndex(index) if !dialect.can_index(&index, &self.tables) => {
+                return unsupported("an index on this column");
             }
             Statement::CreateIndex(index) => {
                 check_unique(&self.graph, &index)?;

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::access::Place;
 use super::element::DELETED;
 use super::store::check_unique;
+use super::table::check_tables;
 use super::val::{Entries, Order, Trail, Val};
 use super::{ErrorKind, Eval, Row, Run, failure, get, unsupported, wrong_type};
 use crate::ast::*;
@@ -39,9 +40,13 @@ impl<'q> Run<'q> {
             self.spend(self.graph.nodes.len() + self.graph.relationships.len())?;
         }
         // An engine may check a constraint at once, though a later clause mends it.
-        self.open.may_fail |=
-            self.indexes.iter().any(|index| check_unique(&self.graph, index).is_err());
+        self.open.may_fail |= self.check_constraints().is_err();
         Ok(rows)
+    }
+
+    fn check_constraints(&self) -> Eval<()> {
+        check_tables(&self.graph, self.tables)?;
+        self.indexes.iter().try_for_each(|index| check_unique(&self.graph, index))
     }
 
     /// What must hold at the end of a statement.
@@ -56,7 +61,7 @@ impl<'q> Run<'q> {
             let message = "a deleted node still has relationships";
             return failure(ErrorKind::ConstraintVerificationFailed, message);
         }
-        self.indexes.iter().try_for_each(|index| check_unique(&self.graph, index))
+        self.check_constraints()
     }
 
     /// Engines differ on whether an item of a clause sees what an earlier one wrote, so each item
@@ -117,6 +122,7 @@ impl<'q> Run<'q> {
                 self.undetermined("MERGE creates a relationship with no direction");
             }
             let properties = self.new_properties(link.properties.as_ref(), row)?;
+            let properties = self.new_row(kind, properties)?;
             let id = self.graph.to_mut().add_relationship(start, kind.clone(), end, properties).id;
             for (node, kind) in [start, end].into_iter().cartesian_product([None, Some(kind)]) {
                 self.note_new(Place::Links(node, kind.cloned()));
@@ -140,6 +146,7 @@ impl<'q> Run<'q> {
         let labels = node.labels.as_ref().and_then(LabelExpr::conjunction).unwrap_or_default();
         let labels: BTreeSet<String> = labels.into_iter().map(String::from).collect();
         let properties = self.new_properties(node.properties.as_ref(), row)?;
+        let properties = self.new_row(labels.first().map_or("", String::as_str), properties)?;
         for label in labels.iter().cloned().map(Some).chain([None]) {
             self.note_new(Place::Nodes(label));
         }
@@ -172,6 +179,8 @@ impl<'q> Run<'q> {
             )
         };
         match value {
+            // The type of the column has been checked, and a list in one may hold null.
+            _ if self.dialect.declares_tables() => {}
             Val::List(items, _) if items.iter().all(is_simple) => {
                 if !items.iter().map(Val::type_of).all_equal() {
                     if !value.is(Type::NUMBER.list()) {
@@ -247,6 +256,9 @@ impl<'q> Run<'q> {
 
     fn set_property(&mut self, id: Id, key: &str, value: &Val) -> Eval<()> {
         let value = self.storable(value)?;
+        let label = self.graph.nodes.get(&id).and_then(|node| node.labels.first());
+        let table = label.or_else(|| Some(&self.graph.relationships.get(&id)?.kind));
+        let value = self.fitted(table.map_or("", String::as_str), key, value)?;
         let graph = self.graph.to_mut();
         let properties = match (graph.nodes.get_mut(&id), graph.relationships.get_mut(&id)) {
             (Some(node), _) => &mut Arc::make_mut(node).properties,

@@ -27,6 +27,8 @@ impl Dialect {
     /// Whether the dialect has every feature and function that `query` uses.
     pub fn takes(&self, query: &Query) -> bool {
         let lacks_function = query.any(|part| match part {
+            // `spell` does without the conversion that the printer writes -0.0 with.
+            Part::Expr(expr) if self.declares_tables() && expr.is_edge_float() => false,
             Part::Expr(Expr::Call { name, .. }) => !self.functions.contains(name),
             _ => false,
         });

@@ -177,4 +177,8 @@ pub enum Feature {
     Constraint,
     /// Statements that must change nothing: a checkpoint, a reload, a cache flush
     Maintenance,
+    /// Closing the database and opening it again
+    Reopen,
+    /// Loading declared tables with COPY from CSV
+    Copy,
 }

@@ -2,6 +2,7 @@
 
 mod table;
 
+use itertools::Itertools;
 pub use table::FUNCTIONS;
 
 use crate::Type;
@@ -22,9 +23,18 @@ pub struct Function {
     pub unordered: bool,
     /// The result is the engine's own, as an id is: no answer that shows it can be judged.
     pub arbitrary: bool,
+    /// It is not of the language, and only a dialect that lists it has it.
+    pub extension: bool,
     /// Its body is handed any arguments, and judges them itself.
     pub(crate) open_ended: bool,
     pub(crate) body: Body,
+}
+
+impl Function {
+    /// `substring(STRING, INTEGER)`
+    pub fn signature(&self) -> String {
+        format!("{}({})", self.name, self.parameters.iter().format(", "))
+    }
 }
 
 pub static AGGREGATES: &[&str] = &[

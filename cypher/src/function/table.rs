@@ -29,7 +29,18 @@ const fn with_body(
     body: Body,
 ) -> Function {
     let (can_fail, inexact, unordered, arbitrary, open_ended) = (false, false, false, false, false);
-    Function { name, parameters, result, can_fail, inexact, unordered, arbitrary, open_ended, body }
+    Function {
+        name,
+        parameters,
+        result,
+        can_fail,
+        inexact,
+        unordered,
+        arbitrary,
+        extension: false,
+        open_ended,
+        body,
+    }
 }
 
 const fn row(
@@ -62,6 +73,10 @@ impl Function {
         Function { unordered: true, ..self }
     }
 
+    const fn extension(self) -> Function {
+        Function { extension: true, ..self }
+    }
+
     const fn arbitrary(self) -> Function {
         Function { arbitrary: true, ..self }
     }
@@ -79,7 +94,7 @@ pub static FUNCTIONS: &[Function] = &[
     float("sqrt", f64::sqrt),
     row("isNaN", &[NUMBER], BOOLEAN, number::is_nan),
     float("exp", f64::exp).inexact(),
-    float("log", f64::ln).inexact(),
+    row("log", &[NUMBER], FLOAT, number::log).inexact(),
     float("log10", f64::log10).inexact(),
     float("sin", f64::sin).inexact(),
     float("cos", f64::cos).inexact(),
@@ -158,6 +173,8 @@ pub static FUNCTIONS: &[Function] = &[
     row("properties", &[RELATIONSHIP], MAP, list::properties),
     row("labels", &[NODE], STRING.list(), list::labels).unordered(),
     row("type", &[RELATIONSHIP], STRING, list::type_name),
+    row("label", &[NODE], STRING, list::label).extension(),
+    row("label", &[RELATIONSHIP], STRING, list::type_name).extension(),
     row("startNode", &[RELATIONSHIP], NODE, list::start_node),
     row("endNode", &[RELATIONSHIP], NODE, list::end_node),
     row("length", &[PATH], INTEGER, list::size),

@@ -6,8 +6,10 @@ mod index;
 mod lexer;
 mod literal;
 mod pattern;
+mod table;
 
-use lexer::{Lexeme, Token};
+pub(crate) use lexer::{Lexeme, Token, lex};
+pub(crate) use literal::string as string_value;
 
 use crate::ast::{Query, Statement};
 
@@ -40,9 +42,14 @@ pub enum ParseErrorKind {
 type Parsed<T> = Result<T, Box<ParseError>>;
 
 pub fn parse(text: &str) -> Result<Statement, ParseError> {
-    whole(text, |parser| match parser.index_statement()? {
-        Some(statement) => Ok(statement),
-        None => parser.query().map(Statement::Query),
+    whole(text, |parser| {
+        if let Some(statement) = parser.table_statement()? {
+            return Ok(statement);
+        }
+        match parser.index_statement()? {
+            Some(statement) => Ok(statement),
+            None => parser.query().map(Statement::Query),
+        }
     })
 }
 

@@ -15,6 +15,8 @@ impl Display for Statement {
             Statement::CreateIndex(index) => index_statement(f, "CREATE", index),
             Statement::DropIndex(index) => index_statement(f, "DROP", index),
             Statement::DropIndexNamed(name) => write!(f, "DROP INDEX {}", Name(name)),
+            Statement::CreateTable(table) => table.fmt(f),
+            Statement::Copy(copy) => copy.fmt(f),
         }
     }
 }

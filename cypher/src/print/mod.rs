@@ -3,6 +3,7 @@
 mod clause;
 mod expr;
 mod pattern;
+mod table;
 
 use std::fmt::{self, Display, Formatter, Write};
 

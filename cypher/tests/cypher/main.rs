@@ -3,4 +3,5 @@ mod round_trip;
 mod semantics;
 mod support;
 mod syntax;
+mod tables;
 mod tck;

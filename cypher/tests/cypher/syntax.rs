@@ -165,6 +165,7 @@ fn mutated_text_never_panics() {
     let seeds: Vec<&str> = (SPELLINGS.iter().map(|(text, _)| *text))
         .chain(crate::semantics::EXAMPLES.iter().map(|(text, _)| *text))
         .chain(crate::openness::EXAMPLES.iter().map(|(text, _)| *text))
+        .chain(crate::tables::STATEMENTS)
         .collect();
     let (mut random, store, mut parsed) = (ChaCha8Rng::seed_from_u64(1), people(), 0);
     for _ in 0..40_000 {

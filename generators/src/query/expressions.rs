@@ -12,6 +12,11 @@ const DURATION: Type = Type::of(Kind::Duration);
 impl Builder<'_> {
     /// Any key, and when the query is meant for an index, more often one that has an index.
     pub(super) fn key(&mut self) -> Option<Key> {
+        // A table has an index on its primary key.
+        if self.has_tables() && self.sought.is_empty() && self.random.percent(15) {
+            let pool = (0..10).map(Value::Integer).collect();
+            return Some(Key { name: KEY.into(), of: Type::INTEGER, pool });
+        }
         let indexed = self.random.choose(&self.schema.indexes).map(|it| self.random.pick(&it.keys));
         let chance = if self.form == Form::Indexable { 60 } else { 35 };
         let indexed = indexed.filter(|_| self.random.percent(chance));

@@ -159,6 +159,10 @@ impl Builder<'_> {
         allowed && self.schema.has(feature)
     }
 
+    fn has_tables(&self) -> bool {
+        !self.schema.tables.is_empty()
+    }
+
     fn maybe(&mut self, feature: Feature, chance: u32) -> bool {
         self.on(feature) && self.random.percent(chance)
     }

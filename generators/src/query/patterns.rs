@@ -127,7 +127,9 @@ impl Builder<'_> {
             let labels = self.random.percent(15).then(|| self.labels());
             return NodePattern { labels, ..NodePattern::named(&bound.name) };
         }
-        let labelled = if self.form == Form::Indexable { 90 } else { 45 };
+        // A relationship can be made only between nodes whose tables are known.
+        let needs_table = self.form == Form::Write && self.has_tables();
+        let labelled = if self.form == Form::Indexable || needs_table { 90 } else { 45 };
         let variable = (setting.binds && self.random.percent(85)).then(|| self.declare_node());
         NodePattern {
             labels: self.random.percent(labelled).then(|| self.labels()),

@@ -1,7 +1,7 @@
 //! WITH and RETURN.
 
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Departure, Feature, Kind, Type};
+use gdbfuzz_cypher::{Departure, Feature, Kind, Restriction, Type};
 use gdbfuzz_graph::KEY;
 
 use super::{Builder, Variable};
@@ -35,6 +35,9 @@ impl Builder<'_> {
         let mut projection = Projection { star, ..Projection::of(items) };
         projection.distinct = !star && self.maybe(Feature::Distinct, 25);
         self.order_and_cut(&mut projection, &self.scope.clone());
+        if self.dialect.restricts(Restriction::OrderInWithNeedsCut) && !projection.cuts() {
+            projection.skip = projection.order.first().map(|_| Expr::of(0));
+        }
         Some(Clause::With { projection, filter: None })
     }
 

@@ -82,6 +82,7 @@ impl Builder<'_> {
 
     fn new_node(&mut self, outer: &[Variable], merging: bool) -> NodePattern {
         let count = self.random.pick(&[0, 1, 1, 1, if self.label_expressions { 1 } else { 2 }]);
+        let count = if self.has_tables() { 1 } else { count };
         NodePattern {
             labels: LabelExpr::all(self.random.some(&self.schema.labels, count)),
             properties: self.new_properties(outer, merging),
@@ -92,7 +93,9 @@ impl Builder<'_> {
 
     fn new_properties(&mut self, outer: &[Variable], merging: bool) -> Option<Expr> {
         let mut entries = Vec::new();
-        if self.random.percent(if merging { 30 } else { 85 }) {
+        if self.has_tables() {
+            entries.push((KEY.to_string(), self.primary_key(outer)));
+        } else if self.random.percent(if merging { 30 } else { 85 }) {
             entries.push((KEY.to_string(), Expr::of(self.random.between(NEW_KEYS.0, NEW_KEYS.1))));
         }
         if self.random.percent(70) {
@@ -102,6 +105,19 @@ impl Builder<'_> {
             }));
         }
         (!entries.is_empty()).then_some(Expr::Map(entries))
+    }
+
+    /// A new one, one that may be there or have been deleted, or one for each row.
+    fn primary_key(&mut self, outer: &[Variable]) -> Expr {
+        let new = Expr::of(self.random.between(NEW_KEYS.0, NEW_KEYS.1));
+        let element = self.random.choose(outer).filter(|variable| variable.is_element());
+        match element {
+            _ if self.random.percent(20) => Expr::of(self.random.between(0, 12)),
+            Some(element) if self.maybe(Feature::Arithmetic, 70) => {
+                element.expr().property(KEY).binary(BinaryOp::Add, new)
+            }
+            _ => new,
+        }
     }
 
     /// A key, and a value of its type.
@@ -124,6 +140,7 @@ impl Builder<'_> {
         // Setting null removes the key.
         let value = if self.random.percent(20) { Expr::NULL } else { value };
         Some(match self.random.count(1, 8) {
+            _ if self.has_tables() => SetItem::Property { target: element.expr(), key, value },
             1 | 2 if element.of == Type::NODE => {
                 SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
             }

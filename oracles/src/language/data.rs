@@ -26,8 +26,12 @@ pub(super) fn flattened<'a>(script: &Script<'a>, tail: usize) -> Option<Vec<Scri
         head.iter().filter_map(Line::sent).map(|sent| sent.to_string().len()).sum::<usize>()
             > size * SHORTEST_ELEMENT
     };
-    let Some(like) =
-        head.iter().find_map(Line::sent).filter(|_| size <= MOST_TO_SPELL_OUT || is_spelled_out())
+    let (tables, writes): (Vec<Line>, Vec<Line>) =
+        head.iter().cloned().partition(|line| matches!(line, Line::Table(_)));
+    let Some(like) = writes
+        .iter()
+        .find_map(Line::sent)
+        .filter(|_| size <= MOST_TO_SPELL_OUT || is_spelled_out())
     else {
         return Some(Vec::new());
     };
@@ -37,8 +41,15 @@ pub(super) fn flattened<'a>(script: &Script<'a>, tail: usize) -> Option<Vec<Scri
     if !indexes.is_empty() {
         indexes.push(Line::Other(Step::AwaitIndexes));
     }
-    let mut orders =
-        vec![[&indexes[..], &data, tail].concat(), [&data[..], &indexes, tail].concat()];
+    let is_copied = |name: &str| {
+        tail.iter().any(|line| matches!(line, Line::Copy(line) if line.copy.file == name))
+    };
+    let files = head.iter().filter(|line| line.file().is_some_and(|(name, _)| is_copied(name)));
+    let tail = Vec::from_iter(files.chain(tail).cloned());
+    let mut orders = vec![
+        [&tables[..], &indexes, &data, &tail].concat(),
+        [&tables[..], &data, &indexes, &tail].concat(),
+    ];
     orders.truncate(match layout(head) {
         Layout::IndexesFirst => 0,
         Layout::DataFirst => 1,
@@ -51,7 +62,7 @@ pub(super) fn flattened<'a>(script: &Script<'a>, tail: usize) -> Option<Vec<Scri
 enum Layout {
     IndexesFirst,
     DataFirst,
-    /// Anything but indexes and one literal CREATE.
+    /// Anything but tables, files, indexes and one literal CREATE.
     History,
 }
 
@@ -62,7 +73,8 @@ fn layout(lines: &[Line]) -> Layout {
             Line::Query(line) if line.is_literal_graph() && !has_data => has_data = true,
             Line::Index(line) if line.creates && has_data => layout = Layout::DataFirst,
             Line::Index(line) if line.creates => {}
-            Line::Other(Step::AwaitIndexes) => {}
+            Line::Table(_) | Line::Other(Step::AwaitIndexes) => {}
+            _ if line.file().is_some() => {}
             _ => return Layout::History,
         }
     }
@@ -76,7 +88,9 @@ pub(super) fn smaller_graphs<'a>(script: &Script<'a>, site: usize) -> Option<Vec
     let at = setup
         .iter()
         .position(|line| matches!(line, Line::Query(line) if line.is_literal_graph()))?;
-    let graph = store_after(&setup[at..=at], script.dialect).graph;
+    let tables = setup[..at].iter().filter(|line| matches!(line, Line::Table(_)));
+    let graph =
+        store_after(&Vec::from_iter(tables.chain([&setup[at]]).cloned()), script.dialect).graph;
     let like = setup[at].sent()?;
     let with_graph =
         |graph: Graph| Some(script.with_line(at, Line::of_query(load::literal(&graph)?, like)));

@@ -4,13 +4,15 @@ mod data;
 mod names;
 mod script;
 mod statements;
+mod tables;
 mod tester;
 mod traits;
 
 use gdbfuzz_case::{Check, Draft, Judges, Language, Pass, Statement, Step, Traits};
-use gdbfuzz_cypher::{Departure, Dialect, Options, Store, parse_query, shrink};
+use gdbfuzz_cypher::{Departure, Dialect, Options, Store, ast, parse, shrink};
 use gdbfuzz_graph::Graph;
 
+use crate::write::copy_check;
 use crate::{Dialects, ORACLES, Oracle, derive, store_after};
 pub(crate) use names::series;
 use script::{Line, Script};
@@ -60,7 +62,10 @@ impl Language for Cypher {
             Pass::Clauses => statements::smaller_subjects(&script, site, false),
             Pass::Expressions => statements::smaller_subjects(&script, site, true),
             Pass::Values => statements::simpler_values(&script, site),
-            Pass::Setup => statements::smaller_setups(&script, site),
+            Pass::Setup => match site.checked_sub(tables::site_count(&script)) {
+                None => Some(tables::smaller(&script, site)),
+                Some(site) => statements::smaller_setups(&script, site),
+            },
             Pass::Names => names::standard(&script, site),
         };
         Some(scripts?.iter().filter_map(Script::draft).collect())
@@ -94,7 +99,17 @@ impl Language for Cypher {
     }
 
     fn derive(&self, draft: &Draft, judges: &Judges) -> Vec<Check> {
-        let Ok(query) = parse_query(&draft.subject.text) else { return Vec::new() };
+        let query = match parse(&draft.subject.text) {
+            Ok(ast::Statement::Query(query)) => query,
+            Ok(ast::Statement::Copy(copy)) if *judges != Judges::Engine => {
+                let store = store_after(&draft.setup, self.dialect());
+                let after = store.and_then(|store| store.copied(&copy, self.dialect()).ok());
+                return Vec::from_iter(
+                    after.map(|after| copy_check(&copy, &after, self.dialect())),
+                );
+            }
+            _ => return Vec::new(),
+        };
         let (chosen, rule): (&dyn Fn(&Oracle) -> bool, _) = match judges {
             Judges::Evaluator => (&|oracle| oracle.uses_evaluator, None),
             Judges::Engine => (&|oracle| !oracle.uses_evaluator, None),
@@ -146,11 +161,8 @@ impl Language for Cypher {
     fn without_parameters(&self, statement: &Statement) -> String {
         match self.line(statement) {
             Line::Query(line) if !statement.parameters.is_empty() => {
-                format!(
-                    "{}{}",
-                    line.prefix,
-                    shrink::inline_parameters(&line.query, &statement.parameters)
-                )
+                let query = shrink::inline_parameters(&line.query, &statement.parameters);
+                format!("{}{}", line.prefix, self.dialect().spell(query))
             }
             _ => statement.text.clone(),
         }

@@ -83,6 +83,8 @@ fn each_name(script: &mut Script, wanted: NameKind, mut visit: impl FnMut(&mut S
             }),
             Line::Index(line) if wanted == NameKind::Label => visit(&mut line.index.label),
             Line::Index(line) => line.index.keys.iter_mut().for_each(&mut visit),
+            Line::Table(line) => line.table.rename(wanted, &mut visit),
+            Line::Copy(line) => line.copy.rename(wanted, &mut visit),
             Line::Other(_) => {}
         }
     }
@@ -105,6 +107,12 @@ fn types_and_keys(script: &Script) -> (BTreeSet<String>, BTreeSet<String>) {
         }) = part
         {
             keys.extend(entries.iter().map(|(key, _)| key.clone()));
+        }
+    }
+    for line in &script.lines {
+        if let Line::Table(line) = line {
+            types.extend((!line.table.ends().is_empty()).then(|| line.table.name.clone()));
+            keys.extend(line.table.columns.iter().map(|column| column.name.clone()));
         }
     }
     (types, keys)

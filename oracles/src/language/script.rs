@@ -1,7 +1,7 @@
 //! A draft with its statements parsed.
 
-use gdbfuzz_case::{Draft, Statement, Step};
-use gdbfuzz_cypher::ast::{self, Clause, Expr, Part, Query, Walk};
+use gdbfuzz_case::{Control, Draft, Statement, Step};
+use gdbfuzz_cypher::ast::{self, Clause, CopyFrom, Expr, Part, Query, TableDefinition, Walk};
 use gdbfuzz_cypher::{Dialect, Options, Store, parse, parse_query, shrink};
 use gdbfuzz_graph::{Index, Parameters};
 
@@ -16,6 +16,8 @@ pub(super) struct Script<'a> {
 pub(super) enum Line {
     Query(QueryLine),
     Index(IndexLine),
+    Table(TableLine),
+    Copy(CopyLine),
     Other(Step),
 }
 
@@ -36,6 +38,18 @@ pub(super) struct IndexLine {
     pub index: Index,
     sent: Statement,
     parsed: Option<Index>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct TableLine {
+    pub table: TableDefinition,
+    sent: Statement,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct CopyLine {
+    pub copy: CopyFrom,
+    sent: Statement,
 }
 
 impl<'a> Script<'a> {
@@ -75,6 +89,13 @@ impl<'a> Script<'a> {
             _ => None,
         })
     }
+
+    pub fn tables_mut(&mut self) -> impl Iterator<Item = &mut TableDefinition> {
+        self.lines.iter_mut().filter_map(|line| match line {
+            Line::Table(line) => Some(&mut line.table),
+            _ => None,
+        })
+    }
 }
 
 /// The database after `lines`, leaving out those that the evaluator cannot run. It only suggests
@@ -102,8 +123,14 @@ pub(super) fn store_after(lines: &[Line], dialect: &Dialect) -> Store {
                 store.indexes.retain(|other| other != index);
                 store.indexes.extend(creates.then(|| index.clone()));
             }
+            Line::Table(line) => drop(store.declare(line.table.clone())),
+            Line::Copy(line) if Some(at) > cleared => {
+                store.graph = store.copied(&line.copy, dialect).unwrap_or(store.graph);
+            }
             Line::Other(Step::Reset) => store = Store::default(),
-            Line::Query(_) | Line::Other(_) => {}
+            other => {
+                store.files.extend(other.file().map(|(name, text)| (name.into(), text.into())))
+            }
         }
     }
     store
@@ -119,7 +146,7 @@ impl Line {
     pub fn read(step: &Step, dialect: &Dialect, indexes: &mut Store) -> Line {
         let Step::Statement(statement) = step else {
             if *step == Step::Reset {
-                indexes.indexes.clear();
+                *indexes = Store::default();
             }
             return Line::Other(step.clone());
         };
@@ -146,6 +173,12 @@ impl Line {
             (Some(index), ..) if ran => (true, index.clone()),
             (_, Some(index), _) if ran => (false, index.clone()),
             (.., Ok(ast::Statement::DropIndex(index))) => (false, index),
+            (.., Ok(ast::Statement::CreateTable(table))) => {
+                return Line::Table(TableLine { table, sent: statement.clone() });
+            }
+            (.., Ok(ast::Statement::Copy(copy))) => {
+                return Line::Copy(CopyLine { copy, sent: statement.clone() });
+            }
             _ => return Line::Other(step.clone()),
         };
         Line::Index(IndexLine {
@@ -177,14 +210,24 @@ impl Line {
         match self {
             Line::Query(QueryLine { sent, .. })
             | Line::Index(IndexLine { sent, .. })
+            | Line::Table(TableLine { sent, .. })
+            | Line::Copy(CopyLine { sent, .. })
             | Line::Other(Step::Statement(sent)) => Some(sent),
             Line::Other(_) => None,
         }
     }
 
+    /// The name and the text of a data file.
+    pub fn file(&self) -> Option<(&str, &str)> {
+        match self {
+            Line::Other(Step::Control(Control::File { name, text })) => Some((name, text)),
+            _ => None,
+        }
+    }
+
     fn step(&self, dialect: &Dialect) -> Option<Step> {
         Some(match self {
-            Line::Query(line) => line.statement().into(),
+            Line::Query(line) => line.statement(dialect).into(),
             Line::Index(IndexLine { index, parsed, sent, .. })
                 if parsed.as_ref() == Some(index) =>
             {
@@ -195,20 +238,26 @@ impl Line {
                     if *creates { dialect.create_index(index) } else { dialect.drop_index(index) }?;
                 Statement { text, ..sent.clone() }.into()
             }
+            Line::Table(TableLine { table, sent }) => {
+                Statement { text: table.to_string(), ..sent.clone() }.into()
+            }
+            Line::Copy(CopyLine { copy, sent }) => {
+                Statement { text: dialect.spell(copy), ..sent.clone() }.into()
+            }
             Line::Other(step) => step.clone(),
         })
     }
 }
 
 impl QueryLine {
-    fn statement(&self) -> Statement {
+    fn statement(&self, dialect: &Dialect) -> Statement {
         let is_used = |name: &str| {
             self.query.any(|part| matches!(part, Part::Expr(Expr::Parameter(used)) if used == name))
         };
         let mut statement = Statement { parameters: self.parameters.clone(), ..self.sent.clone() };
         statement.parameters.retain(|name, _| is_used(name));
         if self.parsed.as_ref() != Some(&self.query) {
-            statement.text = format!("{}{}", self.prefix, self.query);
+            statement.text = format!("{}{}", self.prefix, dialect.spell(&self.query));
             statement.writes = self.query.writes();
         }
         statement

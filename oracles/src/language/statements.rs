@@ -123,7 +123,7 @@ fn as_a_whole(line: &Line) -> Vec<Line> {
             lines
         }
         Line::Index(line) => plainer_indexes(line).into_iter().map(Line::Index).collect(),
-        Line::Other(_) => Vec::new(),
+        Line::Table(_) | Line::Copy(_) | Line::Other(_) => Vec::new(),
     }
 }
 

@@ -1,4 +1,4 @@
-use gdbfuzz_case::{Step, Traits};
+use gdbfuzz_case::{Control, Step, Traits};
 use gdbfuzz_cypher::{Dialect, Feature, traits_of_graph, traits_of_index, traits_of_query};
 
 use super::script::{Line, store_after};
@@ -16,6 +16,10 @@ pub(super) fn of_line(line: &Line) -> Traits {
             traits.extend(named(if line.creates { "CREATE INDEX" } else { "DROP INDEX" }));
             traits
         }
+        Line::Copy(_) => Traits { features: [Feature::Copy.to_string()].into(), ..named("COPY") },
+        Line::Other(Step::Control(Control::Reopen)) => {
+            Traits { features: [Feature::Reopen.to_string()].into(), ..named("reopening") }
+        }
         // Its leading words are all that is known of a statement that does not parse.
         Line::Other(Step::Statement(statement)) => {
             let words = statement
@@ -24,7 +28,7 @@ pub(super) fn of_line(line: &Line) -> Traits {
             named(&Vec::from_iter(words.filter(|word| word.len() > 1).take(2)).join(" "))
         }
         Line::Other(Step::Clear | Step::Reset) => named("deleting all data"),
-        Line::Other(_) => Traits::default(),
+        Line::Table(_) | Line::Other(_) => Traits::default(),
     }
 }
 

@@ -6,11 +6,12 @@ mod task;
 
 use std::sync::Arc;
 
-use gdbfuzz_case::Case;
+use gdbfuzz_case::{Case, Side};
 use gdbfuzz_cypher::{Dialect, Feature, Features, Store};
 use gdbfuzz_generators::{Form, Preset, Random, Schema, graphs, swarm};
 
 use crate::oracle::Stage;
+use crate::support::dump;
 use crate::{Dialects, Oracle};
 pub(crate) use script::INFORMATIVE_PER_DULL;
 use script::Script;
@@ -32,6 +33,10 @@ struct Setting {
     dialects: Dialects,
     schema: Schema,
     preset: Option<Preset>,
+    /// The engines that have declared tables, if any has.
+    declaring: Side,
+    /// Whether a COPY is a check. Otherwise it only loads.
+    judges_copies: bool,
 }
 
 impl Plan {
@@ -46,13 +51,22 @@ impl Plan {
             schema: Schema::generate(random, &dialect, features),
             dialects: Dialects { main: dialect, against: self.dialects.against.clone() },
             preset: self.preset,
+            declaring: match self.dialects.against.as_ref().filter(|it| it.declares_tables()) {
+                Some(_) if self.dialects.main.declares_tables() => Side::Both,
+                Some(_) => Side::Against,
+                None => Side::Main,
+            },
+            judges_copies: self.oracles.iter().any(|it| it.name == crate::write::ORACLE.name),
         };
         let sample = Store {
             graph: graphs::as_stored(
                 graphs::small(random, &setting.schema),
+                &setting.schema,
                 &setting.dialects.main,
             ),
             indexes: setting.schema.indexes.clone(),
+            tables: setting.schema.tables.clone(),
+            ..Store::default()
         };
         let tasks = self.tasks(random, &setting, &sample);
         let steps = write_script(random, &setting, sample, &tasks).finish();
@@ -66,7 +80,12 @@ impl Plan {
         if let Some(other) = &self.dialects.against {
             // Indexes are made on the main engine alone.
             dialect.features.retain(|feature| other.has(*feature) || *feature >= Feature::Index);
-            dialect.functions = &dialect.functions & &other.functions;
+            // Files are given to the main engine alone, and only its graph is read back.
+            dialect.features.remove(&Feature::Copy);
+            dialect.functions.retain(|name| other.functions.contains(name) || name == dump::LABEL);
+            if !dialect.declares_tables() {
+                dialect.column_types = other.column_types.clone();
+            }
             dialect.property_kinds = &dialect.property_kinds & &other.property_kinds;
             dialect.parameter_kinds = &dialect.parameter_kinds & &other.parameter_kinds;
             dialect.iteration.load_by_parameters &= other.iteration.load_by_parameters;
@@ -115,6 +134,7 @@ fn write_script<'a>(
         shape.load_by_parameters && tasks.iter().any(|task| task.stage() != Stage::ChangesIndexes);
 
     let mut script = Script::new(random, setting);
+    script.declare_tables();
     if indexed_at.is_none() {
         script.create_indexes();
     }
@@ -125,8 +145,10 @@ fn write_script<'a>(
         }
         // The queries were grown on the first graph as it is.
         if round > 0 {
+            script.disturb();
             script.update();
         }
+        script.disturb();
         if dropped_at == Some(round) {
             script.drop_indexes();
         }
@@ -143,6 +165,7 @@ fn write_script<'a>(
     if schema.has(Feature::ManyRows) {
         script.load(None);
         script.add_many_nodes();
+        script.disturb();
         script.guard();
         script.run(tasks.iter().filter(|task| task.scans_once()), Stage::Reads, shape.bindings);
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use gdbfuzz_case::{Side, Statement, Step};
+use gdbfuzz_case::{Control, Side, Statement, Step};
 use gdbfuzz_cypher::ast::Query;
 use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Store, evaluate};
-use gdbfuzz_generators::{Random, graphs, history, load};
+use gdbfuzz_generators::{Random, copy, graphs, history, load};
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
 
 use super::Setting;
@@ -13,6 +13,7 @@ use super::task::{MANY_NODES, Task};
 use crate::oracle::Stage;
 use crate::support::draft::GENEROUS;
 use crate::support::dump;
+use crate::write::copy_check;
 
 /// An oracle gets one uninformative check for so many informative ones.
 pub const INFORMATIVE_PER_DULL: usize = 6;
@@ -24,15 +25,16 @@ pub struct Script<'a> {
     store: Store,
     /// The graph as it was loaded, before checks wore it down or blew it up.
     loaded: Graph,
-    maintained: bool,
+    /// What has been done since the graph was loaded that must change nothing.
+    upkeep: Features,
     /// For each oracle, how many informative checks have not yet paid for a dull one.
     credit: BTreeMap<&'static str, usize>,
 }
 
 impl<'a> Script<'a> {
     pub fn new(random: &'a mut Random, setting: &'a Setting) -> Script<'a> {
-        let (steps, store, loaded, credit) = Default::default();
-        Script { random, setting, steps, store, loaded, maintained: false, credit }
+        let (steps, store, loaded, upkeep, credit) = Default::default();
+        Script { random, setting, steps, store, loaded, upkeep, credit }
     }
 
     pub fn finish(self) -> Vec<Step> {
@@ -43,21 +45,58 @@ impl<'a> Script<'a> {
         &self.setting.dialects.main
     }
 
+    pub fn declare_tables(&mut self) {
+        self.store.tables = self.setting.schema.tables.clone();
+        for table in &self.store.tables {
+            let statement = Statement::write(table.to_string(), Parameters::new());
+            self.steps.push(Statement { side: self.setting.declaring, ..statement }.into());
+        }
+    }
+
     /// Replaces the data with `graph`, or with a new one.
     pub fn load(&mut self, graph: Option<Graph>) {
+        let schema = &self.setting.schema;
+        let copies = schema.has(Feature::Copy) && self.random.percent(50);
         let graph = graph.unwrap_or_else(|| {
-            graphs::as_stored(graphs::any(self.random, &self.setting.schema), self.dialect())
+            let graph = graphs::any(self.random, schema);
+            let graph = if copies { copy::with_awkward_text(self.random, graph) } else { graph };
+            graphs::as_stored(graph, schema, self.dialect())
         });
         self.steps.push(Step::Clear);
+        match copies.then(|| self.copying(&graph)).flatten() {
+            Some(steps) => self.steps.extend(steps),
+            None => self.create(&graph),
+        }
+        (self.loaded, self.store.graph) = (graph.clone(), graph);
+        self.upkeep.clear();
+    }
+
+    fn create(&mut self, graph: &Graph) {
         let statements = if self.dialect().iteration.load_by_parameters {
-            load::by_parameters(&graph)
+            load::by_parameters(graph)
         } else {
-            load::literal(&graph).map(|query| (query, Parameters::new())).into_iter().collect()
+            load::literal(graph).map(|query| (query, Parameters::new())).into_iter().collect()
         };
         for (query, parameters) in statements {
             self.send_data(&query, parameters);
         }
-        (self.loaded, self.store.graph, self.maintained) = (graph.clone(), graph, false);
+    }
+
+    /// The steps that put `graph` into empty tables from files, if files can hold it.
+    fn copying(&mut self, graph: &Graph) -> Option<Vec<Step>> {
+        let (dialect, tables) = (self.dialect(), self.store.tables.clone());
+        let (mut store, mut steps) = (Store { tables, ..Store::default() }, Vec::new());
+        for copy::Load { copy, text } in copy::loads(self.random, dialect, &store.tables, graph)? {
+            store.files.insert(copy.file.clone(), text.clone());
+            store.graph = store.copied(&copy, dialect).ok()?;
+            steps.push(Control::File { name: copy.file.clone(), text }.into());
+            steps.push(if self.setting.judges_copies {
+                copy_check(&copy, &store.graph, dialect).into()
+            } else {
+                Statement::write(dialect.spell(&copy), Parameters::new()).into()
+            });
+        }
+        Some(steps)
     }
 
     pub fn update(&mut self) {
@@ -89,9 +128,12 @@ impl<'a> Script<'a> {
     }
 
     fn send_data(&mut self, query: &Query, parameters: Parameters) {
-        let side = if self.setting.dialects.against.is_some() { Side::Both } else { Side::Main };
-        self.steps
-            .push(Statement { side, ..Statement::write(query.to_string(), parameters) }.into());
+        let text = self.dialect().spell(query);
+        let (side, text) = match &self.setting.dialects.against {
+            Some(other) => (Side::Both, other.spell(text)),
+            None => (Side::Main, text),
+        };
+        self.steps.push(Statement { side, ..Statement::write(text, parameters) }.into());
     }
 
     pub fn create_indexes(&mut self) {
@@ -112,8 +154,24 @@ impl<'a> Script<'a> {
 
     pub fn maintain(&mut self) {
         let statement = self.random.choose(&self.dialect().maintenance);
-        self.maintained = statement.is_some();
+        self.upkeep.extend(statement.map(|_| Feature::Maintenance));
         self.send_and_wait(statement.into_iter().cloned().collect());
+    }
+
+    /// An engine that can be reopened keeps new rows, checkpointed rows and changes to those each
+    /// in a form of its own. So its histories have maintenance and reopening all through them.
+    pub fn disturb(&mut self) {
+        let schema = &self.setting.schema;
+        if !self.dialect().has(Feature::Reopen) {
+            return;
+        }
+        if schema.has(Feature::Maintenance) && self.random.percent(30) {
+            self.maintain();
+        }
+        if schema.has(Feature::Reopen) && self.random.percent(15) {
+            self.upkeep.insert(Feature::Reopen);
+            self.steps.push(Control::Reopen.into());
+        }
     }
 
     fn send_and_wait(&mut self, statements: Vec<String>) {
@@ -198,11 +256,12 @@ impl<'a> Script<'a> {
             (Feature::EdgeValues, schema.has(Feature::EdgeValues)),
             (Feature::MixedTypes, schema.keys.iter().any(|key| key.of.kind == Kind::Any)),
             (Feature::ManyRows, self.store.graph.nodes.len() > MANY_NODES),
-            (Feature::Maintenance, self.maintained),
         ];
         let data =
             present.into_iter().filter_map(|(feature, is_present)| is_present.then_some(feature));
-        data.chain(self.store.indexes.iter().map(index_feature)).collect()
+        data.chain(self.upkeep.iter().copied())
+            .chain(self.store.indexes.iter().map(index_feature))
+            .collect()
     }
 }
 

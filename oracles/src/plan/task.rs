@@ -44,17 +44,18 @@ impl Task {
     ) -> Option<Task> {
         let may_be_dull = random.percent(10);
         (0..ATTEMPTS).find_map(|_| {
-            let Setting { dialects, schema, preset } = setting;
+            let Setting { dialects, schema, preset, .. } = setting;
             // Indexes are where most filters go wrong.
             let aims_at_index = matches!(oracle.form, Form::Filtered | Form::Read)
                 && !schema.indexes.is_empty()
                 && random.percent(25);
             let form = if aims_at_index { Form::Indexable } else { oracle.form };
             let generated = generate_query(random, &dialects.main, schema, sample, form, *preset)?;
+            let features = features_of(&generated.query);
             let query = Rc::new(Prepared {
                 plain: without_hints(&generated.query),
-                source: source_of(&generated.query),
-                has_many_rows: features_of(&generated.query).contains(&Feature::ManyRows),
+                source: source_of(&generated.query, &features, &dialects.main),
+                has_many_rows: features.contains(&Feature::ManyRows),
                 generated,
             });
             let mut rules: Vec<&Rule> = oracle.rules.iter().collect();

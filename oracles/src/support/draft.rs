@@ -116,7 +116,7 @@ impl<'a> Draft<'a> {
                 self.doubtful = true;
                 self.step(Statement::read(
                     name,
-                    query.to_string(),
+                    dialect.spell(query),
                     parameters_of(query, parameters),
                 ));
                 Some(name.into())
@@ -140,7 +140,11 @@ impl<'a> Draft<'a> {
         self.doubtful |= answer.open.may_fail;
         self.allow(answer.open.leeway);
         self.predicted.insert(name.into(), answer.table.rows.clone());
-        let statement = Statement::read(name, query.to_string(), parameters_of(query, parameters));
+        let statement = Statement::read(
+            name,
+            self.subject.dialect().spell(query),
+            parameters_of(query, parameters),
+        );
         self.step(Statement { writes: query.writes(), ..statement });
         Some(name.into())
     }
@@ -149,7 +153,7 @@ impl<'a> Draft<'a> {
     pub fn write(&mut self, query: &Query, parameters: &Parameters) -> Option<()> {
         let graph = self.predict(query, parameters)?.graph?;
         self.store.as_mut()?.to_mut().graph = graph;
-        self.step(Statement::write(query.to_string(), parameters.clone()));
+        self.step(Statement::write(self.subject.dialect().spell(query), parameters.clone()));
         Some(())
     }
 

@@ -7,7 +7,7 @@ use gdbfuzz_graph::{Id, Relationship};
 use super::misfit;
 use crate::Departure;
 use crate::eval::element::IDS;
-use crate::eval::{ErrorKind, Eval, Run, Val, failure};
+use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
 
 pub(crate) fn size(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(Val::Int(match &arguments[0] {
@@ -72,6 +72,15 @@ pub(crate) fn labels(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let [Val::Node(id)] = *arguments else { return misfit() };
     let labels = run.labels(id)?;
     Ok(run.bag(labels))
+}
+
+/// The one label of a node in a table.
+pub(crate) fn label(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    let [Val::Node(id)] = *arguments else { return misfit() };
+    match run.labels(id)?.as_slice() {
+        [only] => Ok(only.clone()),
+        _ => unsupported("the label of a node that has none, or several"),
+    }
 }
 
 pub(crate) fn type_name(run: &mut Run, arguments: &[Val]) -> Eval<Val> {

@@ -61,6 +61,11 @@ pub(crate) fn is_nan(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(Val::Bool(float(&arguments[0]).is_nan()))
 }
 
+pub(crate) fn log(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    let log = if run.departs(Departure::LogIsBaseTen) { f64::log10 } else { f64::ln };
+    Ok(run.rounded_by_library(log(float(&arguments[0]))))
+}
+
 pub(crate) fn atan2(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(run.rounded_by_library(float(&arguments[0]).atan2(float(&arguments[1]))))
 }

@@ -85,7 +85,13 @@ pub(crate) fn right(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 }
 
 pub(crate) fn substring(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    let (start, length) = (count(run, arguments.get(1))?, count(run, arguments.get(2))?);
+    let (mut start, length) = (count(run, arguments.get(1))?, count(run, arguments.get(2))?);
+    if run.departs(Departure::SubstringsStartAtOne) {
+        if start == 0 {
+            run.undetermined("the engine has no character 0");
+        }
+        start = start.saturating_sub(1);
+    }
     mapped(arguments, |text| text.chars().skip(start).take(length).collect())
 }
 

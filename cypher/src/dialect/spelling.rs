@@ -1,0 +1,75 @@
+//! The few places in which an engine needs other text than the printer's, or reads text in its own
+//! way. The parser reads every spelling that is made here.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use gdbfuzz_graph::Value;
+
+use super::{Departure, Dialect, Restriction};
+use crate::parse::{Lexeme, Token, lex, string_value};
+
+/// How the printer writes -0.0.
+const NEGATIVE_ZERO: [&str; 4] = ["toFloat", "(", "'-0.0'", ")"];
+
+impl Dialect {
+    /// The text of a printed statement for this engine.
+    pub fn spell(&self, statement: impl Display) -> String {
+        let text = statement.to_string();
+        let has_raw_strings = self.departs(Departure::EscapesAreLetters);
+        if !self.declares_tables() && !has_raw_strings {
+            return text;
+        }
+        let lacks_conversion = !self.functions.contains(NEGATIVE_ZERO[0]);
+        replaced(&text, |rest| {
+            let is = |at: usize, word: &str| rest.get(at).is_some_and(|it| it.text == word);
+            if lacks_conversion && NEGATIVE_ZERO.iter().enumerate().all(|(at, word)| is(at, word)) {
+                return Some((NEGATIVE_ZERO.len(), "(-0.0)".into()));
+            }
+            let counts_bare_pattern = is(0, "COUNT") && is(1, "{") && (is(2, "(") || is(3, "="));
+            if counts_bare_pattern && self.restricts(Restriction::CountNeedsMatch) {
+                return Some((2, "COUNT { MATCH".into()));
+            }
+            (has_raw_strings && rest[0].token == Token::String).then_some(())?;
+            let Ok(Value::String(string)) = string_value(rest[0].text) else { return None };
+            Some((1, format!("'{}'", string.replace('\\', "\\\\").replace('\'', "\\'"))))
+        })
+    }
+
+    /// Text that means in the language what `text` means to this engine.
+    pub(crate) fn understood<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if !self.departs(Departure::EscapesAreLetters) || !text.contains('\\') {
+            return text.into();
+        }
+        let without_escapes = |string: &str| {
+            let pieces = string.split("\\\\").map(|piece| {
+                let escapes = piece.split('\\').enumerate();
+                escapes.fold(String::new(), |kept, (at, after)| {
+                    let is_quote = at > 0 && after.starts_with(['\'', '"']);
+                    kept + if is_quote { "\\" } else { "" } + after
+                })
+            });
+            Vec::from_iter(pieces).join("\\\\")
+        };
+        replaced(text, |rest| {
+            (rest[0].token == Token::String).then(|| (1, without_escapes(rest[0].text)))
+        })
+        .into()
+    }
+}
+
+/// `replace` is shown the tokens from each one on, and may say how many give way to what text.
+fn replaced(text: &str, replace: impl Fn(&[Lexeme]) -> Option<(usize, String)>) -> String {
+    let Ok(lexemes) = lex(text) else { return text.into() };
+    let (mut result, mut copied, mut rest) = (String::new(), 0, lexemes.as_slice());
+    while let Some(first) = rest.first() {
+        let Some((count, new)) = replace(rest) else {
+            rest = &rest[1..];
+            continue;
+        };
+        result = result + &text[copied..first.offset] + &new;
+        copied = rest[count - 1].offset + rest[count - 1].text.len();
+        rest = &rest[count..];
+    }
+    result + &text[copied..]
+}
