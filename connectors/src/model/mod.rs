@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Ability, Failure, FailureKind};
 use gdbfuzz_cypher::{Dialect, EvalError, Options, Store};
 use gdbfuzz_graph::{Graph, Parameters, Table, Value};
 use tokio::sync::Mutex;
@@ -76,6 +76,14 @@ impl Server for Database {
         self.dialect.clone().into()
     }
 
+    fn can(&self, ability: Ability) -> bool {
+        matches!(ability, Ability::Reopening | Ability::Files)
+    }
+
+    async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
+
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
         Ok(Box::new(self.clone()))
     }
@@ -116,6 +124,17 @@ impl Connection for Database {
             table.rows.iter_mut().flatten().for_each(|cell| round_floats(cell, digits));
         }
         Ok(table)
+    }
+
+    async fn put_file(&mut self, name: &str, text: &str, _: Duration) -> Result<(), Failure> {
+        self.state.lock().await.store.files.insert(name.into(), text.into());
+        Ok(())
+    }
+
+    async fn renew(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        let store = &mut self.state.lock().await.store;
+        *store = Store { files: std::mem::take(&mut store.files), ..Store::default() };
+        Ok(())
     }
 
     async fn clear(&mut self, _timeout: Duration) -> Result<(), Failure> {
