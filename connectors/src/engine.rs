@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 
 use crate::{
-    AnyDialect, Error, Server, Target, bolt, driver, falkordb, grafeo, kuzu, model, neo4j,
+    AnyDialect, Error, Server, Target, bolt, driver, falkordb, grafeo, gremlin, janusgraph, kuzu,
+    model, neo4j,
 };
 
 pub(crate) static ENGINES: &[&dyn Engine] = &[
@@ -18,6 +19,8 @@ pub(crate) static ENGINES: &[&dyn Engine] = &[
     &bolt::BoltServer::Memgraph,
     &bolt::BoltServer::Any,
     &driver::Driver,
+    &janusgraph::JanusGraph,
+    &gremlin::GremlinServer,
     &model::Model,
 ];
 
@@ -37,6 +40,15 @@ pub(crate) enum Hosting {
 pub(crate) trait Engine: Sync {
     /// As `-db` takes it.
     fn name(&self) -> &'static str;
+
+    /// Another name that `-db` takes.
+    fn alias(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        self.alias().into_iter().chain([self.name()]).any(|own| own.eq_ignore_ascii_case(name))
+    }
 
     fn hosting(&self) -> Hosting;
 

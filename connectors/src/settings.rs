@@ -12,12 +12,14 @@ pub struct Settings {
     pub url: Option<String>,
     pub user: Option<String>,
     pub password: Option<Password>,
-    /// Neo4j's database name, or Redis's database number.
+    /// Neo4j's database name, Redis's database number, or a Gremlin server's traversal source.
     pub database: Option<String>,
     /// A PEM file with the authority that signed the server's certificate.
     pub tls_ca: Option<PathBuf>,
     /// Whether a database at `url` that holds data or indexes may be emptied.
     pub wipe: bool,
+    /// Whether a Gremlin server may be sent any Groovy, and not only plain Gremlin.
+    pub allow_groovy: bool,
     /// A shell command that runs a server in the foreground, with `{port}` and `{dir}` filled in.
     pub launch: Option<String>,
     /// A shell command that revives the server at `url`.
@@ -44,6 +46,7 @@ impl Default for Settings {
             database: None,
             tls_ca: None,
             wipe: false,
+            allow_groovy: false,
             launch: None,
             restart: None,
             driver: None,
@@ -61,6 +64,7 @@ impl Settings {
     pub fn for_another_build(&self) -> Settings {
         Settings {
             engine_options: self.engine_options.clone(),
+            allow_groovy: self.allow_groovy,
             memory_cap: self.memory_cap,
             server_wait: self.server_wait,
             executable: self.executable.clone(),

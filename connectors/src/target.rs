@@ -40,8 +40,7 @@ impl Target {
             Some((name, build)) => (name, Some(build)),
             None => (text.trim(), None),
         };
-        let Some(&engine) = ENGINES.iter().find(|each| each.name().eq_ignore_ascii_case(name))
-        else {
+        let Some(&engine) = ENGINES.iter().find(|each| each.is_called(name)) else {
             return usage(format!("unknown engine {name:?}: use {}", engine_names().join(", ")));
         };
         settings.check(engine)?;

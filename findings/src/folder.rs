@@ -63,7 +63,10 @@ impl Folder {
         summary["Build"] = settings.build.clone().into();
         self.write(CASE, &finding.case_file(&settings.header).to_string())?;
         self.write(SUMMARY, &format!("{summary:#}\n"))?;
-        self.write(&format!("repro.{}", language.name()), &report::script(finding, language))?;
+        self.write(
+            &format!("repro.{}", language.name()),
+            &report::script(finding, &settings.header, language),
+        )?;
         self.write("report.md", &report::markdown(finding, settings, language))?;
         if report::is_on_redis(&settings.header) {
             self.write("repro.redis", &report::redis_script(finding, language))?;

@@ -59,6 +59,9 @@ pub struct EngineArgs {
     /// A shell command that runs your build in the foreground, with {port} and {dir} filled in
     #[arg(long, value_name = "COMMAND", conflicts_with = "url")]
     launch: Option<String>,
+    /// Send a Gremlin server any Groovy in the file. It can run any code, so you must trust the file
+    #[arg(long)]
+    allow_groovy: bool,
 
     /// Test a server that you run, such as bolt://127.0.0.1:7687 or redis://127.0.0.1:6379
     #[arg(long, help_heading = "Your own server")]
@@ -69,10 +72,10 @@ pub struct EngineArgs {
     /// A file that holds the password [default: the variable GDBFUZZ_PASSWORD]
     #[arg(long, value_name = "FILE", help_heading = "Your own server")]
     password_file: Option<PathBuf>,
-    /// Neo4j's database name, or Redis's database number
+    /// Neo4j's database name, Redis's database number, or a Gremlin server's traversal source
     #[arg(long, value_name = "NAME", help_heading = "Your own server")]
     database_name: Option<String>,
-    /// A PEM file with the authority behind the server's certificate (bolt+s:// or rediss://)
+    /// A PEM file with the authority behind the server's certificate (bolt+s://, rediss:// or wss://)
     #[arg(long, value_name = "FILE", help_heading = "Your own server")]
     tls_ca: Option<PathBuf>,
     /// Allow gdbfuzz to delete the data and indexes that the database holds
@@ -90,8 +93,8 @@ impl TargetArgs {
     /// The engines on the command line, or else those in a file's header, or else the embedded one.
     pub fn targets(&self, header: &Header, mut settings: Settings) -> anyhow::Result<Targets> {
         // How to reach the user's server says nothing about the second engine.
-        let Settings { memory_cap, server_wait, .. } = settings;
-        let second = Settings { memory_cap, server_wait, ..Settings::default() };
+        let Settings { memory_cap, server_wait, allow_groovy, .. } = settings;
+        let second = Settings { memory_cap, server_wait, allow_groovy, ..Settings::default() };
         settings.engine_options = self.engine_options.clone();
         let main = self.main_target(header, self.described(settings)?)?;
         let against = match (&self.against, &header.against) {
@@ -155,6 +158,7 @@ impl EngineArgs {
             database: self.database_name.clone(),
             tls_ca: self.tls_ca.clone(),
             wipe: self.wipe,
+            allow_groovy: self.allow_groovy,
             launch: self.launch.clone(),
             restart: self.restart.clone(),
             memory_cap: self.memory_cap.map_or(defaults.memory_cap, |cap| cap.0),

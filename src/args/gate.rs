@@ -10,6 +10,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::EngineArgs;
+use crate::languages::ensure_same_language;
 use crate::session::Targets;
 
 #[derive(Args)]
@@ -52,6 +53,7 @@ impl GateArgs {
                 Settings { engine_options: targets.main.engine_options().to_vec(), ..settings },
             )?;
         }
+        ensure_same_language(&targets.main.dialect(), &main.dialect())?;
         Ok(Some(Targets { main, against: targets.against.clone() }))
     }
 }

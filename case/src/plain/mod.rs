@@ -1,11 +1,14 @@
-//! Plain statements: one a line as in a GDBMeter log, or ended by `;` as in a `.cypher` file.
+//! Plain statements: one a line as in a GDBMeter log, ended by `;` as in a `.cypher` file, or
+//! as typed into the Gremlin console.
 
+mod gdbmeter;
+mod groovy;
 mod scan;
 
 use gdbfuzz_graph::{Parameters, Value};
 
 use crate::{ParseError, Statement, Step};
-use scan::{Piece, pieces};
+use scan::{Piece, Semicolons, pieces};
 
 const MAX_STATEMENT_BYTES: usize = 1 << 20;
 /// What GDBMeter logs between two iterations.
@@ -33,8 +36,11 @@ pub struct PlainStatement {
 impl PlainStatement {
     /// The statement, and after one that may make an index, a wait until that is online.
     pub fn steps(&self) -> Vec<Step> {
+        if groovy::opens_a_graph(&self.text) {
+            return vec![Step::Reset];
+        }
         let mut steps = vec![Statement::write(self.text.clone(), self.parameters.clone()).into()];
-        if has_any_word(&self.text, "index constraint") {
+        if has_any_word(&self.text, "index constraint addIndexKey buildIndex updateIndex") {
             steps.push(Step::AwaitIndexes);
         }
         steps
@@ -62,12 +68,29 @@ pub fn parse(text: &str) -> Result<Vec<PlainStatement>, ParseError> {
     let lines: Vec<(usize, &str)> = (1..).zip(text.lines()).collect();
     for iteration in lines.rsplit(|(_, line)| line.trim() == ITERATION_END) {
         let end = stack_trace_start(iteration).unwrap_or(iteration.len());
-        let statements = statements(pieces(&iteration[..end])?)?;
+        let lines = &iteration[..end];
+        let statements = match first_line_of_code(lines).is_some_and(groovy::is_groovy) {
+            true => groovy::statements(lines)?,
+            false => statements(pieces(lines, Semicolons::All)?)?,
+        };
         if !statements.is_empty() {
             return Ok(statements);
         }
     }
     Err(ParseError { line: lines.len().max(1), cause: "the file holds no statement".into() })
+}
+
+/// Passes over the comments at the start.
+fn first_line_of_code<'a>(lines: &[(usize, &'a str)]) -> Option<&'a str> {
+    let mut is_in_comment = false;
+    lines.iter().find_map(|(_, line)| {
+        let mut line = line.trim();
+        if is_in_comment || line.starts_with("/*") {
+            is_in_comment = !line.contains("*/");
+            line = line.split_once("*/")?.1.trim();
+        }
+        Some(line).filter(|line| !line.is_empty() && !line.starts_with(['#', '/']))
+    })
 }
 
 /// A trace starts with the name of a Java exception, and its message may run over several lines.

@@ -16,8 +16,16 @@ pub struct Piece {
     pub is_open: bool,
 }
 
-pub fn pieces(lines: &[(usize, &str)]) -> Result<Vec<Piece>, ParseError> {
-    let mut scanner = Scanner::default();
+/// Which semicolons end a piece.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Semicolons {
+    #[default]
+    All,
+    OutsideBrackets,
+}
+
+pub fn pieces(lines: &[(usize, &str)], semicolons: Semicolons) -> Result<Vec<Piece>, ParseError> {
+    let mut scanner = Scanner { semicolons, ..Scanner::default() };
     for &(line, text) in lines {
         scanner.scan(line, text).map_err(|cause| ParseError { line, cause })?;
     }
@@ -38,6 +46,7 @@ enum Inside {
 
 #[derive(Default)]
 struct Scanner {
+    semicolons: Semicolons,
     pieces: Vec<Piece>,
     text: String,
     outline: String,
@@ -75,7 +84,9 @@ impl Scanner {
                 (None, '/') if characters.next_if_eq(&'*').is_some() => {
                     self.inside = Some((line, Inside::Comment));
                 }
-                (None, ';') => self.cut(true),
+                (None, ';') if self.depth == 0 || self.semicolons == Semicolons::All => {
+                    self.cut(true)
+                }
                 (None, _) => self.code(line, character)?,
             }
             if self.text.len() > MAX_STATEMENT_BYTES {

@@ -1,5 +1,7 @@
 //! The reference evaluator as an engine: a correct one, on which the oracles must stay silent.
 
+mod gremlin;
+
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -12,7 +14,8 @@ use tokio::sync::Mutex;
 use crate::engine::{Engine, Hosting};
 use crate::{AnyDialect, Connection, Crash, Error, Server, Target, built_in_dialects};
 
-static STANDARD: LazyLock<[AnyDialect; 1]> = LazyLock::new(|| [Dialect::standard().into()]);
+static STANDARD: LazyLock<[AnyDialect; 2]> =
+    LazyLock::new(|| [Dialect::standard().into(), gdbfuzz_gremlin::Dialect::standard().into()]);
 
 pub(crate) struct Model;
 
@@ -46,9 +49,10 @@ impl Engine for Model {
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        let dialect = target.dialect().cypher();
-        let dialect = dialect.ok_or(Error::Usage("the evaluator runs Cypher only".into()))?;
-        Ok(Box::new(Database { dialect, state: Arc::default() }))
+        Ok(match target.dialect() {
+            AnyDialect::Cypher(dialect) => Box::new(Database { dialect, state: Arc::default() }),
+            AnyDialect::Gremlin(dialect) => Box::new(gremlin::Database::new(dialect)),
+        })
     }
 }
 
@@ -114,10 +118,7 @@ impl Connection for Database {
     ) -> Result<Table, Failure> {
         let mut state = self.state.lock().await;
         state.statements_since_reset += 1;
-        // Ten times the oracles' budget, since another order of evaluation may cost more.
-        let Options { steps, rows, .. } = Options::default();
-        let choices = Some(state.statements_since_reset);
-        let options = Options { steps: steps * 10, rows: rows * 10, choices };
+        let options = options(state.statements_since_reset);
         let answer = state.store.run(text, parameters, &self.dialect, options).map_err(failure)?;
         let mut table = answer.table;
         if let Some(digits) = self.dialect.float_digits {
@@ -154,6 +155,12 @@ impl Connection for Database {
     async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
         Ok(())
     }
+}
+
+/// Ten times the oracles' budget, since another order of evaluation may cost more.
+fn options(choices: u64) -> Options {
+    let Options { steps, rows, .. } = Options::default();
+    Options { steps: steps * 10, rows: rows * 10, choices: Some(choices) }
 }
 
 fn failure(error: EvalError) -> Failure {

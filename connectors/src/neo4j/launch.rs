@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use super::java::{self, Java};
 use crate::dialects::numbers;
 use crate::error::IoContext;
+use crate::java::{self, Java};
 use crate::{Error, Settings};
 
 const CONFIGURATION: &[(&str, &str)] = &[
@@ -37,23 +37,20 @@ pub(super) struct Distribution {
     java: Java,
 }
 
+/// Neo4j's versions are named after the year since it needs Java 21.
+pub(super) fn oldest_java(version: &str) -> u64 {
+    if numbers(version) >= vec![2025] { 21 } else { 17 }
+}
+
+pub(super) fn java_for(version: &str) -> Result<Java, Error> {
+    let oldest = oldest_java(version);
+    java::find(&format!("Neo4j {version}"), oldest..=oldest + 4, true)
+}
+
 impl Distribution {
     pub fn open(folder: PathBuf) -> Result<Distribution, Error> {
-        let jars = fs::read_dir(folder.join("lib")).into_iter().flatten().flatten();
-        let mut versions = jars.filter_map(|jar| {
-            let name = jar.file_name().into_string().ok()?;
-            let version = name.split_once("neo4j-kernel-")?.1.strip_suffix(".jar")?;
-            (!numbers(version).is_empty()).then(|| version.to_owned())
-        });
-        let version = versions.next().ok_or_else(|| {
-            let lacks = "it has no lib/neo4j-kernel-VERSION.jar";
-            Error::Usage(format!("{folder:?} is not an unpacked Neo4j distribution: {lacks}"))
-        })?;
-        Ok(Distribution {
-            main_class: main_class(&folder),
-            java: java::for_neo4j(&version)?,
-            folder,
-        })
+        let version = java::version_of_jar(&folder, "neo4j-kernel", "Neo4j")?;
+        Ok(Distribution { main_class: main_class(&folder), java: java_for(&version)?, folder })
     }
 
     pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
@@ -61,25 +58,17 @@ impl Distribution {
         let mut options: BTreeMap<&str, &str> = CONFIGURATION.iter().copied().collect();
         options.extend(settings.engine_options.iter().map(|(key, value)| (&**key, &**value)));
         options.insert("server.bolt.listen_address", &address);
-        let line = |(key, value): (&&str, &&str)| format!("{key}={}\n", value.replace('\\', r"\\"));
-        let text: String = options.iter().map(line).collect();
+        let text = java::properties(&options);
         fs::write(home.join("neo4j.conf"), text).during("write Neo4j's configuration")?;
 
-        let mut command = Command::new(&self.java.program);
+        let mut command = self.java.command(&self.folder, settings);
         for package in ["java.nio", "java.io", "sun.nio.ch"] {
             command.arg(format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
         }
-        command.args([
-            "-XX:-UsePerfData",
-            "-XX:-OmitStackTraceInFastThrow",
-            "-Dfile.encoding=UTF-8",
-        ]);
-        command.args(["-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError", "-Duser.timezone=UTC"]);
-        command.args(settings.memory_cap.map(|bytes| format!("-Xmx{}k", bytes / 1024)));
         // Neo4j's own start script would read this setting, but it is not used here.
         command
             .args(options.get("server.jvm.additional").iter().flat_map(|it| it.split_whitespace()));
-        command.arg("-cp").arg(self.folder.join("lib/*")).arg(self.main_class);
+        command.arg(self.main_class);
         command.args(["home", "config"].map(|kind| format!("--{kind}-dir={}", home.display())));
         command.current_dir(home);
         Ok(command)

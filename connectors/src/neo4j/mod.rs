@@ -2,8 +2,6 @@
 
 mod columns;
 mod connection;
-mod install;
-mod java;
 mod launch;
 mod protocol;
 mod values;
@@ -13,14 +11,15 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 
-use install::RELEASES;
 use launch::Distribution;
 pub(crate) use protocol::{Bolt, Make};
 
 use crate::dialects::{Dialects, dialect_file};
 use crate::engine::{Engine, Hosting};
 use crate::target::Build;
-use crate::{AnyDialect, Error, Server, Target, network};
+use crate::{AnyDialect, Error, Server, Target, java, network};
+
+static RELEASES: &[&str] = &["5.1.0", "5.26.30", "2026.08.1"];
 
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
@@ -49,7 +48,7 @@ impl Engine for Neo4j {
     fn default_version(&self) -> Option<String> {
         let at_hand = java::installed().next();
         let runs = |version: &&&str| {
-            at_hand.as_ref().is_some_and(|java| java.version >= java::oldest_for(version))
+            at_hand.as_ref().is_some_and(|java| java.version >= launch::oldest_java(version))
         };
         RELEASES.iter().rfind(runs).or(RELEASES.last()).map(|version| version.to_string())
     }
@@ -69,7 +68,8 @@ impl Engine for Neo4j {
     }
 
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
-        install::distribution(version).await.map(Some)
+        // This artifact, with its dependencies, is the whole community server.
+        java::install("Neo4j", version, &[format!("org.neo4j:neo4j:{version}")]).await.map(Some)
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
@@ -77,7 +77,7 @@ impl Engine for Neo4j {
         match &target.build {
             Build::External(_) => return network::start_external(bolt, target).await,
             // Before the download, which would be in vain without it.
-            Build::Version(version) => drop(java::for_neo4j(version)?),
+            Build::Version(version) => drop(launch::java_for(version)?),
             Build::Local(_) | Build::Only => {}
         }
         let distribution =

@@ -14,7 +14,9 @@ const LOG_LINES: usize = 40;
 
 pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn Language) -> String {
     let (evidence, ending) = (&finding.reduced.evidence, finding.reduced.ending);
-    let code = |evidence| block(language.name(), &script::statements(evidence, ending, language));
+    let code = |evidence| {
+        block(language.name(), &script::statements(evidence, ending, &settings.header, language))
+    };
     let [expected, actual] = outcome(evidence).map(|lines| text_block(&lines));
     let mut parts = vec![format!("# {}", escaped(&finding.fingerprint.title()))];
     parts.push(format!("**Version:** {}", escaped(&settings.build)));

@@ -1,5 +1,6 @@
 //! A finding in words, for the terminal, a vendor's tracker and the engine's own shell.
 
+mod console;
 mod markdown;
 mod script;
 

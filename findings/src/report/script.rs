@@ -2,22 +2,38 @@
 
 use gdbfuzz_case::{Header, Language, Statement, Step};
 use gdbfuzz_graph::Value;
-use gdbfuzz_replay::{Ending, Evidence};
+use gdbfuzz_replay::{Ending, Evidence, Reduced};
 use itertools::Itertools;
 
-use super::{inert, outcome_lines, steps};
+use super::{console, inert, outcome_lines, steps};
 use crate::Finding;
 
-pub(crate) fn script(finding: &Finding, language: &dyn Language) -> String {
-    let evidence = &finding.reduced.evidence;
-    let comment = |line: String| format!("// {}\n", inert(&line));
-    let start =
-        [finding.fingerprint.title(), "Run it on an empty database.".into()].map(comment).concat();
-    let end = outcome_lines(evidence).into_iter().map(comment).join("");
-    format!("{start}{}{end}", statements(evidence, finding.reduced.ending, language))
+pub(crate) fn script(finding: &Finding, header: &Header, language: &dyn Language) -> String {
+    let Reduced { evidence, ending, .. } = &finding.reduced;
+    let (advice, comment): (_, fn(&str) -> String) = match is_for_console(language) {
+        true => {
+            ("Paste it into the Gremlin console. It opens a graph of its own.", console::comment)
+        }
+        false => ("Run it on an empty database.", |line| format!("// {}\n", inert(line))),
+    };
+    let start = [&finding.fingerprint.title(), advice].map(comment).concat();
+    let end = outcome_lines(evidence).iter().map(|line| comment(line)).join("");
+    format!("{start}{}{end}", statements(evidence, *ending, header, language))
 }
 
-pub(super) fn statements(evidence: &Evidence, ending: Ending, language: &dyn Language) -> String {
+fn is_for_console(language: &dyn Language) -> bool {
+    language.name() == "groovy"
+}
+
+pub(super) fn statements(
+    evidence: &Evidence,
+    ending: Ending,
+    header: &Header,
+    language: &dyn Language,
+) -> String {
+    if is_for_console(language) {
+        return console::statements(pasteable(evidence, ending, language).collect(), header);
+    }
     let names_matter =
         matches!(&evidence.step, Step::Check(check) if check.statements().count() > 1);
     let line = |step: Step| match step {

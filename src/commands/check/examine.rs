@@ -83,12 +83,14 @@ impl Examiner<'_> {
     }
 
     fn subject<'s>(&self, statement: &'s PlainStatement) -> Subject<'s> {
-        let grammar = self.tester.grammar(&as_read(statement));
+        let resets = statement.steps() == [Step::Reset];
+        let grammar =
+            if resets { Grammar::Schema } else { self.tester.grammar(&as_read(statement)) };
         let (checks, alarms) = (Vec::new(), Vec::new());
         Subject {
             statement,
             grammar,
-            answer: None,
+            answer: resets.then(|| Ok(Table::default())),
             is_modelled: true,
             why_unanswered: None,
             checks,

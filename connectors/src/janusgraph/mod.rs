@@ -1,0 +1,108 @@
+//! JanusGraph, in Gremlin Server.
+
+mod launch;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+
+use launch::Distribution;
+pub use launch::opening_statement;
+
+use crate::dialects::{Dialects, dialect_file};
+use crate::engine::{Engine, Hosting};
+use crate::gremlin::{GremlinProtocol, Management};
+use crate::target::Build;
+use crate::{AnyDialect, Error, Server, Target, java, network};
+
+const RELEASES: [&str; 2] = ["0.6.2", "1.1.0"];
+
+static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
+    Dialects::read(&[
+        dialect_file!("janusgraph-1.1.0.toml"),
+        dialect_file!("janusgraph-0.6.2.toml"),
+    ])
+});
+
+/// Defines `awaitIndexes()`, which returns when every index is enabled or disabled.
+pub const AWAIT_INDEXES: &str = include_str!("await_indexes.groovy");
+
+pub(crate) static MANAGEMENT: Management = Management {
+    name: "JanusGraph",
+    dialects: &DIALECTS,
+    version: "def manager = org.janusgraph.graphdb.management.JanusGraphManager
+        if (!manager.getInstance()) throw new Exception(\
+            'gdbfuzz can reset its graph only with this in its YAML file: graphManager: ' + manager.name)
+        JanusGraph.version()",
+    schema: "def m = graph.openManagement()
+        try { m.getRelationTypes(RelationType).any() || m.vertexLabels.any() ? ['a schema'] : [] }
+        finally { m.rollback() }",
+    reset: include_str!("reset.groovy"),
+    await_indexes: AWAIT_INDEXES,
+};
+
+pub(crate) struct JanusGraph;
+
+#[async_trait]
+impl Engine for JanusGraph {
+    fn name(&self) -> &'static str {
+        "janusgraph"
+    }
+
+    /// As GDBMeter spells it.
+    fn alias(&self) -> Option<&'static str> {
+        Some("janus")
+    }
+
+    fn hosting(&self) -> Hosting {
+        Hosting::Installable
+    }
+
+    fn versions(&self) -> Vec<String> {
+        RELEASES.map(String::from).into()
+    }
+
+    fn dialects(&self) -> &'static [AnyDialect] {
+        DIALECTS.all()
+    }
+
+    fn dialect(&self, version: Option<&str>) -> AnyDialect {
+        DIALECTS.at(version)
+    }
+
+    /// A strategy may be the name of a class.
+    fn is_harmless_option(&self, key: &str) -> bool {
+        ["query.", "cache."].iter().any(|prefix| key.starts_with(prefix))
+            && !key.ends_with("strategy")
+    }
+
+    async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
+        let parts = ["server", "inmemory", "lucene"];
+        let mut artifacts =
+            parts.map(|it| format!("org.janusgraph:janusgraph-{it}:{version}")).to_vec();
+        artifacts.push("org.slf4j:slf4j-simple:1.7.36".into());
+        // With the version that Maven would pick, 1.1.0 exits at once and says nothing.
+        artifacts.push("org.apache.commons:commons-lang3:3.14.0".into());
+        java::install("JanusGraph", version, &artifacts).await.map(Some)
+    }
+
+    async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
+        let protocol = GremlinProtocol::new(target);
+        match &target.build {
+            Build::External(_) => return network::start_external(protocol, target).await,
+            // Before the download, which would be in vain without it.
+            Build::Version(version) => drop(launch::java_for(version)?),
+            _ => {}
+        }
+        // Its configuration library would look `${...}` up, and that can run a script.
+        if let Some((key, _)) = target.engine_options().iter().find(|it| it.1.contains("${")) {
+            return Err(Error::Usage(format!("the engine option {key:?} cannot hold ${{...}}")));
+        }
+        let distribution =
+            Distribution::open(target.install().await?.expect("a version or a path"))?;
+        let settings = target.settings.clone();
+        let launcher = move |port, home: &_| distribution.command(port, home, &settings);
+        network::launch(protocol, Box::new(launcher), target).await
+    }
+}
