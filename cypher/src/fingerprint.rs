@@ -48,8 +48,8 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     traits
 }
 
-/// An operand such as `[1][1]` is left in a reduced case only as a null that is no literal. A
-/// missing property serves as well, so it counts as one.
+/// An operand such as `[1][1]` is left in a reduced case only as a null that is no literal, and so
+/// is `1 / 0` where errors give null. A missing property serves as well, so they count as one.
 fn without_null_makers(mut query: Query) -> Query {
     let is_open = |part: Part| {
         matches!(part, Part::Pattern(_) | Part::Expr(Expr::Variable(_) | Expr::Parameter(_)))
@@ -60,7 +60,7 @@ fn without_null_makers(mut query: Query) -> Query {
                 if let PartMut::Expr(operand) = operand
                     && !matches!(operand, Expr::Literal(_))
                     && !operand.any(is_open)
-                    && value_of(operand) == Some(Value::Null)
+                    && is_null_maker(operand)
                 {
                     *operand = Expr::variable("a").property("p");
                 }
@@ -68,6 +68,13 @@ fn without_null_makers(mut query: Query) -> Query {
         }
     });
     query
+}
+
+fn is_null_maker(closed: &Expr) -> bool {
+    match value_of(closed) {
+        Some(value) => value == Value::Null,
+        None => matches!(closed, Expr::Binary(..)) && !closed.aggregates(),
+    }
 }
 
 pub fn traits_of_graph(graph: &Graph) -> Traits {
@@ -150,8 +157,17 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
         ExistsSubquery | CountSubquery | CollectSubquery => outline(traits, "a subquery"),
         Case | In => tell(traits, &words.to_uppercase()),
         Undirected => tell(traits, "undirected hop"),
-        OptionalMatch | With | Unwind | Distinct | OrderBy | Union | Create | Merge | Set
-        | Remove | Delete | Foreach => outline(traits, &words.to_uppercase()),
+        // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
+        With => note(traits, "WITH"),
+        // The reducer puts it wherever any write, or any clause, will do.
+        Create => tell(traits, "CREATE"),
+        Merge | Set | Remove | Delete | Foreach => {
+            tell(traits, &words.to_uppercase());
+            traits.outline.insert("a write".into());
+        }
+        OptionalMatch | Unwind | Distinct | OrderBy | Union => {
+            outline(traits, &words.to_uppercase())
+        }
         _ => tell(traits, &words),
     }
 }

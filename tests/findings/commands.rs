@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -214,4 +215,24 @@ fn a_reduced_case_does_not_come_to_rest_on_a_departure() {
     let case = format!("{}/case.test", finding["Folder"].as_str().unwrap());
     assert_eq!(folder.run(&format!("--replay {case}")).0, 1);
     assert_eq!(folder.run(&format!("--replay {case} -db model")).0, 0);
+}
+
+#[test]
+fn one_fault_of_grafeo_is_one_finding_however_a_query_comes_by_its_rows() {
+    let faults = [
+        ["CREATE ()\nMATCH (a) RETURN [a.p] AS c", "OPTIONAL MATCH ()-[a]->() RETURN [a.p] AS c"],
+        ["CREATE ()\nMATCH (a) RETURN {b: a.p} AS c", "RETURN {b: 1 / 0 + 1} AS c"],
+        ["OPTIONAL MATCH (a) SET a.p = 1", "OPTIONAL MATCH (a) REMOVE a.p"],
+        [
+            "CREATE ()-[:T]->(a), (a)-[:T]->()\nMATCH ()-[*1]->(a) DETACH DELETE a",
+            "CREATE ()-[:T]->()\nMATCH ()-[*1]-(a) DETACH DELETE a",
+        ],
+    ];
+    let id = |statements: &str| {
+        let summary = Folder::with("faulty.cypher", statements).summary("reduce faulty.cypher");
+        summary["List"][0]["Id"].as_str().expect(statements).to_string()
+    };
+    let ids = faults.map(|forms| forms.map(id));
+    assert!(ids.iter().all(|[one, other]| one == other), "{ids:?}");
+    assert!(ids.iter().all_unique(), "{ids:?}");
 }

@@ -6,6 +6,7 @@ mod script;
 mod statements;
 mod tables;
 mod tester;
+mod trades;
 mod traits;
 
 use gdbfuzz_case::{Check, Draft, Judges, Language, Pass, Statement, Step, Traits};

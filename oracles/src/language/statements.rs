@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gdbfuzz_cypher::ast::{Clause, Match, Pattern, Query};
 use gdbfuzz_cypher::shrink::{self, Context, Site};
-use gdbfuzz_cypher::validate;
 use gdbfuzz_graph::{IndexKind, Value};
 
 use super::script::{IndexLine, Line, QueryLine, Script, store_after};
+use super::trades;
 
 /// Site 0 is the statement as a whole, and the others are its clauses or its expressions.
 pub(super) fn smaller_subjects<'a>(
@@ -26,42 +25,8 @@ pub(super) fn smaller_subjects<'a>(
         }
         _ => return None,
     };
-    let reading = [with_create_in_setup, on_one_node]
-        .into_iter()
-        .filter(|_| site == 0)
-        .filter_map(|change| change(script));
-    Some(lines.into_iter().map(|line| with_subject(script, line)).chain(reading).collect())
-}
-
-/// A subject that begins with a CREATE may only need what that makes, and can match it instead.
-fn with_create_in_setup<'a>(script: &Script<'a>) -> Option<Script<'a>> {
-    let subject @ Line::Query(line) = script.lines.last()? else { return None };
-    let [clauses] = line.query.branches.as_slice() else { return None };
-    let [create @ Clause::Create(patterns), rest @ ..] = clauses.as_slice() else { return None };
-    let matching = Clause::Match(Match { patterns: patterns.clone(), ..Match::default() });
-    let reading = Query::of([&[matching], rest].concat());
-    validate(&reading).ok()?;
-    let creating = shrink::inline_parameters(&Query::of(vec![create.clone()]), &line.parameters);
-    let mut script =
-        script.with_line(script.subject_at(), Line::of_query(creating, subject.sent()?));
-    script.lines.push(line.with_query(reading));
-    Some(script)
-}
-
-/// On an empty graph, a subject may begin with OPTIONAL MATCH or WITH only to get a row.
-fn on_one_node<'a>(script: &Script<'a>) -> Option<Script<'a>> {
-    let [subject @ Line::Query(line)] = script.lines.as_slice() else { return None };
-    let (mut query, node) = (line.query.clone(), vec![Pattern::default()]);
-    match query.branches.first_mut()?.first_mut()? {
-        Clause::Match(first) if first.optional => first.optional = false,
-        first @ Clause::With { .. } => {
-            *first = Clause::Match(Match { patterns: node.clone(), ..Match::default() })
-        }
-        _ => return None,
-    }
-    validate(&query).ok()?;
-    let creating = Line::of_query(Query::of(vec![Clause::Create(node)]), subject.sent()?);
-    Some(Script { lines: vec![creating, line.with_query(query)], dialect: script.dialect })
+    let traded = if site == 0 { trades::plainer_subjects(script) } else { Vec::new() };
+    Some(lines.into_iter().map(|line| with_subject(script, line)).chain(traded).collect())
 }
 
 /// A fault in a cached plan needs the same text twice, so both copies change together.
