@@ -71,8 +71,12 @@ impl Folder {
         if report::is_on_redis(&settings.header) {
             self.write("repro.redis", &report::redis_script(finding, language))?;
         }
-        match &finding.reduced.evidence.alarm.symptom {
+        let evidence = &finding.reduced.evidence;
+        match &evidence.alarm.symptom {
             Symptom::Crash(crash) => self.write("server.log", &crash.log),
+            Symptom::Mismatch(mismatch) => report::row_files(mismatch, evidence)
+                .iter()
+                .try_for_each(|(name, text)| self.write(name, text)),
             _ => Ok(()),
         }
     }

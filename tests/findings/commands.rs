@@ -56,6 +56,8 @@ impl Folder {
 fn a_finding_replays_and_passes_on_a_correct_engine() {
     let folder = Folder::with("faulty.cypher", FAULTY);
     let finding = folder.finding();
+    let rows = |name| fs::read_to_string(folder.path(&finding).join(name)).unwrap();
+    assert_eq!([rows("expected.txt"), rows("actual.txt")], ["1\n", ""]);
     for file in ["case.test", "original.test"] {
         assert_eq!(folder.run(&format!("--replay {finding}/{file}")).0, 1);
         assert_eq!(folder.run(&format!("--replay {finding}/{file} -db model")).0, 0);

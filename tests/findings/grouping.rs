@@ -164,7 +164,9 @@ fn one_presumed_repeat_in_fifty_is_reduced() {
     assert_eq!(
         names.sorted().collect_vec(),
         [
+            "actual.txt",
             "case.test",
+            "expected.txt",
             "finding.json",
             "original-2.test",
             "original-3.test",

@@ -104,6 +104,17 @@ fn sides<'a>(mismatch: &'a Mismatch, evidence: &Evidence) -> Option<[&'a [Row]; 
     }
 }
 
+/// The names and texts of files that hold all the rows of a wrong result.
+pub(crate) fn row_files(mismatch: &Mismatch, evidence: &Evidence) -> [(&'static str, String); 2] {
+    let text = |rows: &[Row]| rows.iter().map(|row| format!("{}\n", RowText(row))).join("");
+    match sides(mismatch, evidence) {
+        Some([expected, actual]) => {
+            [("expected.txt", text(expected)), ("actual.txt", text(actual))]
+        }
+        None => [("left.txt", text(&mismatch.left)), ("right.txt", text(&mismatch.right))],
+    }
+}
+
 fn rows(rows: &[Row]) -> String {
     let shown = rows.iter().take(ROWS_SHOWN).map(|row| RowText(row).to_string()).join("; ");
     match rows.len() {
