@@ -42,6 +42,7 @@ impl Dialect {
             column_types: Vec::new(),
             restrictions: Default::default(),
             missing_overloads: Default::default(),
+            reserved_words: Default::default(),
             indexes: indexes.map(|(kind, entity)| template(kind, entity)).collect(),
             maintenance: vec!["CHECKPOINT".into()],
             runtimes: vec!["CYPHER runtime=other".into()],

@@ -49,7 +49,11 @@ impl<'a> Binder<'a> {
             Expr::Literal(value) => value_type(value, false),
             Expr::Parameter(name) => {
                 let are_narrow = self.dialect.restricts(Restriction::NarrowIntegerParameters);
-                value_type(self.parameters.get(name).unwrap_or(&Value::Null), are_narrow)
+                match value_type(self.parameters.get(name).unwrap_or(&Value::Null), are_narrow)? {
+                    // A client has to guess the type of a parameter from its value.
+                    of if of.dynamic().depth > 1 => unmodelled("a list of lists as a parameter"),
+                    of => Ok(of),
+                }
             }
             Expr::Variable(name) => match scope.get(name.as_str()) {
                 Some(of) => Ok(of.clone()),
@@ -119,6 +123,11 @@ impl<'a> Binder<'a> {
                 self.test(Some(test), &inner).map(|()| Static::BOOLEAN)
             }
             Expr::Pattern(pattern) => {
+                let is_bare = matches!(pattern.hops.first().map(|hop| &hop.link),
+                    Some(Link::Relationship(RelationshipPattern { types: None, length: None, direction, .. }))
+                        if *direction != Direction::Right);
+                let what = "this pattern is read as arithmetic";
+                self.unless(Restriction::BarePatternTestsAreArithmetic, is_bare, what)?;
                 self.matched(pattern, &mut scope.clone()).map(|()| Static::BOOLEAN)
             }
             Expr::Subquery(kind @ (SubqueryKind::Exists | SubqueryKind::Count), query)
@@ -232,7 +241,8 @@ fn arithmetic<'a>(operator: BinaryOp, left: Static<'a>, right: Static<'a>) -> Bo
     let both = [left, right];
     match (operator, &both) {
         (BinaryOp::Add, [Static::STRING, Static::STRING] | [Static::List(_), Static::List(_)]) => {
-            common(&both)
+            let is_firm = |of: &Static| of.is_exact() || !of.is_known();
+            provided(both.iter().all(is_firm), common(&both)?)
         }
         _ if !both.iter().all(|of| of.is_number() || *of == Static::Open) => cast(),
         (BinaryOp::Power, _) => provided(both.iter().all(Static::is_known), Static::FLOAT),

@@ -126,6 +126,13 @@ impl<'a> Binder<'a> {
         let what = "ORDER BY in a WITH needs SKIP or LIMIT";
         self.unless(Restriction::OrderInWithNeedsCut, only_sorts, what)?;
         require(!projection.star || !scope.is_empty(), "`*` needs a variable in scope")?;
+        let is_repeated = |item: &Item| item.name().is_some_and(|name| scope.contains_key(name));
+        require(!projection.star || !projection.items.iter().any(is_repeated), "a name comes twice")?;
+        let passes = |name: &str| {
+            projection.star || projection.items.iter().any(|it| it.alias.is_none() && it.name() == Some(name))
+        };
+        let passes_path = scope.iter().any(|(name, of)| *of == Static::Path && passes(name));
+        self.unless(Restriction::PathsNeedAliases, passes_path, "a path in a WITH needs an alias")?;
         if !self.projection(projection, &mut scope)?.iter().all(Static::is_known) {
             return unmodelled("a variable that is only ever null or empty");
         }

@@ -49,6 +49,9 @@ pub struct Dialect {
     /// their name: `substring(STRING, INTEGER)`.
     #[serde(default)]
     pub missing_overloads: BTreeSet<String>,
+    /// With declared tables, words that are names only in backticks, besides the usual ones.
+    #[serde(default)]
+    pub reserved_words: BTreeSet<String>,
     #[serde(default)]
     pub indexes: Vec<IndexTemplate>,
     /// Statements that must change nothing.

@@ -7,10 +7,13 @@ use std::fmt::Display;
 use gdbfuzz_graph::Value;
 
 use super::{Departure, Dialect, Restriction};
-use crate::parse::{Lexeme, Token, lex, string_value};
+use crate::ast::{Expr, PartMut, Walk};
+use crate::parse::{Lexeme, Token, lex, parse_query, string_value};
 
 /// How the printer writes -0.0.
 const NEGATIVE_ZERO: [&str; 4] = ["toFloat", "(", "'-0.0'", ")"];
+/// The tree has no parentheses, so a call of this function stands for a pair until it is printed.
+const GROUP: &str = "gdbfuzz_parentheses";
 
 impl Dialect {
     /// The text of a printed statement for this engine.
@@ -20,11 +23,19 @@ impl Dialect {
         if !self.declares_tables() && !has_raw_strings {
             return text;
         }
+        let groups = self.restricts(Restriction::SubscriptsNeedParentheses);
+        let text = groups.then(|| with_subscripts_grouped(&text)).flatten().unwrap_or(text);
         let lacks_conversion = !self.functions.contains(NEGATIVE_ZERO[0]);
         replaced(&text, |rest| {
             let is = |at: usize, word: &str| rest.get(at).is_some_and(|it| it.text == word);
             if lacks_conversion && NEGATIVE_ZERO.iter().enumerate().all(|(at, word)| is(at, word)) {
                 return Some((NEGATIVE_ZERO.len(), "(-0.0)".into()));
+            }
+            if is(0, GROUP) && is(1, "(") {
+                return Some((1, String::new()));
+            }
+            if self.reserved_words.contains(rest[0].text) && !is(1, "(") {
+                return Some((1, format!("`{}`", rest[0].text)));
             }
             let counts_bare_pattern = is(0, "COUNT") && is(1, "{") && (is(2, "(") || is(3, "="));
             if counts_bare_pattern && self.restricts(Restriction::CountNeedsMatch) {
@@ -56,6 +67,21 @@ impl Dialect {
         })
         .into()
     }
+}
+
+/// `None` if the text has no subscript or slice as an operand.
+fn with_subscripts_grouped(text: &str) -> Option<String> {
+    let (mut query, mut has_any) = (parse_query(text).ok()?, false);
+    query.walk_mut(|part| {
+        if let PartMut::Expr(Expr::Unary(..) | Expr::Binary(..) | Expr::Property(..)) = part {
+            part.children(&mut |child| {
+                if let PartMut::Expr(operand @ (Expr::Subscript(..) | Expr::Slice { .. })) = child {
+                    (*operand, has_any) = (Expr::call(GROUP, [operand.clone()]), true);
+                }
+            });
+        }
+    });
+    has_any.then(|| query.to_string())
 }
 
 /// `replace` is shown the tokens from each one on, and may say how many give way to what text.

@@ -29,6 +29,13 @@ pub struct ColumnType {
 pub enum Restriction {
     /// `COUNT { ... }` takes no bare pattern.
     CountNeedsMatch,
+    /// A subscript or a slice is an operand only in parentheses.
+    SubscriptsNeedParentheses,
+    /// As a test, `(a)<-[]-(b)` is read as arithmetic. It needs a type, a length or an arrowhead on
+    /// the right.
+    BarePatternTestsAreArithmetic,
+    /// A path passes a WITH only under a new name.
+    PathsNeedAliases,
     /// A WITH that has ORDER BY needs SKIP or LIMIT.
     OrderInWithNeedsCut,
     /// The WHERE of a WITH sees only what the WITH projects.
@@ -67,8 +74,8 @@ impl Dialect {
                 "`column-types` rules out `mixed-types` and `iteration.load-by-parameters`"
             }
             false if self.has(Feature::Copy) => "the feature `copy` needs `column-types`",
-            false if !self.restrictions.is_empty() || !self.missing_overloads.is_empty() => {
-                "`restrictions` and `missing-overloads` need `column-types`"
+            false if self.restrictions.len() + self.missing_overloads.len() + self.reserved_words.len() > 0 => {
+                "`restrictions`, `missing-overloads` and `reserved-words` need `column-types`"
             }
             _ => return Ok(()),
         };

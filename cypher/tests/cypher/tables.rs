@@ -28,8 +28,10 @@ column-types = [
 restrictions = [
     "count-needs-match", "order-in-with-needs-cut", "with-filter-sees-only-items",
     "only-scalars-are-sorted", "relationships-bind-once", "no-undirected-delete",
-    "narrow-integer-parameters", "wide-sums",
+    "narrow-integer-parameters", "wide-sums", "subscripts-need-parentheses", "paths-need-aliases",
+    "bare-pattern-tests-are-arithmetic",
 ]
+reserved-words = ["single"]
 iteration = { queries = 1, graphs = 1, bindings = 1, load-by-parameters = false }
 departures = [{ name = "escapes-are-letters", probe = ['RETURN "\n"'] }]
 "#;
@@ -115,6 +117,11 @@ fn only_queries_that_need_no_cast_have_an_answer() {
         ("RETURN 1 AS c UNION RETURN sum(2) AS c", "refused"),
         ("MATCH (n) WITH n ORDER BY n.k RETURN 1", "refused"),
         ("MATCH (n) WITH n.k AS k WHERE n.k = 1 RETURN k", "refused"),
+        ("MATCH p = (n) WITH * RETURN 1", "refused"),
+        ("MATCH p = (n:A) WITH p AS q RETURN 1", "1"),
+        ("MATCH (n) WITH *, n RETURN 1", "refused"),
+        ("MATCH (n) WHERE (n)<-[]-() RETURN n.k", "refused"),
+        ("MATCH (n) WHERE (n)<-[:U]-() RETURN n.k", "1"),
         ("MATCH (n:A) RETURN min(n.ints)", "refused"),
         ("MATCH ()-[r]->() WITH r MATCH ()-[r]->() RETURN 1", "refused"),
         ("MATCH ()-[r*1..2]->() RETURN size(r)", "declined"),
@@ -163,6 +170,10 @@ fn a_query_is_spelt_as_the_engine_reads_it() {
     assert_eq!(text, "RETURN COUNT { MATCH ()-[]->() } AS a, (-0.0) AS b, 'x\n\\\\n\\'' AS c");
     assert_eq!(run(&mut declared(), &text).unwrap(), r"0, -0.0, 'x\n\\n\''");
     assert_eq!(run(&mut declared(), r"RETURN 'x\n\\n\''").unwrap(), r"'xn\\n\''");
+    assert_eq!(
+        dialect().spell("RETURN single(x IN l[1] WHERE -l[2] < x) AS single"),
+        "RETURN single(x IN l[1] WHERE -(l[2]) < x) AS `single`"
+    );
 }
 
 fn copy(store: &mut Store, target: &str, options: &str, text: &str) -> Result<String, EvalError> {

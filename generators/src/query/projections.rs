@@ -50,6 +50,11 @@ impl Builder<'_> {
         let mut kept: Vec<String> = Vec::new();
         let named = columns.into_iter().map(|(expr, of)| {
             let variable = match &expr {
+                Expr::Variable(_)
+                    if of == Type::PATH && self.dialect.restricts(Restriction::PathsNeedAliases) =>
+                {
+                    self.fresh(of)
+                }
                 Expr::Variable(name) if !kept.contains(name) && !self.random.percent(renamed) => {
                     kept.push(name.clone());
                     Variable { name: name.clone(), of }
