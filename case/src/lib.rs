@@ -14,7 +14,7 @@ pub use control::{Ability, Control, Setting, Transaction};
 pub use expected::{Answer, Comparison, Expected, Message, Notation, Phase};
 pub use failure::{Failure, FailureKind};
 pub use format::{FORMAT_VERSION, FileError, Input, MAX_FILE_BYTES, ParseError, RowText};
-pub use judge::{Mismatch, Results, Verdict, Void, judge};
+pub use judge::{Mismatch, Results, Verdict, Void, is_informative, judge};
 pub use language::{Draft, Judges, Language, Pass, Traits, without_runs};
 pub use plain::PlainStatement;
 pub use relation::{Leeway, Relation, SortKey, Term};

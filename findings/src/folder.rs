@@ -68,6 +68,9 @@ impl Folder {
             &report::script(finding, &settings.header, language),
         )?;
         self.write("report.md", &report::markdown(finding, settings, language))?;
+        for (name, text) in report::data_files(&finding.reduced.evidence) {
+            self.write(name, text)?;
+        }
         if report::is_on_redis(&settings.header) {
             self.write("repro.redis", &report::redis_script(finding, language))?;
         }

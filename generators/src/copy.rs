@@ -38,12 +38,13 @@ pub fn with_awkward_text(random: &mut Random, mut graph: Graph) -> Graph {
 }
 
 /// One for each table of nodes and each pair of ends that has rows. `None` if the graph holds a
-/// value that CSV has no sure spelling for.
+/// value that CSV has no sure spelling for. The files are numbered from `first`.
 pub fn loads(
     random: &mut Random,
     dialect: &Dialect,
     tables: &[TableDefinition],
     graph: &Graph,
+    first: usize,
 ) -> Option<Vec<Load>> {
     let mut loads = Vec::new();
     for table in tables {
@@ -64,7 +65,7 @@ pub fn loads(
             batches.push((vec![("from", from), ("to", to)], rows.collect()));
         }
         for (ends, rows) in batches.into_iter().filter(|(_, rows)| !rows.is_empty()) {
-            let file = format!("rows{}.csv", loads.len());
+            let file = format!("rows{}.csv", first + loads.len());
             loads.push(load(random, dialect, table, &ends, &rows, file)?);
         }
     }

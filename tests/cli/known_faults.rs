@@ -46,6 +46,13 @@ fn neo4j() {
     check_every_version("neo4j");
 }
 
+#[test]
+#[ignore = "needs GDBFUZZ_SHARED_DIR and Python"]
+fn kuzu_and_ladybug() {
+    check_every_version("kuzu");
+    check_every_version("ladybug");
+}
+
 fn check_every_version(engine: &str) {
     let text = std::fs::read_to_string(shared("known-faults.jsonl")).unwrap();
     let entries = text.lines().map(|line| serde_json::from_str::<Entry>(line).unwrap());

@@ -64,16 +64,23 @@ pub fn judge(check: &Check, results: &Results) -> Verdict {
     verdict(check, Bags { results, tables: &check.tables }).unwrap_or_else(Verdict::Void)
 }
 
+/// Whether the check could have failed on these rows.
+pub fn is_informative(check: &Check, results: &Results) -> bool {
+    has_witnesses(check, Bags { results, tables: &check.tables }) == Ok(true)
+}
+
+fn has_witnesses(check: &Check, bags: Bags) -> Result<bool, Void> {
+    let has_rows = |all: bool, witness| Ok(all & !bags.rows(witness)?.is_empty());
+    check.witnesses.iter().try_fold(!check.witnesses.is_empty(), has_rows)
+}
+
 fn verdict(check: &Check, bags: Bags) -> Result<Verdict, Void> {
     for assumption in &check.assumptions {
         if let Some(mismatch) = compare(assumption, bags, check.leeway)? {
             return Err(Void::Assumption(Box::new(mismatch)));
         }
     }
-    let mut informative = !check.witnesses.is_empty();
-    for witness in &check.witnesses {
-        informative &= !bags.rows(witness)?.is_empty();
-    }
+    let informative = has_witnesses(check, bags)?;
     let (mut mismatches, mut void) = (Vec::new(), None);
     for expectation in &check.expectations {
         match compare(expectation, bags, check.leeway) {

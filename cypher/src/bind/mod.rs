@@ -127,9 +127,13 @@ impl<'a> Binder<'a> {
         self.unless(Restriction::OrderInWithNeedsCut, only_sorts, what)?;
         require(!projection.star || !scope.is_empty(), "`*` needs a variable in scope")?;
         let is_repeated = |item: &Item| item.name().is_some_and(|name| scope.contains_key(name));
-        require(!projection.star || !projection.items.iter().any(is_repeated), "a name comes twice")?;
+        require(
+            !projection.star || !projection.items.iter().any(is_repeated),
+            "a name comes twice",
+        )?;
         let passes = |name: &str| {
-            projection.star || projection.items.iter().any(|it| it.alias.is_none() && it.name() == Some(name))
+            projection.star
+                || projection.items.iter().any(|it| it.alias.is_none() && it.name() == Some(name))
         };
         let passes_path = scope.iter().any(|(name, of)| *of == Static::Path && passes(name));
         self.unless(Restriction::PathsNeedAliases, passes_path, "a path in a WITH needs an alias")?;

@@ -46,6 +46,9 @@ impl<'a> Binder<'a> {
         let origin =
             if link.direction == Direction::Either { Origin::Undirected } else { Origin::Pattern };
         let element = self.element(Entity::Relationship, link.types.as_ref(), origin)?;
+        if element.tables.is_empty() && link.length.is_some_and(|length| length.min == 0) {
+            return unmodelled("a length of zero without any table of relationships");
+        }
         // A repetition is searched for by itself, before the rows that it will be joined to.
         let nothing = Scope::new();
         let visible = if link.length.is_some() { &nothing } else { &*scope };

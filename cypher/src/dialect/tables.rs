@@ -74,7 +74,12 @@ impl Dialect {
                 "`column-types` rules out `mixed-types` and `iteration.load-by-parameters`"
             }
             false if self.has(Feature::Copy) => "the feature `copy` needs `column-types`",
-            false if self.restrictions.len() + self.missing_overloads.len() + self.reserved_words.len() > 0 => {
+            false
+                if self.restrictions.len()
+                    + self.missing_overloads.len()
+                    + self.reserved_words.len()
+                    > 0 =>
+            {
                 "`restrictions`, `missing-overloads` and `reserved-words` need `column-types`"
             }
             _ => return Ok(()),

@@ -13,7 +13,7 @@ use gdbfuzz_replay::{Ending, Evidence, Standing, Symptom};
 use itertools::Itertools;
 
 pub(crate) use markdown::markdown;
-pub(crate) use script::{is_on_redis, redis_script, script};
+pub(crate) use script::{data_files, is_on_redis, redis_script, script};
 
 use crate::Finding;
 

@@ -1,6 +1,6 @@
 //! The reduced case as text to paste into the engine's own shell.
 
-use gdbfuzz_case::{Header, Language, Statement, Step};
+use gdbfuzz_case::{Control, Header, Language, Statement, Step};
 use gdbfuzz_graph::Value;
 use gdbfuzz_replay::{Ending, Evidence, Reduced};
 use itertools::Itertools;
@@ -40,6 +40,9 @@ pub(super) fn statements(
         Step::Statement(Statement { text, parameters, name, .. }) => {
             let parameters = if parameters.is_empty() {
                 String::new()
+            } else if is_on(header, &["kuzu", "ladybug"]) {
+                let given = inert(&Value::map(parameters).to_string());
+                format!("// The shell takes no parameters: send this from a client, with {given}\n")
             } else {
                 format!(":param {}\n", Value::map(parameters))
             };
@@ -50,6 +53,10 @@ pub(super) fn statements(
             format!("{name}{parameters}{text};\n")
         }
         Step::Reset => "// Delete all data, indexes and constraints.\n".into(),
+        Step::Control(Control::File { name, .. }) if is_data_file(&name) => {
+            format!("// Run this in the finding's folder, which has the file {name}.\n")
+        }
+        Step::Control(control) => format!("// Now {}.\n", inert(&control.description())),
         _ => "// Wait until the indexes are online.\n".into(),
     };
     pasteable(evidence, ending, language).map(line).collect()
@@ -75,9 +82,26 @@ fn pasteable(
     })
 }
 
-pub(crate) fn is_on_redis(header: &Header) -> bool {
+/// The names and texts of the files that the script reads.
+pub(crate) fn data_files(evidence: &Evidence) -> impl Iterator<Item = (&String, &String)> {
+    steps(evidence).filter_map(|step| match step {
+        Step::Control(Control::File { name, text }) if is_data_file(name) => Some((name, text)),
+        _ => None,
+    })
+}
+
+/// Whether a file of this name can stand in a finding's folder without replacing another.
+fn is_data_file(name: &str) -> bool {
+    Control::is_file_name(name) && name.ends_with(".csv")
+}
+
+fn is_on(header: &Header, engines: &[&str]) -> bool {
     let engine = header.engine.as_deref().and_then(|engine| engine.split('@').next());
-    matches!(engine, Some("falkordb" | "redis"))
+    engine.is_some_and(|engine| engines.contains(&engine))
+}
+
+pub(crate) fn is_on_redis(header: &Header) -> bool {
+    is_on(header, &["falkordb", "redis"])
 }
 
 /// For `redis-cli`, which takes each statement as one quoted argument.

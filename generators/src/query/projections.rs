@@ -51,7 +51,8 @@ impl Builder<'_> {
         let named = columns.into_iter().map(|(expr, of)| {
             let variable = match &expr {
                 Expr::Variable(_)
-                    if of == Type::PATH && self.dialect.restricts(Restriction::PathsNeedAliases) =>
+                    if of == Type::PATH
+                        && self.dialect.restricts(Restriction::PathsNeedAliases) =>
                 {
                     self.fresh(of)
                 }

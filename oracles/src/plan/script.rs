@@ -86,7 +86,9 @@ impl<'a> Script<'a> {
     fn copying(&mut self, graph: &Graph) -> Option<Vec<Step>> {
         let (dialect, tables) = (self.dialect(), self.store.tables.clone());
         let (mut store, mut steps) = (Store { tables, ..Store::default() }, Vec::new());
-        for copy::Load { copy, text } in copy::loads(self.random, dialect, &store.tables, graph)? {
+        // Each file has a name of its own, so that all of them can stand beside a report.
+        let loads = copy::loads(self.random, dialect, &store.tables, graph, self.steps.len())?;
+        for copy::Load { copy, text } in loads {
             store.files.insert(copy.file.clone(), text.clone());
             store.graph = store.copied(&copy, dialect).ok()?;
             steps.push(Control::File { name: copy.file.clone(), text }.into());

@@ -7,10 +7,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use gdbfuzz_case::{Check, Leeway, Relation, Source, Statement, Step, Term, Verdict, judge};
+use gdbfuzz_case::{
+    Check, Leeway, Relation, Source, Statement, Step, Term, Verdict, is_informative, judge,
+};
 use gdbfuzz_cypher::ast::{Clause, Query};
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, validate};
-use gdbfuzz_graph::{Parameters, Row, Value};
+use gdbfuzz_graph::{Parameters, Row};
 
 use super::edits::parameters_of;
 use super::soundness::{has_unordered_list, hints_can_be_followed, is_settled_on_any_graph};
@@ -213,22 +215,7 @@ impl<'a> Draft<'a> {
 
     /// Whether the check will be informative on a correct engine.
     pub fn is_promising(&self) -> bool {
-        let witnesses = &self.check.witnesses;
-        !witnesses.is_empty() && witnesses.iter().all(|term| self.has_rows(term, |_| true))
-    }
-
-    fn has_rows(&self, term: &Term, counts: fn(&Row) -> bool) -> bool {
-        const TRUE: Option<&Value> = Some(&Value::Boolean(true));
-        match term {
-            Term::Named(name) => {
-                self.predicted.get(name).is_some_and(|rows| rows.iter().any(counts))
-            }
-            Term::Sum(terms) => terms.iter().any(|term| self.has_rows(term, counts)),
-            Term::True(inner) => self.has_rows(inner, |row| row.last() == TRUE),
-            Term::NotTrue(inner) => self.has_rows(inner, |row| row.last() != TRUE),
-            Term::Distinct(inner) | Term::Columns(inner, _) => self.has_rows(inner, counts),
-            Term::Count(_) => true,
-        }
+        is_informative(&self.check, &self.predicted)
     }
 
     /// The check, and the state that it leaves if that has changed.
