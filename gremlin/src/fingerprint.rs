@@ -1,13 +1,15 @@
 //! What a script or a database is made of, with names and values masked.
 //!
 //! A reduced case holds only what its fault needs, so its traits identify the fault. They are
-//! coarse where one fault shows in several ways: all tests of order are one trait, and so are all
-//! the ways to say "not this value".
+//! coarse where one fault shows in several ways: `lt`, `between` and `neq` are one trait, since an
+//! index answers them all as ranges.
 
 use gdbfuzz_case::Traits;
 
 use crate::ast::*;
 use crate::{Feature, Graph, Scalar, features_of, features_of_index};
+
+const INEQUALITY: &str = "an inequality";
 
 pub fn traits_of_script(script: &Script) -> Traits {
     let mut traits = Traits::default();
@@ -123,7 +125,7 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
     let is_negated = is_negated != test.denied().is_some();
     match test.denied().unwrap_or(test) {
         Test::Within if operands.is_empty() => tell(traits, "an empty list"),
-        Test::Eq | Test::Within if is_negated => tell(traits, "neq() or without()"),
+        Test::Eq | Test::Within if is_negated => tell(traits, INEQUALITY),
         Test::Eq => note(traits, "equality"),
         Test::Within => tell(traits, "within()"),
         Test::Containing | Test::StartingWith | Test::EndingWith | Test::Regex => {
@@ -131,7 +133,7 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
         }
         test if test >= Test::TextContains => tell(traits, "full-text search"),
         test if test.is_on_text() => tell(traits, "string search"),
-        _ => tell(traits, "lt() or gt()"),
+        _ => tell(traits, INEQUALITY),
     }
 }
 

@@ -160,7 +160,7 @@ fn has_plain_equality(object: &Object) -> bool {
     match object {
         Object::Scalar(_) | Object::Element(_) | Object::Id(_) => true,
         // A path equals another by its labels too, and a property of an edge by its value alone.
-        Object::Property(..) | Object::List { .. } => false,
+        Object::Property(..) | Object::List { .. } | Object::Path(_) => false,
         Object::Map(entries) => entries.iter().all(|(_, value)| has_plain_equality(value)),
     }
 }

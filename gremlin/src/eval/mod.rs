@@ -187,7 +187,9 @@ impl<'a> Machine<'a> {
     /// A server sends one list or path as its items.
     fn items(&mut self, bound: Bound<'a>) -> Evaluated<Stream<'a>> {
         match bound.stream.traversers.first().filter(|_| !bound.is_list).map(|it| &it.object) {
-            Some(Object::List { .. }) => self.step(&Step::Plain(Plain::Unfold), bound.stream),
+            Some(Object::List { .. } | Object::Path(_)) => {
+                self.step(&Step::Plain(Plain::Unfold), bound.stream)
+            }
             Some(Object::Map(_)) => unsupported("a map as the value of a script"),
             _ => Ok(bound.stream),
         }

@@ -20,7 +20,7 @@ pub enum Object {
     /// The id of an element. Each engine has its own.
     Id(Id),
     Property(Id, String),
-    /// Also a path.
+    Path(Rc<[Object]>),
     List {
         items: Rc<[Object]>,
         is_ordered: bool,
@@ -77,7 +77,7 @@ impl Object {
         std::iter::from_fn(move || {
             let (depth, part) = pending.pop()?;
             match part {
-                Object::List { items, .. } => {
+                Object::List { items, .. } | Object::Path(items) => {
                     pending.extend(items.iter().map(|it| (depth + 1, it)))
                 }
                 Object::Map(entries) => pending.extend(
@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
         object: Object,
     ) -> Evaluated<Traverser<'a>> {
         let mut size = 1;
-        if matches!(object, Object::List { .. } | Object::Map(_)) {
+        if matches!(object, Object::List { .. } | Object::Path(_) | Object::Map(_)) {
             size = object.parts().take(LARGEST_OBJECT).count();
             if size == LARGEST_OBJECT || object.parts().any(|(depth, _)| depth > DEEPEST_OBJECT) {
                 return Err(EvalError::Budget);
@@ -187,6 +187,17 @@ impl<'a> Machine<'a> {
             Object::List { items, is_ordered } => {
                 self.open.leeway.list_order |= !is_ordered;
                 Value::List(items.iter().map(|item| self.value(item)).collect::<Evaluated<_>>()?)
+            }
+            // A server sends the elements of a path without their properties.
+            Object::Path(items) => {
+                let item = |item: &Object| match item {
+                    Object::Element(_) => self.element(item).map(|(id, it)| it.value(id, true)),
+                    _ if item.holds_element() => {
+                        Err(EvalError::Unsupported("this path as a result"))
+                    }
+                    _ => self.value(item),
+                };
+                Value::List(items.iter().map(item).collect::<Evaluated<_>>()?)
             }
             Object::Map(entries) => {
                 let entry =

@@ -188,7 +188,7 @@ impl<'a> Machine<'a> {
             Step::Plain(Plain::Label) => Vec::from_iter(self.read(&Key::Label, object)?),
             Step::Plain(Plain::ValueMap) => vec![self.value_map(object)?],
             Step::Plain(Plain::Unfold) => match object {
-                Object::List { items, .. } => items.to_vec(),
+                Object::List { items, .. } | Object::Path(items) => items.to_vec(),
                 Object::Map(_) => return unsupported("unfolding a map"),
                 other => vec![other.clone()],
             },
@@ -312,7 +312,7 @@ impl<'a> Machine<'a> {
             // project() leaves out the key, where the others drop the traverser.
             Modulated::Project => Some(Object::Map(entries.collect())),
             _ if !is_whole => None,
-            Modulated::Path => Some(Object::list(values.into_iter().flatten(), true)),
+            Modulated::Path => Some(Object::Path(values.into_iter().flatten().collect())),
             _ if names.len() == 1 => values.pop().flatten(),
             _ => Some(Object::Map(entries.collect())),
         })
