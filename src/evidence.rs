@@ -13,7 +13,7 @@ const ROWS_SHOWN: usize = 8;
 const ANSWER_ROWS_SHOWN: usize = 100;
 const STEPS_SHOWN: usize = 12;
 const LOG_LINES_SHOWN: usize = 8;
-const LINE_CHARACTERS: usize = 600;
+pub const LINE_CHARACTERS: usize = 600;
 
 pub fn check_of(step: &Step) -> Option<&Check> {
     match step {

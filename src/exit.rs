@@ -46,7 +46,11 @@ impl From<Exit> for ExitCode {
 pub struct Usage(pub String);
 
 pub fn report(error: &anyhow::Error) -> Exit {
-    // With standard error closed, the status is all that can be said.
-    writeln!(std::io::stderr(), "error: {}", inert(&format!("{error:#}"))).ok();
+    print_error(&format!("{error:#}"));
     Exit::of_error(error)
+}
+
+pub fn print_error(message: &str) {
+    // With standard error closed, the status is all that can be said.
+    writeln!(std::io::stderr(), "error: {}", inert(message)).ok();
 }

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::args::{EngineArgs, GateArgs};
+use crate::artifacts::{self, Name};
 use crate::evidence::check_of;
 use crate::output::{clip, count};
 use crate::session::{Session, Targets, tester_of};
@@ -174,6 +175,10 @@ impl Gate<'_> {
         let mut fields = finding.to_json(self.findings.language());
         fields["Oracle"] = json!(check_of(first_seen).map(|check| &check.oracle));
         self.session.output.report("finding", fields, &text);
+        if let Some(folder) = &finding.folder {
+            let name = Name { group: "finding".into(), case: finding.fingerprint.id() };
+            artifacts::announce(&self.session.output, &name, folder);
+        }
     }
 
     pub fn conclude(&self) -> anyhow::Result<Conclusion> {

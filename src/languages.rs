@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use gdbfuzz_case::Flavour;
 use gdbfuzz_connectors::AnyDialect;
 use gdbfuzz_oracles::{Cypher, Dialects, Gremlin, Tester};
 
@@ -34,4 +35,12 @@ pub fn standard_testers() -> Vec<Arc<dyn Tester>> {
     let dialects =
         [gdbfuzz_cypher::Dialect::standard().into(), gdbfuzz_gremlin::Dialect::standard().into()];
     dialects.into_iter().flat_map(|dialect| tester(dialect, None)).collect()
+}
+
+pub fn flavour(dialect: &AnyDialect) -> Flavour {
+    match dialect {
+        AnyDialect::Cypher(dialect) if dialect.declares_tables() => Flavour::Tables,
+        AnyDialect::Cypher(_) => Flavour::Cypher,
+        AnyDialect::Gremlin(_) => Flavour::Gremlin,
+    }
 }

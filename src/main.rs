@@ -1,6 +1,7 @@
 //! The command line: parses the arguments and dispatches.
 
 mod args;
+mod artifacts;
 mod campaign;
 mod commands;
 mod evidence;
@@ -37,6 +38,8 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         None if cli.fuzz.replay.is_some() => commands::replay::run(&cli.fuzz),
         None => commands::fuzz::run(&cli.fuzz),
         Some(Command::Check(args)) => commands::check::run(&args),
+        Some(Command::Test(args)) => commands::test::run(&args),
+        Some(Command::Export(args)) => commands::export::run(&args),
         Some(Command::Reduce(args)) => commands::reduce::run(&args),
         Some(Command::Known(command)) => commands::known::run(&command),
         Some(Command::Bisect(args)) => commands::bisect::run(&args),

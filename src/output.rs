@@ -50,6 +50,16 @@ impl Output {
         }
     }
 
+    /// Prints a file that is meant to be saved, and so must stay as it is.
+    pub fn print_file(&self, text: &str) {
+        self.write(&if io::stdout().is_terminal() { inert(text) } else { text.into() });
+    }
+
+    /// Whether the run was told to end, or its reader went away.
+    pub fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
     pub fn event(&self, action: &str, fields: Value) {
         if !self.json {
             return;

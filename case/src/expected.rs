@@ -72,7 +72,17 @@ impl Expected {
         self.comparison.notation == Notation::Kuzu && !self.comparison.precision
     }
 
-    pub fn ends_in_error(&self) -> bool {
+    pub fn has_rows(&self) -> bool {
+        self.answers.iter().any(Answer::has_rows)
+    }
+
+    pub fn has_error(&self) -> bool {
         self.answers.iter().any(|answer| matches!(answer, Answer::Error { .. }))
+    }
+}
+
+impl Answer {
+    pub(crate) fn has_rows(&self) -> bool {
+        !matches!(self, Answer::Ok | Answer::Error { .. })
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Failure, FailureKind, Setting};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting, Transaction};
 use gdbfuzz_graph::{Parameters, Table, Value};
 
 use crate::{AnyDialect, Error};
@@ -143,6 +143,15 @@ pub(crate) async fn within<T>(
 /// The refusal of an engine that lacks what a step needs.
 pub fn unable(ability: Ability) -> Failure {
     Failure::new(FailureKind::Refused, format!("the engine has no {ability}"))
+}
+
+/// The refusal of a statement that starts or ends a transaction at the wrong time.
+pub(crate) fn misplaced(transaction: Transaction) -> Failure {
+    let why = match transaction {
+        Transaction::Begin | Transaction::BeginReadOnly => "a transaction is already open",
+        Transaction::Commit | Transaction::Rollback => "no transaction is open",
+    };
+    Failure::new(FailureKind::Refused, why)
 }
 
 pub(crate) fn connection_lost(why: impl ToString) -> Failure {

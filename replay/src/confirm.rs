@@ -128,6 +128,8 @@ pub(crate) fn opened(step: &Step) -> Vec<Step> {
     for step in &mut steps {
         if let Step::Statement(statement) = step {
             statement.name = None;
+            // In a setup, all that matters is that one which must fail is allowed to.
+            statement.expected.take_if(|expected| !expected.has_error());
         }
     }
     steps

@@ -5,7 +5,7 @@ mod engine;
 mod gate;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -15,7 +15,7 @@ pub use aim::{AimArgs, OracleArgs, Plan};
 pub use engine::{EngineArgs, TargetArgs};
 pub use gate::GateArgs;
 
-use crate::commands::{bisect, check, features, generate, install, known, reduce};
+use crate::commands::{bisect, check, export, features, generate, install, known, reduce, test};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +24,7 @@ Examples:
   gdbfuzz -db falkordb --duration 8h --seed 7 --jobs 2
   gdbfuzz --replay logs/replay               runs a case again and judges it again
   gdbfuzz check -db neo4j suspicious.cypher  every oracle on your own statements
+  gdbfuzz test -db kuzu tests/               a regression suite of .test files
 
 Exit status: 0 nothing new; 1 a new finding or a failed case; 2 bad usage or bad input;
 3 the run could not do its job.";
@@ -42,6 +43,10 @@ pub struct Cli {
 pub enum Command {
     /// Apply every oracle that fits to each statement in a file
     Check(Box<check::CheckArgs>),
+    /// Run case files as a regression suite
+    Test(Box<test::TestArgs>),
+    /// Print a finding as a test in Kuzu's own notation
+    Export(export::ExportArgs),
     /// Shrink the failures in a file into findings
     Reduce(Box<reduce::ReduceArgs>),
     /// Keep a folder of known issues
@@ -64,6 +69,10 @@ impl Cli {
         Cli::parse_from(arguments.map(|argument| match argument.to_str() {
             Some(text) if text == "-db" || text.starts_with("-db=") => {
                 text.replacen("-db", "--database", 1).into()
+            }
+            // As `go test` spells it.
+            Some(text) if text == "-outputdir" || text.starts_with("-outputdir=") => {
+                text.replacen("-outputdir", "--output-dir", 1).into()
             }
             _ => argument,
         }))
@@ -93,9 +102,10 @@ pub struct FuzzArgs {
     /// Stop at the first finding that fails the run
     #[arg(long)]
     pub fail_fast: bool,
-    /// Where iterations, findings and diagnostics go
-    #[arg(long, value_name = "DIR", default_value = "logs")]
-    pub output_dir: PathBuf,
+    /// Where iterations, findings and diagnostics go [default: logs]. If it is given, --replay
+    /// keeps each case's rows there
+    #[arg(long = "output-dir", value_name = "DIR")]
+    pub given_output_dir: Option<PathBuf>,
     /// The disk space for logged iterations. The oldest passing ones are pruned first
     #[arg(long, value_name = "SIZE", default_value = "256MiB")]
     pub log_budget: ByteSize,
@@ -113,6 +123,12 @@ pub struct FuzzArgs {
     pub no_skip: bool,
     #[command(flatten)]
     pub engine: EngineArgs,
+}
+
+impl FuzzArgs {
+    pub fn output_dir(&self) -> &Path {
+        self.given_output_dir.as_deref().unwrap_or(Path::new("logs"))
+    }
 }
 
 #[derive(Args, Default)]

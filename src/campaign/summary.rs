@@ -56,7 +56,7 @@ impl Campaign<'_> {
         let Some(path) = &*lock(&self.newest_failure) else {
             return format!("{}.", count(findings, "finding"));
         };
-        let usual = IterationLog::replay_path(&self.args.output_dir);
+        let usual = IterationLog::replay_path(self.args.output_dir());
         let note = format!("{} is your own file, so it was left alone. ", usual.display());
         format!(
             "{} from {}. {}To run the newest failing iteration again:\n  gdbfuzz --replay {}",

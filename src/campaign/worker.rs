@@ -68,7 +68,7 @@ impl<'a> Campaign<'a> {
 
     fn announce(&self, plan: &Plan) {
         let Aim { oracles, focus, .. } = &plan.aim;
-        let (seed, folder) = (self.seed, self.args.output_dir.display().to_string());
+        let (seed, folder) = (self.seed, self.args.output_dir().display().to_string());
         let are_all =
             oracles.len() == plan.tester.oracles().iter().filter(|oracle| oracle.fits).count();
         let focus_line = format!("Focus:   {}\n", focus.join(", "));

@@ -12,8 +12,9 @@ use serde_json::json;
 
 use super::reduce::failures;
 use crate::args::{EngineArgs, OutputArgs};
+use crate::artifacts::{Artifacts, Folder, Name};
 use crate::exit::{Exit, Usage};
-use crate::session::Session;
+use crate::session::{Session, Targets};
 
 #[derive(Args)]
 pub struct BisectArgs {
@@ -23,6 +24,9 @@ pub struct BisectArgs {
     /// Versions, or builds as -db takes them [default: all that gdbfuzz can install]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     versions: Vec<String>,
+    /// Keep the statements, rows and server log of each version here
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -36,12 +40,21 @@ pub fn run(args: &BisectArgs) -> anyhow::Result<Exit> {
     let file = input.into_case_file();
     let (builds, against) = builds(args, &file.header)?;
     let session = Session::begin(&args.output)?;
+    let artifacts = Artifacts::new(args.output_dir.as_deref())?;
     let mut results = Vec::new();
     for build in builds.iter().take_while(|_| !session.stop.is_cancelled()) {
         let settings = Settings { timeout: args.engine.timeout(build), stop: session.stop.clone() };
         let executor =
             Executor::start(build, against.as_ref(), settings).map_err(anyhow::Error::from);
-        let verdict = executor.and_then(|executor| verdict(executor, &file, is_plain));
+        let verdict = executor.and_then(|executor| {
+            let Some(mut executor) = executor else {
+                return Ok((Standing::Unjudged, "stopped".into()));
+            };
+            let name = Name::in_file(&args.file, &build.to_string());
+            let mut folder = artifacts.open(&name, &executor, &session.output)?;
+            let verdict = verdict(&mut executor, &file, is_plain, &mut folder);
+            folder.close(&Targets { main: build.clone(), against: against.clone() }).and(verdict)
+        });
         let (standing, detail) =
             verdict.unwrap_or_else(|error| (Standing::Unjudged, format!("{error:#}")));
         let word = match standing {
@@ -116,16 +129,19 @@ fn builds(args: &BisectArgs, header: &Header) -> anyhow::Result<(Vec<Target>, Op
 
 /// With the symptom, since an old version may fail the same case for another reason.
 fn verdict(
-    executor: Option<Executor>,
+    executor: &mut Executor,
     file: &CaseFile,
     is_plain: bool,
+    folder: &mut Folder,
 ) -> anyhow::Result<(Standing, String)> {
-    let Some(mut executor) = executor else { return Ok((Standing::Unjudged, "stopped".into())) };
     let mut verdict =
         (Standing::Unjudged, "it refuses a statement, or a check is void".to_string());
     for (at, case) in file.cases.iter().enumerate() {
-        match failures(&mut executor, case, is_plain)? {
+        folder.add_case(case);
+        match failures(executor, case, is_plain)? {
             (suspects, _) if !suspects.is_empty() => {
+                let evidence = suspects[0].isolated();
+                folder.add_alarm(&evidence.step, &evidence.alarm);
                 return Ok((Standing::Fails, suspects[0].alarm.symptom.gist()));
             }
             // Further cases of a finding only say the same in other words, which an old version may lack.

@@ -24,10 +24,10 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
     if args.engine.settings()?.url.is_none() {
         args.aim.plan(targets.tester()?, seed)?;
     }
-    let mut gate = GatePlan::new(&args.gate, &args.output_dir, &targets, &args.engine)?;
+    let mut gate = GatePlan::new(&args.gate, args.output_dir(), &targets, &args.engine)?;
     (gate.reduces, gate.skips) = (!args.no_reduce, !args.no_skip);
-    let log = IterationLog::open(&args.output_dir, args.log_budget.as_u64())?;
-    keep_diagnostics(&args.output_dir)?;
+    let log = IterationLog::open(args.output_dir(), args.log_budget.as_u64())?;
+    keep_diagnostics(args.output_dir())?;
     let session = Session::begin(&args.output)?;
     Campaign::new(args, &session, targets, seed, log, gate).run()
 }

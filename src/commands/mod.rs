@@ -1,5 +1,6 @@
 pub mod bisect;
 pub mod check;
+pub mod export;
 pub mod features;
 pub mod fuzz;
 pub mod generate;
@@ -7,3 +8,4 @@ pub mod install;
 pub mod known;
 pub mod reduce;
 pub mod replay;
+pub mod test;

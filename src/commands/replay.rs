@@ -10,6 +10,7 @@ use gdbfuzz_replay::{Alarm, Executor, IterationLog, Observer, Outcome, Record, S
 use serde_json::json;
 
 use crate::args::FuzzArgs;
+use crate::artifacts::{Artifacts, Name};
 use crate::campaign::{Meter, Tally};
 use crate::evidence;
 use crate::exit::{Exit, Usage};
@@ -20,7 +21,7 @@ use crate::session::Session;
 const FAILURES_SHOWN: usize = 10;
 
 pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
-    let newest = IterationLog::replay_path(&args.output_dir);
+    let newest = IterationLog::replay_path(args.output_dir());
     let path = args.replay.clone().flatten().unwrap_or_else(|| newest.clone());
     ensure!(
         path != newest || path.exists(),
@@ -39,6 +40,7 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
         session.output.say("With -db, the engine options in the file are not used.");
     }
     let mut baseline = baseline.map(|it| session.start(&it, &args.engine)).transpose()?.flatten();
+    let artifacts = Artifacts::new(args.given_output_dir.as_deref())?;
     let began = Instant::now();
     let mut tally = Tally::default();
     let (mut exit, mut findings) = (Exit::NothingNew, 0);
@@ -54,7 +56,11 @@ pub fn run(args: &FuzzArgs) -> anyhow::Result<Exit> {
             answers: 0,
             meter: Meter::default(),
         };
-        let record = executor.run_with(case, &mut replay)?;
+        let name = Name::in_file(&path, &case.name);
+        let mut folder = artifacts.open(&name, &executor, &session.output)?;
+        let record = executor.run_with(case, &mut folder.watch(case, &mut replay));
+        folder.close(&targets)?;
+        let record = record?;
         let restarts = record.restarts;
         let (mut verdict, mut text) = replay.verdict(&record);
         if let Some(baseline) = baseline.as_mut().filter(|_| verdict == Exit::Found) {

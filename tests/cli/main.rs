@@ -7,4 +7,5 @@ mod known_faults;
 mod replay;
 mod servers;
 mod support;
+mod test_command;
 mod usage;

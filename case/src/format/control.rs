@@ -17,6 +17,9 @@ pub fn parse(directive: Directive, mut argument: &str) -> Result<Control, String
     match directive {
         Directive::Reloaddb => whole(argument, |_| Ok(Control::Reopen)),
         Directive::NewDatabase => whole(argument, |_| Ok(Control::Renew)),
+        // The statement after it says what to import.
+        Directive::ImportDatabase => Ok(Control::Renew),
+        Directive::Parallelism => setting(&format!(":thread {argument}")).map(Control::Set),
         Directive::Command => setting(argument).map(Control::Set),
         Directive::DataFile => {
             let name = take_name(&mut argument)?;

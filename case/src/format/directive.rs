@@ -15,21 +15,51 @@ pub enum Directive {
     Focus,
     Without,
     Preset,
+    Group,
+    Test,
+    Dataset,
+    ShareDataset,
+    BufferPoolSize,
 
     Case,
     Statement,
-    Parameters,
-    On,
-    ReadOnly,
-    CheckOrder,
+    Query,
+    BatchStatements,
     Clear,
     Reset,
     AwaitIndexes,
     Reloaddb,
     NewDatabase,
+    ImportDatabase,
     Command,
+    Parallelism,
     DataFile,
     Log,
+    Name,
+    CreateConnection,
+    CreateDatasetSchema,
+    BeginWriteTransaction,
+    BeginReadOnlyTransaction,
+    Commit,
+    Rollback,
+
+    Parameters,
+    On,
+    Connection,
+    ReadOnly,
+    Notation,
+    CheckOrder,
+    CheckColumnNames,
+    CheckPrecision,
+
+    Set,
+    Define,
+    DefineStatementBlock,
+    InsertStatementBlock,
+    StatementBlock,
+    Loop,
+    Endloop,
+    Include,
 
     Check,
     Source,
@@ -43,17 +73,108 @@ pub enum Directive {
     Expect,
     Witness,
     EndCheck,
+
+    Skip,
+    Slow,
+    OnlyOn,
+    SkipOn,
+    SkipInMem,
+    WasmOnly,
+
+    SkipWasm,
+    SkipMusl,
+    SkipWindows,
+    SkipStaticLink,
+    SkipCompressionDisabled,
+    SkipVectorCapacityTests,
+    SkipNodeGroupSizeTests,
+    SkipPageSizeTests,
+    SkipSegmentSizeTests,
+    SkipFsmLeakCheck,
+    TestFwdOnlyRel,
+    CheckpointWaitTimeout,
+
+    BeginConcurrentExecution,
+    EndConcurrentExecution,
+    InsertDatasetByRow,
+    MultiCopyRandom,
+    LoadDynamicExtension,
+    RemoveFile,
+    SetEnv,
+    SkipLine,
+    EncodedJoin,
+    Enumerate,
+}
+
+/// Where a directive may stand, and what reads it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Header,
+    Case,
+    Step,
+    /// Between a statement and its result.
+    Modifier,
+    /// There, or just before the statement.
+    Comparison,
+    Reuse,
+    InCheck,
+    /// In the header, or anywhere in a case.
+    Condition,
 }
 
 impl Directive {
     pub fn named(word: &str) -> Result<Directive, String> {
         word.parse().map_err(|_| {
             let typed: String = word.chars().take(40).collect();
-            let distance =
-                |known: &Directive| strsim::osa_distance(&known.to_string(), &typed.to_uppercase());
-            let nearest = Directive::iter().min_by_key(distance).filter(|each| distance(each) <= 3);
+            let likeness = |known: &Directive| {
+                strsim::normalized_damerau_levenshtein(&known.to_string(), &typed.to_uppercase())
+            };
+            let nearest =
+                Directive::iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
             let hint = nearest.map(|each| format!("; did you mean -{each}?")).unwrap_or_default();
             format!("unknown directive -{typed}{hint}")
         })
+    }
+
+    /// The directive that a line starts with, if it is a known one.
+    pub fn of_line(line: &str) -> Option<Directive> {
+        line.split_whitespace().next()?.strip_prefix('-')?.parse().ok()
+    }
+
+    pub fn role(self) -> Role {
+        use Directive::*;
+        match self {
+            Format | Engine | Against | EngineOption | Gdbfuzz | Dialect | Seed | Iteration
+            | Oracles | Focus | Without | Preset | Group | Test | Dataset | ShareDataset
+            | BufferPoolSize => Role::Header,
+            Case | Check => Role::Case,
+            Statement
+            | Query
+            | BatchStatements
+            | Clear
+            | Reset
+            | AwaitIndexes
+            | Reloaddb
+            | NewDatabase
+            | ImportDatabase
+            | Command
+            | Parallelism
+            | DataFile
+            | Log
+            | Name
+            | CreateConnection
+            | CreateDatasetSchema
+            | BeginWriteTransaction
+            | BeginReadOnlyTransaction
+            | Commit
+            | Rollback => Role::Step,
+            Parameters | On | Connection | ReadOnly | Notation => Role::Modifier,
+            CheckOrder | CheckColumnNames | CheckPrecision => Role::Comparison,
+            Set | Define | DefineStatementBlock | InsertStatementBlock | StatementBlock | Loop
+            | Endloop | Include => Role::Reuse,
+            Source | SourceParameters | Rule | Features | Shape | Table | Allow | Assume
+            | Expect | Witness | EndCheck => Role::InCheck,
+            _ => Role::Condition,
+        }
     }
 }

@@ -1,46 +1,15 @@
-//! The lines of a case file, and the small pieces of text on them.
-
-use std::iter::{Enumerate, Peekable};
+//! The kinds of line in a case file, and the small pieces of text on them.
 
 use gdbfuzz_graph::notation::parse_quoted;
+use gdbfuzz_graph::{Parameters, Value};
 
-/// Leaves out blank lines, comments and trailing white space.
-pub struct Lines<'a> {
-    rest: Peekable<Enumerate<std::str::Lines<'a>>>,
-    /// The number of the line that `next` gave last.
-    pub number: usize,
-}
-
-impl<'a> Lines<'a> {
-    pub fn new(text: &'a str) -> Lines<'a> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Lines { rest: text.lines().enumerate().peekable(), number: 1 }
-    }
-
-    /// The next line, without its indentation.
-    pub fn peek(&mut self) -> Option<&'a str> {
-        while self.rest.next_if(|(_, line)| is_ignored(line)).is_some() {}
-        self.rest.peek().map(|(_, line)| line.trim())
-    }
-
-    /// The next line, with its indentation.
-    pub fn next(&mut self) -> Option<&'a str> {
-        self.peek()?;
-        let (index, line) = self.rest.next()?;
-        self.number = index + 1;
-        Some(line.trim_end())
-    }
-
-    /// The next line, if it is neither a directive nor a result.
-    pub fn next_text(&mut self) -> Option<&'a str> {
-        self.peek().filter(|line| !is_structure(line))?;
-        self.next()
-    }
+pub fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with('#') || line.starts_with("//")
 }
 
 pub fn is_ignored(line: &str) -> bool {
-    let line = line.trim_start();
-    line.is_empty() || line.starts_with('#') || line.starts_with("//")
+    line.trim_start().is_empty() || is_comment(line)
 }
 
 /// Rows and the later lines of a statement may start with a hyphen too: `-1`, `-inf`, `-[r]->`.
@@ -120,6 +89,17 @@ pub fn take_list<T>(
         if !take(text, ",") {
             return Ok(items);
         }
+    }
+}
+
+pub fn names(argument: &str) -> Result<Vec<String>, String> {
+    whole(argument, |text| take_list(text, take_name))
+}
+
+pub fn parameters(argument: &str) -> Result<Parameters, String> {
+    match argument.parse::<Value>().map_err(|error| error.to_string())? {
+        Value::Map(entries) => Ok(Parameters::clone(&entries)),
+        _ => Err(expected("a map such as {p: 1}", argument)),
     }
 }
 

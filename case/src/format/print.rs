@@ -4,36 +4,45 @@ use gdbfuzz_graph::notation::{Quoted, is_inert};
 use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
-use super::FORMAT_VERSION;
+use super::RESULT_ORACLE;
 use super::lines::{is_ignored, is_structure, is_word_part};
-use crate::{Case, CaseFile, Check, Header, Leeway, Side, Source, Statement, Step};
+use super::print_answer::answer_lines;
+use super::source::Syntax;
+use crate::{
+    Case, CaseFile, Check, Comparison, Expected, Header, Leeway, Notation, Side, Source, Statement,
+    Step,
+};
 
 impl Display for CaseFile {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.header.fmt(f)?;
+        // So that a file which needs nothing newer still opens in an older gdbfuzz.
+        let is_newer = |step: &Step| match step {
+            Step::Statement(it) => it.connection.is_some() || it.expected.is_some(),
+            step => matches!(step, Step::Control(_)),
+        };
+        let mut steps = self.cases.iter().flat_map(|case| &case.steps).flat_map(Step::parts);
+        writeln!(f, "-FORMAT gdbfuzz {}", if steps.any(is_newer) { 2 } else { 1 })?;
+        header(f, &self.header)?;
         self.cases.iter().try_for_each(|case| write!(f, "\n{case}"))
     }
 }
 
-impl Display for Header {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "-FORMAT gdbfuzz {FORMAT_VERSION}")?;
-        optional(f, "ENGINE", self.engine.as_deref())?;
-        optional(f, "AGAINST", self.against.as_deref())?;
-        for (key, value) in &self.engine_options {
-            writeln!(f, "-ENGINE_OPTION {}={}", Name(key), Text(value))?;
-        }
-        if let Some(origin) = &self.origin {
-            writeln!(f, "-GDBFUZZ {}", Text(&origin.gdbfuzz_version))?;
-            writeln!(f, "-DIALECT {}", Text(&origin.dialect))?;
-            writeln!(f, "-SEED {}\n-ITERATION {}", origin.seed, origin.iteration)?;
-            names(f, "ORACLES", &origin.oracles)?;
-            names(f, "FOCUS", &origin.focus)?;
-            names(f, "WITHOUT", &origin.without)?;
-            optional(f, "PRESET", origin.preset.as_deref())?;
-        }
-        writeln!(f, "--")
+fn header(f: &mut Formatter, header: &Header) -> fmt::Result {
+    optional(f, "ENGINE", header.engine.as_deref())?;
+    optional(f, "AGAINST", header.against.as_deref())?;
+    for (key, value) in &header.engine_options {
+        writeln!(f, "-ENGINE_OPTION {}={}", Name(key), Text(value))?;
     }
+    if let Some(origin) = &header.origin {
+        writeln!(f, "-GDBFUZZ {}", Text(&origin.gdbfuzz_version))?;
+        writeln!(f, "-DIALECT {}", Text(&origin.dialect))?;
+        writeln!(f, "-SEED {}\n-ITERATION {}", origin.seed, origin.iteration)?;
+        names(f, "ORACLES", &origin.oracles)?;
+        names(f, "FOCUS", &origin.focus)?;
+        names(f, "WITHOUT", &origin.without)?;
+        optional(f, "PRESET", origin.preset.as_deref())?;
+    }
+    writeln!(f, "--")
 }
 
 impl Display for Case {
@@ -74,6 +83,10 @@ impl Display for Statement {
             Side::Against => writeln!(f, "-ON against")?,
             Side::Both => writeln!(f, "-ON both")?,
         }
+        self.connection.iter().try_for_each(|name| writeln!(f, "-CONNECTION {}", Name(name)))?;
+        if let Some(expected) = &self.expected {
+            return write!(f, "{}{expected}", if self.writes { "" } else { "-READ_ONLY\n" });
+        }
         match (&self.name, self.writes) {
             (None, true) => writeln!(f, "---- ok"),
             (None, false) => writeln!(f, "-READ_ONLY\n---- ok"),
@@ -83,8 +96,43 @@ impl Display for Statement {
     }
 }
 
+impl Comparison {
+    /// Those that ask for it, but for its notation.
+    pub fn directives(self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            (self.in_order, "-CHECK_ORDER"),
+            (self.column_names, "-CHECK_COLUMN_NAMES"),
+            (self.precision, "-CHECK_PRECISION"),
+        ];
+        all.into_iter().filter_map(|(is_asked, directive)| is_asked.then_some(directive))
+    }
+}
+
+impl Display for Expected {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Expected { answers, comparison } = self;
+        if comparison.notation == Notation::Kuzu {
+            writeln!(f, "-NOTATION kuzu")?;
+        }
+        let mut directives = comparison.directives().filter(|_| self.has_rows());
+        directives.try_for_each(|line| writeln!(f, "{line}"))?;
+        let lines = |answer| answer_lines(answer, comparison.notation, Syntax::Gdbfuzz(2));
+        answers.iter().filter_map(lines).flatten().try_for_each(|line| writeln!(f, "{line}"))
+    }
+}
+
 impl Display for Check {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if let [Step::Statement(statement @ Statement { expected: Some(_), .. })] = &self.steps[..]
+            && *self
+                == (Check {
+                    oracle: RESULT_ORACLE.into(),
+                    steps: self.steps.clone(),
+                    ..Check::default()
+                })
+        {
+            return statement.fmt(f);
+        }
         writeln!(f, "-CHECK {}", Text(&self.oracle))?;
         self.source.iter().try_for_each(|source| source.fmt(f))?;
         self.steps.iter().try_for_each(|step| step.fmt(f))?;

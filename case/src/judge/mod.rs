@@ -1,5 +1,6 @@
 //! The judge: whether a check's relations hold between the rows that came back.
 
+mod answer;
 mod bag;
 mod isomorphism;
 mod likeness;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use gdbfuzz_graph::Row;
 
 use crate::{Check, Leeway, Relation, Term};
+pub(crate) use answer::{hash_text, precise_line, tidy};
 use likeness::Likeness;
 use term::Bags;
 

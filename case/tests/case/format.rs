@@ -106,10 +106,10 @@ fn a_malformed_file_gets_its_line_and_cause() {
 fn a_newer_format_or_a_bad_header_is_refused() {
     for (text, error) in [
         (
-            "-FORMAT gdbfuzz 2\n-NOVELTY\n--",
-            "line 1: the file has format 2, and this gdbfuzz reads up to 1",
+            "-FORMAT gdbfuzz 3\n-NOVELTY\n--",
+            "line 1: the file has format 3, and this gdbfuzz reads up to 2",
         ),
-        ("-DATASET CSV empty\n--", "line 1: a case file starts with -FORMAT gdbfuzz 1"),
+        ("-SEED 1\n-FORMAT gdbfuzz 1\n--", "line 2: -FORMAT must be the first directive"),
         ("-FORMAT gdbfuzz 1\n-CASE c", "line 2: expected a line that reads -- before -CASE"),
         ("-FORMAT gdbfuzz 1\n-SEED 1\n-SEED 2", "line 3: there is already a -SEED"),
         ("-FORMAT gdbfuzz 1\n--", "line 2: the file has no -CASE"),

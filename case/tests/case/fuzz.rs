@@ -7,6 +7,7 @@ use proptest::sample::Index;
 
 use crate::arbitrary::{config, text};
 use crate::format::FORMAT_1;
+use crate::suite::FORMAT_2;
 
 const PLAIN: &str = ":param {p: [1, 'a']}\nCREATE (a:`A` {s: 'x;\\''}); /* c */\nMATCH (n) // d\n\
     RETURN \"y\", $p;\nFinished iteration, closing database\nRETURN 1\na.BError: c\n\tat d(e)\n";
@@ -27,7 +28,7 @@ proptest! {
     #![proptest_config(config(10_000))]
 
     #[test]
-    fn what_is_read_prints_and_reads_back(text in prop_oneof![damaged(FORMAT_1), damaged(PLAIN)]) {
+    fn what_is_read_prints_and_reads_back(text in prop_oneof![damaged(FORMAT_1), damaged(FORMAT_2), damaged(PLAIN)]) {
         match Input::parse(&text) {
             Ok(input) => {
                 let file = input.into_case_file();

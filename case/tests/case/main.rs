@@ -6,3 +6,4 @@ mod fuzz;
 mod judge;
 mod notation;
 mod plain;
+mod suite;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use async_trait::async_trait;
+use gdbfuzz_case::Ability;
 use redis::aio::MultiplexedConnection;
 use redis::io::tcp::TcpSettings;
 use redis::{
@@ -78,6 +79,14 @@ impl Protocol for Resp {
             query.exec_async(&mut open(endpoint).await.ok()?).await.ok()
         };
         matches!(tokio::time::timeout(CHORE_LIMIT / 6, write).await, Ok(Some(())))
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        matches!(ability, Ability::Connections | Ability::Reopening)
+    }
+
+    async fn save(&self, endpoint: &Endpoint) -> Result<(), Unready> {
+        Ok(cmd("SAVE").exec_async(&mut open(endpoint).await?).await?)
     }
 
     fn restarts_quickly(&self) -> bool {

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Ability, Failure, FailureKind};
 use gdbfuzz_graph::{Parameters, Table};
 use tokio::process::Command;
 use tokio::sync::Mutex;
@@ -26,6 +26,7 @@ use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 /// The version that Cargo.toml pins.
 const VERSION: &str = "0.5.44";
+const LOG: &str = "child.log";
 
 static DIALECTS: LazyLock<Dialects> =
     LazyLock::new(|| Dialects::read(&[dialect_file!("grafeo-0.5.44.toml", "departures.toml")]));
@@ -72,10 +73,10 @@ async fn spawn(settings: &Settings, scratch: &Scratch) -> Result<(Process, PipeC
     let mut command = Command::new(executable(settings)?);
     command.arg(CHILD_ARGUMENT).env("RUST_BACKTRACE", "1").current_dir(scratch.path());
     cap_memory(&mut command, settings.memory_cap);
-    let mut process = Process::spawn(command, &scratch.path().join("child.log"), Streams::Piped)?;
+    let mut process = Process::spawn(command, &scratch.path().join(LOG), Streams::Piped)?;
     let pipes = Arc::new(Mutex::new(process.take_pipes().expect("both were asked for")));
     let dialect = settings.dialect.clone().unwrap_or_else(|| DIALECTS.at(None));
-    let mut connection = PipeConnection { pipes, dialect };
+    let mut connection = PipeConnection { pipes, dialect, number: 0 };
     match connection.reset(settings.server_wait).await {
         Ok(()) => Ok((process, connection)),
         Err(failure) => Err(Error::Start(format!("{failure}\n{}", process.log_tail()))),
@@ -101,7 +102,16 @@ impl Server for Supervisor {
         self.connection.dialect.clone()
     }
 
+    fn can(&self, ability: Ability) -> bool {
+        matches!(ability, Ability::Transactions | Ability::Connections)
+    }
+
+    fn log_file(&self) -> Option<PathBuf> {
+        Some(self.scratch.path().join(LOG))
+    }
+
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
+        self.connection.number += 1;
         Ok(Box::new(self.connection.clone()))
     }
 
@@ -128,6 +138,8 @@ impl Server for Supervisor {
 struct PipeConnection {
     pipes: Arc<Mutex<Pipes>>,
     dialect: AnyDialect,
+    /// Tells its transaction from those of the other connections.
+    number: u64,
 }
 
 impl PipeConnection {
@@ -158,7 +170,11 @@ impl Connection for PipeConnection {
         let request = match text {
             "db.gc()" => Request::CollectGarbage,
             "db.clear_plan_cache()" => Request::ClearPlanCache,
-            _ => Request::Execute { text: text.into(), parameters: parameters.clone() },
+            _ => Request::Execute {
+                connection: self.number,
+                text: text.into(),
+                parameters: parameters.clone(),
+            },
         };
         self.send(request, timeout).await
     }

@@ -6,12 +6,13 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Failure, FailureKind};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Transaction};
 use gdbfuzz_cypher::{Dialect, EvalError, Options, Store};
 use gdbfuzz_graph::{Graph, Parameters, Table, Value};
 use tokio::sync::Mutex;
 
 use crate::engine::{Engine, Hosting};
+use crate::server::misplaced;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Target, built_in_dialects};
 
 static STANDARD: LazyLock<[AnyDialect; 2]> =
@@ -50,7 +51,9 @@ impl Engine for Model {
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
         Ok(match target.dialect() {
-            AnyDialect::Cypher(dialect) => Box::new(Database { dialect, state: Arc::default() }),
+            AnyDialect::Cypher(dialect) => {
+                Box::new(Database { dialect, state: Arc::default(), transaction: None })
+            }
             AnyDialect::Gremlin(dialect) => Box::new(gremlin::Database::new(dialect)),
         })
     }
@@ -61,6 +64,16 @@ impl Engine for Model {
 struct Database {
     dialect: Arc<Dialect>,
     state: Arc<Mutex<State>>,
+    transaction: Option<Snapshot>,
+}
+
+/// An open transaction. It works on a copy, and the first of two writers to commit wins.
+#[derive(Clone)]
+struct Snapshot {
+    store: Store,
+    commits_before: u64,
+    is_read_only: bool,
+    has_written: bool,
 }
 
 #[derive(Default)]
@@ -68,6 +81,39 @@ struct State {
     store: Store,
     /// The seed of the next statement's open choices: they vary, and yet a case replays alike.
     statements_since_reset: u64,
+    commits: u64,
+}
+
+impl State {
+    fn transact(
+        &mut self,
+        open: &mut Option<Snapshot>,
+        action: Transaction,
+    ) -> Result<(), Failure> {
+        match (action, open.take()) {
+            (Transaction::Begin | Transaction::BeginReadOnly, None) => {
+                *open = Some(Snapshot {
+                    store: self.store.clone(),
+                    commits_before: self.commits,
+                    is_read_only: action == Transaction::BeginReadOnly,
+                    has_written: false,
+                });
+            }
+            (Transaction::Commit, Some(snapshot)) if snapshot.has_written => {
+                if snapshot.commits_before != self.commits {
+                    let why = "another transaction has written since this one began";
+                    return Err(Failure::new(FailureKind::Expected, why));
+                }
+                (self.store, self.commits) = (snapshot.store, self.commits + 1);
+            }
+            (Transaction::Commit | Transaction::Rollback, Some(_)) => {}
+            (_, snapshot) => {
+                *open = snapshot;
+                return Err(misplaced(action));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[async_trait]
@@ -81,7 +127,10 @@ impl Server for Database {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        matches!(ability, Ability::Reopening | Ability::Files)
+        matches!(
+            ability,
+            Ability::Reopening | Ability::Files | Ability::Transactions | Ability::Connections
+        )
     }
 
     async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
@@ -117,9 +166,24 @@ impl Connection for Database {
         _timeout: Duration,
     ) -> Result<Table, Failure> {
         let mut state = self.state.lock().await;
+        if let Some(action) = Transaction::of(text) {
+            return state.transact(&mut self.transaction, action).map(|()| Table::default());
+        }
         state.statements_since_reset += 1;
         let options = options(state.statements_since_reset);
-        let answer = state.store.run(text, parameters, &self.dialect, options).map_err(failure)?;
+        // An error ends the transaction.
+        let mut open = self.transaction.take();
+        let store = open.as_mut().map_or(&mut state.store, |snapshot| &mut snapshot.store);
+        let answer = store.run(text, parameters, &self.dialect, options).map_err(failure)?;
+        let has_written = answer.graph.is_some() || answer.table.columns.is_empty();
+        match &mut open {
+            Some(Snapshot { is_read_only: true, .. }) if has_written => {
+                return Err(Failure::new(FailureKind::Expected, "the transaction may only read"));
+            }
+            Some(snapshot) => snapshot.has_written |= has_written,
+            None => state.commits += u64::from(has_written),
+        }
+        self.transaction = open;
         let mut table = answer.table;
         if let Some(digits) = self.dialect.float_digits {
             table.rows.iter_mut().flatten().for_each(|cell| round_floats(cell, digits));
@@ -133,6 +197,7 @@ impl Connection for Database {
     }
 
     async fn renew(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        self.transaction = None;
         let store = &mut self.state.lock().await.store;
         *store = Store { files: std::mem::take(&mut store.files), ..Store::default() };
         Ok(())
@@ -144,7 +209,7 @@ impl Connection for Database {
     }
 
     async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        *self.state.lock().await = State::default();
+        (*self.state.lock().await, self.transaction) = (State::default(), None);
         Ok(())
     }
 

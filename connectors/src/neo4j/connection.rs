@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Failure, FailureKind, Transaction};
 use gdbfuzz_graph::{Parameters, Table, Value};
-use neo4rs::{BoltMap, BoltType, Graph, Query, Row, query};
+use neo4rs::{BoltMap, BoltType, Graph, Query, Row, Txn, query};
 
 use super::columns::column_order;
 use super::values::{from_bolt, to_bolt};
 use crate::housekeeping;
-use crate::server::{connection_lost, within};
+use crate::server::{connection_lost, misplaced, within};
 use crate::{AnyDialect, Connection};
 
 /// Tells this run's transactions from everyone else's.
@@ -21,23 +21,55 @@ pub(super) static MARK: LazyLock<String> =
 
 pub(super) struct BoltConnection {
     pub graph: Graph,
+    /// One that a case has begun. It holds the only connection of `graph`.
+    pub transaction: Option<Txn>,
     pub dialect: AnyDialect,
 }
 
 /// Unlike `Graph::execute`, this does not retry after a transient error.
 pub(super) async fn in_transaction(graph: &Graph, query: Query) -> neo4rs::Result<Vec<Row>> {
     let mut transaction = graph.start_txn().await?;
+    let rows = rows_in(&mut transaction, query).await?;
+    transaction.commit().await?;
+    Ok(rows)
+}
+
+async fn rows_in(transaction: &mut Txn, query: Query) -> neo4rs::Result<Vec<Row>> {
     let mut stream = transaction.execute(query).await?;
     let mut rows = Vec::new();
     while let Some(row) = stream.next(transaction.handle()).await? {
         rows.push(row);
     }
-    transaction.commit().await?;
     Ok(rows)
 }
 
 impl BoltConnection {
-    async fn rows(&self, query: Query) -> Result<Vec<Row>, Failure> {
+    async fn transact(&mut self, action: Transaction) -> Result<(), Failure> {
+        let done = match (action, self.transaction.take()) {
+            (Transaction::Begin, None) => {
+                self.graph.start_txn().await.map(|open| self.transaction = Some(open))
+            }
+            (Transaction::BeginReadOnly, None) => {
+                let why = "the Bolt client has no read-only transactions";
+                return Err(Failure::new(FailureKind::Refused, why));
+            }
+            (Transaction::Commit, Some(open)) => open.commit().await,
+            (Transaction::Rollback, Some(open)) => open.rollback().await,
+            (_, open) => {
+                self.transaction = open;
+                return Err(misplaced(action));
+            }
+        };
+        done.map_err(|error| self.classify(error))
+    }
+
+    async fn rows(&mut self, query: Query) -> Result<Vec<Row>, Failure> {
+        // An error ends the transaction.
+        if let Some(mut open) = self.transaction.take() {
+            let rows = rows_in(&mut open, query).await.map_err(|error| self.classify(error))?;
+            self.transaction = Some(open);
+            return Ok(rows);
+        }
         let metadata = BoltMap::from_iter([("app".into(), MARK.as_str().into())]);
         let drained = async {
             let query = query.extra("tx_metadata", BoltType::Map(metadata));
@@ -82,6 +114,9 @@ impl Connection for BoltConnection {
         _writes: bool,
         timeout: Duration,
     ) -> Result<Table, Failure> {
+        if let Some(action) = Transaction::of(text) {
+            return within(timeout, self.transact(action)).await.map(|()| Table::default());
+        }
         let mut statement = query(text);
         for (name, value) in parameters {
             statement = statement.param(name, to_bolt(value)?);
@@ -95,6 +130,9 @@ impl Connection for BoltConnection {
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
+        if self.transaction.is_some() {
+            within(timeout, self.transact(Transaction::Rollback)).await?;
+        }
         let dialect = self.dialect.clone();
         housekeeping::reset(self, housekeeping::of(&dialect), timeout).await
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::FailureKind;
+use gdbfuzz_case::{Ability, FailureKind};
 use gdbfuzz_graph::{Parameters, Table, Value};
 use itertools::Itertools;
 use neo4rs::{ConfigBuilder, Graph, Neo4jErrorKind, Query, Row, query};
@@ -106,7 +106,7 @@ impl Protocol for Bolt {
         endpoint: &Endpoint,
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
-        Ok(Box::new(BoltConnection { graph: open(endpoint)?, dialect }))
+        Ok(Box::new(BoltConnection { graph: open(endpoint)?, dialect, transaction: None }))
     }
 
     async fn data_at_risk(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
@@ -144,6 +144,10 @@ impl Protocol for Bolt {
             }
         };
         matches!(tokio::time::timeout(SETTLE_LIMIT, work).await, Ok(Ok(())))
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        matches!(ability, Ability::Transactions | Ability::Connections | Ability::Reopening)
     }
 
     fn restarts_quickly(&self) -> bool {

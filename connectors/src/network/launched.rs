@@ -1,9 +1,11 @@
 //! A server that gdbfuzz starts, on loopback and with a temporary store.
 
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gdbfuzz_case::{Ability, Failure, FailureKind};
 use tokio::time::{Instant, sleep};
 
 use super::{CHORE_LIMIT, Endpoint, Greeting, Launcher, Link, Protocol, Unready, choose_dialect};
@@ -13,6 +15,8 @@ use crate::target::Build;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 const PORT_ATTEMPTS: usize = 3;
+const STORE: &str = "store";
+const LOG: &str = "server.log";
 
 pub(super) struct Launched {
     // Dropped first, so that nothing writes to the store while it is removed.
@@ -65,8 +69,13 @@ impl Launched {
 }
 
 impl Recipe {
-    /// Another program may take the port between its choice and the server's start.
     async fn start(&mut self) -> Result<(Process, Greeting), Error> {
+        self.scratch.fresh_folder(STORE)?;
+        self.start_on_its_store().await
+    }
+
+    /// Another program may take the port between its choice and the server's start.
+    async fn start_on_its_store(&mut self) -> Result<(Process, Greeting), Error> {
         for _ in 1..PORT_ATTEMPTS {
             match self.start_on_a_free_port().await {
                 Err(Error::Start(why)) if why.contains("already in use") => {}
@@ -80,8 +89,8 @@ impl Recipe {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let port = address.during("find a free port")?.port();
         self.link.endpoint.port = port;
-        let command = (self.launcher)(port, &self.scratch.fresh_folder("store")?)?;
-        let log = self.scratch.path().join("server.log");
+        let command = (self.launcher)(port, &self.scratch.path().join(STORE))?;
+        let log = self.scratch.path().join(LOG);
         let mut process = Process::spawn(command, &log, Streams::Logged)?;
         let started = Instant::now();
         loop {
@@ -127,6 +136,29 @@ impl Server for Launched {
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
         self.recipe.link.connect(self.dialect()).await
+    }
+
+    /// The user's own command may keep its data anywhere, or nowhere.
+    fn can(&self, ability: Ability) -> bool {
+        self.recipe.link.protocol.can(ability)
+            && (ability != Ability::Reopening || self.recipe.settings.launch.is_none())
+    }
+
+    /// It has as long to come back as it had to start.
+    async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        let failed = |why: String| Failure::new(FailureKind::Internal, why);
+        let Link { protocol, endpoint } = &self.recipe.link;
+        protocol.save(endpoint).await.map_err(|why| failed(why.to_string()))?;
+        if let Some(crash) = self.process.stop().await.into_iter().next() {
+            return Err(failed(crash.message));
+        }
+        let started = self.recipe.start_on_its_store().await;
+        self.process = started.map_err(|error| failed(error.to_string()))?.0;
+        Ok(())
+    }
+
+    fn log_file(&self) -> Option<PathBuf> {
+        Some(self.recipe.scratch.path().join(LOG))
     }
 
     async fn restart(&mut self) -> Result<(), Error> {

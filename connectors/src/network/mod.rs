@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gdbfuzz_case::Ability;
 use tokio::process::Command;
 
 pub(crate) use endpoint::{Endpoint, Schemes};
@@ -35,6 +36,16 @@ pub(crate) trait Protocol: Send + Sync {
         endpoint: &Endpoint,
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready>;
+
+    /// With [`Ability::Reopening`], a server that gdbfuzz started keeps its data in its store folder.
+    fn can(&self, _ability: Ability) -> bool {
+        false
+    }
+
+    /// Makes the server write to its store what it would lose by being shut down.
+    async fn save(&self, _endpoint: &Endpoint) -> Result<(), Unready> {
+        Ok(())
+    }
 
     /// Describes the user's data that a reset would delete, if there is any.
     async fn data_at_risk(&self, _endpoint: &Endpoint) -> Result<Option<String>, Unready> {

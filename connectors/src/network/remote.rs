@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gdbfuzz_case::Ability;
 use tokio::time::{Instant, sleep};
 
 use super::{CHORE_LIMIT, Endpoint, Greeting, Link, Protocol, Unready, choose_dialect};
@@ -89,6 +90,10 @@ impl Remote {
 impl Server for Remote {
     fn build(&self) -> String {
         format!("{} at {}", self.greeting.build, self.link.endpoint)
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        ability != Ability::Reopening && self.link.protocol.can(ability)
     }
 
     fn dialect(&self) -> AnyDialect {

@@ -201,5 +201,5 @@ impl Engine {
 }
 
 fn may_fail(step: &Step) -> bool {
-    matches!(step, Step::Statement(statement) if statement.expected.is_some())
+    matches!(step, Step::Statement(statement) if statement.expected.as_ref().is_some_and(|it| it.has_error()))
 }

@@ -14,6 +14,7 @@ pub use tokio_util::sync::CancellationToken;
 
 use crate::{Alarm, Lost, Outcome, Record};
 use engine::Engine;
+use run::Start;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -125,13 +126,31 @@ impl Executor {
         case: &Case,
         observer: &mut dyn Observer,
     ) -> Result<Record, Box<Lost>> {
+        self.run_from(Start::Empty, case, observer)
+    }
+
+    /// Runs a case on what the run before it left behind, with the same connections.
+    pub fn continue_with(
+        &mut self,
+        case: &Case,
+        observer: &mut dyn Observer,
+    ) -> Result<Record, Box<Lost>> {
+        self.run_from(Start::Continued, case, observer)
+    }
+
+    fn run_from(
+        &mut self,
+        start: Start,
+        case: &Case,
+        observer: &mut dyn Observer,
+    ) -> Result<Record, Box<Lost>> {
         let mut run = run::Run::new(&mut self.engines, observer);
         // The stop is looked at first: a server that died of the same Ctrl-C is no finding.
         let ended = self.runtime.block_on(async {
             tokio::select! {
                 biased;
                 () = self.settings.stop.cancelled() => Ok(()),
-                ended = run.case(case, &self.settings.stop) => ended,
+                ended = run.case(case, start, &self.settings.stop) => ended,
             }
         });
         let (record, statement) = run.finish();

@@ -1,8 +1,8 @@
 //! One run of one case: which steps are sent, and what their answers mean.
 
 use gdbfuzz_case::{
-    Case, Check, Failure, FailureKind, Relation, Results, Side, Source, Statement, Step, Verdict,
-    judge,
+    Answer, Case, Check, Failure, FailureKind, Relation, Results, Side, Source, Statement, Step,
+    Verdict, judge,
 };
 use gdbfuzz_graph::Table;
 
@@ -21,6 +21,13 @@ enum State {
     DataUnknown,
     /// Until the next Reset.
     Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    Empty,
+    /// On what the run before left behind.
+    Continued,
 }
 
 pub struct Run<'a> {
@@ -56,8 +63,13 @@ impl<'a> Run<'a> {
         (self.record, self.in_flight.map(String::from))
     }
 
-    pub async fn case(&mut self, case: &'a Case, stop: &CancellationToken) -> Result<(), Gone> {
-        for engine in self.engines.iter_mut() {
+    pub async fn case(
+        &mut self,
+        case: &'a Case,
+        start: Start,
+        stop: &CancellationToken,
+    ) -> Result<(), Gone> {
+        for engine in self.engines.iter_mut().filter(|_| start == Start::Empty) {
             engine.begin_case().await?;
         }
         for (index, step) in case.steps.iter().enumerate() {
@@ -176,6 +188,8 @@ impl<'a> Run<'a> {
         match (step, result.is_ok()) {
             (Step::Reset | Step::Clear, true) => self.state = State::Known,
             (Step::Reset, false) => self.doubt(State::Unknown),
+            // The statement ran, so what it left behind is as the case means it to be.
+            _ if matches!(result, Err(Outcome::Failed { .. })) => {}
             (_, false) if !step.only_reads() && !self.observer.overlooks_failed_writes() => {
                 self.doubt(State::DataUnknown);
             }
@@ -197,6 +211,17 @@ impl<'a> Run<'a> {
                 }
                 Reply::Fault(_) | Reply::StateLost => {}
             }
+        }
+        if let (Some(expected), Reply::Answered(answers)) =
+            (statement.and_then(|it| it.expected.as_ref()), &reply)
+            && (answers.last.is_ok()
+                || matches!(expected.answer(answers.earlier.len()), Answer::Error { .. }))
+        {
+            let Some(mismatch) = expected.mismatch(&answers.each().collect::<Vec<_>>()) else {
+                return Ok(Table::default());
+            };
+            self.raise(None, Side::Main, Symptom::Mismatch(Box::new(mismatch)));
+            return Err(Outcome::Failed { informative: true });
         }
         let symptom = match reply {
             Reply::Answered(Answers { last: Ok(table), .. }) => return Ok(table),

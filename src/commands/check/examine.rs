@@ -5,6 +5,7 @@ use gdbfuzz_graph::Table;
 use gdbfuzz_oracles::{Grammar, Tester};
 use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome, Record};
 
+use crate::artifacts::Folder;
 use crate::campaign::{Meter, Tally};
 use crate::output::Output;
 
@@ -47,6 +48,7 @@ impl Subject<'_> {
 
 pub struct Examiner<'a> {
     pub executor: &'a mut Executor,
+    pub folder: &'a mut Folder,
     pub output: &'a Output,
     pub tally: &'a mut Tally,
     pub tester: &'a dyn Tester,
@@ -158,7 +160,8 @@ impl Examiner<'_> {
             meter: Meter::default(),
             answers: Vec::new(),
         };
-        let record = self.executor.run_with(&script.case, &mut watcher)?;
+        let case = &script.case;
+        let record = self.executor.run_with(case, &mut self.folder.watch(case, &mut watcher))?;
         watcher.tally.restarts += record.restarts;
         Ok((record, watcher.answers))
     }

@@ -12,6 +12,7 @@ use clap::Args;
 use gdbfuzz_case::{Header, Input, PlainStatement};
 
 use crate::args::{EngineArgs, OracleArgs, OutputArgs};
+use crate::artifacts::{Artifacts, Name};
 use crate::campaign::Tally;
 use crate::exit::{Exit, Usage};
 use crate::session::{Session, tester_of};
@@ -23,6 +24,9 @@ pub struct CheckArgs {
     /// Plain statements: the setup, then the query. Each file starts on an empty database
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// Keep the statements, rows and server log of each file here
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -40,19 +44,24 @@ pub fn run(args: &CheckArgs) -> anyhow::Result<Exit> {
     };
     let tester = tester_of(&executor)?;
     let oracles = args.oracles.chosen(&*tester)?;
+    let artifacts = Artifacts::new(args.output_dir.as_deref())?;
     let began = Instant::now();
     let mut tally = Tally::default();
     let mut exit = Exit::NothingNew;
     for (path, statements) in args.files.iter().zip(&files) {
         let mut report = Report::new(&session.output, &*tester, path, statements.len());
+        let mut folder =
+            artifacts.open(&Name::in_file(path, "check"), &executor, &session.output)?;
         let mut examiner = Examiner {
+            folder: &mut folder,
             executor: &mut executor,
             output: &session.output,
             tally: &mut tally,
             tester: &*tester,
             oracles: &oracles,
         };
-        examiner.examine(statements, |subject| report.add(subject))?;
+        let examined = examiner.examine(statements, |subject| report.add(subject));
+        folder.close(&targets).and(examined)?;
         exit = exit.and(report.conclude());
         tally.iterations += 1;
         if executor.is_stopped() {

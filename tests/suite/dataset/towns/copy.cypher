@@ -1,0 +1,2 @@
+COPY Town FROM "dataset/towns/towns.csv";
+COPY Road FROM "roads.csv";

@@ -1,0 +1,2 @@
+CREATE NODE TABLE Town(name STRING, founded DATE, PRIMARY KEY(name));
+CREATE REL TABLE Road(FROM Town TO Town, km DOUBLE);
