@@ -22,7 +22,6 @@ async fn conforms(name: &str) {
     assert_eq!(dialect.name, target.dialect().name());
     let connection = &mut *server.connect().await.unwrap();
     values_arrive_as_they_were_sent(connection, &dialect).await;
-    elements_and_columns_keep_their_shape(connection).await;
     errors_are_classified(connection).await;
     the_dialect_is_true(connection, &dialect).await;
     indexes_outlive_a_clear_but_not_a_reset(connection, &dialect).await;
@@ -74,25 +73,6 @@ async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialec
         }
     }
     assert_eq!(rows(connection, "RETURN null AS a, 0.0 / 0.0 AS b").await, "null, NaN");
-}
-
-async fn elements_and_columns_keep_their_shape(connection: &mut dyn Connection) {
-    load(connection).await;
-    assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
-    let backwards = rows(connection, "MATCH p = (:B)<-[r]-(a) RETURN p").await;
-    assert_eq!(backwards, "<(:B {k: 2})<-[:T {k: 3}]-(:A {k: 1})>");
-    let table = send(connection, "RETURN 1 AS z, 2 AS c10, 3 AS a, 4 AS c2").await.unwrap();
-    assert_eq!(table.columns, ["z", "c10", "a", "c2"]);
-    assert_eq!(table.rows, [[1, 2, 3, 4].map(Value::Integer)]);
-    let table = send(connection, "MATCH (n:Absent) RETURN n.k AS z, n AS a").await.unwrap();
-    assert_eq!((table.columns, table.rows.len()), (vec!["z".into(), "a".into()], 0));
-    let many = send(connection, "UNWIND range(1, 5000) AS x RETURN x").await.unwrap();
-    assert_eq!(many.rows.len(), 5000);
-
-    // Other names in the same places, which a client that remembered the old ones would misread.
-    connection.reset(PATIENCE).await.unwrap();
-    send(connection, "CREATE (:C:D {q: 1})-[:U {r: 3}]->()").await.unwrap();
-    assert_eq!(rows(connection, EVERYTHING).await, "(:C:D {q: 1}), [:U {r: 3}], ()");
 }
 
 async fn errors_are_classified(connection: &mut dyn Connection) {

@@ -7,7 +7,7 @@ use gdbfuzz_graph::Parameters;
 
 use crate::support::{check_choices, people, run};
 
-/// A query on `PEOPLE`, and what is open about its answer.
+/// A query on `people()`, and what is open about its answer.
 pub const EXAMPLES: &[(&str, &str)] = &[
     // Order and ties
     ("MATCH (n) RETURN n.k", ""),
@@ -116,7 +116,8 @@ fn what_is_open_is_said_and_nothing_more() {
 
 #[test]
 fn every_seed_stays_within_what_is_open() {
-    for (text, _) in EXAMPLES.iter().chain(crate::semantics::EXAMPLES) {
+    let examples = crate::support::example_statements();
+    for text in EXAMPLES.iter().map(|(text, _)| *text).chain(examples.iter().map(String::as_str)) {
         let outcome = check_choices(&people(), text, &Parameters::new(), &Dialect::standard(), 30);
         assert_eq!(outcome, Ok(()), "{text}");
     }

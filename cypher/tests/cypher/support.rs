@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use gdbfuzz_case::Leeway;
+use gdbfuzz_case::{Leeway, TestFile};
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store};
 use gdbfuzz_graph::{Graph, Parameters, Row, Value};
 use itertools::Itertools;
@@ -94,9 +95,16 @@ pub fn picture(graph: &Graph) -> Vec<String> {
     nodes.values().cloned().chain(relationships).sorted().collect()
 }
 
-/// Two people who know each other twice over, a third with a loop, and a fourth alone.
-pub const PEOPLE: &str = "CREATE (a:A {k: 1, p: 1}), (b:B {k: 2, p: 1.0}), (c:A:B {k: 3, p: 'x'}), \
-    ({k: 4}), (a)-[:T {k: 5}]->(b), (a)-[:T {k: 6}]->(b), (b)-[:U {k: 7}]->(c), (c)-[:T {k: 8}]->(c)";
+const PEOPLE: &str = include_str!("../../../tests/suite/dataset/people.cypher");
+
+/// The statements of the evaluator's case files, which run on [`people`].
+pub fn example_statements() -> Vec<String> {
+    let inside = |folder: PathBuf| folder.read_dir().unwrap().map(|it| it.unwrap().path()).sorted();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/suite/evaluator");
+    let files = inside(folder).flat_map(inside).map(|path| TestFile::read(&path, None).unwrap());
+    let steps = files.flat_map(|file| file.cases).flat_map(|it| it.case.steps);
+    steps.flat_map(|step| step.subjects()).map(|statement| statement.text).collect()
+}
 
 pub fn run(store: &mut Store, text: &str) -> Result<Answer, EvalError> {
     store.run(text, &Parameters::new(), &Dialect::standard(), Options::default())

@@ -162,8 +162,9 @@ fn mutated_text_never_panics() {
         "count(*)",
         " UNION ",
     ];
+    let examples = crate::support::example_statements();
     let seeds: Vec<&str> = (SPELLINGS.iter().map(|(text, _)| *text))
-        .chain(crate::semantics::EXAMPLES.iter().map(|(text, _)| *text))
+        .chain(examples.iter().map(String::as_str))
         .chain(crate::openness::EXAMPLES.iter().map(|(text, _)| *text))
         .chain(crate::tables::STATEMENTS)
         .collect();
