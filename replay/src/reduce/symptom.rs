@@ -6,11 +6,15 @@ use regex::Regex;
 
 use crate::Symptom;
 
-/// Bracketed text, and then quoted text, numbers, addresses and one-letter or numbered names: what
-/// differs between two failures of one fault. Brackets go first, as they may hold quotes.
+/// Bracketed text, and then quoted text, numbers, addresses, one-letter or numbered names and the name
+/// of a predicate: what differs between two failures of one fault. Brackets go first, as they may
+/// hold quotes.
 static PARTICULARS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    [r"\[.*\]|\{.*\}|\(.+\)", r#"'[^']*'|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b"#]
-        .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    [
+        r"\[.*\]|\{.*\}|\(.+\)",
+        r#"'[^']*'|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b|predicate: \w+$"#,
+    ]
+    .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 
 const LONGEST_MESSAGE: usize = 160;
@@ -49,6 +53,7 @@ mod tests {
             masked("no value for b ('') at op.c:420, 0x11")
         );
         assert_eq!(masked("no alias '[({p: 'ab'}) | 1]'"), masked("no alias 'x'"));
+        assert_eq!(masked("no such predicate: regex"), masked("no such predicate: containing"));
         assert_ne!(masked("expected Integer"), masked("expected String"));
     }
 }
