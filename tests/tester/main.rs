@@ -1,5 +1,6 @@
 //! Tests the tester: it raises nothing on a correct engine, and catches every planted fault.
 
+mod gremlin;
 mod planted;
 mod reuse;
 mod sharp;

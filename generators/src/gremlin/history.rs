@@ -9,6 +9,9 @@ use super::query::predicate_on;
 use super::{Schema, load};
 use crate::Random;
 
+/// The variables that hold the ends of a new edge.
+const ENDS: [&str; 2] = ["u", "w"];
+
 #[derive(Clone, Copy)]
 enum Write {
     AddVertex,
@@ -18,7 +21,7 @@ enum Write {
     DropElements,
 }
 
-pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Line> {
+pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Script> {
     let (updates, drops) = (schema.has(Feature::Update).into(), schema.has(Feature::Drop).into());
     let has_edges = graph.of(Entity::Relationship).next().is_some();
     let write = random.weighted(&[
@@ -28,11 +31,19 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Lin
         (drops, Write::DropProperty),
         (drops, Write::DropElements),
     ])?;
-    let entity = if has_edges && random.percent(35) { Entity::Relationship } else { Entity::Node };
+    let on_edges = has_edges && schema.has(Feature::EdgeScan) && random.percent(35);
+    let entity = if on_edges { Entity::Relationship } else { Entity::Node };
     let key = schema.key(random);
     let (start, rest) = match write {
-        Write::AddVertex => (new_element(random, schema, graph, Entity::Node)?, Vec::new()),
-        Write::AddEdge => (new_element(random, schema, graph, Entity::Relationship)?, Vec::new()),
+        Write::AddVertex => (new_element(random, schema, graph, Entity::Node), Vec::new()),
+        Write::AddEdge => {
+            let mut lines = Vec::new();
+            for end in ENDS {
+                lines.push(Line::bound(end, one(random, graph, Entity::Node)?, Ending::Next));
+            }
+            lines.push(Line::iterated(new_element(random, schema, graph, Entity::Relationship)));
+            return Some(Script { lines });
+        }
         Write::Set => {
             let set = Step::Property(key.name.clone(), random.pick(&key.pool));
             (some(random, schema, graph, entity)?, vec![set])
@@ -43,31 +54,25 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Lin
         }
         Write::DropElements => (some(random, schema, graph, entity)?, vec![Plain::Drop.into()]),
     };
-    Some(Line::iterated([start, rest].concat()))
+    Some(Line::iterated([start, rest].concat()).into())
 }
 
 pub fn deletion(element: &Element) -> Script {
     Line::iterated([load::selector(element), vec![Plain::Drop.into()]].concat()).into()
 }
 
-fn new_element(
-    random: &mut Random,
-    schema: &Schema,
-    graph: &Graph,
-    entity: Entity,
-) -> Option<Traversal> {
+fn new_element(random: &mut Random, schema: &Schema, graph: &Graph, entity: Entity) -> Traversal {
     let label = schema.label(random, entity);
     let (steps, first) = match entity {
         Entity::Node => (vec![Step::AddVertex(Some(label))], 1),
         Entity::Relationship => {
-            let (from, to) = (one(random, graph, Entity::Node)?, one(random, graph, Entity::Node)?);
-            let edge = Step::AddEdge { label, from: Some(End::Label("a".into())), to: None };
-            ([from, vec![Step::As("a".into())], to, vec![edge]].concat(), FIRST_EDGE)
+            let [from, to] = ENDS.map(|end| Some(End::Variable(end.into())));
+            (vec![Step::AddEdge { label, from, to }], FIRST_EDGE)
         }
     };
     let last = graph.of(entity).filter_map(|(_, it)| it.properties.get(KEY)).max();
     let number = if let Some(Scalar::Integer(last)) = last { last + 1 } else { first };
-    Some(load::with_properties(steps, &properties(random, schema, number)))
+    load::with_properties(steps, &properties(random, schema, number))
 }
 
 /// One of the first elements, which every graph of the iteration is likely to have.

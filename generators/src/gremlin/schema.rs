@@ -76,7 +76,8 @@ impl Schema {
             ]);
             keys.push((key.name.clone(), mapping.filter(|_| is_mixed && key.of == Type::String)));
         }
-        let on_edges = self.has(Feature::EdgeIndex) && random.percent(50);
+        let on_edges =
+            self.has(Feature::EdgeIndex) && self.has(Feature::EdgeScan) && random.percent(50);
         let entity = if on_edges { Entity::Relationship } else { Entity::Node };
         (!keys.is_empty()).then(|| Index {
             name: format!("i{}", self.indexes.len() + 1),

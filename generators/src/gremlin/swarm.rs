@@ -46,7 +46,7 @@ fn needs(feature: Feature) -> &'static [Feature] {
         Reindex | DisableIndex => &[Schema, CompositeIndex],
         Is | Reductions => &[Values],
         Repeat | Optional | Path | Select => &[Hop],
-        Transaction => &[Update],
+        Transaction => &[Update, Values],
         _ => &[],
     }
 }

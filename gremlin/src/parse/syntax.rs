@@ -72,7 +72,7 @@ impl Link {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
-#[logos(skip r"[ \t\r\f\u{feff}]+|//[^\n]*|/\*([^*]|\*+[^*/])*\*+/")]
+#[logos(skip r"[ \t\r\f\u{feff}]+|//[^\n]*")]
 enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
     Word,
@@ -84,6 +84,8 @@ enum Token {
     Mark,
     #[token("\n")]
     LineEnd,
+    #[token("/*", |lexer| lexer.remainder().find("*/").map(|end| lexer.bump(end + 2)))]
+    Comment,
 }
 
 struct Parser<'a> {
@@ -125,6 +127,7 @@ fn tokens(text: &str) -> Parsed<Vec<(Token, Range<usize>)>> {
         let token = token.map_err(|()| unexpected(text, span.start))?;
         let last = tokens.last().map_or("", |(_, span)| &text[span.clone()]);
         match &text[span.clone()] {
+            _ if token == Token::Comment => continue,
             "(" | "[" => depth += 1,
             ")" | "]" => depth = depth.saturating_sub(1),
             "\n" if depth > 0 || matches!(last, "." | "=" | "\n") => continue,

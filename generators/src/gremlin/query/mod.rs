@@ -83,7 +83,7 @@ pub fn generate_query(
     }
     if matches!(grower.flow, Flow::Elements(_)) {
         let is_shown = writes.is_empty() && !dialect.bare_elements && grower.random.percent(30);
-        if !is_shown && (schema.has(Feature::Values) || !writes.is_empty()) {
+        if !is_shown && schema.has(Feature::Values) {
             grower.steps.push(Step::Values(vec![KEY.into()]));
         }
     }
@@ -101,18 +101,18 @@ pub fn generate_query(
 
 impl Grower<'_> {
     fn open_transaction(&mut self) -> Vec<Line> {
-        let is_open = self.weight(Feature::Transaction, 1) > 0
+        let is_open = self.weight(Feature::Transaction, self.weight(Feature::Values, 1)) > 0
             && !self.is_monotone
             && self.random.percent(35);
         let mut writes = Vec::new();
         for _ in 0..if is_open { self.random.count(1, 3) } else { 0 } {
-            let Some(line) = history::update(self.random, self.schema, &self.store.graph) else {
+            let Some(script) = history::update(self.random, self.schema, &self.store.graph) else {
                 break;
             };
-            let answer = evaluate(&line.clone().into(), &self.store, self.dialect, BUDGET).ok();
+            let answer = evaluate(&script, &self.store, self.dialect, BUDGET).ok();
             if let Some(store) = answer.filter(|it| it.is_settled()).and_then(|it| it.store) {
                 self.store = store;
-                writes.push(line);
+                writes.extend(script.lines);
             }
         }
         writes
@@ -216,6 +216,7 @@ impl Grower<'_> {
 
     /// Adds a line that binds a variable to one element, or to its id.
     fn fetch(&mut self, entity: Entity, as_id: bool) -> Option<String> {
+        (entity == Entity::Node || self.schema.has(Feature::EdgeScan)).then_some(())?;
         let mut steps = history::one(self.random, &self.store.graph, entity)?;
         steps.extend(as_id.then_some(Plain::Id.into()));
         let variable = format!("x{}", self.fetches.len() + 1);

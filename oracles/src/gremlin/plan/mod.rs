@@ -84,6 +84,10 @@ fn features_named(names: &[String]) -> Features {
 fn narrowed(dialects: &Dialects, aim: &Aim) -> Dialect {
     let mut dialect = Dialect::clone(&dialects.main);
     dialect.features = &dialect.features - &features_named(&aim.without);
+    if !dialect.has(Feature::Schema) {
+        dialect.features =
+            &dialect.features - &[Feature::CompositeIndex, Feature::MixedIndex].into();
+    }
     if let Some(other) = &dialects.against {
         dialect.features = &dialect.features & &other.features;
         dialect.property_types = &dialect.property_types & &other.property_types;

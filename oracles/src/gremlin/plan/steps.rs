@@ -85,11 +85,12 @@ impl<'a> Steps<'a> {
 
     pub fn update(&mut self) {
         for _ in 0..self.random.pick(&[0, 1, 2, 4]) {
-            let Some(line) = history::update(self.random, &self.setting.schema, &self.store.graph)
+            let Some(script) =
+                history::update(self.random, &self.setting.schema, &self.store.graph)
             else {
                 return;
             };
-            let script = Script::from(line);
+
             self.background
                 .extend(&features_of(&script) & &[Feature::Update, Feature::Drop].into());
             if self.setting.has_model() {
