@@ -9,7 +9,7 @@ COPY . .
 RUN cargo install --locked --path . --root /usr/local
 
 FROM debian:trixie-slim
-# Neo4j needs Java and Maven. FalkorDB needs the rest.
+# Neo4j needs Java and Maven. FalkorDB, Kuzu and Ladybug need the rest.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates libgomp1 maven openjdk-21-jre-headless python3-pip redis-server \

@@ -45,6 +45,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
         Some(Command::Bisect(args)) => commands::bisect::run(&args),
         Some(Command::Generate(args)) => commands::generate::run(&args),
         Some(Command::Features(args)) => commands::features::run(&args),
+        Some(Command::Probe(args)) => commands::probe::run(&args),
         Some(Command::Install(args)) => commands::install::run(&args),
     }
 }

@@ -13,7 +13,7 @@ pub enum Error {
     Install { what: String, why: String },
     #[error("the server did not start: {0}")]
     Start(String),
-    #[error("the driver did not start: {0}")]
+    #[error("the driver failed at {0}")]
     Driver(String),
     #[error("could not use the server at {address}: {why}")]
     Connect { address: String, why: String },

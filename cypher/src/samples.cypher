@@ -35,7 +35,7 @@ MATCH (n) RETURN [(n)-[r]->(m) WHERE m.k > 0 | m.k] AS c
 RETURN [x IN [1, 2] WHERE x > 1 | x + 1] AS c
 RETURN single(x IN [1, 2] WHERE x > 1) AS c
 RETURN reduce(s = 0, x IN [1, 2] | s + x) AS c
-RETURN [1, 2][0] AS c
+RETURN [1, 2][1] AS c
 RETURN [1, 2][0..1] AS c
 RETURN {p: 1} AS c
 MATCH (n) RETURN n {.k, q: 1} AS c

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gdbfuzz_case::{Check, Control, Side, Source, Step};
 use gdbfuzz_cypher::ast::{Query, Walk};
-use gdbfuzz_cypher::{Dialect, Features, Store, features_of, shape};
+use gdbfuzz_cypher::{Dialect, Feature, Features, Store, features_of, shape};
 use gdbfuzz_generators::Form;
 use gdbfuzz_graph::{Graph, Parameters};
 
@@ -94,7 +94,15 @@ impl Oracle {
         if self.name == crate::differential::ORACLE.name {
             return dialects.against.is_some() || !dialects.main.runtimes.is_empty();
         }
-        self.form != Form::Write || dump::can_read(&dialects.main)
+        let dialect = &dialects.main;
+        if self.name == crate::index::ORACLE.name {
+            let has_chores = !dialect.maintenance.is_empty() || dialect.has(Feature::Reopen);
+            return has_chores || !dialect.indexes.is_empty();
+        }
+        if self.name == crate::params::ORACLE.name {
+            return dialect.has(Feature::Parameter);
+        }
+        self.form != Form::Write || dump::can_read(dialect)
     }
 }
 

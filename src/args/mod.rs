@@ -15,7 +15,9 @@ pub use aim::{AimArgs, OracleArgs, Plan};
 pub use engine::{EngineArgs, TargetArgs};
 pub use gate::GateArgs;
 
-use crate::commands::{bisect, check, export, features, generate, install, known, reduce, test};
+use crate::commands::{
+    bisect, check, export, features, generate, install, known, probe, reduce, test,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,6 +60,8 @@ pub enum Command {
     Generate(generate::GenerateArgs),
     /// List the grammar's features, and the engines that have each
     Features(features::FeaturesArgs),
+    /// Draft a dialect file by trying statements on an engine
+    Probe(Box<probe::ProbeArgs>),
     /// Install an engine into the cache folder
     Install(install::InstallArgs),
 }

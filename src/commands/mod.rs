@@ -6,6 +6,7 @@ pub mod fuzz;
 pub mod generate;
 pub mod install;
 pub mod known;
+pub mod probe;
 pub mod reduce;
 pub mod replay;
 pub mod test;

@@ -5,13 +5,21 @@ use std::time::Duration;
 use gdbfuzz_case::FailureKind;
 use gdbfuzz_connectors::{Connection, Server};
 use gdbfuzz_cypher::ast::Expr;
-use gdbfuzz_cypher::{AGGREGATES, Dialect, FUNCTIONS, Function, Kind, Type, parse_query};
-use gdbfuzz_graph::{Entity, Index, IndexKind, Parameters, Value};
+use gdbfuzz_cypher::samples::{SAMPLE_GRAPH, predict, sample_index, sample_queries, sample_values};
+use gdbfuzz_cypher::{Dialect, Type, parse_query};
+use gdbfuzz_graph::{Index, IndexKind, Parameters, Value};
 use itertools::Itertools;
 
 use crate::{PATIENCE, rows, send, target};
 
-const GRAPH: &str = "CREATE (:A {k: 1})-[:T {k: 3}]->(:B {k: 2})";
+/// For an engine that has tables: all that the samples use.
+const TABLES: [&str; 5] = [
+    "CREATE NODE TABLE A(k INT64, q INT64, PRIMARY KEY(k))",
+    "CREATE NODE TABLE B(k INT64, PRIMARY KEY(k))",
+    "CREATE NODE TABLE C(k INT64, p INT64, q INT64, PRIMARY KEY(k))",
+    "CREATE REL TABLE T(FROM A TO B, FROM A TO A, k INT64, q INT64)",
+    "CREATE REL TABLE U(FROM C TO C, r INT64)",
+];
 const EVERYTHING: &str = "MATCH (a)-[r]->(b) RETURN a, r, b";
 const GRAPH_AS_ROWS: &str = "(:A {k: 1}), [:T {k: 3}], (:B {k: 2})";
 
@@ -22,37 +30,31 @@ async fn conforms(name: &str) {
     assert_eq!(dialect.name, target.dialect().name());
     let connection = &mut *server.connect().await.unwrap();
     values_arrive_as_they_were_sent(connection, &dialect).await;
-    errors_are_classified(connection).await;
+    errors_are_classified(connection, &dialect).await;
     the_dialect_is_true(connection, &dialect).await;
     indexes_outlive_a_clear_but_not_a_reset(connection, &dialect).await;
     if target.engine_name() != "model" {
         let version = name.split_once('@').unwrap().1;
         assert!(server.build().contains(version), "{}", server.build());
-        it_recovers_from_a_timeout(&mut *server).await;
+        it_recovers_from_a_timeout(&mut *server, &dialect).await;
     }
     assert_eq!(server.stop().await, []);
 }
 
-async fn load(connection: &mut dyn Connection) {
+async fn start_over(connection: &mut dyn Connection, dialect: &Dialect, tables: &[&str]) {
     connection.reset(PATIENCE).await.unwrap();
-    send(connection, GRAPH).await.unwrap();
+    for table in tables.iter().filter(|_| dialect.declares_tables()) {
+        rows(connection, table).await;
+    }
 }
 
-fn samples() -> Vec<Value> {
-    let samples = r#"[
-        true, 0, -9223372036854775808, 9223372036854775807, 1.0, -0.0, 1e300, 1.5e-7, inf, -inf,
-        '', 'é😀', 'a\\"\'`$p\n} x=1', [1, 2], ['', 'a'], {a: 1, 'b c': [null, {d: 'e'}]},
-        date('1969-12-31'), localtime('23:59:58'), time('01:02:03-05:30'),
-        localdatetime('2020-02-29T01:02:03'), datetime('2020-02-29T01:02:03.000000004+01:00'),
-        datetime('2020-07-01T01:02:03+02:00[Europe/Berlin]'), duration('P1Y2M3DT4H5M6S'),
-        point({srid: 4326, x: 1.5, y: -2.25})
-    ]"#;
-    let Ok(Value::List(samples)) = samples.replace('\n', " ").parse() else { panic!("not a list") };
-    samples.to_vec()
+async fn load(connection: &mut dyn Connection, dialect: &Dialect) {
+    start_over(connection, dialect, &TABLES).await;
+    send(connection, SAMPLE_GRAPH).await.unwrap();
 }
 
 async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialect: &Dialect) {
-    for value in samples() {
+    for value in sample_values() {
         let kind = Type::of_value(&value).kind;
         if dialect.parameter_kinds.contains(&kind) {
             let parameters = Parameters::from([("p".into(), value.clone())]);
@@ -64,20 +66,23 @@ async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialec
         // The evaluator has no database of time zones in which to look a literal's zone up.
         let has_zone = matches!(&value, Value::DateTime(at) if at.zone.is_some());
         if dialect.property_kinds.contains(&kind) && !has_zone {
-            connection.clear(PATIENCE).await.unwrap();
-            send(connection, &format!("CREATE ({{p: {}}})", Expr::of(value.clone())))
-                .await
-                .unwrap();
+            let column = dialect.type_name(Type::of_value(&value)).unwrap_or_default();
+            let table = format!("CREATE NODE TABLE A(k INT64, p {column}, PRIMARY KEY(k))");
+            start_over(connection, dialect, &[&table]).await;
+            let create = format!("CREATE (:A {{k: 1, p: {}}})", Expr::of(value.clone()));
+            rows(connection, &dialect.spell(create)).await;
             let stored = rows(connection, "MATCH (n) RETURN n.p AS a, n AS b").await;
-            assert_eq!(stored, format!("{value}, ({{p: {value}}})"));
+            assert_eq!(stored, format!("{value}, (:A {{k: 1, p: {value}}})"));
         }
     }
     assert_eq!(rows(connection, "RETURN null AS a, 0.0 / 0.0 AS b").await, "null, NaN");
 }
 
-async fn errors_are_classified(connection: &mut dyn Connection) {
-    load(connection).await;
-    for text in ["MATCH (n RETURN n", "RETURN undefined AS c", "RETURN $missing AS c"] {
+async fn errors_are_classified(connection: &mut dyn Connection, dialect: &Dialect) {
+    load(connection, dialect).await;
+    // To Kuzu and Ladybug, a parameter that was not sent is null.
+    let missing = (!dialect.declares_tables()).then_some("RETURN $missing AS c");
+    for text in ["MATCH (n RETURN n", "RETURN undefined AS c"].into_iter().chain(missing) {
         let failure = send(connection, text).await.unwrap_err();
         assert_eq!(failure.kind, FailureKind::Refused, "{text}: {failure:?}");
     }
@@ -88,36 +93,9 @@ async fn errors_are_classified(connection: &mut dyn Connection) {
     assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
 }
 
-/// A call with arguments of the right types, over a bound node `a`, relationship `r` and path `p`.
-fn sample_call(function: &Function) -> String {
-    let spelt = |kind| samples().into_iter().find(|it| Type::of_value(it) == Type::of(kind));
-    let argument = |of: &Type| match (of.depth, of.kind, spelt(function.result.kind)) {
-        (1.., ..) => "[1]".into(),
-        (_, Kind::Any | Kind::Number | Kind::Integer, _) => "1".into(),
-        (_, Kind::Node, _) => "a".into(),
-        (_, Kind::Relationship, _) => "r".into(),
-        (_, Kind::Path, _) => "p".into(),
-        (_, Kind::Map, Some(Value::Point(_))) => "{longitude: 1.0, latitude: 2.0}".into(),
-        (_, Kind::Map, Some(Value::Duration(_))) => "{days: 1}".into(),
-        (_, Kind::Map, Some(Value::Time(_) | Value::LocalTime(_))) => "{hour: 1}".into(),
-        (_, Kind::Map, _) => "{year: 2020, month: 1, day: 2}".into(),
-        (_, Kind::String, Some(made)) if made.to_string().starts_with(function.name) => {
-            made.to_string()[function.name.len()..].into()
-        }
-        (_, Kind::String, _) => "'1'".into(),
-        (_, kind, _) => Expr::of(spelt(kind).unwrap()).to_string(),
-    };
-    let arguments = function.parameters.iter().map(argument).join(", ");
-    format!("MATCH p = (a)-[r]->(b) RETURN {}({arguments}) AS c", function.name)
-}
-
 /// The engine accepts whatever its dialect says that it does.
 async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect) {
-    let is_known = |name: &&String| {
-        AGGREGATES.contains(&name.as_str()) || FUNCTIONS.iter().any(|it| it.name == **name)
-    };
-    assert_eq!(dialect.functions.iter().find(|name| !is_known(name)), None);
-    load(connection).await;
+    load(connection, dialect).await;
     for statement in &dialect.maintenance {
         send(connection, statement).await.unwrap();
         assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS, "after {statement}");
@@ -126,10 +104,15 @@ async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect)
         assert_eq!(rows(connection, &format!("{prefix} {EVERYTHING}")).await, GRAPH_AS_ROWS);
     }
     connection.clear_plan_cache(PATIENCE).await.unwrap();
-    let grammar = include_str!("grammar.cypher").lines().map(String::from);
-    let texts = FUNCTIONS.iter().map(sample_call).chain(grammar);
-    let taken = texts.filter(|text| dialect.takes(&parse_query(text).unwrap())).collect_vec();
-    assert!(taken.len() > 100);
+    // With tables come static types, and the evaluator knows which statements break them.
+    let is_typed = |text: &str| {
+        !dialect.declares_tables()
+            || predict(&[&TABLES[..], &[SAMPLE_GRAPH, text]].concat(), dialect).is_some()
+    };
+    let is_taken = |text: &String| dialect.takes(&parse_query(text).unwrap()) && is_typed(text);
+    let taken =
+        sample_queries().into_iter().filter(is_taken).map(|text| dialect.spell(text)).collect_vec();
+    assert!(taken.len() > if dialect.declares_tables() { 70 } else { 100 }, "{}", taken.len());
     let mut failures = Vec::new();
     for text in taken {
         failures.extend(send(connection, &text).await.err().map(|it| format!("{text}: {it}")));
@@ -143,23 +126,19 @@ async fn indexes_outlive_a_clear_but_not_a_reset(
 ) {
     const DUPLICATES: &str = "CREATE (:A {k: 7, q: 7})-[:T {k: 7, q: 7}]->(:A {k: 7, q: 7}), \
         ()-[:T {k: 7, q: 7}]->()";
+    // Where `k` is a primary key, it has an index already and no duplicates.
+    let has_key = dialect.declares_tables();
+    let duplicates =
+        if has_key { "CREATE (:A {k: 7, q: 7}), (:A {k: 8, q: 7})" } else { DUPLICATES };
     for template in &dialect.indexes {
-        let index = |name: &str, kind| Index {
-            name: Some(name.into()),
-            kind,
-            entity: template.entity,
-            label: if template.entity == Entity::Node { "A" } else { "T" }.into(),
-            keys: ["k", "q"][..1 + usize::from(template.composite)]
-                .iter()
-                .map(|key| key.to_string())
-                .collect(),
-        };
-        let base = template.needs_range_index.then(|| index("base", IndexKind::Range));
-        let index = index("own", template.kind);
+        let index = sample_index(template);
+        let index = if has_key { Index { keys: vec!["q".into()], ..index } } else { index };
+        let base = Index { name: Some("base".into()), kind: IndexKind::Range, ..index.clone() };
+        let base = template.needs_range_index.then_some(base);
         let create = dialect.create_index(&index).unwrap();
         // Making them a second time shows that the reset took them away.
         for _ in 0..2 {
-            load(connection).await;
+            load(connection, dialect).await;
             for index in base.iter().chain([&index]) {
                 rows(connection, &dialect.create_index(index).unwrap()).await;
             }
@@ -168,20 +147,21 @@ async fn indexes_outlive_a_clear_but_not_a_reset(
         assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
         connection.clear(PATIENCE).await.unwrap();
         assert_eq!(rows(connection, "MATCH (n) RETURN n").await, "");
-        let violation = send(connection, DUPLICATES).await.err().map(|failure| failure.kind);
+        let violation = send(connection, duplicates).await.err().map(|failure| failure.kind);
         let is_unique = template.kind == IndexKind::Unique;
         assert_eq!(violation, is_unique.then_some(FailureKind::Expected), "{create}");
         rows(connection, &dialect.drop_index(&index).unwrap()).await;
-        rows(connection, DUPLICATES).await;
+        connection.clear(PATIENCE).await.unwrap();
+        rows(connection, duplicates).await;
     }
 }
 
-async fn it_recovers_from_a_timeout(server: &mut dyn Server) {
+async fn it_recovers_from_a_timeout(server: &mut dyn Server, dialect: &Dialect) {
     const ENDLESS: &str = "MATCH (a), (b), (c), (d), (e) \
         WHERE a.k + b.k + c.k + d.k + e.k < 0 RETURN count(*) AS c";
     let mut connection = server.connect().await.unwrap();
-    connection.reset(PATIENCE).await.unwrap();
-    rows(&mut *connection, "UNWIND range(1, 300) AS k CREATE ({k: k})").await;
+    start_over(&mut *connection, dialect, &TABLES[..1]).await;
+    rows(&mut *connection, "UNWIND range(1, 300) AS k CREATE (:A {k: k})").await;
     let overrun =
         connection.execute(ENDLESS, &Parameters::new(), false, Duration::from_millis(300)).await;
     assert_eq!(overrun.unwrap_err().kind, FailureKind::Timeout);
@@ -189,7 +169,7 @@ async fn it_recovers_from_a_timeout(server: &mut dyn Server) {
     assert_eq!(server.death().await, None);
     server.revive().await.unwrap();
     let connection = &mut *server.connect().await.unwrap();
-    load(connection).await;
+    load(connection, dialect).await;
     assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
 }
 
@@ -228,4 +208,17 @@ async fn neo4j_5_26() {
 #[ignore = "needs Java 21 and Maven"]
 async fn neo4j_2026() {
     conforms("neo4j@2026.08.1").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and pip"]
+async fn kuzu() {
+    conforms("kuzu@0.11.3").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and pip"]
+async fn ladybug() {
+    conforms("ladybug@0.18.2").await;
+    conforms("ladybug@0.22.0").await;
 }

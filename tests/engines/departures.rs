@@ -1,35 +1,9 @@
 //! Each departure of each dialect is real, and the evaluator follows it.
 
-use gdbfuzz_cypher::{Answer, DepartureEntry, Dialect, EvalError, Options, Store};
-use gdbfuzz_graph::{Parameters, Row, Value};
-use itertools::Itertools;
+use gdbfuzz_cypher::Dialect;
+use gdbfuzz_cypher::samples::{Prediction, predict};
 
 use crate::{PATIENCE, send, target};
-
-/// The sorted rows, or None for an error. No engine sends fewer than 15 digits of a float.
-fn comparable(rows: Option<Vec<Row>>) -> Option<Vec<String>> {
-    let text = |value: &Value| match value {
-        Value::Float(float) => format!("{float:.14e}"),
-        other => other.to_string(),
-    };
-    Some(rows?.iter().map(|row| row.iter().map(text).join(", ")).sorted().collect())
-}
-
-/// What the evaluator answers to the last statement of a probe, unless that is undetermined.
-fn predicted(entry: &DepartureEntry, dialect: &Dialect) -> Option<Option<Vec<String>>> {
-    let mut store = Store::default();
-    let answers = entry
-        .probe
-        .iter()
-        .map(|text| store.run(text, &Parameters::new(), dialect, Options::default()));
-    match answers.collect_vec().pop().expect("a probe needs a statement") {
-        Ok(Answer { table, open, .. }) => {
-            open.undetermined.is_none().then(|| comparable(Some(table.rows)))
-        }
-        Err(EvalError::Runtime { .. }) => Some(None),
-        Err(other) => panic!("{}: {other}", entry.name),
-    }
-}
 
 async fn probes_hold(name: &str) {
     let mut server = target(name).start().await.unwrap();
@@ -42,15 +16,14 @@ async fn probes_hold(name: &str) {
         for text in setup {
             send(connection, text).await.unwrap();
         }
-        let actual = comparable(send(connection, last).await.ok().map(|table| table.rows));
+        let actual = send(connection, last).await;
+        let actual = actual.map_or(Prediction::Error, |table| Prediction::of(&table.rows));
         let about = format!("{} on {name}", entry.name);
-        let standard =
-            predicted(entry, &Dialect::standard()).expect("the language fixes a probe's answer");
+        let standard = predict(&entry.probe, &Dialect::standard()).unwrap();
+        assert_ne!(standard, Prediction::Open, "the language must fix the answer for {about}");
         assert_ne!(actual, standard, "{about} is no departure");
-        assert!(
-            predicted(entry, &dialect).is_none_or(|rows| rows == actual),
-            "{about}: {actual:?}"
-        );
+        let predicted = predict(&entry.probe, &dialect).unwrap();
+        assert!(predicted == Prediction::Open || predicted == actual, "{about}: {actual:?}");
     }
     server.stop().await;
 }
@@ -72,4 +45,12 @@ async fn falkordb() {
 #[ignore = "needs Java, and Maven to install Neo4j"]
 async fn neo4j() {
     probes_hold("neo4j@5.26.30").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and pip"]
+async fn kuzu_and_ladybug() {
+    for name in ["kuzu@0.11.3", "ladybug@0.18.2", "ladybug@0.22.0"] {
+        probes_hold(name).await;
+    }
 }

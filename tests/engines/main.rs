@@ -2,7 +2,10 @@
 
 mod conformance;
 mod departures;
+mod dialect_files;
+mod drivers;
 mod install;
+mod kuzu;
 mod lifecycle;
 mod own_build;
 mod own_server;
@@ -56,6 +59,12 @@ fn gdbfuzz(folder: &Path, arguments: &[&str]) -> Command {
 fn outcome(command: &mut Command) -> (Option<i32>, String) {
     let Output { status, stdout, stderr } = command.output().unwrap();
     (status.code(), String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned())
+}
+
+/// The last event of a run with `--json`.
+fn summary(output: &str) -> serde_json::Value {
+    let line = output.lines().rfind(|line| line.starts_with(r#"{"Action":"summary""#));
+    serde_json::from_str(line.unwrap_or_else(|| panic!("no summary in {output}"))).unwrap()
 }
 
 fn succeed(command: &mut Command) {

@@ -214,4 +214,5 @@ async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     server.stop().await;
     // It took its own data away, so the next run needs no --wipe.
     reach("neo4j", secure).await.unwrap();
+    crate::dialect_files::neo4j_is_driven_from_a_file_alone(port, PASSWORD, "sales");
 }

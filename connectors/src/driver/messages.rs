@@ -95,7 +95,7 @@ pub(super) fn parse(line: &[u8], id: u64) -> Result<Json, Breach> {
                 r#"malformed JSON (it must be one line, and NaN is {"float": "NaN"})"#.into()
             );
         }
-        _ => return Err("a line that is no JSON object (other output belongs on stderr)".into()),
+        _ => return Err("something other than JSON: its other output belongs on stderr".into()),
     };
     match reply.get("id") {
         Some(own) if own.as_u64() == Some(id) => Ok(reply),

@@ -52,6 +52,9 @@ impl Engine for Driver {
         let Some(script) = target.settings.driver.clone() else {
             return Err(Error::Usage("say with --driver which command runs the driver".into()));
         };
-        Supervisor::start(Box::new(move || shell(&script)), target, Scratch::new()?).await
+        let launcher = Box::new(move || shell(&script));
+        let mut supervisor = Supervisor::start(launcher, target, Scratch::new()?).await?;
+        supervisor.try_out().await?;
+        Ok(Box::new(supervisor))
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Failure, FailureKind};
+use gdbfuzz_case::FailureKind::{ConnectionLost, Timeout};
+use gdbfuzz_case::{Ability, Failure};
 use tokio::process::Command;
 
 use super::channel::Channel;
@@ -37,9 +38,25 @@ impl Supervisor {
         launcher: Launcher,
         target: &Target,
         scratch: Scratch,
-    ) -> Result<Box<dyn Server>, Error> {
+    ) -> Result<Supervisor, Error> {
         let recipe = Recipe { launcher, target: target.clone(), scratch };
-        Ok(Box::new(Supervisor { link: recipe.start().await?, connections: 0, recipe }))
+        Ok(Supervisor { link: recipe.start().await?, connections: 0, recipe })
+    }
+
+    /// A driver that cannot get through one statement would make a finding of every check.
+    pub(super) async fn try_out(&mut self) -> Result<(), Error> {
+        let limit = self.recipe.target.settings.server_wait;
+        let mut connection = self.connect().await?;
+        let (request, failure) = match connection.reset(limit).await {
+            Err(failure) => ("its first reset", failure),
+            Ok(()) => match connection.clear(limit).await {
+                Err(failure) if matches!(failure.kind, Timeout | ConnectionLost) => {
+                    ("its first statement", failure)
+                }
+                _ => return Ok(()),
+            },
+        };
+        Err(self.recipe.explain(request, failure, &mut *self.link.channel.lock().await).await)
     }
 }
 
@@ -62,27 +79,26 @@ impl Recipe {
         let read = |reply: &_| messages::greeting(reply, &dialect);
         let greeting = match channel.ask(hello, None, settings.server_wait, read).await.flatten() {
             Ok(greeting) => greeting,
-            Err(failure) => return Err(self.explain(failure, channel).await),
+            Err(failure) => return Err(self.explain("hello", failure, &mut channel).await),
         };
         let dialect = self.target.dialect_for(greeting.version.as_deref());
         let (channel, opening) = (channel.into(), Default::default());
         Ok(Arc::new(Link { channel, opening, greeting, dialect, files }))
     }
 
-    async fn explain(&self, failure: Failure, mut channel: Channel) -> Error {
+    async fn explain(&self, request: &str, failure: Failure, channel: &mut Channel) -> Error {
         let settings = &self.target.settings;
         let (why, log) = match (channel.death().await, failure.kind) {
             (Some(crash), _) => (crash.message, crash.log),
-            (None, FailureKind::Timeout) => {
+            (None, Timeout) => {
                 let advice = "it must flush each reply; a slow one needs --server-wait";
-                let why =
-                    format!("no answer to hello within {:?} ({advice})", settings.server_wait);
+                let why = format!("no answer within {:?} ({advice})", settings.server_wait);
                 (why, channel.process.log_tail())
             }
             (None, _) => (failure.message, channel.process.log_tail()),
         };
         let advice = memory_advice(&format!("{why}\n{log}"), settings.memory_cap);
-        Error::Driver(format!("{why}{advice}\n{log}").trim_end().into())
+        Error::Driver(format!("{request}: {why}{advice}\n{log}").trim_end().into())
     }
 }
 

@@ -57,8 +57,8 @@ fn values_that_only_a_driver_writes_are_read() {
 #[test]
 fn a_breach_is_named() {
     for (line, cause) in [
-        ("Connected!", "no JSON object"),
-        ("\n", "no JSON object"),
+        ("Connected!", "other than JSON"),
+        ("\n", "other than JSON"),
         (r#"{"id": 6, "columns": [], "rows": []}"#, "another request"),
         (r#"{"columns": [], "rows": []}"#, "without the request's `id`"),
         (r#"{"id": 7, "columns": [], "row": []}"#, "a list of `rows`"),

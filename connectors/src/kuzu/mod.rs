@@ -103,7 +103,7 @@ impl Engine for Wheel {
             command.arg("-I").arg(&driver).arg(package);
             command
         };
-        Supervisor::start(Box::new(launcher), target, scratch).await
+        Ok(Box::new(Supervisor::start(Box::new(launcher), target, scratch).await?))
     }
 }
 
