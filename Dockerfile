@@ -1,7 +1,7 @@
 # docker build -t gdbfuzz .
 # docker run --rm --init -v gdbfuzz-cache:/home/gdbfuzz/.cache -v "$PWD/logs:/work/logs" gdbfuzz -db falkordb
 #
-# The image holds no server. gdbfuzz installs Neo4j and FalkorDB into the cache on first use.
+# The image holds no server. gdbfuzz installs each engine into the cache on first use.
 
 FROM rust:1.95-trixie AS build
 WORKDIR /source
@@ -9,7 +9,7 @@ COPY . .
 RUN cargo install --locked --path . --root /usr/local
 
 FROM debian:trixie-slim
-# Neo4j needs Java and Maven. FalkorDB, Kuzu and Ladybug need the rest.
+# Neo4j and JanusGraph need Java and Maven. FalkorDB, Kuzu and Ladybug need the rest.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates libgomp1 maven openjdk-21-jre-headless python3-pip redis-server \

@@ -53,6 +53,12 @@ fn kuzu_and_ladybug() {
     check_every_version("ladybug");
 }
 
+#[test]
+#[ignore = "needs GDBFUZZ_SHARED_DIR, Maven, and Java 11 and 17"]
+fn janusgraph() {
+    check_every_version("janusgraph");
+}
+
 fn check_every_version(engine: &str) {
     let text = std::fs::read_to_string(shared("known-faults.jsonl")).unwrap();
     let entries = text.lines().map(|line| serde_json::from_str::<Entry>(line).unwrap());
@@ -104,6 +110,7 @@ impl Entry {
             Kind::Crash => failure["Symptom"] == "crash" && is_on_the_query,
             Kind::Error => {
                 let message = self.observed.as_str().unwrap().trim_start_matches("ERROR ");
+                let message = message.trim_start_matches("error 597: ");
                 is_on_the_query
                     && failure["Message"].as_str().is_some_and(|it| it.contains(message))
             }
@@ -124,6 +131,7 @@ fn rows(rows: &Value) -> Vec<String> {
 /// As events spell them.
 fn rows_of_values(rows: &Value) -> Vec<String> {
     let cell = |value: &Value| value.to_string().replace('"', "'");
-    let row = |row: &Value| row.as_array().unwrap().iter().map(cell).join(" | ");
+    // The rows of a traversal are single values.
+    let row = |row: &Value| row.as_array().map_or(cell(row), |it| it.iter().map(cell).join(" | "));
     rows.as_array().unwrap().iter().map(row).sorted().collect()
 }

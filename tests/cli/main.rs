@@ -3,6 +3,7 @@
 mod check;
 mod features_page;
 mod fuzzing;
+mod gremlin;
 mod known_faults;
 mod replay;
 mod servers;

@@ -84,26 +84,36 @@ fn no_text_can_act_on_the_terminal() {
     }
 }
 
+/// Also tests that every statement of the log is answered, in order.
+fn replay_log(name: &str, engine: &str) -> Run {
+    let log = std::fs::read_to_string(shared(&format!("gdbmeter-logs/{name}.log"))).unwrap();
+    let run = replay(&format!("-db {engine} --json"), &log);
+    let logged = log.lines().filter(|line| !line.is_empty() && !line.starts_with(['\t', 'j']));
+    let answers = run.events("answer");
+    assert_eq!(answers.len(), logged.clone().count(), "{name}: {:?}", run.events("failure"));
+    for (line, answer) in logged.zip(answers).filter(|(line, _)| !line.starts_with('[')) {
+        assert_eq!(answer["Statement"], line.trim());
+    }
+    run
+}
+
 #[test]
 #[ignore = "needs FalkorDB and GDBFUZZ_SHARED_DIR"]
 fn gdbmeters_logs_replay_as_they_are() {
-    let replay_log = |name: &str, engine: &str| {
-        let log = std::fs::read_to_string(shared(&format!("gdbmeter-logs/{name}.log"))).unwrap();
-        let is_statement = |line: &&str| !line.is_empty() && !line.starts_with(['\t', 'j']);
-        let statements: Vec<String> = log.lines().filter(is_statement).map(String::from).collect();
-        let run = replay(&format!("-db {engine} --json"), &log);
-        let answers = run.events("answer");
-        let sent: Vec<&str> = answers.iter().map(|it| it["Statement"].as_str().unwrap()).collect();
-        assert!(sent == statements.iter().map(|it| it.trim()).collect::<Vec<_>>(), "{name}");
-        (run, answers)
-    };
-    let (run, answers) = replay_log("falkordb-4.22.1", "falkordb@4.22.1");
-    run.exits(0);
+    let answers = replay_log("falkordb-4.22.1", "falkordb@4.22.1").exits(0).events("answer");
     let count = |back: usize| {
         answers[answers.len() - back]["Rows"][0].as_str().unwrap().parse::<u32>().unwrap()
     };
     assert_ne!(count(4), count(3) + count(2) + count(1), "the log ends in a wrong partition");
-    // Neo4j takes minutes to plan these 458 statements. The evaluator shows that they are read.
-    replay_log("neo4j-5.1.0", "model").0.exits(0);
-    replay_log("janusgraph-0.6.2", "model").0.exits(3);
+    // The real engines take too long over these. The evaluator shows that they are read.
+    replay_log("neo4j-5.1.0", "model").exits(0);
+    let run = replay_log("janusgraph-0.6.2", "model@janusgraph-0.6.2").exits(0);
+    assert_eq!(run.summary()["Rejected"], 0);
+}
+
+#[test]
+#[ignore = "needs Neo4j, JanusGraph with Java 11, and GDBFUZZ_SHARED_DIR"]
+fn benchmark_gdbmeters_logs_replay_on_the_versions_that_wrote_them() {
+    replay_log("janusgraph-0.6.2", "janus@0.6.2").exits(0);
+    replay_log("neo4j-5.1.0", "neo4j@5.1.0").exits(0);
 }

@@ -4,6 +4,7 @@ mod conformance;
 mod departures;
 mod dialect_files;
 mod drivers;
+mod gremlin;
 mod install;
 mod kuzu;
 mod lifecycle;

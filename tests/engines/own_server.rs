@@ -13,13 +13,13 @@ use crate::{
     PATIENCE, Started, eventually, gdbfuzz, installed, outcome, rows, send, settings, succeed,
 };
 
-const PASSWORD: &str = "hunter2-secret";
+pub const PASSWORD: &str = "hunter2-secret";
 
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
-fn listening(command: &mut Command, port: u16) -> Started {
+pub fn listening(command: &mut Command, port: u16) -> Started {
     let mut server = Started::new(command);
     eventually("the server listens", || {
         assert_eq!(server.0.try_wait().unwrap(), None, "{command:?} exited");
@@ -29,22 +29,22 @@ fn listening(command: &mut Command, port: u16) -> Started {
 }
 
 /// Writes a self-signed `public.crt` for 127.0.0.1, and its `private.key`.
-fn certificate(folder: &Path) -> PathBuf {
+pub fn certificate(folder: &Path) -> PathBuf {
     let arguments = "req -x509 -newkey rsa:2048 -nodes -keyout private.key -out public.crt \
         -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     succeed(Command::new("openssl").args(arguments.split_whitespace()).current_dir(folder));
     folder.join("public.crt")
 }
 
-fn at(url: String) -> Settings {
+pub fn at(url: String) -> Settings {
     Settings { url: Some(url), ..settings() }
 }
 
-async fn reach(name: &str, settings: Settings) -> Result<Box<dyn Server>, Error> {
+pub async fn reach(name: &str, settings: Settings) -> Result<Box<dyn Server>, Error> {
     Target::parse(name, settings)?.start().await
 }
 
-async fn refusal(name: &str, settings: Settings) -> String {
+pub async fn refusal(name: &str, settings: Settings) -> String {
     reach(name, settings).await.err().expect("it should be refused").to_string()
 }
 

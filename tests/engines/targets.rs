@@ -21,6 +21,8 @@ fn a_target_prints_as_text_that_names_it_again() {
         ("Grafeo", "grafeo@0.5.44", "grafeo-0.5.44"),
         ("FALKORDB", "falkordb@4.22.1", "falkordb-4.22.1"),
         ("neo4j@5.1.0", "neo4j@5.1.0", "neo4j-5.1.0"),
+        ("Janus", "janusgraph@1.1.0", "janusgraph-1.1.0"),
+        ("model@gremlin", "model@gremlin", "gremlin"),
         ("redis", "redis", "falkordb-4.22.1"),
         ("model@RedisGraph-2.8", "model@redisgraph-2.8", "redisgraph-2.8"),
     ] {
@@ -86,6 +88,8 @@ fn a_header_cannot_run_anything() {
         ("falkordb", option("CACHE_SIZE", "--loadmodule x.so")),
         ("falkordb", option("TEMP_FOLDER", "/")),
         ("neo4j", option("server.jvm.additional", "-XX:OnError=x")),
+        ("janusgraph", option("index.search.directory", "/srv")),
+        ("janusgraph", option("query.index-select-strategy", "some.Class")),
         ("neo4j", option("server.directories.data", "/srv")),
         ("neo4j", option("dbms.cypher.planner", "cost\nserver.jvm.additional=x")),
     ] {

@@ -7,10 +7,13 @@ use proptest::sample::Index;
 
 use crate::arbitrary::{config, text};
 use crate::format::FORMAT_1;
+use crate::groovy::CONSOLE;
 use crate::suite::FORMAT_2;
 
 const PLAIN: &str = ":param {p: [1, 'a']}\nCREATE (a:`A` {s: 'x;\\''}); /* c */\nMATCH (n) // d\n\
     RETURN \"y\", $p;\nFinished iteration, closing database\nRETURN 1\na.BError: c\n\tat d(e)\n";
+
+const LOG: &str = "[Schema VL:a PK:k:java.lang.Long]\n[CI:i:true:a:[k, l]]\n[DI:i]\ng.V().next()\n";
 
 /// Each edit replaces a few characters with some text.
 fn damaged(original: &'static str) -> impl Strategy<Value = String> {
@@ -28,7 +31,7 @@ proptest! {
     #![proptest_config(config(10_000))]
 
     #[test]
-    fn what_is_read_prints_and_reads_back(text in prop_oneof![damaged(FORMAT_1), damaged(FORMAT_2), damaged(PLAIN)]) {
+    fn what_is_read_prints_and_reads_back(text in prop_oneof![damaged(FORMAT_1), damaged(FORMAT_2), damaged(PLAIN), damaged(CONSOLE), damaged(LOG)]) {
         match Input::parse(&text) {
             Ok(input) => {
                 let file = input.into_case_file();

@@ -3,6 +3,7 @@
 mod arbitrary;
 mod format;
 mod fuzz;
+mod groovy;
 mod judge;
 mod notation;
 mod plain;

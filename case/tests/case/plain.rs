@@ -1,13 +1,13 @@
 use gdbfuzz_case::{Input, PlainStatement, Step};
 
-fn statements(text: &str) -> Vec<PlainStatement> {
+pub fn statements(text: &str) -> Vec<PlainStatement> {
     match Input::parse(text).unwrap() {
         Input::Plain(statements) => statements,
         Input::Cases(_) => panic!("read as a case file"),
     }
 }
 
-fn texts(text: &str) -> Vec<String> {
+pub fn texts(text: &str) -> Vec<String> {
     statements(text).into_iter().map(|statement| statement.text).collect()
 }
 

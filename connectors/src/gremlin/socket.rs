@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use rustls::crypto::ring;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
@@ -166,8 +165,7 @@ fn trusting(endpoint: &Endpoint) -> Result<Option<Connector>, Unready> {
     for certificate in CertificateDer::pem_file_iter(file).map_err(|why| unusable(&why))? {
         roots.add(certificate.map_err(|why| unusable(&why))?).map_err(|why| unusable(&why))?;
     }
-    let config = ClientConfig::builder_with_provider(Arc::new(ring::default_provider()));
-    let config = config.with_safe_default_protocol_versions().map_err(|why| unusable(&why))?;
-    let config = config.with_root_certificates(roots).with_no_client_auth();
+    #[allow(deprecated, reason = "it takes the provider that the other clients are built with")]
+    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     Ok(Some(Connector::Rustls(Arc::new(config))))
 }
