@@ -58,7 +58,12 @@ impl Connection for GremlinConnection {
         if text.contains("Index") {
             self.is_disabling = text.contains("DISABLE_INDEX");
         }
-        self.run(text, timeout).await
+        let mut table = self.run(text, timeout).await?;
+        // Groovy gives null for a method that returns nothing.
+        if ["commit()", "rollback()", "remove()"].iter().any(|call| text.ends_with(call)) {
+            table.rows.clear();
+        }
+        Ok(table)
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
