@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::output::{clip, count, indent};
+use crate::row_diff;
 
 const ROWS_SHOWN: usize = 8;
 const ANSWER_ROWS_SHOWN: usize = 100;
@@ -44,7 +45,12 @@ pub fn details(step: &Step, alarm: &Alarm) -> String {
         None => step_text(step),
     };
     let text = match &alarm.symptom {
-        Symptom::Mismatch(each) => format!("{}\n{}", step_text(step), mismatch(each)),
+        Symptom::Mismatch(each) => {
+            // Its sides are lines of text, which would show as opaque values.
+            let has_text = step.subjects().iter().any(|statement| statement.expected.is_some());
+            let diff = row_diff::of(step, each).filter(|_| has_text);
+            diff.unwrap_or_else(|| format!("{}\n{}", step_text(step), mismatch(each)))
+        }
         Symptom::InternalError(failure) => {
             let message = clip(failure.message.trim(), LINE_CHARACTERS);
             let code = if failure.code.is_empty() { "" } else { &format!(" ({})", failure.code) };

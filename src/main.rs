@@ -9,6 +9,7 @@ mod exit;
 mod gate;
 mod languages;
 mod output;
+mod row_diff;
 mod session;
 
 use std::process::ExitCode;

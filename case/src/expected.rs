@@ -72,10 +72,6 @@ impl Expected {
         self.comparison.notation == Notation::Kuzu && !self.comparison.precision
     }
 
-    pub fn has_rows(&self) -> bool {
-        self.answers.iter().any(Answer::has_rows)
-    }
-
     pub fn has_error(&self) -> bool {
         self.answers.iter().any(|answer| matches!(answer, Answer::Error { .. }))
     }

@@ -32,7 +32,12 @@ pub fn run(args: &ExportArgs) -> anyhow::Result<Exit> {
     let Input::Cases(file) = Input::read(&path)? else {
         bail!(Usage("plain statements expect nothing: make a finding of them with reduce".into()));
     };
-    let language = args.target.targets(&file.header, Default::default())?.tester()?;
+    let targets = args.target.targets(&file.header, Default::default())?;
+    ensure!(
+        targets.main.dialect().cypher().is_some(),
+        Usage("Kuzu's suite is in Cypher, and this finding is not".into())
+    );
+    let language = targets.tester()?;
     let mut export = Export {
         language: &*language,
         lines: vec!["-DATASET CSV empty".into(), String::new(), "--".into()],
@@ -126,10 +131,13 @@ impl Export<'_> {
             true => statement.text.clone(),
             false => self.language.without_parameters(statement),
         };
+        // It has no quoting, and joins the lines of a statement into one.
+        let breaks_a_line = |it: char| it.is_control() || (it.is_whitespace() && !is_inert(it));
+        let has_comment_inside = text.lines().rev().skip(1).any(|line| line.contains("//"));
         ensure!(
             !text.contains("${")
-                && text.lines().all(|line| !line
-                    .contains(|it: char| it.is_control() || (it.is_whitespace() && !is_inert(it)))),
+                && !has_comment_inside
+                && !text.lines().any(|line| line.trim().contains(breaks_a_line)),
             "Kuzu's format has no way to write the statement {:?}",
             clip(&text, 200)
         );

@@ -19,7 +19,7 @@ fn a_format_1_file_still_replays() {
 #[test]
 fn the_example_in_the_docs_passes() {
     let example = include_str!("../../docs/case-format.md").split("```").nth(1).unwrap();
-    replay("-db model", example).exits(0).says("judged 2 checks");
+    replay("-db model", example.trim_start_matches("test")).exits(0).says("judged 2 checks");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use gdbfuzz_case::{Condition, EnginePattern, TestFile};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -20,21 +20,23 @@ const ENGINES: [(&str, Option<&str>); 5] = [
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite");
     let files = case_files(&folder);
+    let group = |file: &PathBuf| {
+        file.strip_prefix(&folder).unwrap().with_extension("").display().to_string()
+    };
     let mut trials = Vec::new();
     for (engine, need) in ENGINES {
-        // One run serves all of an engine's files, since a server is slow to start.
-        let events = Arc::new(OnceLock::new());
-        for file in files.iter().filter(|file| is_meant_for(file, engine)) {
-            let group =
-                file.strip_prefix(&folder).unwrap().with_extension("").display().to_string();
-            let (name, events, folder) =
-                (format!("{engine}::{group}"), events.clone(), folder.clone());
-            let test = move || verdict(events.get_or_init(|| run(engine, &folder)), &group);
-            trials.push(
-                Trial::test(name, test)
-                    .with_ignored_flag(need.is_some())
-                    .with_kind(need.unwrap_or_default()),
-            );
+        let meant = files.iter().filter(|file| is_meant_for(file, engine));
+        let (slow, quick) = meant.map(group).partition::<Vec<_>, _>(|it| it.contains("benchmark"));
+        for groups in [quick, slow] {
+            // One run serves them all, since a server is slow to start.
+            let (folder, all) = (folder.clone(), groups.clone());
+            let run = Arc::new(LazyLock::new(move || run(engine, &folder, &all)));
+            trials.extend(groups.into_iter().map(|group| {
+                let run = run.clone();
+                let trial =
+                    Trial::test(format!("{engine}::{group}"), move || verdict(&run, &group));
+                trial.with_ignored_flag(need.is_some()).with_kind(need.unwrap_or_default())
+            }));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
@@ -63,9 +65,10 @@ struct Run {
     errors: String,
 }
 
-fn run(engine: &str, folder: &Path) -> Run {
+fn run(engine: &str, folder: &Path, groups: &[String]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gdbfuzz"));
     command.args(["test", "--json", "--timeout", "3m", "-db", engine]).arg(folder);
+    command.args(groups.iter().flat_map(|group| ["--group", group]));
     let output = command.output().unwrap();
     let events = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     Run {

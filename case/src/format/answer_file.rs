@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::answer::exact_row;
 use super::source::without_mark;
 use crate::{Answer, Notation};
@@ -14,8 +16,11 @@ pub fn parse(path: &Path, text: &str, count: usize, notation: Notation) -> Resul
     let is_table =
         |kind: &std::ffi::OsStr| ["csv", "tsv"].iter().any(|it| kind.eq_ignore_ascii_case(it));
     if path.extension().is_some_and(is_table) {
-        let is_blank = |row: &Vec<String>| row.iter().all(|cell| cell.trim().is_empty());
-        return fitted(cells(text)?, count, is_blank, vec![String::new()]).map(Answer::Cells);
+        let mut rows = cells(text, count)?;
+        if rows.iter().filter(|row| !is_blank(row)).count() == count {
+            rows.retain(|row| !is_blank(row));
+        }
+        return fitted(rows, count, |row| is_blank(row), vec![String::new()]).map(Answer::Cells);
     }
     let lines = fitted(text.lines().map(str::trim_end).collect(), count, |it| it.is_empty(), "")?;
     let row = |line: &str| match notation {
@@ -48,14 +53,36 @@ fn fitted<T>(
     }
 }
 
-/// The separator is the first that parts every row into the same number of cells, above one.
-fn cells(text: &str) -> Result<Vec<Vec<String>>, String> {
-    let read = |separator: u8| {
+/// Unless a first line `sep=` names it, the separator is the first that parts every row into the
+/// same number of cells, above one.
+fn cells(text: &str, count: usize) -> Result<Vec<Vec<String>>, String> {
+    let read = |text: &str, separator: u8| {
         let mut reader = csv::ReaderBuilder::new();
-        let reader = reader.has_headers(false).delimiter(separator).from_reader(text.as_bytes());
-        reader.into_deserialize::<Vec<String>>().collect::<Result<Vec<_>, _>>()
+        reader.has_headers(false).flexible(true).delimiter(separator);
+        let rows = reader.from_reader(text.as_bytes()).into_deserialize::<Vec<String>>();
+        rows.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())
     };
-    let is_parted = |rows: &Vec<Vec<String>>| rows.first().is_some_and(|row| row.len() > 1);
-    let mut readings = SEPARATORS.into_iter().filter_map(|separator| read(separator).ok());
-    readings.find(is_parted).map_or_else(|| read(b'|').map_err(|error| error.to_string()), Ok)
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    if let Some([separator]) = first.trim_end_matches('\r').strip_prefix("sep=").map(str::as_bytes)
+    {
+        return read(rest, *separator);
+    }
+    for separator in SEPARATORS {
+        let rows = read(text, separator)?;
+        let mut widths = rows.iter().filter(|row| !is_blank(row)).map(Vec::len);
+        if widths.all_equal_value().is_ok_and(|width| width > 1) {
+            return Ok(rows);
+        }
+    }
+    // In a single column a null is a blank line, which a CSV reader passes over.
+    match read(text, b'|')? {
+        rows if rows.len() < count && !text.contains('"') => {
+            Ok(text.lines().map(|line| vec![line.into()]).collect())
+        }
+        rows => Ok(rows),
+    }
+}
+
+fn is_blank(row: &[String]) -> bool {
+    row.iter().all(|cell| cell.trim().is_empty())
 }

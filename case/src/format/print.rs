@@ -114,8 +114,7 @@ impl Display for Expected {
         if comparison.notation == Notation::Kuzu {
             writeln!(f, "-NOTATION kuzu")?;
         }
-        let mut directives = comparison.directives().filter(|_| self.has_rows());
-        directives.try_for_each(|line| writeln!(f, "{line}"))?;
+        comparison.directives().try_for_each(|line| writeln!(f, "{line}"))?;
         let lines = |answer| answer_lines(answer, comparison.notation, Syntax::Gdbfuzz(2));
         answers.iter().filter_map(lines).flatten().try_for_each(|line| writeln!(f, "{line}"))
     }

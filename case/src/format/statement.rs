@@ -98,6 +98,11 @@ impl Parser {
                 self.add(open.check.into(), open.place)
             }
             _ => {
+                // Kuzu's files may ask for an order where there are no rows.
+                let comparison = match answers.iter().any(Answer::has_rows) {
+                    true => comparison,
+                    false => Comparison { notation: comparison.notation, ..Comparison::default() },
+                };
                 statement.expected = Some(Arc::new(Expected { answers, comparison }));
                 if self.check.is_some() {
                     return self.add(statement.into(), place);

@@ -205,21 +205,21 @@ fn unlike(actual: &str, expected: &str) -> Mismatch {
     Mismatch { relation, only_left: left.clone(), only_right: right.clone(), left, right }
 }
 
-/// A spreadsheet saves `True` as `TRUE`, and `1.500000` as `1.5`.
+/// A spreadsheet saves `True` as `TRUE` and `1.500000` as `1.5`, `1,5` or `1.5E+00`, and may add
+/// empty cells at the end of a row.
 fn as_in_a_spreadsheet(line: &str) -> Row {
     let cell = |text: &str| {
-        let text = text.trim_end();
-        let is_decimal =
-            text.contains('.') && !text.contains(['e', 'E']) && text.parse::<f64>().is_ok();
-        if is_decimal {
-            text.trim_end_matches('0').trim_end_matches('.').to_string()
-        } else if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)) {
-            text.to_uppercase()
-        } else {
-            text.to_string()
+        let text = text.trim();
+        let is_fraction = text.contains(['.', ',', 'e', 'E']);
+        match text.replacen(',', ".", 1).parse::<f64>() {
+            Ok(number) if is_fraction && number.is_finite() => number.to_string(),
+            _ if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+                text.to_uppercase()
+            }
+            _ => text.to_string(),
         }
     };
-    opaque(&line.split('|').map(cell).join("|"))
+    opaque(line.split('|').map(cell).join("|").trim_end_matches('|'))
 }
 
 /// With every digit of each float.

@@ -138,6 +138,8 @@ fn rows_in_a_csv_file_are_read_as_spreadsheets_save_them() {
             "a, b|1.500000|True\nc||False\n",
             "\"a, b\",1.5,TRUE\nc,,FALSE",
             "\u{feff}\"a, b\",\"1.5\",\"TRUE\"\r\n\"c\",\"\",\"FALSE\"\r\n,,\r\n\r\n",
+            "sep=;\r\na, b;1,5;TRUE;\r\n  \r\nc;;FALSE;\r\n",
+            "\"a, b\", 1.50E+00 ,TRUE\nc,,FALSE\n",
             "a, b;1.5;TRUE\r\nc;;FALSE\r\n",
             "a, b\t1.5\tTRUE\nc\t\tFALSE \n",
         ] {
@@ -188,7 +190,7 @@ fn a_slip_or_a_limit_gets_its_file_line_and_cause() {
             "main.test:5: loops, blocks, includes and variables add",
         ),
         (&doubling, "main.test:24: loops, blocks, includes and variables add"),
-        (&deep, "main.test:75: loops, blocks and includes nest deeper"),
+        (&deep, "main.test:50: loops, blocks and includes nest deeper"),
         ("-COMMAND rm -r x", "main.test:3: expected :thread, :timeout or :buffer_pool"),
         ("-DATA_FILE '../a' 'b'", "main.test:3: expected a file name"),
         ("-QUERY ${typo}\n---- ok", "main.test:3: no -SET, -DEFINE or -LOOP above gives ${typo}"),

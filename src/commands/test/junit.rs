@@ -45,6 +45,8 @@ fn suite(group: &str, cases: impl IntoIterator<Item = TestCase>) -> TestSuite {
         case.set_classname(inert(group));
         suite.add_test_case(case);
     }
+    // Most readers look for the count under this name.
+    suite.extra.insert("skipped".into(), suite.disabled.to_string().into());
     suite
 }
 

@@ -2,7 +2,6 @@
 
 mod bless;
 mod collect;
-mod diff;
 mod junit;
 mod report;
 mod skip;
@@ -12,7 +11,7 @@ mod worker;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
 use itertools::Itertools;
 
@@ -86,7 +85,8 @@ pub fn run(args: &TestArgs) -> anyhow::Result<Exit> {
 
     let mut pools: Vec<Pool> = Vec::new();
     for file in &collection.files {
-        let pool = Pool::new(args, &session, &artifacts, &report, file)?;
+        let pool = Pool::new(args, &session, &artifacts, &report, file);
+        let pool = pool.with_context(|| file.cases[0].1.place.path.display().to_string())?;
         match pools.iter_mut().find(|other| other.has_the_engines_of(&pool)) {
             Some(other) => other.absorb(pool),
             None => pools.push(pool),

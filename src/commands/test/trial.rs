@@ -6,11 +6,10 @@ use gdbfuzz_case::{Control, Failure, Side, Statement, Step, TestCase};
 use gdbfuzz_graph::Table;
 use gdbfuzz_replay::{Alarm, Observer, Outcome, Symptom};
 
-use super::diff;
 use super::report::Report;
 use crate::artifacts::Name;
-use crate::evidence;
 use crate::output::{clip, indent};
+use crate::{evidence, row_diff};
 
 pub struct Trial<'a> {
     pub name: &'a Name,
@@ -96,15 +95,13 @@ impl Observer for Examiner<'_> {
 }
 
 pub fn describe(step: &Step, alarm: &Alarm) -> String {
-    match (&alarm.symptom, step.parts()) {
-        (Symptom::Mismatch(mismatch), [Step::Statement(statement)]) if diff::fits(mismatch) => {
-            let text = clip(&evidence::statement_text(statement), evidence::LINE_CHARACTERS);
-            let diff = diff::rows(mismatch, statement.expected.is_some());
-            format!("wrong result\n{}", indent(&format!("{text}\n{diff}"), 2))
-        }
-        (Symptom::InternalError(_), _) => {
-            format!("unexpected error\n{}", evidence::details(step, alarm))
-        }
-        _ => format!("{}\n{}", evidence::title(step, alarm), evidence::details(step, alarm)),
+    let (title, diff) = match &alarm.symptom {
+        Symptom::Mismatch(mismatch) => (evidence::title(step, alarm), row_diff::of(step, mismatch)),
+        Symptom::InternalError(_) => ("unexpected error".into(), None),
+        Symptom::Crash(_) | Symptom::Hang => (evidence::title(step, alarm), None),
+    };
+    match diff {
+        Some(diff) => format!("wrong result\n{}", indent(&diff, 2)),
+        None => format!("{title}\n{}", evidence::details(step, alarm)),
     }
 }

@@ -185,15 +185,13 @@ impl<'a> Pool<'a> {
         folder.close(&self.targets)?;
         *progress = examiner.progress;
         let record = record?;
-        let is_unknown = |outcome: &Outcome| *outcome == Outcome::StateUnknown;
         let mut failures = std::mem::take(&mut progress.failures);
         if failures.is_empty() && record.outcomes.len() < case.case.steps.len() {
             return Ok(None);
         }
-        let says_too_little = if is_generated {
-            record.checks() == 0 && !record.outcomes.iter().all(|it| *it == Outcome::Done)
-        } else {
-            record.outcomes.iter().any(is_unknown)
+        let says_too_little = match is_generated {
+            true => record.checks() == 0 && record.outcomes.iter().any(|it| *it != Outcome::Done),
+            false => record.outcomes.contains(&Outcome::StateUnknown),
         };
         if failures.is_empty() && says_too_little {
             failures.push(format!("{}: its steps could not be run or judged", case.place));

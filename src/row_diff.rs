@@ -1,21 +1,24 @@
 //! How the rows that came differ from those that a file expects.
 
-use gdbfuzz_case::{Mismatch, Relation, RowText};
+use gdbfuzz_case::{Mismatch, Relation, RowText, Step};
 use gdbfuzz_graph::{Row, Value};
 
-use crate::evidence::LINE_CHARACTERS;
+use crate::evidence::{LINE_CHARACTERS, statement_text};
 use crate::output::clip;
 
 const ROWS_SHOWN: usize = 20;
 
-/// Whether it is between a statement's rows and those written under it.
-pub fn fits(mismatch: &Mismatch) -> bool {
-    let is_plain = matches!(mismatch.relation, Relation::Equal(..) | Relation::Sequence(..));
-    is_plain && mismatch.relation.sides() == (&"actual".into(), Some(&"expected".into()))
+/// The statement and its diff, if the step is one statement with its result written under it.
+pub fn of(step: &Step, mismatch: &Mismatch) -> Option<String> {
+    let [Step::Statement(statement)] = step.parts() else { return None };
+    let is_written = matches!(mismatch.relation, Relation::Equal(..) | Relation::Sequence(..))
+        && mismatch.relation.sides() == (&"actual".into(), Some(&"expected".into()));
+    let text = clip(&statement_text(statement), LINE_CHARACTERS);
+    is_written.then(|| format!("{text}\n{}", rows(mismatch, statement.expected.is_some())))
 }
 
 /// With `has_text`, a row of one opaque value is a line of text, and is shown as it is.
-pub fn rows(mismatch: &Mismatch, has_text: bool) -> String {
+fn rows(mismatch: &Mismatch, has_text: bool) -> String {
     let Mismatch { left: actual, right: expected, only_left, only_right, .. } = mismatch;
     let line = |sign: char, row: &Row| {
         let text = match &row[..] {
