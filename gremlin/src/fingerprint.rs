@@ -96,8 +96,7 @@ fn add_step(traits: &mut Traits, step: &Step, at: usize) {
         }
         Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => note(traits, "a hop"),
         Step::Plain(Identity) => {}
-        Step::Plain(Min | Max) => outline(traits, "min() or max()"),
-        Step::Plain(Sum | Mean) => outline(traits, "sum() or mean()"),
+        Step::Plain(Min | Max | Sum | Mean) => outline(traits, "an aggregate"),
         Step::Plain(SimplePath | CyclicPath) => tell(traits, "simplePath()"),
         Step::Plain(plain) => outline(traits, &format!("{plain}()")),
         Step::Nested(Nested::Where | Nested::Filter | Nested::And, _) => note(traits, "where()"),

@@ -53,8 +53,9 @@ pub(super) fn are_ordered(values: &[&Scalar]) -> bool {
 fn equals(left: &Object, right: &Object) -> Option<bool> {
     match (left, right) {
         (Object::Scalar(left), Object::Scalar(right)) => compare(left, right).map(Ordering::is_eq),
-        (Object::Element(left), Object::Element(right))
-        | (Object::Id(left), Object::Id(right) | Object::Element(right)) => Some(left == right),
+        (Object::Element(left), Object::Element(right)) | (Object::Id(left), Object::Id(right)) => {
+            Some(left == right)
+        }
         (Object::Element(_), Object::Scalar(_)) | (Object::Scalar(_), Object::Element(_)) => {
             Some(false)
         }

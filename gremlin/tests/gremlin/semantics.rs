@@ -57,6 +57,7 @@ const OPEN: &[&str] = &[
     "g.V().map(out())",
     "g.V().values('k').mean().is(gt(1))",
     "x=g.V().next();g.V(x).out()",
+    "x=g.V().has('k',1).next();g.V().not(hasId(x))",
     "x=g.V().hasLabel('C').toList();g.V(x)",
     "r=g.V().toList();g.tx().rollback();r",
     "g.V().out().drop()",

@@ -77,9 +77,9 @@ impl Oracle {
     pub fn fits(&self, dialects: &Dialects) -> bool {
         use gdbfuzz_gremlin::Feature::{CompositeIndex, MixedIndex};
         match self.stage {
-            Stage::ChangesIndexes => {
-                dialects.main.has(CompositeIndex) || dialects.main.has(MixedIndex)
-            }
+            Stage::ChangesIndexes => [CompositeIndex, MixedIndex].into_iter().any(|index| {
+                dialects.main.has(index) && dialects.against.iter().all(|other| other.has(index))
+            }),
             _ => self.name != differential::ORACLE.name || dialects.against.is_some(),
         }
     }

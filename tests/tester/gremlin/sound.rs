@@ -29,11 +29,14 @@ fn assert_silent(seed: u64, each: usize) {
             .push((Gremlin::new(main.clone(), Some(against.clone())), executor.unwrap().unwrap()));
     }
     let mut checks: BTreeMap<_, usize> =
-        aim(&campaigns[0].0, seed).oracles.into_iter().map(|it| (it, 0)).collect();
+        aim(&super::tester(true), seed).oracles.into_iter().map(|it| (it, 0)).collect();
     assert_eq!(checks.len(), 8);
     for number in 0.. {
         let (tester, executor) = &mut campaigns[number as usize % dialects.len()];
-        let case = tester.iteration(&aim(tester, seed), number);
+        // Those that have enough make way for the others.
+        let mut aim = aim(tester, seed);
+        aim.oracles.retain(|oracle| checks[oracle] < each || number % 3 == 0);
+        let case = tester.iteration(&aim, number);
         let record = executor.run(&case).unwrap();
         for (step, outcome) in case.steps.iter().zip(&record.outcomes) {
             let is_well = matches!(outcome, Outcome::Done | Outcome::Passed { .. });
@@ -52,7 +55,7 @@ fn assert_silent(seed: u64, each: usize) {
 
 #[test]
 fn every_oracle_is_silent_under_every_dialect() {
-    assert_silent(100, 100);
+    assert_silent(100, 150);
 }
 
 #[test]
