@@ -9,4 +9,5 @@ mod replay;
 mod servers;
 mod support;
 mod test_command;
+mod tables;
 mod usage;
