@@ -76,6 +76,7 @@ impl Language for Cypher {
         let Statement { text, parameters, .. } = &draft.subject;
         store_after(&draft.setup, &self.strict).is_some_and(|mut store| {
             store.run(text, parameters, &self.strict, Options::default()).is_ok()
+                && !(self.strict.declares_tables() && tables::lacks_any_for(text, &store))
         })
     }
 

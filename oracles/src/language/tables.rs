@@ -3,14 +3,28 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::{Control, Step, without_runs};
-use gdbfuzz_cypher::ast::{CopyFrom, TableDefinition, TableKind};
+use gdbfuzz_cypher::ast::{CopyFrom, Part, TableDefinition, TableKind, Walk};
 use gdbfuzz_cypher::shrink::{NameKind, rename};
-use gdbfuzz_cypher::{CsvFormat, CsvStyle};
+use gdbfuzz_cypher::{CsvFormat, CsvStyle, Store, parse_query};
+use gdbfuzz_graph::Entity;
 use itertools::Itertools;
 
 use super::script::{Line, Script, store_after};
 
 type Rows = Vec<Vec<String>>;
+
+/// Whether a query has a node or a relationship, and there is no table of that kind. Engines plan
+/// that case apart, with faults of its own that a reduction would slip into.
+pub(super) fn lacks_any_for(text: &str, store: &Store) -> bool {
+    let lacks = |entity: Entity| store.tables.iter().all(|table| table.entity() != entity);
+    parse_query(text).is_ok_and(|query| {
+        query.any(|part| match part {
+            Part::Node(_) => lacks(Entity::Node),
+            Part::Relationship(_) => lacks(Entity::Relationship),
+            _ => false,
+        })
+    })
+}
 
 pub(super) fn site_count(script: &Script) -> usize {
     let has_tables = script.lines.iter().any(|line| matches!(line, Line::Table(_)));
