@@ -8,6 +8,6 @@ mod known_faults;
 mod replay;
 mod servers;
 mod support;
-mod test_command;
 mod tables;
+mod test_command;
 mod usage;
