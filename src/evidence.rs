@@ -53,7 +53,10 @@ pub fn details(step: &Step, alarm: &Alarm) -> String {
         }
         Symptom::InternalError(failure) => {
             let message = clip(failure.message.trim(), LINE_CHARACTERS);
-            let code = if failure.code.is_empty() { "" } else { &format!(" ({})", failure.code) };
+            let code = match failure.telling_code() {
+                "" => "",
+                code => &format!(" ({code})"),
+            };
             format!("{}\nThe engine answered{code}:\n{}", culprit(), indent(&message, 2))
         }
         Symptom::Crash(each) => format!("{}\nThe server crashed:\n{}", culprit(), crash(each)),

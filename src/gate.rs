@@ -169,7 +169,7 @@ impl Gate<'_> {
     /// Shows a finding that the run has just met for the first time.
     pub fn announce(&self, finding: &Finding, first_seen: &Step) {
         let text = match finding.is_new() {
-            true => format!("\nFound {}\n", terminal_text(finding)),
+            true => format!("\nFound {}", terminal_text(finding)),
             false => format!("Met {}: {}", standing(finding), finding.fingerprint.title()),
         };
         let mut fields = finding.to_json(self.findings.language());

@@ -32,4 +32,9 @@ impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Failure {
         Failure { kind, code: String::new(), message: message.into() }
     }
+
+    /// The code, unless the message begins with it anyway.
+    pub fn telling_code(&self) -> &str {
+        if self.message.starts_with(&self.code) { "" } else { &self.code }
+    }
 }

@@ -40,7 +40,6 @@ pub fn terminal_text(finding: &Finding) -> String {
     );
     body.extend(outcome_lines(evidence));
     body.extend(remarks(finding));
-    body.extend(finding.folder.iter().map(|folder| folder.display().to_string()));
     lines.extend(body.into_iter().map(|line| format!("    {line}")));
     let cut = |line: &String| match line.char_indices().nth(LONGEST_LINE) {
         Some((end, _)) => format!("{}...", inert(&line[..end])),
@@ -138,9 +137,10 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
             [answer(), vec![format!("a crash{place}: {}", crash.message)]]
         }
         Symptom::Hang => [answer(), vec!["no answer within the timeout, twice".into()]],
-        Symptom::InternalError(failure) => {
-            [answer(), vec![format!("{} {}", failure.code, failure.message).trim().into()]]
-        }
+        Symptom::InternalError(failure) => [
+            answer(),
+            vec![format!("{} {}", failure.telling_code(), failure.message).trim().into()],
+        ],
         Symptom::Mismatch(mismatch) => match sides(mismatch, evidence) {
             Some(sides) if sides.iter().all(|side| side.len() <= ROWS_SHOWN) => {
                 let what = if matches!(mismatch.relation, Relation::SameGraph(..)) {

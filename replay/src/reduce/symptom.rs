@@ -25,7 +25,7 @@ impl Symptom {
         match self {
             Symptom::Mismatch(_) | Symptom::Hang => self.name().into(),
             Symptom::InternalError(failure) => {
-                let words = format!("{} {}", failure.code, masked(&failure.message));
+                let words = format!("{} {}", failure.telling_code(), masked(&failure.message));
                 format!("{}: {}", self.name(), words.trim())
             }
             Symptom::Crash(crash) => {
