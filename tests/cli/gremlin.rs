@@ -4,13 +4,13 @@ use std::process::Command;
 
 use crate::support::{Folder, number};
 
-/// In a mixed index, JanusGraph looks for the integer after the greatest.
+/// In a mixed index, JanusGraph looks for the number after the greatest.
 const LOG: &str = "\
-[Schema VL:A EL:T PK:p:java.lang.Integer PK:q:java.lang.String]
-g.addV('A').property('p', 1).property('q', 'a').next()
-g.addV('A').property('p', 2).next()
+[Schema VL:A EL:T PK:p:java.lang.Long PK:q:java.lang.String]
+g.addV('A').property('p', 1L).property('q', 'a').next()
+g.addV('A').property('p', 2L).next()
 [CI:wide:false:A:[p]]
-g.V().hasLabel('A').has('p', neq(Integer.MAX_VALUE)).values('p').toList()
+g.V().hasLabel('A').has('p', not(eq(9223372036854775807L))).values('p').toList()
 ";
 
 #[test]
@@ -69,10 +69,16 @@ fn benchmark_a_findings_script_shows_its_fault_in_the_gremlin_console() {
     let script = folder.read(&format!("{}/repro.groovy", reduced(&folder)));
     let installed = folder.run("install janus").exits(0).stdout;
     let server = installed.trim_end().split_once(" is installed in ").unwrap().1;
-    let fetch = "-q org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy \
-        -Dartifact=org.apache.tinkerpop:gremlin-console:3.7.3 -DoutputDirectory=console";
-    let mut maven = Command::new("mvn");
-    assert!(maven.args(fetch.split(' ')).current_dir(folder.path("")).status().unwrap().success());
+    for artifact in [
+        "org.apache.tinkerpop:gremlin-console:3.7.3",
+        "org.apache.groovy:groovy-cli-picocli:4.0.23",
+        "info.picocli:picocli:4.7.6",
+    ] {
+        let mut maven = Command::new("mvn");
+        maven.args(["-q", "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"]);
+        maven.args([&format!("-Dartifact={artifact}"), "-DoutputDirectory=console"]);
+        assert!(maven.current_dir(folder.path("")).status().unwrap().success());
+    }
     folder.write(
         "ext/plugins.txt",
         "org.janusgraph.graphdb.tinkerpop.plugin.JanusGraphGremlinPlugin\n",
@@ -86,5 +92,5 @@ fn benchmark_a_findings_script_shows_its_fault_in_the_gremlin_console() {
         console.stdin(std::fs::File::open(folder.path("typed")).unwrap()).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert_eq!(said.matches("Display stack trace").count(), 1, "{said}");
-    assert!(said.lines().any(|line| line.trim() == "integer overflow"), "{said}");
+    assert!(said.lines().any(|line| line.contains("Could not call index")), "{said}");
 }

@@ -1,11 +1,18 @@
 awaitIndexes = { isDisabling = false ->
   def older = graph.openTransactions.toList()
+  def quietRounds = 0
   for (def round = 1; ; round++) {
+    def isQuiet = graph.openTransactions.isEmpty() || round > 100
     def m = graph.openManagement()
     def indexes = [Vertex, Edge].collectMany { m.getGraphIndexes(it).toList() }
     def having = { status -> indexes.findAll { i -> i.fieldKeys.any { i.getIndexStatus(it) == status } } }
     def installed = having(SchemaStatus.INSTALLED), registered = having(SchemaStatus.REGISTERED)
-    registered.each { m.updateIndex(it, SchemaAction.REINDEX).get() }
+    // A job that starts while a status is still being written sees the old one, and never ends.
+    quietRounds = isQuiet && !installed ? quietRounds + 1 : 0
+    if (quietRounds > 1) registered.each {
+      try { m.updateIndex(it, SchemaAction.REINDEX).get(10, java.util.concurrent.TimeUnit.SECONDS) }
+      catch (java.util.concurrent.TimeoutException triedAgainInTheNextRound) {}
+    }
     if (round % 50 == 0) {
       // A transaction that was left open holds an index back, and so does a missed message.
       older.findAll { it.isOpen() }.each { it.rollback() }

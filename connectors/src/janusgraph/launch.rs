@@ -20,6 +20,8 @@ const GRAPH: &[(&str, &str)] = &[
     // With one instance there is nobody to wait for. A new index takes ten seconds without these.
     ("ids.authority.wait-time", "1"),
     ("storage.lock.wait-time", "1"),
+    // A lock that takes longer to write than that wait counts as failed.
+    ("storage.lock.retries", "1000"),
     ("log.janusgraph.send-delay", "0"),
     ("log.janusgraph.read-interval", "10"),
     ("log.janusgraph.read-lag-time", "50"),
