@@ -207,7 +207,8 @@ async fn users_server(home: &Path, port: u16) -> Started {
         keys.concat()
     );
     let data = "graph.addVertex('precious'); graph.tx().commit()";
-    let store = "gremlin.graphLocation=users.xml\ngremlin.graphFormat=graphml";
+    let store =
+        "gremlin.tinkergraph.graphLocation=users.xml\ngremlin.tinkergraph.graphFormat=graphml";
     for (name, text) in [
         ("server.yaml", format!("{server:#}")),
         ("graph.properties", "storage.backend=inmemory\nids.authority.wait-time=1".into()),
