@@ -111,7 +111,8 @@ pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &s
     // The second run needs no --wipe only if the first took its data and indexes away.
     for seed in ["--seed=1", "--seed=2"] {
         let mut command = gdbfuzz(folder.path(), &["--dialect", dialect, "--url", &url, seed]);
-        command.args(["--iterations=1", "--focus=index", "--timeout=60s", "--json"]);
+        command.args(["--iterations=1", "--oracle=partition,model", "--focus=index"]);
+        command.args(["--timeout=60s", "--json"]);
         let (status, output) = outcome(command.env("GDBFUZZ_PASSWORD", password));
         assert!(status == Some(0) && output.contains("a Bolt server (Neo4j Kernel 5"), "{output}");
         assert!(summary(&output)["Informative"].as_u64() > Some(10), "{output}");
