@@ -83,7 +83,7 @@ fn benchmark_a_findings_script_shows_its_fault_in_the_gremlin_console() {
         "ext/plugins.txt",
         "org.janusgraph.graphdb.tinkerpop.plugin.JanusGraphGremlinPlugin\n",
     );
-    folder.write("typed", format!("{script}\nn\n:exit\n"));
+    folder.write("typed", format!("{script}:exit\n"));
     let mut console = Command::new("java");
     console.args([&format!("-Duser.home={}", folder.path("").display()), "-Djline.terminal=none"]);
     console.args(["-cp", &format!("{server}/lib/*:console/*")]);
