@@ -17,6 +17,8 @@ pub struct Load {
 
 /// The keys of a relationship's ends, or none for a node, and the element's properties.
 type Row<'a> = (Vec<&'a Value>, &'a Properties);
+/// The tables at the ends of some relationships, or none for nodes, and the rows of one COPY.
+type Batch<'a> = (Vec<(&'a str, &'a str)>, Vec<Row<'a>>);
 
 /// What the readers of CSV trip over, alone and next to each other.
 const AWKWARD: &[&str] = &[
@@ -48,7 +50,7 @@ pub fn loads(
 ) -> Option<Vec<Load>> {
     let mut loads = Vec::new();
     for table in tables {
-        let mut batches: Vec<(Vec<(&str, &str)>, Vec<Row>)> = Vec::new();
+        let mut batches: Vec<Batch> = Vec::new();
         if table.entity() == Entity::Node {
             let nodes = graph.nodes.values().filter(|node| node.labels.contains(&table.name));
             batches.push((Vec::new(), nodes.map(|node| (Vec::new(), &node.properties)).collect()));

@@ -88,10 +88,10 @@ impl Grower<'_> {
             let hop = self.random.pick(&[Hop::OutE, Hop::InE, Hop::BothE]);
             return Some((vec![Step::Hop(hop, self.edge_labels())], EDGES));
         }
-        Some((self.to_neighbours()?, VERTICES))
+        Some((self.neighbours()?, VERTICES))
     }
 
-    fn to_neighbours(&mut self) -> Option<Traversal> {
+    fn neighbours(&mut self) -> Option<Traversal> {
         let (hop, labels) = (self.random.pick(&[Hop::Out, Hop::In, Hop::Both]), self.edge_labels());
         let by_edges =
             [(self.weight(Feature::Hop, 3), false), (self.weight(Feature::EdgeSteps, 1), true)];
@@ -117,7 +117,7 @@ impl Grower<'_> {
     /// A branch that gives elements like those that it takes.
     fn branch(&mut self, entity: Entity) -> Option<Traversal> {
         let hops = entity == Entity::Node && self.random.percent(70);
-        let mut steps = hops.then(|| self.to_neighbours()).flatten().unwrap_or_default();
+        let mut steps = hops.then(|| self.neighbours()).flatten().unwrap_or_default();
         if steps.is_empty() && self.random.percent(20) {
             steps.push(Plain::Identity.into());
         } else if steps.is_empty() || self.random.percent(40) {
@@ -160,7 +160,7 @@ impl Grower<'_> {
     }
 
     fn repeat(&mut self, entity: Entity) -> Option<Step> {
-        let mut body = self.to_neighbours().filter(|_| entity == Entity::Node)?;
+        let mut body = self.neighbours().filter(|_| entity == Entity::Node)?;
         body.extend(self.random.percent(25).then(|| self.filter(&VERTICES, 0)).flatten());
         // A path that never comes back ends within the graph.
         let stop = if self.schema.has(Feature::Path) && self.random.percent(30) {
