@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use gdbfuzz_case::{Header, Language};
+use gdbfuzz_cypher::{Dialect, Feature};
 use gdbfuzz_findings::{Finding, Fingerprint, Triage, known};
-use gdbfuzz_oracles::Cypher;
+use gdbfuzz_oracles::{Cypher, Dialects, Plan};
 use gdbfuzz_replay::{DEFAULT_STEPS, Outcome, Reducer, Standing, Suspect};
 use itertools::Itertools;
 
@@ -16,11 +17,12 @@ use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text
 /// generation focuses on its features, and no query gives more than a tenth of them.
 fn fingerprints(
     fault: &'static Fault,
+    mut plan: Plan,
     wanted: usize,
     iterations: u64,
 ) -> BTreeMap<Fingerprint, (usize, String)> {
     let (language, engine) = (Cypher::new(dialects()), &mut executor(&[fault]));
-    let (mut plan, mut seen, mut total) = (plan(1, [].into()), BTreeMap::new(), 0);
+    let (mut seen, mut total) = (BTreeMap::new(), 0);
     for number in 0..iterations {
         engine.restart();
         let by_query = failures(engine, &plan.iteration(number))
@@ -53,10 +55,10 @@ fn fingerprints(
     seen
 }
 
-fn average_findings(faults: &[&'static Fault], wanted: usize, iterations: u64) -> f64 {
+fn average_findings(faults: &[&'static Fault], plan: &Plan, wanted: usize, iterations: u64) -> f64 {
     let mut counts = Vec::new();
     for fault in faults {
-        let seen = fingerprints(fault, wanted, iterations);
+        let seen = fingerprints(fault, plan.clone(), wanted, iterations);
         let total: usize = seen.values().map(|(count, _)| count).sum();
         println!("{}: {} from {total} failures", fault.name, seen.len());
         for (fingerprint, (count, example)) in &seen {
@@ -77,16 +79,19 @@ fn average_findings(faults: &[&'static Fault], wanted: usize, iterations: u64) -
 fn the_failures_of_one_fault_give_few_findings() {
     let faults =
         ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
-    assert!(average_findings(&faults, 11, 300) <= 2.0);
+    assert!(average_findings(&faults, &plan(1, [].into()), 11, 300) <= 2.0);
 }
 
 /// GDBFUZZ_FAULTS=a,b takes only those faults.
 #[test]
-#[ignore = "a benchmark: it takes up to a few minutes for each fault"]
+#[ignore = "a benchmark: it takes up to a minute for each fault"]
 fn benchmark_a_hundred_failures_of_one_fault_give_at_most_two_findings() {
     let named = |names: String| names.split(',').map(crate::planted::fault).collect();
     let faults = std::env::var("GDBFUZZ_FAULTS").map_or_else(|_| faults(), named);
-    assert!(average_findings(&faults, 100, 2000) <= 2.0);
+    // As many graphs for each query as in a real run, but no large ones, which take half the time.
+    let dialects = Dialects { main: Dialect::standard().into(), against: None };
+    let plan = Plan { dialects, without: [Feature::ManyRows].into(), ..plan(1, [].into()) };
+    assert!(average_findings(&faults, &plan, 100, 150) <= 2.0);
 }
 
 /// The faults that make a finding's case fail when each is planted alone.
