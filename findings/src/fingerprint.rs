@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::{Language, Side, Step, Traits};
 use gdbfuzz_connectors::Crash;
-use gdbfuzz_replay::{Evidence, Symptom};
+use gdbfuzz_replay::{Ending, Evidence, Reduced, Symptom};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
@@ -49,6 +49,19 @@ impl Fingerprint {
             _ => telling,
         };
         Fingerprint::with(reduced, needs)
+    }
+
+    /// By what the case needs, if its reduction got far enough to tell.
+    pub fn of_outcome(reduced: &Reduced, language: &dyn Language) -> Fingerprint {
+        let evidence = &reduced.evidence;
+        match reduced.ending {
+            // Each candidate that hangs costs so many steps that most of the case is still there.
+            Ending::OutOfSteps if evidence.alarm.symptom == Symptom::Hang => {
+                Fingerprint::of_unreduced(evidence)
+            }
+            Ending::Minimal | Ending::OutOfSteps => Fingerprint::of(evidence, language),
+            Ending::Interrupted | Ending::Unreduced => Fingerprint::of_unreduced(evidence),
+        }
     }
 
     /// A case that was not reduced is full of things that its fault does not need, so it goes by

@@ -35,7 +35,8 @@ fn fingerprints(
         for suspect in suspects.take(wanted - total) {
             let mut reducer = Reducer::new(engine, &language, DEFAULT_STEPS);
             let confirmed = reducer.confirm(&suspect);
-            let evidence = reducer.reduce(&confirmed).evidence;
+            let reduced = reducer.reduce(&confirmed);
+            let evidence = &reduced.evidence;
             if total == 0 {
                 let mut traits = language.setup_traits(&evidence.setup);
                 evidence
@@ -45,7 +46,7 @@ fn fingerprints(
                 plan.focus = traits.features.iter().map(|name| name.parse().unwrap()).collect();
             }
             let example = evidence.subjects().into_iter().map(|it| it.text).join("; ");
-            seen.entry(Fingerprint::of(&evidence, &language)).or_insert((0, example)).0 += 1;
+            seen.entry(Fingerprint::of_outcome(&reduced, &language)).or_insert((0, example)).0 += 1;
             total += 1;
         }
         if total == wanted {
@@ -80,6 +81,12 @@ fn the_failures_of_one_fault_give_few_findings() {
     let faults =
         ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
     assert!(average_findings(&faults, &plan(1, [].into()), 11, 300) <= 2.0);
+}
+
+#[test]
+fn hangs_that_are_too_costly_to_reduce_are_not_a_finding_each() {
+    let hang = [crate::planted::fault("hang-on-loop")];
+    assert!(average_findings(&hang, &plan(1, [].into()), 8, 300) <= 2.0);
 }
 
 /// GDBFUZZ_FAULTS=a,b takes only those faults.

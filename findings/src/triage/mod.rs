@@ -15,7 +15,7 @@ use gdbfuzz_replay::{
 use crate::groups::Guess;
 use crate::signature::Sampler;
 use crate::{Error, Finding, Findings, Fingerprint, Rank, Skipper};
-use placing::{fingerprint, sort};
+use placing::sort;
 use waiting::{Waiting, bulk, guess};
 
 /// Reduction gets half of a worker's time, and this much in advance.
@@ -261,8 +261,8 @@ impl<'a> Triage<'a> {
                 } else {
                     standing
                 };
-                let finding =
-                    self.finding(fingerprint(findings, &reduced), reduced.clone(), standing);
+                let fingerprint = Fingerprint::of_outcome(&reduced, findings.language());
+                let finding = self.finding(fingerprint, reduced.clone(), standing);
                 (reduced, findings.add(finding, Some(&original))?.0)
             }
         };

@@ -51,7 +51,7 @@ fn wants_contradiction(findings: &Findings, at: usize) -> bool {
 /// A case whose reduction was cut short still holds more than its fault needs, so a resemblance
 /// is enough.
 fn place(findings: &Findings, reduced: &Reduced, waiting: &Waiting) -> Option<usize> {
-    let fingerprint = fingerprint(findings, reduced);
+    let fingerprint = Fingerprint::of_outcome(reduced, findings.language());
     let Evidence { setup, step, alarm } = &reduced.evidence;
     let sample = (reduced.ending != Ending::Minimal)
         .then(|| Sampler::new(findings.language()).sample(setup, step, alarm.statement.as_ref()));
@@ -63,13 +63,4 @@ fn place(findings: &Findings, reduced: &Reduced, waiting: &Waiting) -> Option<us
             Guess::Resembles { signature, .. } => Some(groups.signatures[signature].finding),
         }
     })
-}
-
-pub(super) fn fingerprint(findings: &Findings, reduced: &Reduced) -> Fingerprint {
-    match reduced.ending {
-        Ending::Minimal | Ending::OutOfSteps => {
-            Fingerprint::of(&reduced.evidence, findings.language())
-        }
-        Ending::Interrupted | Ending::Unreduced => Fingerprint::of_unreduced(&reduced.evidence),
-    }
 }
