@@ -1,7 +1,7 @@
 # docker build -t gdbfuzz --build-arg ENGINES="falkordb@4.22.1 neo4j" .
 # docker run --rm --network none -v gdbfuzz:/work/logs gdbfuzz -db falkordb --duration 8h
 #
-# docs/deploy.md has the rest.
+# deploy/README.md has the rest.
 
 FROM rust:1.95-trixie AS build
 WORKDIR /source

@@ -31,6 +31,8 @@ x-container: &container
 
 x-shard: &shard
   <<: *container
+  # A shard that was cut short or killed goes on. One that has ended only repeats its verdict.
+  restart: on-failure:2
   command: [shard, -db, "${DATABASE:-falkordb}", --duration, "${DURATION:-6h}"]
 
 services:

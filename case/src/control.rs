@@ -1,11 +1,10 @@
 //! What a case asks of the engine besides running statements, and what that takes.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gdbfuzz_graph::notation::Quoted;
 
-use crate::{Case, Step, Strike};
+use crate::Strike;
 
 /// A step that acts on the engine, or on what surrounds it, and not through a statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,29 +135,5 @@ impl Control {
         name.len() <= 100
             && name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && name.chars().all(|each| each.is_ascii_alphanumeric() || "._-".contains(each))
-    }
-}
-
-impl From<Control> for Step {
-    fn from(control: Control) -> Step {
-        Step::Control(control)
-    }
-}
-
-impl Case {
-    /// What an engine must be able to do to run it.
-    pub fn needs(&self) -> BTreeSet<Ability> {
-        let mut needs = BTreeSet::new();
-        for step in self.steps.iter().flat_map(Step::parts) {
-            match step {
-                Step::Control(control) => needs.extend(control.need()),
-                Step::Statement(statement) => {
-                    needs.extend(statement.connection.as_ref().map(|_| Ability::Connections));
-                    needs.extend(Transaction::of(&statement.text).map(|_| Ability::Transactions));
-                }
-                _ => {}
-            }
-        }
-        needs
     }
 }

@@ -3,8 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use crate::{Case, Control, Step};
-
 /// One effect on one node, with when it lands and how long it lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strike {
@@ -76,18 +74,5 @@ impl Strike {
         };
         let at = self.at.map(|percent| format!("{percent}% into the next step, "));
         format!("{}{what}{span}", at.unwrap_or_default())
-    }
-}
-
-impl Step {
-    pub(crate) fn is_experimental(&self) -> bool {
-        matches!(self, Step::Control(Control::Replicas(_) | Control::Effect(_) | Control::Heal))
-    }
-}
-
-impl Case {
-    /// Whether it is a fault experiment, which is run and judged as a whole.
-    pub fn is_experiment(&self) -> bool {
-        self.steps.iter().any(Step::is_experimental)
     }
 }

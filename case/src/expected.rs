@@ -66,6 +66,12 @@ pub enum Message {
 }
 
 impl Expected {
+    /// The statement must fail, in any phase and with any message.
+    pub fn any_error() -> Expected {
+        let answers = vec![Answer::Error { phase: None, message: Message::Any }];
+        Expected { answers, ..Expected::default() }
+    }
+
     /// Whether the engine should be asked for its own text of each value, and for every result of a
     /// list of statements. Text has lost the digits that a check of precision is about.
     pub fn wants_text(&self) -> bool {
@@ -82,3 +88,7 @@ impl Answer {
         !matches!(self, Answer::Ok | Answer::Error { .. })
     }
 }
+
+/// The names of the two sides when a result is compared with what a file expects.
+pub(crate) const ACTUAL: &str = "actual";
+pub(crate) const EXPECTED: &str = "expected";

@@ -87,7 +87,7 @@ impl From<&str> for Term {
 
 /// Differences that the language or the engine's protocol allows, and that a check overlooks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Leeway {
+pub struct Tolerance {
     /// Lists compare as bags, as `collect` and `labels` promise no order.
     pub list_order: bool,
     /// 1 is 1.0 and 0.0 is -0.0, as DISTINCT, grouping, min and max may return either.
@@ -97,10 +97,10 @@ pub struct Leeway {
     pub float_digits: Option<u8>,
 }
 
-impl Leeway {
+impl Tolerance {
     /// Allows what either allows.
-    pub fn or(self, other: Leeway) -> Leeway {
-        Leeway {
+    pub fn or(self, other: Tolerance) -> Tolerance {
+        Tolerance {
             list_order: self.list_order || other.list_order,
             number_form: self.number_form || other.number_form,
             float_digits: self.float_digits.into_iter().chain(other.float_digits).min(),

@@ -1,8 +1,9 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gdbfuzz_graph::{Parameters, Row};
 
-use crate::{Control, Expected, Leeway, Relation, Term};
+use crate::{Ability, Control, Expected, Relation, Term, Tolerance, Transaction};
 
 /// An iteration's log, a finding or a regression test.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,7 +92,7 @@ pub struct Check {
     /// The check is void unless these hold.
     pub assumptions: Vec<Relation>,
     pub expectations: Vec<Relation>,
-    pub leeway: Leeway,
+    pub tolerance: Tolerance,
     /// The check is informative if there are any of these, and each has rows.
     pub witnesses: Vec<Term>,
 }
@@ -117,9 +118,32 @@ impl Statement {
     pub fn write(text: String, parameters: Parameters) -> Statement {
         Statement { text, parameters, writes: true, ..Statement::default() }
     }
+
+    pub fn must_fail(&self) -> bool {
+        self.expected.as_ref().is_some_and(|expected| expected.has_error())
+    }
 }
 
 impl Step {
+    pub(crate) fn is_experimental(&self) -> bool {
+        matches!(self, Step::Control(Control::Replicas(_) | Control::Effect(_) | Control::Heal))
+    }
+
+    /// The statement that the step is about: itself, or the source of a check. A check without a
+    /// source is about all its statements.
+    pub fn subjects(&self) -> Vec<Statement> {
+        match self {
+            Step::Statement(statement) => vec![statement.clone()],
+            Step::Check(check) => match check.source.clone() {
+                Some(Source { query, parameters, .. }) => {
+                    vec![Statement { text: query, parameters, ..Statement::default() }]
+                }
+                None => check.statements().cloned().collect(),
+            },
+            Step::Clear | Step::Reset | Step::AwaitIndexes | Step::Control(_) => Vec::new(),
+        }
+    }
+
     /// Whether it leaves no state behind.
     pub fn only_reads(&self) -> bool {
         match self {
@@ -128,6 +152,10 @@ impl Step {
             Step::Control(control) => matches!(control, Control::Log(_)),
             Step::Clear | Step::Reset | Step::AwaitIndexes => false,
         }
+    }
+
+    pub fn departure(&self) -> Option<&str> {
+        if let Step::Check(check) = self { check.departure() } else { None }
     }
 
     /// The steps of a check, or any other step alone.
@@ -140,6 +168,15 @@ impl Step {
 }
 
 impl Check {
+    /// Stands in the place of an oracle in the check of a departure, whose name is the rule.
+    pub const DEPARTURE: &str = "departure";
+
+    /// The departure from the language that the check shows, if that is what it is for.
+    pub fn departure(&self) -> Option<&str> {
+        let source = self.source.as_ref().filter(|_| self.oracle == Check::DEPARTURE)?;
+        Some(&source.rule)
+    }
+
     pub fn only_reads(&self) -> bool {
         self.steps.iter().all(Step::only_reads)
     }
@@ -166,5 +203,34 @@ impl From<Statement> for Step {
 impl From<Check> for Step {
     fn from(check: Check) -> Step {
         Step::Check(Box::new(check))
+    }
+}
+
+impl From<Control> for Step {
+    fn from(control: Control) -> Step {
+        Step::Control(control)
+    }
+}
+
+impl Case {
+    /// What an engine must be able to do to run it.
+    pub fn needs(&self) -> BTreeSet<Ability> {
+        let mut needs = BTreeSet::new();
+        for step in self.steps.iter().flat_map(Step::parts) {
+            match step {
+                Step::Control(control) => needs.extend(control.need()),
+                Step::Statement(statement) => {
+                    needs.extend(statement.connection.as_ref().map(|_| Ability::Connections));
+                    needs.extend(Transaction::of(&statement.text).map(|_| Ability::Transactions));
+                }
+                _ => {}
+            }
+        }
+        needs
+    }
+
+    /// Whether it is a fault experiment, which is run and judged as a whole.
+    pub fn is_experiment(&self) -> bool {
+        self.steps.iter().any(Step::is_experimental)
     }
 }

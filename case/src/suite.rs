@@ -6,8 +6,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::format::Syntax;
-use crate::{Ability, Case, CaseFile, Control, Dataset, Flavour, Header, Setting, Step};
+use crate::readable::Readable;
+use crate::{
+    Ability, Case, CaseFile, Control, Dataset, FileError, Flavour, Header, ParseError, Setting,
+    Step,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestFile {
@@ -16,6 +19,8 @@ pub struct TestFile {
     pub cases: Vec<TestCase>,
     /// The other case files that it reads.
     pub included: Vec<PathBuf>,
+    /// Where its conditions name an engine. A name in quotes is the user's own, and is not listed.
+    pub engines: Vec<(String, Place)>,
 }
 
 /// The part of a header that a person writes.
@@ -30,6 +35,7 @@ pub struct Suite {
     pub buffer_pool: Option<u64>,
     /// The folder that holds `dataset/`.
     pub root: PathBuf,
+    pub(crate) readable: Readable,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +45,7 @@ pub struct TestCase {
     pub place: Place,
     /// One for each step.
     pub places: Vec<Place>,
-    /// Its own, and those of the header.
+    /// The case's own conditions, and those of the header.
     pub conditions: Vec<Condition>,
     /// Why it cannot run as written, such as a file of answers that is missing.
     pub flaw: Option<String>,
@@ -53,13 +59,20 @@ pub struct Place {
     pub(crate) result: Option<ResultLines>,
 }
 
+/// A file that starts with `-FORMAT` follows gdbfuzz's rules, and any other follows Kuzu's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Kuzu,
+    Gdbfuzz(u32),
+}
+
 /// Where a statement's result stands, and by which rules it was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ResultLines {
     /// Counted from 0.
     pub range: Range<usize>,
     pub syntax: Syntax,
-    /// By which to tell that the file has not changed since.
+    /// The text of the lines shows whether the file has changed since it was read.
     pub text: String,
 }
 
@@ -110,7 +123,8 @@ impl EnginePattern {
             version.resize(wanted.len(), 0);
             bound.allows(version.cmp(&wanted))
         };
-        self.name.eq_ignore_ascii_case(name) && self.version.as_ref().is_none_or(fits)
+        self.name.trim_matches('\'').eq_ignore_ascii_case(name)
+            && self.version.as_ref().is_none_or(fits)
     }
 }
 
@@ -146,7 +160,7 @@ impl Suite {
         if let Some(bytes) = self.buffer_pool.filter(|_| flavour == Flavour::Tables) {
             steps.extend([Control::Set(Setting::BufferPool(bytes)).into(), Control::Renew.into()]);
         }
-        steps.extend(self.dataset.steps(&self.root, flavour)?);
+        steps.extend(self.dataset.steps(&self.root, &self.readable, flavour)?);
         Ok(steps)
     }
 }
@@ -178,5 +192,12 @@ impl TestFile {
             }
         }
         Ok(CaseFile { header: self.header, cases })
+    }
+}
+
+impl Place {
+    pub(crate) fn error(&self, cause: String) -> FileError {
+        let error = ParseError { line: self.line, cause };
+        FileError::Malformed { path: self.path.to_path_buf(), error }
     }
 }

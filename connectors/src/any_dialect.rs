@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use gdbfuzz_case::Failure;
-use gdbfuzz_cypher::{self as cypher, DialectError, DialectReader};
+use gdbfuzz_cypher::{self as cypher};
 use gdbfuzz_gremlin as gremlin;
+use gdbfuzz_language::{DialectError, DialectReader};
 
 /// A dialect of either language. Most connectors need only its name and its classes of errors.
 #[derive(Clone, Debug)]

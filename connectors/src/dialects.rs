@@ -1,14 +1,8 @@
 //! An engine's dialect files, and the choice between them.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use gdbfuzz_language::DialectReader;
 
-use gdbfuzz_cypher::DialectReader;
-
-use crate::{AnyDialect, Error, built_in_dialects};
-
-const LARGEST_FILE: u64 = 1 << 20;
+use crate::AnyDialect;
 
 /// The text of a dialect file with its departures, which stand in a file of their own.
 macro_rules! dialect_file {
@@ -52,31 +46,7 @@ impl Dialects {
     }
 }
 
-/// Reads a user's dialect, which may extend a built-in one.
-pub fn read_dialect_file(path: &Path) -> Result<AnyDialect, Error> {
-    let unusable = |why: String| {
-        Error::Usage(format!("cannot use the dialect file {}: {}", path.display(), why.trim_end()))
-    };
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-        .map_err(|cause| unusable(cause.to_string()))?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        return Err(unusable("it is larger than 1 MiB".into()));
-    }
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| unusable("it is not UTF-8: save it in that encoding".into()))?;
-    let mut reader = DialectReader::default();
-    for dialect in built_in_dialects() {
-        match dialect {
-            AnyDialect::Cypher(dialect) => reader.know(&dialect, None),
-            AnyDialect::Gremlin(dialect) => reader.know(&dialect, Some("gremlin")),
-        }
-    }
-    AnyDialect::read(&mut reader, &text).map_err(|cause| unusable(cause.to_string()))
-}
-
 /// `5.27.0-SNAPSHOT` is 5, 27 and 0.
-pub(crate) fn numbers(version: &str) -> Vec<u64> {
+pub fn numbers(version: &str) -> Vec<u64> {
     version.split(['.', '-', '_', '+']).map_while(|part| part.parse().ok()).collect()
 }

@@ -13,12 +13,21 @@ pub enum Error {
     Install { what: String, why: String },
     #[error("the server did not start: {0}")]
     Start(String),
+    #[error("the host is in trouble: {0}")]
+    Host(String),
     #[error("the driver failed at {0}")]
     Driver(String),
     #[error("could not use the server at {address}: {why}")]
     Connect { address: String, why: String },
+    #[error("could not use the server at {address}: {why}")]
+    Stuck { address: String, why: String },
     #[error("the server at {address} did not come back within {waited:?}: {why}")]
     Gone { address: String, waited: Duration, why: String },
+    #[error(
+        "the database at {address} now holds {what}, which gdbfuzz did not put there: \
+         it is left as it is, since --wipe covers only what was there at the start"
+    )]
+    Foreign { address: String, what: String },
     #[error("could not {action}: {cause}")]
     Io { action: String, cause: io::Error },
 }

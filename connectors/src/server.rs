@@ -53,9 +53,18 @@ pub trait Server: Send {
         None
     }
 
-    /// Replaces the process with a fresh one. A server that the user runs can be replaced only
-    /// through their restart command; without one, this waits until it answers.
+    /// Whether a healthy process can be replaced. That of a server that the user runs never is.
+    fn is_replaceable(&self) -> bool {
+        true
+    }
+
+    /// Replaces the process with a fresh one. A server that the user runs is only revived.
     async fn restart(&mut self) -> Result<(), Error>;
+
+    /// Replaces a process that answers but cannot do its work, even if the user runs it.
+    async fn unstick(&mut self) -> Result<(), Error> {
+        self.restart().await
+    }
 
     /// Goes on with a fresh process until `take_back`. One that was slow to warm up is kept meanwhile.
     async fn set_aside(&mut self) -> Result<(), Error> {
@@ -71,7 +80,20 @@ pub trait Server: Send {
     }
 
     /// How the server died, or `None` if it is still alive. May wait a moment for it to exit.
-    async fn death(&mut self) -> Option<Crash>;
+    /// Every engine that has a process of its own must answer this.
+    async fn death(&mut self) -> Option<Crash> {
+        None
+    }
+
+    /// After a death: the failure to give in its place, if gdbfuzz's memory cap ended the process.
+    fn over_memory_cap(&mut self) -> Option<Failure> {
+        None
+    }
+
+    /// An answer as it may be shown: without secrets, and with a limit of gdbfuzz named as such.
+    fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
+        answer
+    }
 
     /// The sanitizer, assertion and panic reports that the server logged since the last call.
     fn logged_faults(&mut self) -> Vec<Crash> {
@@ -86,7 +108,9 @@ pub trait Server: Send {
 
     /// Shuts the server down, or removes gdbfuzz's data from one that the user runs. Returns the
     /// faults that it logged up to its exit, such as leaks.
-    async fn stop(&mut self) -> Vec<Crash>;
+    async fn stop(&mut self) -> Vec<Crash> {
+        Vec::new()
+    }
 }
 
 #[async_trait]
@@ -140,10 +164,14 @@ pub trait Connection: Send {
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure>;
 
     /// Waits until every index and constraint is online.
-    async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure>;
+    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
 
     /// Call it beside a reset: some engines drop their plans only together with the data.
-    async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure>;
+    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// A server's death, or a fault that it wrote to its log.
@@ -169,12 +197,12 @@ pub(crate) async fn within<T>(
     tokio::time::timeout(timeout, work).await.map_err(overrun)?
 }
 
-/// The refusal of an engine that lacks what a step needs.
+/// The failure of a step that needs what the engine lacks.
 pub fn unable(ability: Ability) -> Failure {
-    Failure::new(FailureKind::Refused, format!("the engine has no {ability}"))
+    Failure::new(FailureKind::Limit, format!("the engine has no {ability}"))
 }
 
-/// The refusal of a statement that starts or ends a transaction at the wrong time.
+/// The failure of a statement that starts or ends a transaction at the wrong time.
 pub(crate) fn misplaced(transaction: Transaction) -> Failure {
     let why = match transaction {
         Transaction::Begin | Transaction::BeginReadOnly => "a transaction is already open",
@@ -187,6 +215,11 @@ pub(crate) fn connection_lost(why: impl ToString) -> Failure {
     Failure::new(FailureKind::ConnectionLost, why.to_string())
 }
 
+/// The refusal of a write, on a server that is only read.
+pub(crate) fn refused_write(why: impl Into<String>) -> Failure {
+    Failure { code: Failure::READ_ONLY.into(), ..Failure::new(FailureKind::Refused, why) }
+}
+
 pub(crate) fn unsendable(value: &Value) -> Failure {
-    Failure::new(FailureKind::Refused, format!("the engine takes no parameter like {value}"))
+    Failure::new(FailureKind::Limit, format!("the engine takes no parameter like {value}"))
 }

@@ -2,7 +2,6 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::engine::{Engine, Hosting};
 use crate::{AnyDialect, Error};
 
 /// How to reach or start an engine. Only the command line fills this in, never a case file.
@@ -18,6 +17,8 @@ pub struct Settings {
     pub tls_ca: Option<PathBuf>,
     /// Whether a database at `url` that holds data or indexes may be emptied.
     pub wipe: bool,
+    /// Whether the data at `url` is only read. The engine itself must refuse every write.
+    pub read_only: bool,
     /// Whether a Gremlin server may be sent any Groovy, and not only plain Gremlin.
     pub allow_groovy: bool,
     /// A shell command that runs a server in the foreground, with `{port}` and `{dir}` filled in.
@@ -29,13 +30,29 @@ pub struct Settings {
     /// From the user's file, in place of the engine's own.
     pub dialect: Option<AnyDialect>,
     pub engine_options: Vec<(String, String)>,
-    /// In bytes. `None` lifts the cap, as a sanitizer build needs.
+    /// The folders of the case and its data sets, without links. Statements may read them.
+    pub readable: Vec<PathBuf>,
+    /// From `--allow-path`, without links. Statements may read and write them.
+    pub allowed: Vec<PathBuf>,
+    /// In bytes. `None` lifts the cap.
     pub memory_cap: Option<u64>,
     /// How long a server may take to start, or the one at `url` to come back.
     pub server_wait: Duration,
     /// The program whose `main` calls `serve_if_child`, if not the current one (as in a test).
     pub executable: Option<PathBuf>,
     pub role: Option<Role>,
+}
+
+/// Where an engine runs, which decides the flags that apply to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hosting {
+    BuiltIn,
+    /// A server that gdbfuzz can install, and that a user can build, launch or run.
+    Installable,
+    /// A library that gdbfuzz can install and a user can build. It runs behind a driver.
+    Library,
+    /// A server that only the user can launch or run.
+    External,
 }
 
 /// A server's part in a cluster that gdbfuzz starts.
@@ -56,12 +73,15 @@ impl Default for Settings {
             database: None,
             tls_ca: None,
             wipe: false,
+            read_only: false,
             allow_groovy: false,
             launch: None,
             restart: None,
             driver: None,
             dialect: None,
             engine_options: Vec::new(),
+            readable: Vec::new(),
+            allowed: Vec::new(),
             memory_cap: Some(2 << 30),
             server_wait: Duration::from_secs(180),
             executable: None,
@@ -76,6 +96,8 @@ impl Settings {
         Settings {
             engine_options: self.engine_options.clone(),
             allow_groovy: self.allow_groovy,
+            readable: self.readable.clone(),
+            allowed: self.allowed.clone(),
             memory_cap: self.memory_cap,
             server_wait: self.server_wait,
             executable: self.executable.clone(),
@@ -111,26 +133,37 @@ impl Settings {
     }
 
     /// Refuses a flag that would otherwise be ignored.
-    pub(crate) fn check(&self, engine: &dyn Engine) -> Result<(), Error> {
-        let name = engine.name();
+    pub(crate) fn check(
+        &self,
+        name: &str,
+        hosting: Hosting,
+        built_in: &AnyDialect,
+    ) -> Result<(), Error> {
         let is_driven = self.driver.is_some();
-        let is_users = self.is_server() || (engine.hosting() == Hosting::External && !is_driven);
+        let is_users = self.is_server() || (hosting == Hosting::External && !is_driven);
         let is_cypher = |dialect: &AnyDialect| dialect.cypher().is_some();
         let mistakes_language = self.dialect.as_ref().is_some_and(|own| {
-            !is_driven && name != "model" && is_cypher(own) != is_cypher(&engine.dialect(None))
+            !is_driven && name != "model" && is_cypher(own) != is_cypher(built_in)
         });
         let has_options = !self.engine_options.is_empty();
-        let mistake = if is_driven && self.is_server() {
+        let mistake = if self.read_only && self.url.is_none() {
+            "--read-only needs --url: an engine that gdbfuzz starts holds no data to read".into()
+        } else if self.read_only && self.wipe {
+            "--read-only takes no --wipe, which would delete the data".into()
+        } else if self.read_only && self.restart.is_some() {
+            "--read-only takes no --restart: a restart can lose what the server has not saved"
+                .into()
+        } else if is_driven && self.is_server() {
             "--driver takes no --url or --launch: the driver reaches its engine itself".into()
         } else if self.driver.as_ref().is_some_and(|command| command.trim().is_empty()) {
             "--driver needs a command".into()
         } else if mistakes_language {
             format!("{name} does not speak the language of the dialect file")
-        } else if engine.hosting() == Hosting::Library && is_users {
+        } else if hosting == Hosting::Library && is_users {
             format!(
                 "{name} is a library, and takes no --url or --launch: name your own build as {name}@./venv"
             )
-        } else if engine.hosting() == Hosting::BuiltIn && !is_driven && (is_users || has_options) {
+        } else if hosting == Hosting::BuiltIn && !is_driven && (is_users || has_options) {
             format!(
                 "{name} is built in, and takes no --url, --launch or --engine-option: \
                  name a server with -db"
@@ -147,8 +180,11 @@ impl Settings {
                 .into()
         } else if !is_users && (self.database.is_some() || self.tls_ca.is_some()) {
             "a database name or a certificate needs --url".into()
-        } else if let Some((key, value)) = self.engine_options.iter().find(|o| !is_plain(o)) {
-            format!("the engine option {key:?}={value:?} needs a plain name and a one-line value")
+        } else if self.engine_options.iter().any(|(key, _)| !is_plain_name(key)) {
+            // What stands in place of a name may be a secret.
+            "an engine option is KEY=VALUE, and its key has only letters, digits, . and _".into()
+        } else if let Some((key, _)) = self.engine_options.iter().find(|it| !is_one_value(&it.1)) {
+            format!("the engine option {key:?} needs =VALUE, on one line and not starting with --")
         } else {
             return Ok(());
         };
@@ -156,13 +192,14 @@ impl Settings {
     }
 }
 
-/// Whether it stays one option, on a command line and in a configuration file.
-fn is_plain((key, value): &(String, String)) -> bool {
+fn is_plain_name(key: &str) -> bool {
     key.starts_with(|first: char| first.is_ascii_alphabetic())
         && key.chars().all(|each| each.is_ascii_alphanumeric() || "._".contains(each))
-        && !value.is_empty()
-        && !value.starts_with("--")
-        && !value.contains(char::is_control)
+}
+
+/// Whether it stays one value, on a command line and in a configuration file.
+fn is_one_value(value: &str) -> bool {
+    !value.is_empty() && !value.starts_with("--") && !value.contains(char::is_control)
 }
 
 /// Text that does not show in debug output.

@@ -1,20 +1,112 @@
-//! Which engine and build to test, and how to reach it.
+//! What every engine offers, and the target: one of them, in one build, and how to reach it.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::engine::{ENGINES, Engine, Hosting};
-use crate::{AnyDialect, Error, Role, Server, Settings, cache, driver, engine_names};
+use async_trait::async_trait;
+
+use crate::process::{MemoryCap, Oversight};
+use crate::settings::Hosting;
+use crate::{AnyDialect, Error, Profile, Role, Secrets, Server, Settings, Shell, cache};
 
 /// Stands for the version in the header of a case recorded with `--url`, `--launch` or `--driver`.
-const EXTERNAL: &str = "external";
+pub(crate) const EXTERNAL: &str = "external";
+
+#[async_trait]
+pub(crate) trait Engine: Sync {
+    /// As `-db` takes it.
+    fn name(&self) -> &'static str;
+
+    /// Another name that `-db` takes.
+    fn alias(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        self.alias().into_iter().chain([self.name()]).any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    fn hosting(&self) -> Hosting;
+
+    /// What may follow `@`, oldest first.
+    fn versions(&self) -> Vec<String>;
+
+    /// Whether it can be installed in a version that `versions` does not list.
+    fn takes_unlisted_version(&self, _version: &str) -> bool {
+        false
+    }
+
+    fn default_version(&self) -> Option<String> {
+        self.versions().pop()
+    }
+
+    /// The dialects that it brings, oldest first.
+    fn dialects(&self) -> &'static [AnyDialect] {
+        &[]
+    }
+
+    /// The dialect of a version, or of a build whose version is not known.
+    fn dialect(&self, version: Option<&str>) -> AnyDialect;
+
+    /// Whether several workers can each have a database of their own on one server.
+    fn shares_a_server(&self) -> bool {
+        false
+    }
+
+    /// Whether a case file may set this option: it must not load code, move files or open ports.
+    fn is_harmless_option(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// Whether a case file may set this option to this value, which must name no file or server.
+    fn is_tuning(&self, key: &str, value: &str) -> bool {
+        let is_plain = |each: char| each.is_ascii_alphanumeric() || "._-+%,".contains(each);
+        self.is_harmless_option(key) && value.chars().all(is_plain) && !value.contains("..")
+    }
+
+    /// Whether it never writes in the folder that this option names, which may then hold files.
+    fn only_reads(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// Whether it is the reference evaluator, which only speaks an engine's dialect and has just
+    /// the departures that this lists.
+    fn is_evaluator(&self) -> bool {
+        false
+    }
+
+    /// Whether the builds that gdbfuzz starts get the memory cap as the limit of a Java heap.
+    fn runs_on_java(&self) -> bool {
+        false
+    }
+
+    /// How its own shell takes a finding, where that differs from the others of its language.
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        None
+    }
+
+    /// Fault experiments run on an engine that has this.
+    fn profile(&self) -> Option<&'static Profile> {
+        None
+    }
+
+    /// Returns where the version now is, or `None` if there is nothing to install.
+    async fn install(&self, _version: &str) -> Result<Option<PathBuf>, Error> {
+        Ok(None)
+    }
+
+    async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error>;
+}
 
 /// Displays as the `-db` text that names it, fit for a case file's header.
 #[derive(Clone)]
 pub struct Target {
-    engine: &'static dyn Engine,
+    pub(crate) engine: &'static dyn Engine,
+    /// The engine that starts it, which is the driver's where the user names one.
+    pub(crate) connector: &'static dyn Engine,
     pub(crate) build: Build,
     pub(crate) settings: Settings,
+    pub(crate) recorded_options: Vec<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -29,56 +121,37 @@ pub(crate) enum Build {
     Only,
 }
 
-fn usage<T>(message: impl Into<String>) -> Result<T, Error> {
-    Err(Error::Usage(message.into()))
-}
-
 impl Target {
-    /// From what the user typed after `-db`.
-    pub fn parse(text: &str, settings: Settings) -> Result<Target, Error> {
-        let (name, build) = match text.trim().split_once('@') {
-            Some((name, build)) => (name, Some(build)),
-            None => (text.trim(), None),
-        };
-        let Some(&engine) = ENGINES.iter().find(|each| each.is_called(name)) else {
-            return usage(format!("unknown engine {name:?}: use {}", engine_names().join(", ")));
-        };
-        settings.check(engine)?;
-        Ok(Target { engine, build: parse_build(engine, build, &settings)?, settings })
+    /// The same, with statements that may also read these folders, whose paths hold no links.
+    pub fn reading(mut self, folders: &[PathBuf]) -> Target {
+        if !self.is_external() {
+            self.settings.readable.extend_from_slice(folders);
+        }
+        self
     }
 
-    /// From a case file's header, which anyone may have written. It cannot make gdbfuzz run a
-    /// build that the user never named, or set an option that could run code or reach other data.
-    pub fn from_header(
-        text: &str,
-        options: &[(String, String)],
-        mut settings: Settings,
-    ) -> Result<Target, Error> {
-        let not_given = |(key, _): &&(String, String)| {
-            !settings.engine_options.iter().any(|(given, _)| given == key)
-        };
-        let recorded: Vec<_> = options.iter().filter(not_given).cloned().collect();
-        if !settings.is_external() {
-            settings.engine_options.extend_from_slice(&recorded);
-        }
-        let target = Target::parse(text, settings)?;
-        let harmful = recorded.iter().find(|(key, _)| !target.engine.is_harmless_option(key));
-        match (&target.build, harmful) {
-            // Only a driver takes options, and only its own.
-            (Build::External(_), _)
-                if target.settings.driver.is_some() && text.ends_with(EXTERNAL) =>
-            {
-                recorded.first().map_or(Ok(target), |(key, _)| usage(untrusted_option(key)))
-            }
-            (Build::External(_), _) => Ok(target),
-            (_, Some((key, _))) => usage(untrusted_option(key)),
-            (Build::Local(path), _) if !cache::is_trusted(path) => usage(format!(
-                "the file names a local build that gdbfuzz has not run before: \
-                 if you trust it, pass -db {:?}",
-                target.to_string()
-            )),
-            _ => Ok(target),
-        }
+    pub fn readable(&self) -> &[PathBuf] {
+        &self.settings.readable
+    }
+
+    /// Its dialect, options and limits, for another build that gdbfuzz starts.
+    pub fn settings_for_another_build(&self) -> Settings {
+        Settings { dialect: self.settings.dialect.clone(), ..self.settings.for_another_build() }
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        Secrets::of(&self.settings, &self.recorded_options)
+    }
+
+    pub(crate) fn oversight(&self) -> Oversight {
+        let is_heap = self.engine.runs_on_java() && !self.is_external();
+        let cap =
+            self.settings.memory_cap.map(if is_heap { MemoryCap::Heap } else { MemoryCap::Used });
+        Oversight { cap, secrets: self.secrets(), settings: self.settings.clone() }
+    }
+
+    pub(crate) fn only_reads(&self, option: &str) -> bool {
+        self.engine.only_reads(option)
     }
 
     /// The same build as a node of a cluster.
@@ -91,17 +164,31 @@ impl Target {
         matches!(self.build, Build::External(_))
     }
 
+    pub fn is_read_only(&self) -> bool {
+        self.settings.read_only
+    }
+
     /// Whether it is part of gdbfuzz.
     pub fn is_built_in(&self) -> bool {
         self.engine.hosting() == Hosting::BuiltIn
+    }
+
+    /// Whether it is the reference evaluator, whose departures are no faults and need no probe.
+    pub fn is_evaluator(&self) -> bool {
+        self.engine.is_evaluator()
     }
 
     pub fn engine_name(&self) -> &'static str {
         self.engine.name()
     }
 
+    pub fn profile(&self) -> Option<&'static Profile> {
+        self.engine.profile()
+    }
+
+    /// As they may be shown and recorded: see [`Settings::recorded_options`].
     pub fn engine_options(&self) -> &[(String, String)] {
-        &self.settings.engine_options
+        &self.recorded_options
     }
 
     /// The dialect as far as it is known with no engine running. Prefer [`Server::dialect`].
@@ -133,24 +220,6 @@ impl Target {
         self.settings.url.is_none() || self.engine.shares_a_server()
     }
 
-    /// Every version of this engine that gdbfuzz can start by itself, oldest first.
-    pub fn installable_versions(&self) -> Vec<Target> {
-        let at = |version| Target {
-            engine: self.engine,
-            build: Build::Version(version),
-            settings: Settings {
-                dialect: self.settings.dialect.clone(),
-                ..self.settings.for_another_build()
-            },
-        };
-        self.engine
-            .versions()
-            .into_iter()
-            .filter(|_| self.settings.driver.is_none())
-            .map(at)
-            .collect()
-    }
-
     /// Returns where the build now is, or `None` if there is nothing to install.
     pub async fn install(&self) -> Result<Option<PathBuf>, Error> {
         match &self.build {
@@ -162,71 +231,13 @@ impl Target {
 
     /// Installs the build if need be, starts or reaches it, and waits until it answers.
     pub async fn start(&self) -> Result<Box<dyn Server>, Error> {
-        let engine = if self.settings.driver.is_some() { &driver::Driver } else { self.engine };
-        let server = engine.start(self).await?;
+        let server = self.connector.start(self).await?;
         if let Build::Local(path) = &self.build
             && let Err(error) = cache::trust(path)
         {
             tracing::warn!(%error, "cases recorded on this build will need -db to replay");
         }
         Ok(server)
-    }
-}
-
-fn untrusted_option(key: &str) -> String {
-    format!(
-        "the file sets the engine option {key:?}, which only the command line may set: \
-         if you trust it, pass it with --engine-option"
-    )
-}
-
-fn parse_build(
-    engine: &dyn Engine,
-    text: Option<&str>,
-    settings: &Settings,
-) -> Result<Build, Error> {
-    let name = engine.name();
-    let versions = engine.versions();
-    let version = text.and_then(|text| versions.iter().find(|v| v.eq_ignore_ascii_case(text)));
-    let unlisted = text.filter(|text| engine.takes_unlisted_version(text)).map(String::from);
-    let version = version.or(unlisted.as_ref());
-    let is_external = settings.is_external() || engine.hosting() == Hosting::External;
-    let is_path = |text: &str| {
-        matches!(engine.hosting(), Hosting::Installable | Hosting::Library)
-            && (text.contains('/') || Path::new(text).exists())
-    };
-    match (text, version) {
-        (_, Some(version)) if is_external => Ok(Build::External(Some(version.clone()))),
-        (_, Some(version)) => Ok(Build::Version(version.clone())),
-        (None | Some(EXTERNAL), _) if settings.is_external() => Ok(Build::External(None)),
-        (None, _) => Ok(engine.default_version().map_or(Build::Only, Build::Version)),
-        (Some(EXTERNAL), _) => usage(format!(
-            "{name}@{EXTERNAL} stands for a server that --url reached, or that --launch or --driver \
-             started: pass that flag again, with any --dialect, or choose a build with -db"
-        )),
-        (Some(path), _) if is_path(path) && is_external => Ok(Build::External(None)),
-        (Some(path), _) if is_path(path) => local_build(path),
-        (Some(text), _) if versions.is_empty() => {
-            usage(format!("{name} takes no version, such as {text:?}"))
-        }
-        (Some(text), _) => {
-            usage(format!("{name} has no version {text:?} here: use {}", versions.join(", ")))
-        }
-    }
-}
-
-fn local_build(text: &str) -> Result<Build, Error> {
-    // A shell does not expand a tilde that follows `@`.
-    let in_home = text.strip_prefix("~/").zip(dirs::home_dir());
-    let path = in_home.map_or_else(|| text.into(), |(rest, home)| home.join(rest));
-    match std::path::absolute(path).and_then(|path| path.metadata().map(|_| path)) {
-        Ok(path) if path.to_str().is_some_and(|path| !path.contains(char::is_control)) => {
-            Ok(Build::Local(path))
-        }
-        Ok(path) => usage(format!("a case file cannot record the path {path:?}: rename it")),
-        Err(error) => {
-            usage(format!("cannot use the local build {text:?}: {error}. Choose a build with -db"))
-        }
     }
 }
 

@@ -4,8 +4,8 @@
 //! coarse where one fault shows in several ways: `<` and `>=` are one trait, as are all dates and
 //! times.
 
-use gdbfuzz_case::Traits;
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
+use gdbfuzz_language::Traits;
 use itertools::Itertools;
 
 use crate::ast::*;
@@ -131,7 +131,7 @@ fn add_feature(traits: &mut Traits, feature: Feature) {
     let words = feature.to_string().replace('-', " ");
     match feature {
         // Expressions and values say more exactly what these stand for.
-        Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | EdgeValues
+        Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | BoundaryValues
         | Xor => {}
         Feature::Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties => {
             traits.note(&words)
@@ -196,22 +196,24 @@ fn add_value(traits: &mut Traits, value: &Value) {
         Value::Null => traits.tell("null"),
         Value::Boolean(_) => traits.note("boolean"),
         Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
-            needs("a large number", Feature::EdgeValues)
+            needs("a large number", Feature::BoundaryValues)
         }
         Value::Integer(integer) if *integer < 0 => traits.note("negative number"),
-        Value::Float(float) if float.is_nan() => needs("NaN", Feature::EdgeValues),
-        Value::Float(float) if float.is_infinite() => needs("infinity", Feature::EdgeValues),
+        Value::Float(float) if float.is_nan() => needs("NaN", Feature::BoundaryValues),
+        Value::Float(float) if float.is_infinite() => needs("infinity", Feature::BoundaryValues),
         Value::Float(float) if *float == 0.0 && float.is_sign_negative() => {
-            needs("-0.0", Feature::EdgeValues)
+            needs("-0.0", Feature::BoundaryValues)
         }
         Value::Float(float) if float.abs() >= LARGE as f64 => {
-            needs("a large number", Feature::EdgeValues)
+            needs("a large number", Feature::BoundaryValues)
         }
         Value::Float(_) => traits.note("float"),
         Value::String(string) if string.is_empty() => {
-            needs("the empty string", Feature::EdgeValues)
+            needs("the empty string", Feature::BoundaryValues)
         }
-        Value::String(string) if !string.is_ascii() => needs("non-ASCII text", Feature::EdgeValues),
+        Value::String(string) if !string.is_ascii() => {
+            needs("non-ASCII text", Feature::BoundaryValues)
+        }
         Value::String(string) if !string.chars().all(char::is_alphanumeric) => {
             traits.tell_special("punctuation or space")
         }

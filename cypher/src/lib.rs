@@ -1,33 +1,42 @@
 //! Cypher: syntax tree, parser, printer, scopes and types, dialects and reference evaluator.
 
+mod analysis;
 pub mod ast;
 mod bind;
 mod check;
 mod csv;
 mod dialect;
+pub mod dump;
+mod error;
 mod eval;
 mod feature;
 mod fingerprint;
 mod function;
+pub mod live;
+pub mod load;
 mod operator;
 mod parse;
 mod print;
+mod reduce;
+mod reference;
 pub mod samples;
+mod setup;
 mod shape;
 pub mod shrink;
-mod standard;
 mod types;
 
 pub use self::csv::{CsvFormat, CsvStyle};
 pub use check::{Scope, scope_after, type_of, validate};
+pub use dialect::Housekeeping;
 pub use dialect::{ColumnType, Restriction};
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
-pub use dialect::{DialectError, DialectReader, ErrorRule};
-pub use dialect::{Housekeeping, is_dialect_name, write_dialect};
-pub use eval::{Answer, ErrorKind, EvalError, Openness, Options, Store, evaluate};
+pub use error::{Due, ErrorKind, EvalError};
+pub use eval::{Answer, Openness, Options, Store, due_error, evaluate};
 pub use feature::{Feature, Features, features_of};
 pub use fingerprint::{traits_of_graph, traits_of_index, traits_of_query};
 pub use function::{AGGREGATES, FUNCTIONS, Function, is_aggregate};
-pub use parse::{MAX_NESTING, MAX_STATEMENT_BYTES, ParseError, ParseErrorKind, parse, parse_query};
-pub use shape::{shape, stable_hash};
+pub use parse::{MAX_NESTING, ParseError, ParseErrorKind, parse, parse_query};
+pub use reference::Cypher;
+pub use setup::store_after;
+pub use shape::shape;
 pub use types::{Kind, Type};

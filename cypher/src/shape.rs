@@ -1,5 +1,7 @@
 //! A query's shape: its text with literals, parameters and names masked.
 
+use gdbfuzz_language::stable_hash;
+
 use crate::ast::*;
 
 const MASK: &str = "x";
@@ -9,13 +11,6 @@ pub fn shape(query: &Query) -> u64 {
     let mut masked = query.clone();
     masked.walk_mut(mask);
     stable_hash(&masked.to_string())
-}
-
-/// FNV-1a. The standard library's hasher may change between releases.
-pub fn stable_hash(text: &str) -> u64 {
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    })
 }
 
 fn mask(part: PartMut) {

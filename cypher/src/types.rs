@@ -31,6 +31,18 @@ pub enum Kind {
     Path,
 }
 
+impl Kind {
+    pub fn is_temporal(self) -> bool {
+        use Kind::*;
+        matches!(self, Date | LocalTime | Time | LocalDateTime | DateTime | Duration)
+    }
+
+    /// Whether it is neither a map nor a part of the graph.
+    pub fn is_plain(self) -> bool {
+        !matches!(self, Kind::Map | Kind::Node | Kind::Relationship | Kind::Path)
+    }
+}
+
 impl Type {
     pub const ANY: Type = Type::of(Kind::Any);
     pub const BOOLEAN: Type = Type::of(Kind::Boolean);

@@ -23,7 +23,7 @@ spec:
           # An eviction costs no retry.
           - action: Ignore
             onPodConditions: [{type: DisruptionTarget}]
-          # A finding, or bad usage, would only come again.
+          # A finding, or bad usage, would only come again. A shard that was cut short is resumed.
           - action: FailIndex
             onExitCodes: {containerName: gdbfuzz, operator: In, values: [1, 2]}
       template:

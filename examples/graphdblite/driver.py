@@ -1,4 +1,4 @@
-"""A gdbfuzz driver for graphdblite. docs/drivers.md explains it."""
+"""A gdbfuzz driver for graphdblite. docs/new-engine.md explains it."""
 
 import json
 import math

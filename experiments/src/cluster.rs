@@ -10,9 +10,9 @@ use gdbfuzz_case::{Failure, FailureKind, NodeName};
 use gdbfuzz_connectors::{Connection, Crash, Error, Role, Server, Signals, Target};
 use tokio::sync::{Mutex, watch};
 
-use crate::proxy::{Link, Proxy};
+use crate::proxy::{LinkState, Proxy};
 
-/// Of each start of a node.
+/// This much is read of the log of each start of a node.
 const LOG_BYTES: u64 = 1 << 20;
 
 pub type Servers = Vec<(Box<dyn Server>, Option<Proxy>)>;
@@ -83,7 +83,7 @@ impl<'a> Node<'a> {
         self.signals.0.get().into_iter().for_each(send);
     }
 
-    pub fn set_link(&self, link: Link) {
+    pub fn set_link(&self, link: LinkState) {
         self.link.iter().for_each(|proxy| proxy.set(link));
     }
 
@@ -126,6 +126,10 @@ impl<'a> Node<'a> {
 
     pub async fn death(&self) -> Option<Crash> {
         self.server.lock().await.death().await
+    }
+
+    pub async fn over_memory_cap(&self) -> Option<Failure> {
+        self.server.lock().await.over_memory_cap()
     }
 
     pub async fn logged_faults(&self) -> Vec<Crash> {

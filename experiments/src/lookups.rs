@@ -3,7 +3,7 @@
 use gdbfuzz_case::{Check, Relation, Statement};
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Dialect, Store};
-use gdbfuzz_generators::history::given;
+use gdbfuzz_generators::cypher::history::given;
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Properties, Value};
 use itertools::Itertools;
 
@@ -32,7 +32,7 @@ pub fn checks(past: &[&Store], dialect: &Dialect) -> Vec<Check> {
     checks
 }
 
-/// In order, and each once.
+/// The distinct entries of an index, in order.
 fn entries(graph: &Graph, index: &Index) -> Vec<Vec<Value>> {
     let entry = |properties: &Properties| {
         index.keys.iter().map(|key| properties.get(key).cloned()).collect::<Option<Vec<_>>>()

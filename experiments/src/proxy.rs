@@ -10,12 +10,12 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, JoinSet};
 
-/// So few that a slow link parts most messages.
+/// A slow link carries so few bytes at a time that it parts most messages.
 const SLOW_BYTES: usize = 64;
 const SLOW_DELAY: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub enum LinkState {
     Whole,
     Slow,
     /// Connections are closed, and so are new ones.
@@ -28,7 +28,7 @@ pub type Address = watch::Receiver<Option<u16>>;
 /// Dropping it closes the port and every connection.
 pub struct Proxy {
     pub port: u16,
-    link: watch::Sender<Link>,
+    link: watch::Sender<LinkState>,
     task: JoinHandle<()>,
 }
 
@@ -36,7 +36,7 @@ impl Proxy {
     pub async fn to(address: Address) -> io::Result<Proxy> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let port = listener.local_addr()?.port();
-        let (link, state) = watch::channel(Link::Whole);
+        let (link, state) = watch::channel(LinkState::Whole);
         let task = tokio::spawn(async move {
             let mut relays = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
@@ -49,7 +49,7 @@ impl Proxy {
         Ok(Proxy { port, link, task })
     }
 
-    pub fn set(&self, link: Link) {
+    pub fn set(&self, link: LinkState) {
         self.link.send_replace(link);
     }
 }
@@ -60,7 +60,11 @@ impl Drop for Proxy {
     }
 }
 
-async fn relay(mut client: TcpStream, port: u16, state: watch::Receiver<Link>) -> io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    port: u16,
+    state: watch::Receiver<LinkState>,
+) -> io::Result<()> {
     let both_ways = async {
         let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
         client.set_nodelay(true).and(server.set_nodelay(true))?;
@@ -73,7 +77,7 @@ async fn relay(mut client: TcpStream, port: u16, state: watch::Receiver<Link>) -
     let mut changes = state.clone();
     tokio::select! {
         biased;
-        _ = changes.wait_for(|link| *link == Link::Cut) => Ok(()),
+        _ = changes.wait_for(|link| *link == LinkState::Cut) => Ok(()),
         ended = both_ways => ended,
     }
 }
@@ -81,7 +85,7 @@ async fn relay(mut client: TcpStream, port: u16, state: watch::Receiver<Link>) -
 async fn carry(
     mut from: ReadHalf<'_>,
     mut to: WriteHalf<'_>,
-    state: &watch::Receiver<Link>,
+    state: &watch::Receiver<LinkState>,
 ) -> io::Result<()> {
     let mut buffer = vec![0; 1 << 14];
     loop {
@@ -90,7 +94,7 @@ async fn carry(
         if rest.is_empty() {
             return Ok(());
         }
-        while rest.len() > SLOW_BYTES && *state.borrow() == Link::Slow {
+        while rest.len() > SLOW_BYTES && *state.borrow() == LinkState::Slow {
             to.write_all(&rest[..SLOW_BYTES]).await?;
             rest = &rest[SLOW_BYTES..];
             tokio::time::sleep(SLOW_DELAY).await;
@@ -125,11 +129,11 @@ mod tests {
         let connect = async || TcpStream::connect((Ipv4Addr::LOCALHOST, proxy.port)).await.unwrap();
 
         let mut first = connect().await;
-        proxy.set(Link::Slow);
+        proxy.set(LinkState::Slow);
         assert!(echoes(&mut first).await);
-        proxy.set(Link::Cut);
+        proxy.set(LinkState::Cut);
         assert!(!echoes(&mut first).await && !echoes(&mut connect().await).await);
-        proxy.set(Link::Whole);
+        proxy.set(LinkState::Whole);
         assert!(echoes(&mut connect().await).await);
         address.send_replace(None);
         assert!(!echoes(&mut connect().await).await);

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Case, Failure, FailureKind, NodeName, Side, Step};
-use gdbfuzz_connectors::{Error, Server, Target};
+use gdbfuzz_connectors::{Error, Server, Target, profiles};
 use gdbfuzz_graph::Value;
 use gdbfuzz_replay::{Alarm, Course, Observer, Outcome, Record, Symptom, Violation};
+use itertools::Itertools;
 use tokio::sync::watch;
 
 use crate::Profile;
@@ -24,10 +25,12 @@ pub struct Runner(pub Target);
 /// What came of one run.
 struct Trial {
     course: Course,
-    /// At the step that is to raise its alarm.
+    /// A violation, and the step that is to raise its alarm.
     violation: Option<(usize, Violation)>,
     /// The first thing that the primary got wrong.
     primary_fault: Option<Flaw>,
+    /// Set if gdbfuzz itself ended a node, which voids the trial.
+    memory_cap: Option<Failure>,
 }
 
 #[async_trait(?Send)]
@@ -39,7 +42,7 @@ impl gdbfuzz_replay::Runner for Runner {
         timeout: Duration,
         observer: &mut dyn Observer,
     ) -> Result<Record, Error> {
-        let (profile, dialect) = match (Profile::of(&self.0), server.dialect().cypher()) {
+        let (profile, dialect) = match (profile_of(&self.0), server.dialect().cypher()) {
             (Ok(profile), Some(dialect)) => (profile, dialect),
             (profile, _) => return Ok(unjudged(case, (0, profile.err().unwrap_or_default()))),
         };
@@ -50,13 +53,17 @@ impl gdbfuzz_replay::Runner for Runner {
         let patience = timeout.saturating_mul(TIMEOUTS_OF_PATIENCE);
         let statements = case.steps.iter().filter_map(statement).count() as u64;
         let mut trial = self.trial(&script, server, true, patience, observer).await?;
-        if let Some((step, why)) = trial.primary_fault {
+        if let Some((step, why)) = trial.primary_fault.take().filter(|_| trial.memory_cap.is_none())
+        {
             let flaw = (step, format!("even with no effects, {why}"));
             return Ok(Record { statements, ..unjudged(case, flaw) });
         }
         // A replica that goes wrong by itself differs from the primary, and needs no effect.
-        if trial.violation.is_none() {
+        if trial.violation.is_none() && trial.memory_cap.is_none() {
             trial = self.trial(&script, server, false, patience, observer).await?;
+        }
+        if let Some(failure) = trial.memory_cap {
+            return Ok(Record { statements, ..unjudged(case, (script.heal, failure.message)) });
         }
         Ok(Record { statements, ..record(&script, trial) })
     }
@@ -87,23 +94,32 @@ impl Runner {
         let run = Run::new(script, &nodes, is_calm, patience);
         run.perform(observer).await?;
 
+        let mut memory_cap = None;
+        for node in &nodes {
+            memory_cap = memory_cap.or(node.over_memory_cap().await);
+        }
         let entries = run.history.entries();
         let health::Judgement { counts, breaches } = health::judge(&entries, script);
         let on_primary = breaches.iter().find(|(at, ..)| entries[*at].node.is_primary());
         let primary_fault = on_primary.map(|(at, _, Breach { words, cause })| {
-            (entries[*at].step, format!("the primary {words} ({})", cause.gist()))
+            (entries[*at].step, format!("the primary {words} ({})", cause.normalized()))
         });
         // A replica only follows a primary that has gone wrong.
         let violation = on_primary.or(breaches.first()).map(|(at, check, breach)| {
             let is_query =
                 matches!(entries[*at].event, Event::Probed { .. } | Event::Unwell { .. });
             let step = if is_query { entries[*at].step.max(script.heal) } else { script.heal };
-            (step, violation(&entries[..=*at], *check, breach, &nodes, is_calm))
+            let mut violation = violation(&entries[..=*at], *check, breach, &nodes, is_calm);
+            for (_, log) in &mut violation.logs {
+                *log = self.0.secrets().hide(log);
+            }
+            (step, violation)
         });
         Ok(Trial {
             course: Course { checks: counts, ..run.course.take() },
             violation,
             primary_fault,
+            memory_cap,
         })
     }
 }
@@ -170,5 +186,19 @@ fn unjudged(case: &Case, flaw: Flaw) -> Record {
 fn rejection(steps: &[Step], (step, why): Flaw) -> Outcome {
     let subject = steps[step].subjects().pop().map(|statement| statement.text);
     let statement = subject.unwrap_or_else(|| steps[step].to_string().trim_end().into());
-    Outcome::Rejected { statement, failure: Failure::new(FailureKind::Refused, why) }
+    Outcome::Rejected { statement, failure: Failure::new(FailureKind::Limit, why) }
+}
+
+/// The error says why no experiment can run on the target.
+pub fn profile_of(target: &Target) -> Result<&'static Profile, String> {
+    if target.is_external() {
+        return Err("effects apply only to servers that gdbfuzz starts and configures, so a \
+            fault experiment takes no --url, --launch or --driver"
+            .into());
+    }
+    target.profile().ok_or_else(|| {
+        let name = target.engine_name();
+        let engines = profiles().iter().map(|profile| profile.engine).join(", ");
+        format!("no fault experiment runs on {name}: choose one of {engines} with -db")
+    })
 }

@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use gdbfuzz_case::{Case, Check, Control, Mismatch, Statement, Step, Strike, Transaction};
-use gdbfuzz_cypher::{Dialect, Options, Store};
+use gdbfuzz_cypher::{Dialect, Options, Store, dump};
 use gdbfuzz_graph::Row;
-use gdbfuzz_oracles::dump;
 
 use crate::snapshot::{Snapshot, graph_difference, listing_difference, numbers};
 use crate::{Profile, lookups};
@@ -104,7 +103,7 @@ impl<'a> Script<'a> {
                         (is_open, is_rolled_back) = (false, true)
                     }
                     (Some(_), _) => return flaw("this begins or ends no transaction that writes"),
-                    (None, false) if must_fail(it) => is_rolled_back = true,
+                    (None, false) if it.must_fail() => is_rolled_back = true,
                     (None, _) => follow(&mut store, it, self.dialect).or_else(|why| flaw(&why))?,
                 },
                 (_, Step::Control(Control::Replicas(count))) if at == 0 => {
@@ -184,15 +183,11 @@ impl Probe {
 /// One that must fail is read from a file as a check of its own.
 pub fn statement(step: &Step) -> Option<&Statement> {
     match step.parts() {
-        [Step::Statement(it)] if it.name.is_none() && (it.expected.is_none() || must_fail(it)) => {
+        [Step::Statement(it)] if it.name.is_none() && (it.expected.is_none() || it.must_fail()) => {
             Some(it)
         }
         _ => None,
     }
-}
-
-pub fn must_fail(statement: &Statement) -> bool {
-    statement.expected.as_ref().is_some_and(|expected| expected.has_error())
 }
 
 pub fn strike(step: &Step) -> Option<&Strike> {

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use gdbfuzz_case::{
-    Check, Failure, Leeway, Mismatch, Relation, Results, Step, Term, Verdict, judge,
+    Check, Failure, Mismatch, Relation, Results, Step, Term, Tolerance, Verdict, judge,
 };
 use gdbfuzz_connectors::Connection;
-use gdbfuzz_cypher::Dialect;
+use gdbfuzz_cypher::{Dialect, dump};
 use gdbfuzz_graph::{Parameters, Row, Value};
-use gdbfuzz_oracles::dump;
 use itertools::Itertools;
 
 use crate::Profile;
@@ -69,11 +68,16 @@ pub fn numbers(graph: &[Row]) -> Vec<&Value> {
 
 /// How two graphs differ. The actual one is on the left.
 pub fn graph_difference(actual: &[Row], expected: &[Row], dialect: &Dialect) -> Option<Mismatch> {
-    difference(Relation::SameGraph, actual, expected, dump::leeway(dialect))
+    difference(Relation::SameGraph, actual, expected, dump::tolerance(dialect))
 }
 
 pub fn listing_difference(actual: &[Row], expected: &[Row]) -> Option<Mismatch> {
-    difference(Relation::Equal, actual, expected, Leeway { list_order: true, ..Leeway::default() })
+    difference(
+        Relation::Equal,
+        actual,
+        expected,
+        Tolerance { list_order: true, ..Tolerance::default() },
+    )
 }
 
 /// A comparison that would take too long finds none.
@@ -81,11 +85,11 @@ fn difference(
     relation: fn(Term, Term) -> Relation,
     actual: &[Row],
     expected: &[Row],
-    leeway: Leeway,
+    tolerance: Tolerance,
 ) -> Option<Mismatch> {
     let expectations = vec![relation("actual".into(), "expected".into())];
     let rows = [("actual".into(), actual.to_vec()), ("expected".into(), expected.to_vec())];
-    match judge(&Check { expectations, leeway, ..Check::default() }, &Results::from(rows)) {
+    match judge(&Check { expectations, tolerance, ..Check::default() }, &Results::from(rows)) {
         Verdict::Fails { mismatches, .. } => mismatches.into_iter().next(),
         Verdict::Holds { .. } | Verdict::Void(_) => None,
     }

@@ -1,35 +1,37 @@
-//! A dialect models an engine's departures from the language, so that they do not flood a run. Those
-//! that its makers have not declared intended may still be faults, and each is reported once.
+//! The evaluator follows an engine's departures from the language, so that they do not flood a run.
+//! One that its makers have not declared intended is a finding all the same, and is reported once.
 
-use gdbfuzz_case::{Case, Judges, Language, Step};
-use gdbfuzz_replay::{Executor, Standing};
+use gdbfuzz_case::Case;
+use gdbfuzz_replay::{Ending, Executor, Rate, Reduced, Suspect};
 
-use crate::Error;
+use crate::{Error, Finding, Findings, Fingerprint};
 
-#[derive(Clone, Debug)]
-pub struct Departure {
-    pub name: String,
-    /// Statements whose last one the engine answers otherwise than the language says.
-    pub probe: Vec<String>,
-}
-
-/// Runs each probe, and leaves out the departures that this build does not have.
-pub fn observe_departures(
-    executor: &mut Executor,
-    language: &dyn Language,
-) -> Result<Vec<Departure>, Error> {
-    let mut observed = Vec::new();
-    for (name, draft) in language.observed_departures() {
-        let check = language.derive(&draft, &Judges::Evaluator).into_iter().map(Step::from).take(1);
-        let case =
-            Case { name: name.clone(), steps: draft.setup.iter().cloned().chain(check).collect() };
-        if executor.standing(&case, 1)? != Standing::Fails {
-            let setup = draft.setup.into_iter().filter_map(|step| match step {
-                Step::Statement(statement) => Some(statement.text),
-                _ => None,
-            });
-            observed.push(Departure { name, probe: setup.chain([draft.subject.text]).collect() });
+impl Findings {
+    /// Runs the case of one of the language's observed departures, which resets the database. Gives
+    /// its finding, unless the case passes, the run is stopped or it has met that finding before.
+    pub fn add_departure(
+        &self,
+        case: &Case,
+        executor: &mut Executor,
+        baseline: Option<&mut Executor>,
+    ) -> Result<Option<Finding>, Error> {
+        let suspects = Suspect::all_in(case.clone(), executor.run(case)?);
+        let Some(suspect) = suspects.iter().find(|it| it.step().departure().is_some()) else {
+            return Ok(None);
+        };
+        let evidence = suspect.with_history();
+        let baseline = baseline.map(|it| it.compare(&evidence, 1)).transpose()?;
+        if executor.is_stopped() {
+            return Ok(None);
         }
+        let fingerprint = Fingerprint::of(&evidence, self.language());
+        let reduced =
+            Reduced { rate: Rate::ONCE, ending: Ending::Minimal, ..Reduced::as_it_is(evidence) };
+        let finding = Finding { baseline, ..Finding::new(fingerprint, reduced, self.language()) };
+        let original = finding.case_file(self.header());
+        let (at, _) = self.add(finding, Some(&original));
+        let finding = &mut self.groups().list[at].finding;
+        let is_first = std::mem::replace(&mut finding.count, 1) == 0;
+        Ok(is_first.then(|| finding.clone()))
     }
-    Ok(observed)
 }

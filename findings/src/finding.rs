@@ -1,55 +1,34 @@
 use std::path::PathBuf;
 
-use gdbfuzz_case::{CaseFile, Header, Language, Step};
-use gdbfuzz_replay::{Reduced, Standing, Symptom};
+use gdbfuzz_case::{CaseFile, Header};
+use gdbfuzz_language::Language;
+use gdbfuzz_replay::{Ending, OnBaseline, Reduced};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::known::Acceptance;
-use crate::{Fingerprint, Kinship};
+use crate::known::{Acceptance, Status};
+use crate::{Fingerprint, Rank, VariantKey};
 
-/// How strong the evidence is, the strongest first.
+/// Whether a finding is news. Only a new one can fail a run.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-pub enum Rank {
-    Crash,
-    Hang,
-    InternalError,
-    /// Two answers of the engine cannot both be right.
-    Contradiction,
-    /// The engine's answer is not the reference evaluator's.
-    Disagreement,
-    /// The engine departs from the language as its dialect says, but its makers do not say so.
-    Departure,
+#[strum(serialize_all = "kebab-case")]
+pub enum Novelty {
+    New,
+    /// The baseline has it too, or it did not fail here again.
+    NoRegression,
+    Known,
 }
 
-impl Rank {
-    pub fn of(reduced: &Reduced, language: &dyn Language) -> Rank {
-        let evidence = reduced.contradiction.as_ref().unwrap_or(&reduced.evidence);
-        match (evidence.alarm.symptom.cause(), &evidence.step) {
-            (Symptom::Crash(_), _) => Rank::Crash,
-            (Symptom::Hang, _) => Rank::Hang,
-            (Symptom::InternalError(_), _) => Rank::InternalError,
-            // The engine gave the right answer with no effects.
-            _ if matches!(evidence.alarm.symptom, Symptom::Violation(_)) => Rank::Contradiction,
-            (_, Step::Check(check)) if !language.trusts_evaluator(&check.oracle) => {
-                Rank::Contradiction
-            }
-            _ => Rank::Disagreement,
+impl Novelty {
+    pub const ALL: [Novelty; 3] = [Novelty::New, Novelty::NoRegression, Novelty::Known];
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Novelty::New => "New findings",
+            Novelty::NoRegression => "Findings that are no regression",
+            Novelty::Known => "Known findings",
         }
     }
 }
@@ -64,11 +43,50 @@ pub struct Finding {
     pub count: u64,
     pub known: Option<Acceptance>,
     /// How the reduced case fares on the baseline, if there is one.
-    pub baseline: Option<Standing>,
+    pub baseline: Option<OnBaseline>,
     /// A known issue has the folder that it was read from.
     pub folder: Option<PathBuf>,
     /// Other reduced cases that are taken for the same fault. Their failures are counted here.
     pub variants: Vec<Finding>,
+}
+
+/// A finding as its folder's summary and `--json` events hold it.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct FindingSummary {
+    id: String,
+    title: String,
+    rank: Rank,
+    count: u64,
+    new: bool,
+    known: Option<Known>,
+    baseline: Option<OnBaseline>,
+    folder: Option<String>,
+    query: Option<String>,
+    nodes: Option<usize>,
+    relationships: Option<usize>,
+    reruns: u32,
+    reruns_failed: u32,
+    kept_server: bool,
+    reduction: Ending,
+    reduction_steps: u64,
+    variants: Vec<VariantSummary>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct Known {
+    status: Status,
+    link: String,
+    note: String,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct VariantSummary {
+    id: String,
+    title: String,
+    query: Option<String>,
 }
 
 impl Finding {
@@ -78,15 +96,17 @@ impl Finding {
         reduced: Reduced,
         language: &dyn Language,
     ) -> Finding {
-        let rank = Rank::of(&reduced, language);
+        let rank = Rank::of_reduced(&reduced, language);
         let (known, baseline, folder, variants) = Default::default();
         Finding { fingerprint, rank, reduced, count: 0, known, baseline, folder, variants }
     }
 
-    /// That of its plainest case.
-    pub(crate) fn kinship(&self, language: &dyn Language) -> Option<Kinship> {
+    /// The key of whichever of its cases needs the least.
+    pub(crate) fn variant_key(&self, language: &dyn Language) -> Option<VariantKey> {
         let cases = [self].into_iter().chain(&self.variants);
-        cases.filter_map(|case| Kinship::of(&case.reduced, language)).min_by_key(Kinship::bulk)
+        cases
+            .filter_map(|case| VariantKey::of(&case.reduced, language))
+            .min_by_key(VariantKey::size)
     }
 
     /// Whether it is this build's doing and nobody has accepted it.
@@ -94,53 +114,62 @@ impl Finding {
         self.known.is_none() && (self.baseline.is_none() || self.is_regression())
     }
 
+    pub fn novelty(&self) -> Novelty {
+        match self.known {
+            Some(_) => Novelty::Known,
+            None if self.is_new() => Novelty::New,
+            None => Novelty::NoRegression,
+        }
+    }
+
     /// Whether its folder could not be written.
-    pub fn is_homeless(&self) -> bool {
+    pub fn lacks_folder(&self) -> bool {
         self.known.is_none() && self.folder.is_none()
     }
 
+    /// Whether it fails here in a way in which it does not on the baseline.
     pub fn is_regression(&self) -> bool {
-        self.baseline == Some(Standing::Passes) && self.reduced.rate.failures > 0
+        self.baseline.is_some_and(|it| it != OnBaseline::Fails) && self.reduced.rate.failures > 0
     }
 
     /// The wrong statement, and then the same fault as a contradiction if one was found.
     pub fn case_file(&self, header: &Header) -> CaseFile {
         let name = self.fingerprint.id().replace('-', "_");
-        let contradiction = self
-            .reduced
-            .contradiction
-            .iter()
-            .map(|it| it.case(&format!("{name}_as_a_contradiction")));
-        let cases = [self.reduced.evidence.case(&name)].into_iter().chain(contradiction).collect();
+        let Reduced { evidence, contradiction, .. } = &self.reduced;
+        let mut cases = vec![evidence.case(&name)];
+        cases.extend(contradiction.iter().map(|it| it.case(&format!("{name}_as_a_contradiction"))));
         CaseFile { header: Header { origin: None, ..header.clone() }, cases }
     }
 
     /// What `--json` and `finding.json` say of it.
-    pub fn to_json(&self, language: &dyn Language) -> Value {
-        let Reduced { evidence, rate, ending, steps, .. } = &self.reduced;
+    pub fn summary(&self, language: &dyn Language) -> FindingSummary {
+        let Reduced { evidence, rate, kept_server, ending, steps, .. } = &self.reduced;
         let graph = language.graph_after(&evidence.setup);
-        let variants = self.variants.iter().map(|variant| {
-            let (id, title) = (variant.fingerprint.id(), variant.fingerprint.title());
-            json!({"Id": id, "Title": title, "Query": variant.query()})
+        let variants = self.variants.iter().map(|variant| VariantSummary {
+            id: variant.fingerprint.id(),
+            title: variant.fingerprint.title(),
+            query: variant.query(),
         });
-        json!({
-            "Id": self.fingerprint.id(),
-            "Title": self.fingerprint.title(),
-            "Rank": self.rank,
-            "Count": self.count,
-            "New": self.is_new(),
-            "Known": self.known.as_ref().map(|known| json!({"Status": known.status, "Link": known.link, "Note": known.note})),
-            "Baseline": self.baseline,
-            "Folder": self.folder.as_ref().map(|folder| folder.to_string_lossy()),
-            "Query": self.query(),
-            "Nodes": graph.as_ref().map(|graph| graph.nodes.len()),
-            "Relationships": graph.as_ref().map(|graph| graph.relationships.len()),
-            "Reruns": rate.runs,
-            "RerunsFailed": rate.failures,
-            "Reduction": ending,
-            "ReductionSteps": steps,
-            "Variants": Value::from_iter(variants),
-        })
+        let known = self.known.clone();
+        FindingSummary {
+            id: self.fingerprint.id(),
+            title: self.fingerprint.title(),
+            rank: self.rank,
+            count: self.count,
+            new: self.is_new(),
+            known: known.map(|Acceptance { status, link, note, .. }| Known { status, link, note }),
+            baseline: self.baseline,
+            folder: self.folder.as_ref().map(|folder| folder.display().to_string()),
+            query: self.query(),
+            nodes: graph.as_ref().map(|graph| graph.nodes.len()),
+            relationships: graph.as_ref().map(|graph| graph.relationships.len()),
+            reruns: rate.runs,
+            reruns_failed: rate.failures,
+            kept_server: *kept_server,
+            reduction: *ending,
+            reduction_steps: *steps,
+            variants: variants.collect(),
+        }
     }
 
     fn query(&self) -> Option<String> {

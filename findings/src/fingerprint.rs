@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_case::{Language, Side, Step, Traits};
+use gdbfuzz_case::{Check, Side, Step};
 use gdbfuzz_connectors::Crash;
+use gdbfuzz_language::{Language, Traits};
 use gdbfuzz_replay::{Ending, Evidence, Reduced, Symptom};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-use crate::manner::Manner;
+use crate::difference::Difference;
 
 /// Traits that say nothing about a fault even when it has no others.
 const COMMONPLACE: [&str; 5] = ["WHERE", "property", "label", "type", "boolean"];
@@ -16,19 +17,18 @@ const COMMONPLACE: [&str; 5] = ["WHERE", "property", "label", "type", "boolean"]
 /// The same for one fault whatever the seed, the run or the oracle.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint {
-    symptom: &'static str,
-    /// The symptom without its particulars.
-    pub(crate) gist: String,
+    kind: &'static str,
+    /// The symptom without the names and values that vary.
+    pub(crate) symptom: String,
     /// What the reduced case cannot do without.
     pub(crate) needs: BTreeSet<String>,
 }
 
 pub(crate) fn traits_of(evidence: &Evidence, language: &dyn Language) -> Traits {
     let mut traits = language.setup_traits(&evidence.setup);
-    evidence
-        .subjects()
-        .iter()
-        .for_each(|subject| traits.extend(language.statement_traits(subject)));
+    for subject in evidence.subjects() {
+        traits.extend(language.statement_traits(&subject));
+    }
     traits
 }
 
@@ -38,19 +38,28 @@ pub(crate) fn names_its_place(symptom: &Symptom) -> bool {
     matches!(symptom, Symptom::Crash(Crash { function: Some(_), .. }) | Symptom::Violation(_))
 }
 
+/// The kind of error that was due and did not come.
+fn missing_error(evidence: &Evidence) -> Option<String> {
+    let Step::Check(check) = &evidence.step else { return None };
+    let is_missing = evidence.alarm.symptom.name() == Symptom::MISSING_ERROR;
+    Some(check.source.as_ref().filter(|_| is_missing)?.rule.replace('-', " "))
+}
+
 impl Fingerprint {
     pub fn of(reduced: &Evidence, language: &dyn Language) -> Fingerprint {
-        if names_its_place(&reduced.alarm.symptom) {
+        if names_its_place(&reduced.alarm.symptom) || reduced.shows_departure() {
             return Fingerprint::with(reduced, []);
         }
         if let Symptom::Mismatch(mismatch) = &reduced.alarm.symptom
-            && let Some(Manner::Telling(manner)) = Manner::of(mismatch, reduced)
+            && let Some(Difference::Peculiar(difference)) = Difference::of(mismatch, reduced)
         {
-            return Fingerprint::with(reduced, [manner]);
+            return Fingerprint::with(reduced, [difference]);
         }
         let Traits { telling, outline, mut incidental, .. } = traits_of(reduced, language);
         incidental.retain(|name| !COMMONPLACE.contains(&name.as_str()));
         let needs = match reduced.alarm.symptom {
+            // The error that is due says as much as one that came.
+            _ if let Some(due) = missing_error(reduced) => BTreeSet::from([due]),
             // A message says much, but "index out of bounds" comes from many places.
             Symptom::InternalError(_) => outline,
             _ if telling.is_empty() => incidental,
@@ -59,7 +68,7 @@ impl Fingerprint {
         Fingerprint::with(reduced, needs)
     }
 
-    /// By what the case needs, if its reduction got far enough to tell.
+    /// Goes by what the case needs, if its reduction got far enough to tell.
     pub fn of_outcome(reduced: &Reduced, language: &dyn Language) -> Fingerprint {
         let evidence = &reduced.evidence;
         match reduced.ending {
@@ -84,6 +93,7 @@ impl Fingerprint {
     /// its symptom, and a wrong result by its oracle too.
     pub(crate) fn of_unreduced(evidence: &Evidence) -> Fingerprint {
         match (&evidence.alarm.symptom, &evidence.step) {
+            _ if let Some(due) = missing_error(evidence) => Fingerprint::with(evidence, [due]),
             (Symptom::Mismatch(_), Step::Check(check)) => {
                 Fingerprint::with(evidence, [format!("the {} oracle", check.oracle)])
             }
@@ -92,24 +102,33 @@ impl Fingerprint {
     }
 
     fn with(evidence: &Evidence, needs: impl IntoIterator<Item = String>) -> Fingerprint {
+        if let Some(name) = evidence.step.departure().filter(|_| evidence.shows_departure()) {
+            let symptom = format!("{}: {name}", Check::DEPARTURE);
+            return Fingerprint { kind: Check::DEPARTURE, symptom, needs: BTreeSet::new() };
+        }
         let second_engine =
             (evidence.alarm.side == Side::Against).then(|| "the second engine".into());
         let symptom = &evidence.alarm.symptom;
         Fingerprint {
-            symptom: symptom.name(),
-            gist: symptom.gist(),
+            kind: symptom.name(),
+            symptom: symptom.normalized(),
             needs: needs.into_iter().chain(second_engine).collect(),
         }
     }
 
-    /// Safe as a file name, such as `wrong-result-3fa2b1c9`.
+    /// Safe as a file name, such as `wrong-result-3fa2b1c9` or `departure-overflow-wraps`.
     pub fn id(&self) -> String {
-        let hash = Sha256::digest([&self.gist].into_iter().chain(&self.needs).join("\n"));
-        format!("{}-{:02x}", self.symptom.replace(' ', "-"), hash[..4].iter().format(""))
+        let is_plain = |each: char| each.is_ascii_lowercase() || each == '-';
+        let named = self.symptom.replacen(": ", "-", 1);
+        if self.kind == Check::DEPARTURE && named.chars().all(is_plain) {
+            return named;
+        }
+        let hash = Sha256::digest([&self.symptom].into_iter().chain(&self.needs).join("\n"));
+        format!("{}-{:02x}", self.kind.replace(' ', "-"), hash[..4].iter().format(""))
     }
 
     pub fn title(&self) -> String {
-        let mut title = self.gist.clone();
+        let mut title = self.symptom.clone();
         if let Some(first) = title.get_mut(..1) {
             first.make_ascii_uppercase();
         }

@@ -1,38 +1,43 @@
 //! A finding on disk. A folder appears whole, and only the run that made it ever changes it.
 
 use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::io::ErrorKind::{AlreadyExists, DirectoryNotEmpty};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gdbfuzz_case::CaseFile;
+use gdbfuzz_language::Language;
 use gdbfuzz_replay::{Staging, Symptom, write_whole};
 
-use crate::{Error, Finding, Findings, report};
+use crate::files::{CASE, SUMMARY, SUMMARY_FORMAT, numbered, variant_file};
+use crate::mismatch::MismatchView;
+use crate::{Error, Finding, Settings, report};
 
-pub(crate) const FINDINGS: &str = "findings";
-pub(crate) const CASE: &str = "case.test";
-pub(crate) const SUMMARY: &str = "finding.json";
-pub(crate) const SUMMARY_FORMAT: u32 = 1;
-const ORIGINALS_KEPT: u64 = 3;
+pub(crate) const ORIGINALS_KEPT: u64 = 3;
 
+/// A finding's folder that this run has made.
 pub(crate) struct Folder(pub PathBuf);
 
-/// The first write that failed. It waits here, so that the finding in hand is still reported.
-#[derive(Default)]
-pub(crate) struct Disk(Mutex<Option<Error>>);
-
-impl Disk {
-    fn note<T>(&self, written: Result<T, Error>) -> Option<T> {
-        let mut first = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        written.map_err(|error| first.get_or_insert(error)).ok()
-    }
+/// Writes the findings' folders.
+pub(crate) struct Writer {
+    pub settings: Settings,
+    pub language: Arc<dyn Language>,
+    /// The first write that failed waits here, so that the finding in hand is still reported.
+    error: Mutex<Option<Error>>,
 }
 
-impl Findings {
-    /// An error if a file of a finding could not be written, since this was last asked.
-    pub fn check_disk(&self) -> Result<(), Error> {
-        self.disk.0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+impl Writer {
+    pub fn new(settings: Settings, language: Arc<dyn Language>) -> Writer {
+        Writer { settings, language, error: Mutex::default() }
+    }
+
+    pub fn take_error(&self) -> Option<Error> {
+        self.error.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    fn note<T>(&self, written: Result<T, Error>) -> Option<T> {
+        let mut first = self.error.lock().unwrap_or_else(PoisonError::into_inner);
+        written.map_err(|error| first.get_or_insert(error)).ok()
     }
 }
 
@@ -42,29 +47,31 @@ impl Folder {
     pub fn create(
         finding: &mut Finding,
         original: Option<&CaseFile>,
-        findings: &Findings,
+        writer: &Writer,
     ) -> Option<Folder> {
-        let made = Folder::make(finding, original, findings);
+        let made = Folder::make(finding, original, writer);
         finding.folder.take_if(|_| made.is_err());
-        findings.disk.note(made).flatten()
+        writer.note(made).flatten()
     }
 
-    pub fn update(&self, finding: &Finding, findings: &Findings) {
-        findings.disk.note(self.describe(finding, findings));
+    pub fn update(&self, finding: &Finding, writer: &Writer) {
+        writer.note(self.describe(finding, writer));
     }
 
     fn make(
         finding: &mut Finding,
         original: Option<&CaseFile>,
-        findings: &Findings,
+        writer: &Writer,
     ) -> Result<Option<Folder>, Error> {
-        let parent = &findings.settings.folder;
-        let case = finding.case_file(&findings.settings.header).to_string();
+        let parent = &writer.settings.folder;
+        let case = finding.case_file(&writer.settings.header).to_string();
         fs::create_dir_all(parent).map_err(Error::writing(parent))?;
         let staging = Staging::within(parent).map_err(Error::writing(parent))?;
         let draft = Folder(staging.path().join("draft"));
         fs::create_dir(&draft.0).map_err(Error::writing(&draft.0))?;
-        original.iter().try_for_each(|it| draft.write("original.test", &it.to_string()))?;
+        if let Some(original) = original {
+            draft.write("original.test", &original.to_string())?;
+        }
         for path in numbered(parent, &finding.fingerprint.id()) {
             finding.folder = Some(path.clone());
             if fs::read_to_string(path.join(CASE)).is_ok_and(|earlier| earlier == case) {
@@ -72,24 +79,20 @@ impl Folder {
             } else if path.symlink_metadata().is_ok() {
                 continue;
             }
-            draft.describe(finding, findings)?;
+            draft.describe(finding, writer)?;
             match fs::rename(&draft.0, &path) {
                 Ok(()) => return Ok(Some(Folder(path))),
                 // Another run in the same folder came first.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::DirectoryNotEmpty | ErrorKind::AlreadyExists
-                    ) => {}
+                Err(error) if matches!(error.kind(), DirectoryNotEmpty | AlreadyExists) => {}
                 Err(error) => return Err(Error::writing(&path)(error)),
             }
         }
         Ok(None)
     }
 
-    fn describe(&self, finding: &Finding, findings: &Findings) -> Result<(), Error> {
-        let (language, settings) = (findings.language(), &findings.settings);
-        let mut summary = finding.to_json(language);
+    fn describe(&self, finding: &Finding, writer: &Writer) -> Result<(), Error> {
+        let (language, settings) = (&*writer.language, &writer.settings);
+        let mut summary = serde_json::json!(finding.summary(language));
         // The folder is made just before its first failure is counted.
         summary["Count"] = finding.count.max(1).into();
         summary["Format"] = SUMMARY_FORMAT.into();
@@ -100,16 +103,9 @@ impl Folder {
             self.write(&variant_file(number), &variant.case_file(&settings.header).to_string())?;
         }
         self.write(SUMMARY, &format!("{summary:#}\n"))?;
-        self.write(
-            &format!("repro.{}", language.name()),
-            &report::script(finding, &settings.header, language),
-        )?;
         self.write("report.md", &report::markdown(finding, settings, language))?;
-        for (name, text) in report::data_files(&finding.reduced.evidence) {
-            self.write(name, text)?;
-        }
-        if report::is_on_redis(&settings.header) {
-            self.write("repro.redis", &report::redis_script(finding, language))?;
+        for (name, text) in report::script_files(finding, &settings.header, language) {
+            self.write(&name, &text)?;
         }
         let evidence = &finding.reduced.evidence;
         if let Symptom::Violation(violation) = &evidence.alarm.symptom {
@@ -119,7 +115,8 @@ impl Folder {
         }
         match evidence.alarm.symptom.cause() {
             Symptom::Crash(crash) => self.write("server.log", &crash.log),
-            Symptom::Mismatch(mismatch) => report::row_files(mismatch, evidence)
+            Symptom::Mismatch(mismatch) => MismatchView::new(mismatch, &evidence.step)
+                .as_files()
                 .iter()
                 .try_for_each(|(name, text)| self.write(name, text)),
             _ => Ok(()),
@@ -127,30 +124,13 @@ impl Folder {
     }
 
     /// The first original was written with the folder.
-    pub fn keep_original(
-        &self,
-        number: u64,
-        original: impl FnOnce() -> CaseFile,
-        findings: &Findings,
-    ) {
+    pub fn keep_original(&self, number: u64, original: &CaseFile, writer: &Writer) {
         if (2..=ORIGINALS_KEPT).contains(&number) {
-            let name = format!("original-{number}.test");
-            findings.disk.note(self.write(&name, &original().to_string()));
+            writer.note(self.write(&format!("original-{number}.test"), &original.to_string()));
         }
     }
 
     fn write(&self, name: &str, text: &str) -> Result<(), Error> {
         Ok(write_whole(&self.0.join(name), text)?)
     }
-}
-
-pub(crate) fn variant_file(number: u64) -> String {
-    format!("variant-{number}.test")
-}
-
-/// `name`, `name-2`, `name-3` and so on, inside `parent`.
-pub(crate) fn numbered(parent: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
-    (1..).map(move |number: u64| {
-        parent.join(if number == 1 { name.into() } else { format!("{name}-{number}") })
-    })
 }

@@ -1,199 +1,168 @@
 //! The findings of one run, which its workers share.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gdbfuzz_case::{CaseFile, Header, Language};
-use gdbfuzz_replay::{Evidence, Standing};
+use gdbfuzz_case::{CaseFile, Header};
+use gdbfuzz_language::Language;
+use gdbfuzz_replay::{Evidence, OnBaseline, Reduced};
 
-use crate::fingerprint::names_its_place;
-use crate::folder::{Disk, Folder};
+use crate::folder::{Folder, ORIGINALS_KEPT, Writer};
+use crate::run::Entry;
 use crate::signature::{Sample, Signature};
-use crate::{Error, Finding, Fingerprint, Kinship, Rank};
+use crate::{Error, Finding, Fingerprint, Settings, VariantKey, report};
 
-/// One presumed repeat in so many is reduced all the same, to measure the presumption.
-const REPEATS_PER_AUDIT: u64 = 50;
 /// Each takes memory, and time at every check.
 const SIGNATURES_PER_FINDING: usize = 24;
 
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The folder that holds the findings' folders.
-    pub folder: PathBuf,
-    /// Names the engines in each case file.
-    pub header: Header,
-    /// The engine and its version, as the server reports them.
-    pub build: String,
-    /// The steps that one reduction may take, or `None` for no reduction.
-    pub reduction_steps: Option<u64>,
-    pub skips: bool,
-}
-
-/// What became of the failures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Tally {
-    pub failures: u64,
-    pub reductions: u64,
-    /// Counted towards a finding without being reduced.
-    pub presumed: u64,
-    /// Presumed repeats that were reduced all the same.
-    pub audits: u64,
-    /// Audits that ended in another finding than the presumed one.
-    pub wrong_merges: u64,
-    /// Neither recognised nor reduced, for lack of time.
-    pub unexamined: u64,
-    /// Hangs that were only slow answers when they were run again with more time.
-    pub slow: u64,
-}
+/// The place of a finding among those of this process.
+pub type FindingIndex = usize;
 
 pub struct Findings {
-    pub(crate) settings: Settings,
-    language: Arc<dyn Language>,
+    pub(crate) writer: Writer,
     groups: Mutex<Groups>,
-    pub(crate) disk: Disk,
 }
 
 #[derive(Default)]
 pub(crate) struct Groups {
     pub list: Vec<Group>,
     pub signatures: Vec<Signature>,
-    pub tally: Tally,
 }
 
 pub(crate) struct Group {
     pub finding: Finding,
-    /// Absent for a known issue, and for a folder that an earlier run wrote.
+    /// This is absent for a known issue, and for a folder that an earlier run wrote.
     pub folder: Option<Folder>,
     pub searches_for_contradiction: u32,
-    kinship: Option<Kinship>,
-}
-
-/// What a failure looks like before it is reduced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Guess {
-    Unseen,
-    /// A presumed repeat, picked to be reduced all the same.
-    Audit {
-        finding: usize,
-        signature: Option<usize>,
-    },
-    /// It has a signature that is not yet, or no longer, trusted.
-    Resembles {
-        trials: u32,
-        signature: usize,
-    },
-    Repeat {
-        finding: usize,
-    },
+    variant_key: Option<VariantKey>,
 }
 
 impl Findings {
     pub fn new(language: Arc<dyn Language>, settings: Settings) -> Findings {
-        Findings { settings, language, groups: Mutex::default(), disk: Disk::default() }
+        Findings { writer: Writer::new(settings, language), groups: Mutex::default() }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.writer.settings
     }
 
     pub fn header(&self) -> &Header {
-        &self.settings.header
+        &self.settings().header
     }
 
     pub fn language(&self) -> &dyn Language {
-        &*self.language
+        &*self.writer.language
     }
 
     pub(crate) fn groups(&self) -> MutexGuard<'_, Groups> {
         self.groups.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn tally(&self) -> Tally {
-        self.groups().tally
+    /// Gives an error if a file of a finding could not be written since this was last asked.
+    pub fn check_disk(&self) -> Result<(), Error> {
+        self.writer.take_error().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn any(&self, test: impl Fn(&Finding) -> bool) -> bool {
-        self.groups().list.iter().any(|group| test(&group.finding))
+    /// What the run has met so far. The caller knows which of them fail it, and when each came.
+    pub fn entries(&self) -> Vec<Entry> {
+        let met = Vec::from_iter(self.groups().met().map(|group| group.finding.clone()));
+        met.iter().map(|finding| report::entry(finding, self.header(), self.language())).collect()
     }
 
     /// Brings the counts in the folders up to date, and lists what this run has met: the new ones
     /// first, and then by rank and count.
-    pub fn finish(&self) -> Result<Vec<Finding>, Error> {
+    pub fn finish(&self) -> Vec<Finding> {
         let mut list = Vec::new();
-        for Group { finding, folder, .. } in
-            self.groups().list.iter_mut().filter(|group| group.finding.count > 0)
-        {
+        for Group { finding, folder, .. } in self.groups().met() {
             if let Some(folder) = folder {
-                folder.update(finding, self);
-            } else if finding.is_homeless() {
-                *folder = Folder::create(finding, None, self);
+                folder.update(finding, &self.writer);
+            } else if finding.lacks_folder() {
+                *folder = Folder::create(finding, None, &self.writer);
             }
             list.push(finding.clone());
         }
-        list.sort_by_key(|finding| {
-            (!finding.is_new(), finding.known.is_some(), finding.rank, u64::MAX - finding.count)
-        });
-        Ok(list)
+        list.sort_by_key(|finding| (finding.novelty(), finding.rank, u64::MAX - finding.count));
+        list
     }
 
     /// Adds a finding that no failure of this run has been counted towards yet, unless another
-    /// worker just has or it is a variant of another. Gives its place in the list, and whether it
-    /// was added.
+    /// worker just has or it is a variant of another. Gives its index, and whether it was added.
     pub(crate) fn add(
         &self,
         mut finding: Finding,
         original: Option<&CaseFile>,
-    ) -> Result<(usize, bool), Error> {
+    ) -> (FindingIndex, bool) {
         let mut groups = self.groups();
         if let Some(at) = groups.find(&finding.fingerprint, finding.is_regression()) {
-            return Ok((at, false));
+            return (at, false);
         }
-        let kinship = finding.kinship(self.language());
-        let is_kin = |group: &Group| kinship.as_ref().is_some_and(|it| group.is_kin(&finding, it));
-        if let Some(at) = groups.list.iter().position(is_kin) {
-            groups.list[at].adopt(finding, self);
-            return Ok((at, false));
+        let variant_key = finding.variant_key(self.language());
+        if let Some(key) = &variant_key
+            && let Some(at) =
+                groups.list.iter().position(|group| group.takes_variant(&finding, key))
+        {
+            groups.list[at].adopt(finding, &self.writer);
+            return (at, false);
         }
-        let folder = original.and_then(|_| Folder::create(&mut finding, original, self));
-        groups.list.push(Group { finding, folder, searches_for_contradiction: 1, kinship });
-        Ok((groups.list.len() - 1, true))
+        let folder = original.and_then(|_| Folder::create(&mut finding, original, &self.writer));
+        groups.list.push(Group { finding, folder, searches_for_contradiction: 1, variant_key });
+        (groups.list.len() - 1, true)
     }
 
-    pub(crate) fn add_variant(&self, at: usize, variant: Finding) {
+    pub(crate) fn add_variant(&self, at: FindingIndex, variant: Finding) {
         self.learn_signature(at, &variant.reduced.evidence, None);
         let group = &mut self.groups().list[at];
         if !group.has(&variant.fingerprint, variant.is_regression()) {
-            group.adopt(variant, self);
+            group.adopt(variant, &self.writer);
         }
     }
 
-    /// Counts a failure, and keeps it if it is among the first few. Gives the count.
-    pub(crate) fn count(
-        &self,
-        at: usize,
-        original: impl FnOnce() -> CaseFile,
-    ) -> Result<u64, Error> {
+    pub fn has_reduced(&self, reduced: &Reduced) -> bool {
+        let fingerprint = Fingerprint::of_outcome(reduced, self.language());
+        self.groups().find(&fingerprint, false).is_some()
+    }
+
+    /// Counts a case that the caller has reduced towards its finding. The folder keeps nothing of
+    /// the case that it came from, which may hold a user's data.
+    pub fn add_reduced(&self, reduced: Reduced) -> Finding {
+        let fingerprint = Fingerprint::of_outcome(&reduced, self.language());
+        let finding = Finding::new(fingerprint, reduced, self.language());
+        let case = finding.case_file(self.header());
+        let (at, _) = self.add(finding, Some(&case));
+        self.count(at, Some(&case));
+        self.groups().list[at].finding.clone()
+    }
+
+    /// Whether the finding's folder would keep the case of one more failure.
+    pub fn wants_original(&self, at: FindingIndex) -> bool {
+        let group = &self.groups().list[at];
+        group.folder.is_some() && group.finding.count < ORIGINALS_KEPT
+    }
+
+    /// Counts a failure towards a finding. Gives the finding if this is its first.
+    pub fn count(&self, at: FindingIndex, original: Option<&CaseFile>) -> Option<Finding> {
         let Group { finding, folder, .. } = &mut self.groups().list[at];
         finding.count += 1;
-        if let Some(folder) = folder {
-            folder.keep_original(finding.count, original, self);
+        if let (Some(folder), Some(original)) = (folder, original) {
+            folder.keep_original(finding.count, original, &self.writer);
         }
-        Ok(finding.count)
+        (finding.count == 1).then(|| finding.clone())
     }
 
-    pub(crate) fn add_contradiction(
+    pub(crate) fn learn_signature(
         &self,
-        at: usize,
-        contradiction: Evidence,
-    ) -> Result<(), Error> {
-        let Group { finding, folder, .. } = &mut self.groups().list[at];
-        (finding.reduced.contradiction, finding.rank) = (Some(contradiction), Rank::Contradiction);
-        folder.iter().for_each(|folder| folder.update(finding, self));
-        Ok(())
-    }
-
-    pub(crate) fn learn_signature(&self, at: usize, reduced: &Evidence, original: Option<&Sample>) {
+        at: FindingIndex,
+        reduced: &Evidence,
+        original: Option<&Sample>,
+    ) {
+        // The evaluator follows a departure, so no other failure is a repeat of one.
+        if reduced.shows_departure() {
+            return;
+        }
         let new = Signature::of(at, reduced, original, self.language());
         let signatures = &mut self.groups().signatures;
         let own = || signatures.iter().filter(|old| old.finding == at);
         if own().count() < SIGNATURES_PER_FINDING
-            && !own().any(|old| (&old.gist, &old.traits) == (&new.gist, &new.traits))
+            && !own().any(|old| (&old.symptom, &old.traits) == (&new.symptom, &new.traits))
         {
             signatures.push(new);
         }
@@ -202,39 +171,13 @@ impl Findings {
 
 impl Groups {
     /// A regression is never taken for a fault that the baseline has too, however alike they look.
-    pub fn find(&self, fingerprint: &Fingerprint, is_regression: bool) -> Option<usize> {
+    pub fn find(&self, fingerprint: &Fingerprint, is_regression: bool) -> Option<FindingIndex> {
         self.list.iter().position(|group| group.has(fingerprint, is_regression))
     }
 
-    pub fn guess(&self, failure: &Evidence, sample: &Sample, is_regression: bool) -> Guess {
-        if names_its_place(&failure.alarm.symptom) {
-            let finding = self.find(&Fingerprint::of_unreduced(failure), is_regression);
-            return finding.map_or(Guess::Unseen, |finding| Guess::Repeat { finding });
-        }
-        let gist = failure.alarm.symptom.gist();
-        let fitting = self.signatures.iter().enumerate().filter(|(_, signature)| {
-            signature.gist == gist
-                && self.list[signature.finding].takes(is_regression)
-                && signature.fits(sample)
-        });
-        let Some((at, signature)) =
-            fitting.max_by_key(|(_, signature)| (signature.is_trusted(), signature.traits.len()))
-        else {
-            return Guess::Unseen;
-        };
-        if signature.is_trusted() {
-            self.presume(signature.finding, Some(at))
-        } else {
-            Guess::Resembles { trials: signature.trials(), signature: at }
-        }
-    }
-
-    pub fn presume(&self, finding: usize, signature: Option<usize>) -> Guess {
-        if self.tally.presumed / (REPEATS_PER_AUDIT - 1) > self.tally.audits {
-            Guess::Audit { finding, signature }
-        } else {
-            Guess::Repeat { finding }
-        }
+    /// The groups that a failure of this run has been counted towards.
+    pub fn met(&mut self) -> impl Iterator<Item = &mut Group> {
+        self.list.iter_mut().filter(|group| group.finding.count > 0)
     }
 }
 
@@ -249,29 +192,35 @@ impl Group {
 
     /// A known issue takes no regression, and no case that is plainer than its own: that may be a
     /// new and wider fault.
-    fn is_kin(&self, other: &Finding, kinship: &Kinship) -> bool {
-        let Some(own) = self.kinship.as_ref().filter(|_| other.known.is_none()) else {
+    fn takes_variant(&self, other: &Finding, key: &VariantKey) -> bool {
+        let Some(own) = self.variant_key.as_ref().filter(|_| other.known.is_none()) else {
             return false;
         };
         match self.finding.known {
-            Some(_) => !other.is_regression() && kinship.is_variant_of(own),
+            Some(_) => !other.is_regression() && key.is_variant_of(own),
             None => {
                 self.finding.is_new() == other.is_new()
-                    && (kinship.is_variant_of(own) || own.is_variant_of(kinship))
+                    && (key.is_variant_of(own) || own.is_variant_of(key))
             }
         }
     }
 
-    fn adopt(&mut self, variant: Finding, findings: &Findings) {
+    fn adopt(&mut self, variant: Finding, writer: &Writer) {
         self.finding.rank = self.finding.rank.min(variant.rank);
         self.finding.variants.push(variant);
-        self.kinship = self.finding.kinship(findings.language());
-        self.folder.iter().for_each(|folder| folder.update(&self.finding, findings));
+        self.variant_key = self.finding.variant_key(&*writer.language);
+        self.update_folder(writer);
     }
 
-    fn takes(&self, is_regression: bool) -> bool {
+    pub fn update_folder(&self, writer: &Writer) {
+        if let Some(folder) = &self.folder {
+            folder.update(&self.finding, writer);
+        }
+    }
+
+    pub fn takes(&self, is_regression: bool) -> bool {
         !is_regression
             || self.finding.known.is_some()
-            || self.finding.baseline == Some(Standing::Passes)
+            || self.finding.baseline.is_some_and(|it| it != OnBaseline::Fails)
     }
 }

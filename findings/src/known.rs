@@ -3,23 +3,26 @@
 //! No fingerprint is stored. Each case is run and fingerprinted afresh at start-up, so the folder
 //! outlives a change in how gdbfuzz groups, and a case that passes hides nothing.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gdbfuzz_case::{CaseFile, Input};
-use gdbfuzz_replay::{
-    DEFAULT_STEPS, Ending, Executor, Reduced, Reducer, Standing, Suspect, Symptom,
-};
+use gdbfuzz_case::{CaseFile, Check, read_text};
+use gdbfuzz_replay::Symptom;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{CASE, SUMMARY, numbered, variant_file};
-use crate::{Error, Finding, Findings, Fingerprint};
+use crate::Error;
+use crate::files::{CASE, SUMMARY, entries, numbered, read_cases, variant_file};
 
 const NOTE: &str = "known.toml";
 const NOTE_FORMAT: u32 = 1;
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// One clean run does not show that a flaky fault is gone.
-const RUNS_TO_CALL_IT_FIXED: u32 = 20;
+/// The names of the symptoms, with those together that one fault may have by turns.
+pub(crate) const SYMPTOMS: [&[&str]; 4] = [
+    &["crash"],
+    &["hang"],
+    &["internal error", Symptom::WRONG_ERROR],
+    &["wrong result", Symptom::MISSING_ERROR],
+];
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString,
@@ -55,6 +58,14 @@ pub struct Acceptance {
     pub reduced_by: Option<String>,
 }
 
+impl Acceptance {
+    /// A title that gdbfuzz wrote begins with the symptom. Any other names none.
+    pub fn symptom(&self) -> Option<&'static str> {
+        let title = self.title.to_lowercase();
+        SYMPTOMS.concat().into_iter().chain([Check::DEPARTURE]).find(|name| title.starts_with(name))
+    }
+}
+
 impl Default for Acceptance {
     fn default() -> Acceptance {
         let (title, link, note) = Default::default();
@@ -78,45 +89,35 @@ pub struct Issue {
     pub acceptance: Acceptance,
 }
 
-/// Each `NAME/case.test` in `folder`, with `NAME/known.toml` if it has one, and each `NAME.test`.
+/// Each `NAME/case.test` at any depth in `folder`, with `NAME/known.toml` if it has one, and each
+/// other `NAME.test`. An issue's name is its path below `folder`.
 pub fn read(folder: &Path) -> Result<Vec<Issue>, Error> {
     let mut issues = Vec::new();
-    for path in entries(folder)? {
+    let (mut paths, mut visited) = (vec![folder.to_path_buf()], HashSet::new());
+    while let Some(path) = paths.pop() {
+        let is_test = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("test"));
         let (case, acceptance) = if path.join(CASE).is_file() {
             (path.join(CASE), read_note(&path.join(NOTE))?)
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("test")) {
-            (path.clone(), Acceptance::default())
         } else if path.join(NOTE).exists() {
             return Err(Error::bad_input(&path, format!("it has a {NOTE} but no {CASE}")));
+        } else if path.is_dir() || path == folder {
+            // A symbolic link may lead back up.
+            if visited.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                paths.extend(entries(&path)?.into_iter().rev());
+            }
+            continue;
+        } else if is_test {
+            (path.clone(), Acceptance::default())
         } else {
             continue;
         };
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        let name = path.strip_prefix(folder).ok().filter(|_| path != folder);
+        let name = name.map_or(path.file_name().unwrap_or_default(), Path::as_os_str);
         let (file, variants) = (read_cases(&case)?, variants_of(&case)?);
+        let name = name.to_string_lossy().into();
         issues.push(Issue { name, file, variants, path, acceptance });
     }
     Ok(issues)
-}
-
-/// In order, and without hidden ones such as `.git`.
-pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let paths =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = paths
-        .map_err(|cause| Error::bad_input(folder, format!("cannot read this folder: {cause}")))?;
-    paths.retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
-    paths.sort();
-    Ok(paths)
-}
-
-pub(crate) fn read_cases(path: &Path) -> Result<CaseFile, Error> {
-    match Input::read(path)? {
-        Input::Cases(file) => Ok(*file),
-        Input::Plain(_) => Err(Error::bad_input(
-            path,
-            "these are plain statements; `gdbfuzz reduce` makes a case of them",
-        )),
-    }
 }
 
 /// The variants that lie beside a `case.test`.
@@ -140,7 +141,7 @@ fn read_note(path: &Path) -> Result<Acceptance, Error> {
     if !path.exists() {
         return Ok(Acceptance::default());
     }
-    let text = fs::read_to_string(path).map_err(|cause| Error::bad_input(path, cause))?;
+    let text = read_text(path)?;
     match toml::from_str(&text) {
         Ok(Versioned { format: Some(format) }) if format > NOTE_FORMAT => {
             Err(Error::bad_input(path, format!("format {format} needs a newer gdbfuzz")))
@@ -195,38 +196,27 @@ fn cases_in(source: &Path) -> Result<Vec<PathBuf>, Error> {
         return Ok(vec![source.join(CASE)]);
     }
     let findings = Some(source.join("findings")).filter(|findings| findings.is_dir());
-    let mut cases: Vec<_> = entries(findings.as_deref().unwrap_or(source))?
-        .iter()
-        .map(|path| path.join(CASE))
-        .collect();
-    cases.retain(|case| case.is_file());
+    let folders = entries(findings.as_deref().unwrap_or(source))?;
+    let cases = Vec::from_iter(folders.iter().map(|it| it.join(CASE)).filter(|it| it.is_file()));
     if cases.is_empty() {
-        Err(Error::bad_input(source, "there is no finding in this folder"))
-    } else {
-        Ok(cases)
+        return Err(Error::bad_input(source, "there is no finding in this folder"));
     }
+    Ok(cases)
 }
 
 /// A name for the case's folder, and what its finding's summary says of it, if it has one.
 fn described(case: &Path, mut acceptance: Acceptance) -> (String, Acceptance) {
     let case = case.canonicalize().unwrap_or_else(|_| case.into());
-    let Some(folder) = case.parent().filter(|_| case.ends_with(CASE)) else {
-        return (
-            case.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches('.').into(),
-            acceptance,
-        );
-    };
-    let summary = fs::read_to_string(folder.join(SUMMARY))
-        .ok()
-        .and_then(|text| text.parse::<serde_json::Value>().ok())
-        .unwrap_or_default();
-    acceptance.title = summary["Title"].as_str().unwrap_or_default().into();
-    acceptance.reduced_by =
-        summary["Gdbfuzz"].as_str().filter(|_| summary["Reduction"] == "minimal").map(String::from);
-    (
-        folder.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').into(),
-        acceptance,
-    )
+    let folder = case.parent().filter(|_| case.ends_with(CASE));
+    if let Some(folder) = folder {
+        let summary = fs::read_to_string(folder.join(SUMMARY)).unwrap_or_default();
+        let summary: serde_json::Value = summary.parse().unwrap_or_default();
+        acceptance.title = summary["Title"].as_str().unwrap_or_default().into();
+        let version = summary["Gdbfuzz"].as_str().filter(|_| summary["Reduction"] == "minimal");
+        acceptance.reduced_by = version.map(String::from);
+    }
+    let name = folder.map_or(case.file_stem(), Path::file_name).unwrap_or_default();
+    (name.to_string_lossy().trim_start_matches('.').into(), acceptance)
 }
 
 impl Issue {
@@ -236,61 +226,4 @@ impl Issue {
             named.split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(engine))
         })
     }
-
-    /// Runs the issue's cases. If one fails, the issue becomes a finding that does not fail the run,
-    /// with those of its variants that fail too.
-    pub fn replay(&self, executor: &mut Executor, findings: &Findings) -> Result<Standing, Error> {
-        let (standing, suspect) = first_failure(&self.file, executor)?;
-        let Some(suspect) = suspect else { return Ok(standing) };
-        let finding = self.finding(&suspect, executor, findings)?;
-        let evidence = finding.reduced.evidence.clone();
-        let (at, _) = findings.add(finding, None)?;
-        findings.learn_signature(at, &evidence, None);
-        for variant in &self.variants {
-            if let (_, Some(suspect)) = first_failure(variant, executor)? {
-                findings.add_variant(at, self.finding(&suspect, executor, findings)?);
-            }
-        }
-        Ok(standing)
-    }
-
-    /// A case that this version has reduced is taken as it is. Reducing it again could only lead to
-    /// a fault that is new in this build, and hide that.
-    fn finding(
-        &self,
-        suspect: &Suspect,
-        executor: &mut Executor,
-        findings: &Findings,
-    ) -> Result<Finding, Error> {
-        let language = findings.language();
-        let mut reduced = Reduced::as_it_is(suspect.with_history());
-        if self.acceptance.reduced_by.as_deref() == Some(VERSION) {
-            reduced.ending = Ending::Minimal;
-        } else if !matches!(suspect.alarm.symptom, Symptom::Violation(_)) {
-            let mut reducer = Reducer::new(executor, language, DEFAULT_STEPS);
-            let confirmed = reducer.confirm(suspect);
-            reduced = reducer.reduce(&confirmed);
-            reducer.finish()?;
-        }
-        Ok(Finding {
-            known: Some(self.acceptance.clone()),
-            folder: Some(self.path.clone()),
-            ..Finding::new(Fingerprint::of_known(&reduced, language), reduced, language)
-        })
-    }
-}
-
-fn first_failure(
-    file: &CaseFile,
-    executor: &mut Executor,
-) -> Result<(Standing, Option<Suspect>), Error> {
-    let mut standing = Standing::Passes;
-    for case in &file.cases {
-        let record = executor.insist(case, RUNS_TO_CALL_IT_FIXED)?;
-        standing = standing.max(Standing::of(&record, case));
-        if let Some(suspect) = Suspect::all_in(case.clone(), record).into_iter().next() {
-            return Ok((standing, Some(suspect)));
-        }
-    }
-    Ok((standing, None))
 }

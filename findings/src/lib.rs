@@ -1,22 +1,28 @@
-//! From a flood of alarms to a short list of distinct faults: fingerprints, groups, known issues
+//! From a flood of alarms to a short list of distinct faults: attribution, groups, known issues
 //! and reports.
 
+mod attribution;
 mod departures;
+mod difference;
+mod examine;
+mod files;
 mod finding;
 mod fingerprint;
 mod folder;
 mod groups;
-mod kinship;
 pub mod known;
-mod manner;
 pub mod merge;
+pub mod mismatch;
+mod rank;
+mod replay_known;
 mod report;
 pub mod run;
 mod saved;
+mod settings;
 mod signature;
 mod skipper;
 pub mod text;
-mod triage;
+mod variant;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,15 +30,17 @@ use std::path::{Path, PathBuf};
 use gdbfuzz_case::FileError;
 use gdbfuzz_replay::{LogError, Lost};
 
-pub use departures::{Departure, observe_departures};
-pub use finding::{Finding, Rank};
+pub use attribution::{Attribution, Clues};
+pub use examine::{BASELINE_RUNS, Examined, original};
+pub use finding::{Finding, FindingSummary, Novelty};
 pub use fingerprint::Fingerprint;
-pub use groups::{Findings, Settings, Tally};
-pub use kinship::Kinship;
-pub use report::terminal_text;
-pub use saved::Saved;
+pub use groups::{FindingIndex, Findings};
+pub use rank::Rank;
+pub use report::{known_list, terminal_text};
+pub use saved::SavedFinding;
+pub use settings::Settings;
 pub use skipper::Skipper;
-pub use triage::Triage;
+pub use variant::VariantKey;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -5,32 +5,29 @@ use std::path::Path;
 use gdbfuzz_case::{CaseFile, Failure, Mismatch, Relation, RowText, Side, Statement, Step};
 use gdbfuzz_connectors::Crash;
 use gdbfuzz_graph::notation::parse_row;
-use gdbfuzz_replay::{Alarm, Ending, Evidence, Rate, Reduced, Standing, Symptom};
+use gdbfuzz_replay::{Alarm, Ending, Evidence, OnBaseline, Rate, Reduced, Symptom};
 use serde::{Deserialize, Serialize};
 
 use crate::folder::Folder;
+use crate::groups::Group;
 use crate::known::Acceptance;
-use crate::{Error, Finding, Findings, Fingerprint, Tally};
-
-/// Only the version of gdbfuzz that wrote it reads it.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Saved {
-    tally: Tally,
-    findings: Vec<SavedFinding>,
-}
+use crate::signature::statements;
+use crate::{Error, Finding, Findings, Fingerprint};
 
 #[derive(Clone, Serialize, Deserialize)]
-struct SavedFinding {
+pub struct SavedFinding {
     evidence: SavedEvidence,
     contradiction: Option<SavedEvidence>,
-    /// Failures, and runs.
+    /// How many reruns failed, and how many there were.
     rate: (u32, u32),
+    #[serde(default)]
+    kept_server: bool,
     ending: Ending,
     steps: u64,
     count: u64,
     known: Option<Acceptance>,
-    baseline: Option<Standing>,
-    /// Its name alone, as the output folder may be moved.
+    baseline: Option<OnBaseline>,
+    /// Only the name is kept, as the output folder may be moved.
     folder: Option<String>,
     owns_folder: bool,
     variants: Vec<SavedFinding>,
@@ -39,7 +36,7 @@ struct SavedFinding {
 #[derive(Clone, Serialize, Deserialize)]
 struct SavedEvidence {
     case: String,
-    /// Its place in the last step.
+    /// The index of the failing statement in the last step.
     statement: Option<usize>,
     on_second_engine: bool,
     symptom: SavedSymptom,
@@ -54,21 +51,20 @@ enum SavedSymptom {
 }
 
 impl Findings {
-    pub fn save(&self) -> Saved {
-        let groups = self.groups();
-        let met = groups.list.iter().filter(|group| group.finding.count > 0);
-        let saved = met.map(|group| self.save_finding(&group.finding, group.folder.is_some()));
-        Saved { tally: groups.tally, findings: saved.collect() }
+    pub fn save(&self) -> Vec<SavedFinding> {
+        let save = |group: &mut Group| self.save_finding(&group.finding, group.folder.is_some());
+        self.groups().met().map(save).collect()
     }
 
-    /// Comes after the known issues. `failures` is how many there were, less those that will be
-    /// taken in again.
-    pub fn restore(&self, saved: &Saved, failures: u64) -> Result<(), Error> {
-        let damaged = || Error::bad_input(&self.settings.folder, "a finding's record is damaged");
-        for each in &saved.findings {
+    /// Call this after the known issues are replayed. Gives how many failures the findings stand for.
+    pub fn restore(&self, saved: &[SavedFinding]) -> Result<u64, Error> {
+        let mut failures = 0;
+        let damaged = || Error::bad_input(&self.settings().folder, "a finding's record is damaged");
+        for each in saved {
             let finding = each.restore(self).ok_or_else(damaged)?;
             let (reduced, path) = (finding.reduced.clone(), finding.folder.clone());
-            let (at, is_added) = self.add(finding, None)?;
+            failures += if reduced.evidence.shows_departure() { 0 } else { each.count };
+            let (at, is_added) = self.add(finding, None);
             if is_added && matches!(reduced.ending, Ending::Minimal | Ending::OutOfSteps) {
                 self.learn_signature(at, &reduced.evidence, None);
             }
@@ -81,19 +77,18 @@ impl Findings {
                 group.folder = path.map(Folder);
             }
         }
-        let placed: u64 = saved.findings.iter().map(|finding| finding.count).sum();
-        let unexamined = failures.saturating_sub(placed + saved.tally.slow);
-        self.groups().tally = Tally { failures, unexamined, ..saved.tally };
-        Ok(())
+        Ok(failures)
     }
 
     fn save_finding(&self, finding: &Finding, owns_folder: bool) -> SavedFinding {
-        let Reduced { evidence, contradiction, rate, ending, steps } = &finding.reduced;
+        let Reduced { evidence, contradiction, rate, kept_server, ending, steps } =
+            &finding.reduced;
         let name = finding.folder.as_deref().filter(|_| finding.known.is_none());
         SavedFinding {
             evidence: SavedEvidence::of(evidence, self),
             contradiction: contradiction.as_ref().map(|it| SavedEvidence::of(it, self)),
             rate: (rate.failures, rate.runs),
+            kept_server: *kept_server,
             ending: *ending,
             steps: *steps,
             count: finding.count,
@@ -116,6 +111,7 @@ impl SavedFinding {
             evidence: self.evidence.restore()?,
             contradiction,
             rate: Rate { failures: self.rate.0, runs: self.rate.1 },
+            kept_server: self.kept_server,
             ending: self.ending,
             steps: self.steps,
         };
@@ -128,7 +124,7 @@ impl SavedFinding {
         Some(Finding {
             known: self.known.clone(),
             baseline: self.baseline,
-            folder: name.map(|name| findings.settings.folder.join(name)).filter(|it| it.is_dir()),
+            folder: name.map(|name| findings.settings().folder.join(name)).filter(|it| it.is_dir()),
             ..Finding::new(fingerprint, reduced, language)
         })
     }
@@ -197,14 +193,6 @@ impl SavedSymptom {
             // Only experiments give these, and they are not resumed.
             Symptom::Violation(violation) => SavedSymptom::of(&violation.cause),
         }
-    }
-}
-
-fn statements(step: &Step) -> Vec<&Statement> {
-    match step {
-        Step::Statement(statement) => vec![statement],
-        Step::Check(check) => check.statements().collect(),
-        _ => Vec::new(),
     }
 }
 

@@ -6,7 +6,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use gdbfuzz_case::{Language, Statement, Step, Traits};
+use gdbfuzz_case::{Statement, Step};
+use gdbfuzz_language::{Language, Traits};
 use gdbfuzz_replay::{Evidence, Symptom};
 
 use crate::fingerprint::traits_of;
@@ -17,9 +18,9 @@ const PROBATION: u32 = 3;
 const RIGHT_PER_WRONG: u32 = 9;
 
 pub(crate) struct Signature {
-    /// The place of its finding in the list.
+    /// The index of its finding.
     pub finding: usize,
-    pub gist: String,
+    pub symptom: String,
     pub traits: BTreeSet<String>,
     cost: Cost,
     right: u32,
@@ -63,8 +64,8 @@ impl Signature {
                 .incidental
                 .retain(|name| statements.iter().chain([setup]).any(|it| it.contains(name)));
         }
-        let (gist, traits) = (reduced.alarm.symptom.gist(), names(traits));
-        Signature { finding, gist, traits, cost, right: 0, wrong: 0, sent: 0, failed: 0, met: 0 }
+        let (symptom, traits) = (reduced.alarm.symptom.normalized(), names(traits));
+        Signature { finding, symptom, traits, cost, right: 0, wrong: 0, sent: 0, failed: 0, met: 0 }
     }
 
     pub fn fits(&self, sample: &Sample) -> bool {
@@ -88,9 +89,9 @@ impl Signature {
     }
 
     /// Notes how a check with this signature ended.
-    pub fn observe(&mut self, gist: Option<&str>) {
+    pub fn observe(&mut self, symptom: Option<&str>) {
         self.sent = self.sent.saturating_add(1);
-        self.failed = self.failed.saturating_add((gist == Some(&self.gist)).into());
+        self.failed = self.failed.saturating_add((symptom == Some(&self.symptom)).into());
     }
 
     pub fn skips(&mut self) -> bool {
@@ -106,6 +107,14 @@ type Names = Rc<BTreeSet<String>>;
 
 fn names(traits: Traits) -> BTreeSet<String> {
     traits.telling.into_iter().chain(traits.incidental).collect()
+}
+
+pub(crate) fn statements(step: &Step) -> Vec<&Statement> {
+    match step {
+        Step::Statement(statement) => vec![statement],
+        Step::Check(check) => check.statements().collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The traits of a step's statements, and of what ran before it.
@@ -130,11 +139,7 @@ impl<'a> Sampler<'a> {
     /// `failing` narrows a check down to one of its statements.
     pub fn sample(&mut self, before: &[Step], step: &Step, failing: Option<&Statement>) -> Sample {
         let mut setup = self.setup(before);
-        let statements = match (failing, step) {
-            (Some(statement), _) | (None, Step::Statement(statement)) => vec![statement],
-            (None, Step::Check(check)) => check.statements().collect(),
-            (None, _) => Vec::new(),
-        };
+        let statements = failing.map_or_else(|| statements(step), |it| vec![it]);
         // Such as the index that a check makes for itself.
         if let Step::Check(check) = step
             && !check.only_reads()

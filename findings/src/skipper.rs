@@ -1,14 +1,14 @@
-//! Leaves out most checks that can only run into a fault that was already found.
+//! Tells which checks would most likely only run into a fault that was already found.
 
 use std::collections::HashSet;
 
 use gdbfuzz_case::{Case, Check, Step};
-use gdbfuzz_replay::{Alarm, Observer, Outcome, Symptom};
+use gdbfuzz_replay::{Alarm, Outcome, Symptom};
 
 use crate::Findings;
 use crate::signature::Sampler;
 
-/// Watches one run of one case.
+/// Serves one run of one case.
 pub struct Skipper<'a> {
     findings: &'a Findings,
     case: &'a Case,
@@ -20,27 +20,15 @@ pub struct Skipper<'a> {
 }
 
 impl<'a> Skipper<'a> {
-    pub(crate) fn new(findings: &'a Findings, case: &'a Case) -> Skipper<'a> {
-        Skipper {
-            findings,
-            case,
-            sampler: Sampler::new(findings.language()),
-
-            signatures: Vec::new(),
-            crashed: HashSet::new(),
-        }
+    pub fn new(findings: &'a Findings, case: &'a Case) -> Skipper<'a> {
+        let sampler = Sampler::new(findings.language());
+        Skipper { findings, case, sampler, signatures: Vec::new(), crashed: HashSet::new() }
     }
-}
 
-impl Observer for Skipper<'_> {
-    fn skips(&mut self, step: usize, check: &Check) -> bool {
-        if !self.findings.settings.skips || check.is_guard() {
+    pub fn skips(&mut self, step: usize, check: &Check) -> bool {
+        if !self.findings.settings().skips || check.is_guard() {
             return false;
-        } else if check
-            .source
-            .as_ref()
-            .is_some_and(|source| self.crashed.contains(source.query.as_str()))
-        {
+        } else if check.source.as_ref().is_some_and(|it| self.crashed.contains(it.query.as_str())) {
             return true;
         } else if self.findings.groups().signatures.is_empty() {
             return false;
@@ -52,7 +40,8 @@ impl Observer for Skipper<'_> {
         self.signatures.iter().any(|at| signatures[*at].skips())
     }
 
-    fn finished(&mut self, step: usize, outcome: &Outcome, alarms: &[Alarm]) -> bool {
+    /// Notes how the step that was asked about last has ended.
+    pub fn learn(&mut self, step: usize, outcome: &Outcome, alarms: &[Alarm]) {
         if let Step::Check(check) = &self.case.steps[step]
             && alarms.iter().any(|alarm| matches!(alarm.symptom, Symptom::Crash(_)))
         {
@@ -60,10 +49,11 @@ impl Observer for Skipper<'_> {
         }
         let signatures = std::mem::take(&mut self.signatures);
         if *outcome != Outcome::Skipped && !signatures.is_empty() {
-            let gist = alarms.first().map(|alarm| alarm.symptom.gist());
+            let symptom = alarms.first().map(|alarm| alarm.symptom.normalized());
             let mut groups = self.findings.groups();
-            signatures.into_iter().for_each(|at| groups.signatures[at].observe(gist.as_deref()));
+            for at in signatures {
+                groups.signatures[at].observe(symptom.as_deref());
+            }
         }
-        true
     }
 }

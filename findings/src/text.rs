@@ -1,5 +1,7 @@
 //! Words and numbers for people, and others' text made harmless.
 
+use gdbfuzz_case::Statement;
+use gdbfuzz_graph::Value;
 use gdbfuzz_graph::notation::is_inert;
 use indicatif::HumanCount;
 
@@ -38,6 +40,19 @@ pub fn clip(text: &str, characters: usize) -> String {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),
     }
+}
+
+/// A statement, with its parameters in a comment.
+pub fn statement_text(statement: &Statement) -> String {
+    if statement.parameters.is_empty() {
+        return statement.text.clone();
+    }
+    format!("{}  // with {}", statement.text, Value::map(statement.parameters.clone()))
+}
+
+pub fn indent(text: &str, width: usize) -> String {
+    let margin = " ".repeat(width);
+    text.lines().map(|line| format!("{margin}{line}")).collect::<Vec<_>>().join("\n")
 }
 
 /// "97.5%", or "-" for a share of nothing.

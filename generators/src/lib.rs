@@ -1,20 +1,15 @@
-//! From a seed to schemas, graphs, update histories and queries.
+//! From a seed to schemas, graphs, update histories and queries, with a folder for each language.
 
-mod bindings;
-pub mod copy;
-pub mod graphs;
+pub mod cypher;
 pub mod gremlin;
-pub mod history;
-pub mod load;
-mod query;
 mod random;
-mod schema;
+mod request;
 mod swarm;
-mod tables;
-mod values;
 
-pub use bindings::Placeholder;
-pub use query::{Form, Generated, generate_query};
+use gdbfuzz_language::Preset;
 pub use random::Random;
-pub use schema::{Key, Schema};
-pub use swarm::{Preset, swarm};
+pub use request::{Form, Request};
+pub use swarm::{SwarmFeature, SwarmWeight, swarm};
+
+#[cfg(test)]
+mod tests;

@@ -1,100 +1,71 @@
-//! Each iteration switches on only some features, so that a common fault cannot hide the rare
-//! ones and queries stay short.
+//! Swarm testing: each iteration switches on only some features, so that a common fault cannot
+//! hide the rare ones and queries stay short.
 
-use gdbfuzz_cypher::Feature::{self, *};
-use gdbfuzz_cypher::Features;
-use strum::{Display, EnumString};
+use std::collections::BTreeSet;
+
+use gdbfuzz_language::{Preset, Weight, weights};
 
 use crate::Random;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-pub enum Preset {
-    /// GDBMeter's queries: one labelled node, and a filter on its properties.
-    Gdbmeter,
-}
-
-impl Preset {
-    /// What its queries and their data may use.
-    pub fn features(self) -> Features {
-        let queries = [Arithmetic, Function, Parameter, Regex, Spatial, StringMatch, Temporal, Xor];
-        let data = [EdgeValues, Index, CompositeIndex, TextIndex, RelationshipIndex, Constraint];
-        queries.into_iter().chain(data).chain([Create, Set, Remove, Delete]).collect()
-    }
-}
 
 /// Every feature is on at least once in so many iterations, so that a short run misses none.
 pub(crate) const ROTATION: u64 = 12;
 
+weights! {
+    /// An iteration takes one of these as the chance of every feature that has none of its own.
+    pub enum SwarmWeight;
+    chances {
+        FeatureInSparseSwarm = 20,
+        FeatureInLightSwarm = 35,
+        FeatureInEvenSwarm = 50,
+        FeatureInDenseSwarm = 70,
+    }
+}
+
+/// What swarm testing needs to know of a language's features.
+pub trait SwarmFeature: Copy + Ord + 'static {
+    /// The features that a preset's queries and their data may use.
+    fn of_preset(preset: Preset) -> BTreeSet<Self>;
+
+    /// Whether it is always on at this turn, which is below `ROTATION`.
+    fn has_turn(self, turn: u64) -> bool;
+
+    /// The chance that it is on, unless that is the same as for most features.
+    fn own_chance(self) -> Option<impl Weight>;
+
+    /// The features that must be on for it to come up at all.
+    fn needs(self) -> &'static [Self];
+}
+
 /// The features of one iteration: all of `focus`, and some of the others that are `available`.
-pub fn swarm(
+pub fn swarm<F: SwarmFeature>(
     random: &mut Random,
     iteration: u64,
-    available: &Features,
-    focus: &Features,
-) -> Features {
-    let has_turn =
-        |feature: Feature| (feature as u64 + iteration % ROTATION).is_multiple_of(ROTATION);
-    let density = random.pick(&[20, 35, 50, 70]);
-    let mut on: Features = available
-        .iter()
-        .copied()
-        .filter(|feature| random.percent(chance(*feature).unwrap_or(density)) || has_turn(*feature))
-        .chain(focus.iter().copied())
-        .collect();
-    on.extend(on.clone().into_iter().flat_map(needs));
+    available: &BTreeSet<F>,
+    focus: &BTreeSet<F>,
+) -> BTreeSet<F> {
+    use SwarmWeight::*;
+    let density = random.pick(&[
+        FeatureInSparseSwarm,
+        FeatureInLightSwarm,
+        FeatureInEvenSwarm,
+        FeatureInDenseSwarm,
+    ]);
+    let mut on = focus.clone();
+    for &feature in available {
+        let chance = feature.own_chance().map_or(random.weight(density), |it| random.weight(it));
+        if random.percent(chance) || feature.has_turn(iteration % ROTATION) {
+            on.insert(feature);
+        }
+    }
+    on.extend(on.clone().into_iter().flat_map(F::needs));
     &on & available
-}
-
-/// The reading clauses beside MATCH. Planners merge and reorder runs of one kind.
-pub(crate) const CLAUSES: [Feature; 5] = [OptionalMatch, With, Unwind, CallSubquery, ScopedCall];
-
-/// Up to three features that one query uses far more than their share. With even weights, a query
-/// seldom has the same thing twice, or two rare things together.
-pub(crate) fn favourites(random: &mut Random, on: &Features) -> Vec<Feature> {
-    let (clauses, others): (Vec<Feature>, Vec<Feature>) =
-        on.iter().filter(|it| **it < ManyRows).partition(|it| CLAUSES.contains(it));
-    let counts = (random.pick(&[0, 0, 1]), random.pick(&[0, 1, 2]));
-    [random.some(&clauses, counts.0), random.some(&others, counts.1)].concat()
-}
-
-/// For the features that do not go by the iteration's density.
-fn chance(feature: Feature) -> Option<u32> {
-    match feature {
-        Hop | Parameter | With => Some(85),
-        Index | Function | ReusedVariable => Some(70),
-        // Only in its turn: each such check costs as much as hundreds of others.
-        ManyRows => Some(0),
-        _ => None,
-    }
-}
-
-/// What must be on for `feature` to come up at all.
-fn needs(feature: Feature) -> &'static [Feature] {
-    match feature {
-        Undirected | VariableLength | NamedPath | QuantifiedPath | TypeAlternatives => &[Hop],
-        RelationshipIndex => &[Hop],
-        ZeroLength | ShortestPath | PathSelector => &[Hop, VariableLength, NamedPath],
-        PatternPredicate | PatternComprehension | ReusedRelationship => &[Hop, ReusedVariable],
-        NestedPatternPredicate => &[Hop, ReusedVariable, PatternPredicate],
-        ExistsSubquery | CountSubquery | CollectSubquery => &[Hop, ReusedVariable],
-        FullSubquery => &[Hop, ReusedVariable, ExistsSubquery, CountSubquery],
-        MatchAfterOptional => &[OptionalMatch],
-        SingleNodePath => &[NamedPath],
-        StarAndItems => &[With],
-        Foreach => &[Create, Set],
-        SkipLimit => &[OrderBy],
-        Hint => &[Index],
-        TextIndex => &[StringMatch],
-        PointIndex => &[Spatial],
-        ManyRows => &[Unwind, Function, Arithmetic, Create],
-        CallSubquery | DeadPart => &[With],
-        _ => &[],
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use gdbfuzz_cypher::Feature::*;
+    use gdbfuzz_cypher::Features;
+
     use super::*;
 
     #[test]

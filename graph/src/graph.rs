@@ -1,64 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::Value;
+use crate::{Id, Node, Properties, Relationship};
 
 /// The integer property that identifies each generated element. Engines reuse their own ids.
 pub const KEY: &str = "k";
-
-pub type Id = i64;
-pub type Properties = BTreeMap<String, Value>;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Node {
-    pub id: Id,
-    pub labels: BTreeSet<String>,
-    pub properties: Properties,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Relationship {
-    pub id: Id,
-    pub kind: String,
-    pub start: Id,
-    pub end: Id,
-    pub properties: Properties,
-}
-
-/// There is one more node than there are relationships.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Path {
-    pub nodes: Vec<Arc<Node>>,
-    pub relationships: Vec<Arc<Relationship>>,
-}
-
-impl Node {
-    pub(crate) fn content(&self) -> impl Ord {
-        (&self.labels, &self.properties)
-    }
-}
-
-impl Relationship {
-    pub(crate) fn content(&self) -> impl Ord {
-        (&self.kind, &self.properties)
-    }
-}
-
-impl Path {
-    /// Each relationship, whether it points along the path, and the node that it leads to.
-    pub fn hops(&self) -> impl Iterator<Item = (&Relationship, bool, &Node)> {
-        self.relationships.iter().zip(self.nodes.windows(2)).map(|(relationship, ends)| {
-            (&**relationship, relationship.start == ends[0].id, &*ends[1])
-        })
-    }
-
-    pub(crate) fn content(&self) -> impl Ord {
-        let hops = self.hops().map(|(via, forward, to)| (via.content(), forward, to.content()));
-        (self.nodes.first().map(|node| node.content()), hops.collect::<Vec<_>>())
-    }
-}
 
 /// A property graph. Elements are shared, so a copy is cheap; change one with `Arc::make_mut`.
 #[derive(Clone, Debug, Default, PartialEq)]

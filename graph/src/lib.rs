@@ -8,10 +8,10 @@ mod value;
 
 use std::collections::BTreeMap;
 
-pub use graph::{Graph, Id, KEY, Node, Path, Properties, Relationship};
+pub use graph::{Graph, KEY};
 pub use index::{Entity, Index, IndexKind};
 pub use temporal::{DateTime, Duration, Time};
-pub use value::{Point, Value};
+pub use value::{Id, Node, Path, Point, Properties, Relationship, Value};
 
 pub type Row = Vec<Value>;
 pub type Parameters = BTreeMap<String, Value>;

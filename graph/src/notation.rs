@@ -107,3 +107,10 @@ impl Display for Quoted<'_> {
 pub fn is_inert(character: char) -> bool {
     matches!(character, ' '..='~') || character.escape_debug().len() == 1
 }
+
+/// Text from an engine or a user, on one line and with nothing that a terminal would act on.
+pub fn inert_line(text: &str) -> String {
+    text.chars()
+        .map(|each| if is_inert(each) { each.to_string() } else { each.escape_debug().to_string() })
+        .collect()
+}

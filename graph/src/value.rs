@@ -1,10 +1,11 @@
 use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use serde::{Deserialize, Serialize};
 
-use crate::{DateTime, Duration, Node, Path, Properties, Relationship, Time};
+use crate::{DateTime, Duration, Time};
 
 /// A typed value.
 ///
@@ -31,6 +32,58 @@ pub enum Value {
     Point(Point),
     /// A value of a type that gdbfuzz does not know, as the engine's own text.
     Opaque(Arc<str>),
+}
+
+pub type Id = i64;
+pub type Properties = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub id: Id,
+    pub labels: BTreeSet<String>,
+    pub properties: Properties,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Relationship {
+    pub id: Id,
+    pub kind: String,
+    pub start: Id,
+    pub end: Id,
+    pub properties: Properties,
+}
+
+/// There is one more node than there are relationships.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Path {
+    pub nodes: Vec<Arc<Node>>,
+    pub relationships: Vec<Arc<Relationship>>,
+}
+
+impl Node {
+    fn content(&self) -> impl Ord {
+        (&self.labels, &self.properties)
+    }
+}
+
+impl Relationship {
+    fn content(&self) -> impl Ord {
+        (&self.kind, &self.properties)
+    }
+}
+
+impl Path {
+    /// Each relationship, whether it points along the path, and the node that it leads to.
+    pub fn hops(&self) -> impl Iterator<Item = (&Relationship, bool, &Node)> {
+        self.relationships.iter().zip(self.nodes.windows(2)).map(|(relationship, ends)| {
+            (&**relationship, relationship.start == ends[0].id, &*ends[1])
+        })
+    }
+
+    fn content(&self) -> impl Ord {
+        let hops = self.hops().map(|(via, forward, to)| (via.content(), forward, to.content()));
+        (self.nodes.first().map(|node| node.content()), hops.collect::<Vec<_>>())
+    }
 }
 
 /// For geographic points `x` is the longitude and `y` the latitude.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
-use gdbfuzz_cypher::ErrorRule;
+use gdbfuzz_language::ErrorRule;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 

@@ -4,7 +4,7 @@
 //! coarse where one fault shows in several ways: `lt`, `between` and `neq` are one trait, since an
 //! index answers them all as ranges.
 
-use gdbfuzz_case::Traits;
+use gdbfuzz_language::Traits;
 
 use crate::ast::*;
 use crate::{Feature, Graph, Scalar, features_of, features_of_index};
@@ -118,7 +118,7 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
         Test::Containing | Test::StartingWith | Test::EndingWith | Test::Regex => {
             traits.tell("TextP")
         }
-        test if test >= Test::TextContains => traits.tell("full-text search"),
+        test if test.is_on_words() => traits.tell("full-text search"),
         test if test.is_on_text() => traits.tell("string search"),
         _ => traits.tell(INEQUALITY),
     }
@@ -127,7 +127,7 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
 fn add_value(traits: &mut Traits, value: &Scalar) {
     let mut at_edge = |name: &str| {
         traits.tell_special(name);
-        traits.features.insert(Feature::EdgeValues.to_string());
+        traits.features.insert(Feature::BoundaryValues.to_string());
     };
     let is_limit = |number: i64| {
         let limits = value.type_of().and_then(|of| of.limits());

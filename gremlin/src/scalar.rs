@@ -8,21 +8,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
 /// Prints as the simple name of its Java class.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Deserialize,
-    Serialize,
-    Display,
-    EnumIter,
-    EnumString,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumIter, EnumString)]
 pub enum Type {
     Integer,
     Long,
@@ -71,7 +59,7 @@ impl Type {
     }
 
     pub fn is_number(self) -> bool {
-        self <= Type::Float
+        self.limits().is_some() || matches!(self, Type::Double | Type::Float)
     }
 
     /// `number` in this type, if it is a type of number that holds it exactly.

@@ -1,6 +1,6 @@
 //! A script's shape: its text with literals and names masked.
 
-use gdbfuzz_cypher::stable_hash;
+use gdbfuzz_language::stable_hash;
 
 use crate::Scalar;
 use crate::ast::{Script, Step};

@@ -1,55 +1,41 @@
 //! A monotone query with no rows still has none after a deletion. More generally, it gains none.
 //!
-//! Sound for the monotone forms, when whole elements are deleted.
+//! This is sound for the monotone forms, when whole elements are deleted.
 
 use gdbfuzz_case::Relation;
-use gdbfuzz_cypher::ast::{PartMut, Query, Walk};
-use gdbfuzz_generators::{Form, history};
-use gdbfuzz_graph::Entity;
+use gdbfuzz_generators::Form;
+use gdbfuzz_graph::{Parameters, Value};
 
-use crate::oracle::{Oracle, Rule, Sites, Stage};
-use crate::support::draft::Draft;
-use crate::support::soundness::is_monotone;
+use crate::draft::{Draft, Drafting};
+use crate::oracle::{Oracle, PLAIN, Stage};
 
+/// This is metamorphic testing by deletion, after GDBMeter's empty-result oracle.
 pub const ORACLE: Oracle = Oracle {
     name: "empty-result",
     summary: "A monotone query with no rows still has none after a deletion",
-    uses_evaluator: false,
     form: Form::Empty,
     stage: Stage::ChangesData,
-    rules: &[
-        Rule::new("node", Sites::Choices(12), |draft, site| delete(draft, Entity::Node, site)),
-        Rule::new("relationship", Sites::Choices(12), |draft, site| {
-            delete(draft, Entity::Relationship, site)
-        }),
-    ],
+    ..PLAIN
 };
 
-fn delete(draft: &mut Draft, entity: Entity, site: usize) -> Option<()> {
-    let subject = draft.subject;
-    is_monotone(subject.query).then_some(())?;
-    let key = history::element_keys(&subject.store?.graph, entity).into_iter().cycle().nth(site)?;
-    let unfiltered = draft.predict(&without_filters(subject.query), subject.parameters);
-    let (deletion, parameters) = history::deletion(subject.dialect(), entity, key.clone());
+/// Expects `query` to gain no rows when the element that `deleted` names is deleted. That is
+/// informative if only its filters keep rows from it, which `unfiltered` shows.
+pub(crate) fn check<L: Drafting>(
+    draft: &mut Draft<L>,
+    [query, unfiltered]: [&L::Query; 2],
+    (deletion, parameters): (L::Query, Parameters),
+    deleted: Value,
+) -> Option<()> {
+    let unfiltered = draft.predict(unfiltered);
 
-    let before = draft.read("before", subject.original)?;
+    let before = draft.read("before", query)?;
     draft.write(&deletion, &parameters)?;
-    let after = draft.read("after", subject.original)?;
+    let after = draft.read("after", query)?;
 
     if unfiltered.is_some_and(|answer| !answer.table.rows.is_empty()) {
-        let deleted = draft.table("deleted", vec![vec![key]]);
+        let deleted = draft.table("deleted", vec![vec![deleted]]);
         draft.witness(deleted);
     }
     draft.expect(Relation::Within(after, before));
     Some(())
-}
-
-fn without_filters(query: &Query) -> Query {
-    let mut unfiltered = query.clone();
-    unfiltered.walk_mut(|part| {
-        if let PartMut::Clause(clause) = part {
-            *clause = clause.filtered(None);
-        }
-    });
-    unfiltered
 }

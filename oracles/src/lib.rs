@@ -1,47 +1,29 @@
-//! From a query to checks, and from a seed to an iteration full of them.
+//! From a query to checks.
 //!
-//! Each oracle is one file and one line of `ORACLES`.
+//! An oracle is one file, and one line of its language's `RULE_SETS`. Where several languages have
+//! it, the oracle and what they share are one file here, and each language's folder has its rules.
 
+pub mod cypher;
+mod derive;
 mod differential;
+mod draft;
 mod empty_result;
+mod error;
 pub mod gremlin;
 mod index;
-mod language;
-mod law;
 mod model;
 mod non_empty_result;
-mod norec;
 mod oracle;
-mod params;
 mod partition;
-mod pattern;
-mod plan;
 mod refinement;
+mod registry;
 mod rewrite;
-mod support;
-mod tester;
-mod write;
+mod rule;
 
-pub use gdbfuzz_generators::Preset;
-pub use gremlin::Gremlin;
-pub use language::Cypher;
-pub use oracle::{Dialects, Oracle, derive, store_after};
-pub use plan::{Plan, reading_checks};
-pub use support::dump;
-pub use tester::{Aim, FeatureEntry, Grammar, OracleEntry, Tester};
-
-pub static ORACLES: &[Oracle] = &[
-    partition::ORACLE,
-    empty_result::ORACLE,
-    non_empty_result::ORACLE,
-    refinement::ORACLE,
-    model::ORACLE,
-    norec::ORACLE,
-    index::ORACLE,
-    rewrite::ORACLE,
-    pattern::ORACLE,
-    law::ORACLE,
-    params::ORACLE,
-    write::ORACLE,
-    differential::ORACLE,
-];
+pub use derive::{derive, derive_on, guard, source_of};
+pub use draft::{Draft, Subject};
+pub use error::ORACLE as ERROR;
+pub use model::ORACLE as MODEL;
+pub use oracle::{Need, Oracle, Stage};
+pub use registry::ORACLES;
+pub use rule::{Rule, RuleSet, Rulebook};

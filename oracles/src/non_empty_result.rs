@@ -5,54 +5,52 @@
 //! starts from the same rows as the evaluator.
 
 use gdbfuzz_case::Relation;
-use gdbfuzz_generators::{Form, history};
-use gdbfuzz_graph::Entity;
+use gdbfuzz_generators::Form;
+use gdbfuzz_graph::Parameters;
 
-use crate::oracle::{Oracle, Rule, Sites, Stage};
-use crate::support::draft::Draft;
-use crate::support::soundness::is_monotone;
+use crate::draft::{Draft, Drafting};
+use crate::oracle::{Oracle, PLAIN, Stage};
 
-const CANDIDATES: usize = 12;
-
+/// This is metamorphic testing by deletion, after GDBMeter's non-empty-result oracle.
 pub const ORACLE: Oracle = Oracle {
     name: "non-empty-result",
     summary: "A monotone query keeps its rows when no element of any match is deleted",
-    uses_evaluator: false,
     form: Form::Monotone,
     stage: Stage::ChangesData,
-    rules: &[
-        Rule::new("node", Sites::Choices(CANDIDATES), |draft, site| {
-            spare(draft, Entity::Node, site)
-        }),
-        Rule::new("relationship", Sites::Choices(CANDIDATES), |draft, site| {
-            spare(draft, Entity::Relationship, site)
-        }),
-    ],
+    ..PLAIN
 };
 
-fn spare(draft: &mut Draft, entity: Entity, site: usize) -> Option<()> {
-    let subject = draft.subject;
-    is_monotone(subject.query).then_some(())?;
-    let before = draft.predict(subject.query, subject.parameters)?;
-    let rows = before.table.rows.clone();
-    let keys = history::element_keys(&subject.store?.graph, entity);
-    let candidates = keys.iter().cycle().skip(site).take(keys.len().min(CANDIDATES));
-    let (deletion, parameters, after) = candidates
-        .map(|key| history::deletion(subject.dialect(), entity, key.clone()))
-        .find_map(|(deletion, parameters)| {
-            let mut trial = Draft::new(subject);
-            trial.write(&deletion, &parameters)?;
-            let after = trial.predict(subject.query, subject.parameters)?;
-            // It is monotone, so it has the same rows if it has as many.
-            (after.table.rows.len() == rows.len()).then_some((deletion, parameters, after))
-        })?;
+/// Each deletion that is tried costs a run of the evaluator.
+const MOST_TRIED: usize = 12;
 
-    // Hints make no difference to the evaluator.
-    let before = draft.send("before", subject.original, subject.parameters, &before)?;
+/// Of the `deletions` that `query` can spare, takes the `nth`, and expects it to change no row. The
+/// evaluator's rows are listed under the name `table`.
+pub(crate) fn check<L: Drafting>(
+    draft: &mut Draft<L>,
+    query: &L::Query,
+    deletions: impl Iterator<Item = (L::Query, Parameters)>,
+    nth: usize,
+    table: &str,
+) -> Option<()> {
+    let first = draft.predict(query)?;
+    let mut harmless = deletions.take(MOST_TRIED).filter_map(|(deletion, parameters)| {
+        let mut trial = Draft::new(draft.subject);
+        trial.write(&deletion, &parameters)?;
+        let second = trial.predict(query)?;
+        // The query is monotone, so it has the same rows if it has as many.
+        (second.table.rows.len() == first.table.rows.len())
+            .then_some((deletion, parameters, second))
+    });
+    let (deletion, parameters, second) = harmless.nth(nth)?;
+    if first.open.uncut.is_some() || second.open.uncut.is_some() {
+        return None;
+    }
+
+    let before = draft.send_predicted("before", query, &first)?;
     draft.write(&deletion, &parameters)?;
-    let after = draft.send("after", subject.original, subject.parameters, &after)?;
+    let after = draft.send_predicted("after", query, &second)?;
 
-    let matches = draft.table("matches", rows);
+    let matches = draft.table(table, first.table.rows);
     draft.assume(Relation::Equal(before.clone(), matches));
     draft.expect_equal(before, after);
     Some(())

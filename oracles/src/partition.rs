@@ -1,47 +1,43 @@
-//! A predicate is true, false or null of each row. So the rows without a filter are the rows where
-//! P, and those where NOT P, and those where P IS NULL.
+//! A filter keeps a row, drops it, or cannot tell. So the rows without the filter are the rows that
+//! it keeps, together with those that its complements keep.
 //!
-//! Sound where the WHERE only drops rows, and as far as the rest of the query treats rows one by
-//! one. The query is cut short at the first DISTINCT, aggregate, SKIP or LIMIT after the filter.
+//! This is sound where the filter only drops rows, and as far as the rest of the query treats rows
+//! one by one.
 
 use gdbfuzz_case::{Relation, Term};
-use gdbfuzz_cypher::ast::{Expr, UnaryOp};
 use gdbfuzz_generators::Form;
 
-use crate::oracle::{Oracle, Rule, Sites, Stage};
-use crate::support::draft::Draft;
-use crate::support::edits::{distributing, spliced};
-use crate::support::soundness::filters_rows;
+use crate::draft::{Draft, Drafting};
+use crate::oracle::{Oracle, PLAIN};
 
+/// This is ternary logic partitioning, TLP (Rigger and Su, OOPSLA 2020), which GDBMeter brought to
+/// graphs (Kamm, Rigger, Zhang and Su, ISSTA 2023).
 pub const ORACLE: Oracle = Oracle {
     name: "partition",
     summary: "Rows without a filter = rows where P + rows where NOT P + rows where P IS NULL",
-    uses_evaluator: false,
     form: Form::Filtered,
-    stage: Stage::Reads,
-    rules: &[Rule::new("where", Sites::Clauses, partition)],
+    ..PLAIN
 };
 
-fn partition(draft: &mut Draft, site: usize) -> Option<()> {
+/// Expects the rows of `all` to be those of `kept` and of its named complements together.
+pub(crate) fn check<L: Drafting>(
+    draft: &mut Draft<L>,
+    all: &L::Query,
+    kept: &L::Query,
+    complements: impl IntoIterator<Item = (&'static str, L::Query)>,
+) -> Option<()> {
     draft.survives_departures = true;
-    let clauses = draft.subject.clauses()?;
-    let clause = clauses.get(site).filter(|clause| filters_rows(clause))?;
-    let test = clause.filter()?.clone();
-    let clauses = distributing(clauses, site)?;
-    let mut rows = |name: &str, test: Option<Expr>| {
-        draft.read(name, &spliced(&clauses, site..site + 1, &[clause.filtered(test)]))
-    };
-    let negated = test.clone().unary(UnaryOp::Not);
-    // A bare pattern is a test only under a connective. NOT P is null exactly when P is.
-    let nullable = if matches!(test, Expr::Pattern(_)) { negated.clone() } else { test.clone() };
+    let all = draft.read("all", all)?;
+    let mut parts = vec![draft.read("kept", kept)?];
+    for (name, query) in complements {
+        parts.push(draft.read(name, &query)?);
+    }
 
-    let all = rows("all", None)?;
-    let kept = rows("kept", Some(test))?;
-    let dropped = rows("dropped", Some(negated))?;
-    let unknown = rows("unknown", Some(nullable.unary(UnaryOp::IsNull)))?;
-
-    draft.witness(kept.clone());
-    draft.witness(Term::Sum(vec![dropped.clone(), unknown.clone()]));
-    draft.expect(Relation::Equal(all, Term::Sum(vec![kept, dropped, unknown])));
+    draft.witness(parts[0].clone());
+    draft.witness(match &parts[1..] {
+        [only] => only.clone(),
+        several => Term::Sum(several.to_vec()),
+    });
+    draft.expect(Relation::Equal(all, Term::Sum(parts)));
     Some(())
 }

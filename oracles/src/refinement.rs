@@ -1,85 +1,15 @@
-//! Pinning an element's exact values gives a sub-bag of the rows that still holds that element.
-//!
-//! Sound for the monotone forms, and for values that equal themselves, which NaN does not. The
-//! query is cut short after the MATCH that binds the element, and gets a last column that says
-//! whether a row holds it.
+//! A query that pins more of an element's exact values must give a part of the same rows, which
+//! still holds that element.
 
-use gdbfuzz_case::{Relation, Term};
-use gdbfuzz_cypher::Type;
-use gdbfuzz_cypher::ast::*;
-use gdbfuzz_generators::{Form, history};
-use gdbfuzz_graph::{KEY, Properties, Value};
+use gdbfuzz_generators::Form;
 
-use crate::oracle::{Oracle, Rule, Sites, Stage};
-use crate::support::draft::Draft;
-use crate::support::edits::{and_where, fresh_name, listing, scope_of, spliced};
-use crate::support::soundness::is_monotone;
+use crate::oracle::{Oracle, PLAIN};
 
+/// This is GDBMeter's refinement oracle, which is akin to pivoted query synthesis, PQS (Rigger and
+/// Su, OSDI 2020).
 pub const ORACLE: Oracle = Oracle {
     name: "refinement",
     summary: "Pinning more of an element's exact values gives a sub-bag that still holds it",
-    uses_evaluator: false,
     form: Form::Monotone,
-    stage: Stage::Reads,
-    rules: &[
-        Rule::new("one-value", Sites::Choices(24), |draft, site| refine(draft, site, 1)),
-        Rule::new("two-values", Sites::Choices(24), |draft, site| refine(draft, site, 2)),
-    ],
+    ..PLAIN
 };
-
-fn refine(draft: &mut Draft, site: usize, pins: usize) -> Option<()> {
-    let subject = draft.subject;
-    let clauses = subject.clauses().filter(|_| is_monotone(subject.query))?;
-    let last = clauses.iter().rposition(|clause| matches!(clause, Clause::Match(_)))?;
-    let clauses = &clauses[..=last];
-    let scope = scope_of(clauses)?;
-    let elements = scope
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, of))| [Type::NODE, Type::RELATIONSHIP].contains(of));
-    let (column, (variable, _)) = elements.cycle().nth(site)?;
-    let rows = draft.predict(&listing(clauses, None)?, subject.parameters)?.table.rows;
-    let properties = match rows.iter().cycle().nth(site)?.get(column)? {
-        Value::Node(node) => &node.properties,
-        Value::Relationship(relationship) => &relationship.properties,
-        _ => return None,
-    };
-
-    let mut parameters = subject.parameters.clone();
-    let mut pin = |stem: &str, key: &str, value: &Value| {
-        let name = fresh_name(subject.query, stem);
-        let value = history::given(subject.dialect(), &mut parameters, &name, value.clone());
-        Expr::variable(variable).property(key).binary(BinaryOp::Equal, value)
-    };
-    let is_element = pin("element", KEY, properties.get(KEY)?);
-    let pinned = pinnable(properties, site, pins).zip(["first", "second"]);
-    let pinned = Expr::all(pinned.map(|((key, value), stem)| pin(stem, key, value)))?;
-    let narrowed = spliced(clauses, last..last + 1, &[and_where(&clauses[last], pinned)]);
-
-    let all = draft.read_with("all", &listing(clauses, Some(is_element.clone()))?, &parameters)?;
-    let refined = listing(&narrowed.branches[0], Some(is_element))?;
-    let refined = draft.read_with("refined", &refined, &parameters)?;
-
-    draft.expect(Relation::Within(refined.clone(), all.clone()));
-    draft.witness(Term::NotTrue(Box::new(all.clone())));
-    draft.expect_equal(Term::True(Box::new(all)), Term::True(Box::new(refined)));
-    Some(())
-}
-
-fn pinnable(
-    properties: &Properties,
-    site: usize,
-    count: usize,
-) -> impl Iterator<Item = (&String, &Value)> {
-    let usable = properties.iter().filter(|(key, value)| *key != KEY && equals_itself(value));
-    let count = count.min(usable.clone().count());
-    usable.cycle().skip(site / 2).take(count)
-}
-
-fn equals_itself(value: &Value) -> bool {
-    match value {
-        Value::Float(float) => !float.is_nan(),
-        Value::List(items) => items.iter().all(equals_itself),
-        other => !other.is_null(),
-    }
-}

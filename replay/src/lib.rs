@@ -1,15 +1,21 @@
 //! The executor, the iteration log and the reducer.
 
-mod confirm;
+mod baseline;
+mod evidence;
 mod executor;
-mod experiment;
 mod log;
+mod observer;
 mod record;
 mod reduce;
+mod standing;
+mod symptom;
 
-pub use confirm::{Confirmed, Evidence, Rate, Suspect};
-pub use executor::{CancellationToken, Executor, Observer, Settings};
-pub use experiment::{Course, Moment, Runner, Violation};
-pub use log::{IterationLog, LogError, Staging, sweep_drafts, write_whole};
-pub use record::{Alarm, Lost, Outcome, Record, Symptom};
-pub use reduce::{DEFAULT_STEPS, Ending, Reduced, Reducer, Standing};
+pub use baseline::OnBaseline;
+pub use evidence::{Evidence, Suspect};
+pub use executor::{CancellationToken, Executor, Policy, Referee, Run, Runner, Settings};
+pub use log::{AlarmSummary, IterationLog, LogEntry, LogError, Staging, sweep_drafts, write_whole};
+pub use observer::Observer;
+pub use record::{Alarm, Course, Lost, Outcome, Record};
+pub use reduce::{Confirmed, DEFAULT_STEPS, Ending, Rate, Reduced, Reducer, fewer_tokens};
+pub use standing::Standing;
+pub use symptom::{Moment, Symptom, Violation};

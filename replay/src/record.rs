@@ -1,14 +1,16 @@
 //! What came back when a case ran.
 
-use gdbfuzz_case::{Failure, Mismatch, Side, Statement, Void};
-use gdbfuzz_connectors::Crash;
+use std::collections::BTreeMap;
 
-use crate::{Course, Violation};
+use gdbfuzz_case::{Failure, Side, Statement, Void};
+
+use crate::Symptom;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     /// One for each top-level step, in order. A run that ended early has fewer than the case.
     pub outcomes: Vec<Outcome>,
+    /// They are in the order of their steps.
     pub alarms: Vec<Alarm>,
     /// How many of the case's statements were sent, without retries and rebuilds.
     pub statements: u64,
@@ -37,7 +39,7 @@ pub enum Outcome {
     },
     /// Every result arrived, but the check could not be judged.
     Void(Void),
-    /// The observer left the check out, or its query had already hung in this run.
+    /// The caller left the check out, or its query had already hung in this run.
     Skipped,
     /// An earlier failure left the database in a state that this step cannot rely on.
     StateUnknown,
@@ -55,36 +57,41 @@ pub struct Alarm {
     pub symptom: Symptom,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Symptom {
-    Mismatch(Box<Mismatch>),
-    InternalError(Failure),
-    /// The server died, or wrote a fault to its log.
-    Crash(Crash),
-    /// The statement overran its deadline twice.
-    Hang,
-    /// A health check of a fault experiment did not hold.
-    Violation(Box<Violation>),
-}
-
-impl Symptom {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Symptom::Mismatch(_) => "wrong result",
-            Symptom::InternalError(_) => "internal error",
-            Symptom::Crash(_) => "crash",
-            Symptom::Hang => "hang",
-            Symptom::Violation(_) => "violation",
-        }
-    }
-}
-
 impl Record {
+    pub fn alarms_of(&self, step: usize) -> &[Alarm] {
+        let before = |step| self.alarms.partition_point(|alarm| alarm.step < step);
+        &self.alarms[before(step)..before(step + 1)]
+    }
+
     /// How many checks were judged.
     pub fn checks(&self) -> usize {
         let is_judged =
             |outcome: &&Outcome| matches!(outcome, Outcome::Passed { .. } | Outcome::Failed { .. });
         self.outcomes.iter().filter(is_judged).count()
+    }
+}
+
+/// What the run with effects did, and how much of it was judged.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Course {
+    pub transactions: u64,
+    pub effects: u64,
+    pub kills: u64,
+    /// The kills that landed on a write or an index build.
+    pub kills_in_flight: u64,
+    /// How often each health check was applied.
+    pub checks: BTreeMap<&'static str, u64>,
+}
+
+impl Course {
+    pub fn add(&mut self, other: &Course) {
+        self.transactions += other.transactions;
+        self.effects += other.effects;
+        self.kills += other.kills;
+        self.kills_in_flight += other.kills_in_flight;
+        for (name, count) in &other.checks {
+            *self.checks.entry(name).or_default() += count;
+        }
     }
 }
 

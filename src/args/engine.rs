@@ -1,19 +1,18 @@
 //! The flags that say which engine to test and how to reach it.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
 use bytesize::ByteSize;
 use clap::Args;
-use gdbfuzz_case::Header;
-use gdbfuzz_connectors::{Password, Settings, Target, engine_names, read_dialect_file};
+use gdbfuzz_campaign::exit::Usage;
+use gdbfuzz_campaign::targets::{EMBEDDED_ENGINE, EngineChoice, Timeout};
+use gdbfuzz_connectors::{HIDDEN, Password, Settings, engine_names, read_dialect_file};
 
-use super::{flags, parse_time, path_text};
-use crate::exit::Usage;
-use crate::session::Targets;
+use super::{flags, parse_time, path_text, quoted};
 
-const EMBEDDED_ENGINE: &str = "grafeo";
 /// A driver that is silent at its start has usually not flushed its output.
 const DRIVER_WAIT: Duration = Duration::from_secs(30);
 const PASSWORD_VARIABLE: &str = "GDBFUZZ_PASSWORD";
@@ -22,7 +21,7 @@ const PASSWORD_VARIABLE: &str = "GDBFUZZ_PASSWORD";
 #[command(next_help_heading = "Engine")]
 pub struct TargetArgs {
     #[arg(long, alias = "db", value_name = "DB", help = database_help())]
-    pub database: Option<String>,
+    database: Option<String>,
     /// A shell command that serves any engine through the driver protocol
     #[arg(long, value_name = "COMMAND")]
     driver: Option<String>,
@@ -32,7 +31,7 @@ pub struct TargetArgs {
     /// A second engine or version, for the differential oracle
     #[arg(long, value_name = "DB")]
     against: Option<String>,
-    /// A setting of the engine. It is recorded in each case
+    /// A setting of the engine. Each case records it, but not a value that may be secret
     #[arg(long = "engine-option", value_name = "KEY=VALUE", value_parser = parse_option)]
     engine_options: Vec<(String, String)>,
 }
@@ -41,7 +40,7 @@ pub struct TargetArgs {
 #[command(next_help_heading = "Engine")]
 pub struct EngineArgs {
     #[command(flatten)]
-    pub target: TargetArgs,
+    target: TargetArgs,
     /// The time that one statement may take. One that overruns gets twice as long, then is a hang
     /// [default: 10s, and 2s for the embedded engine]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -62,6 +61,9 @@ pub struct EngineArgs {
     /// Send a Gremlin server any Groovy in the file. It can run any code, so you must trust the file
     #[arg(long)]
     allow_groovy: bool,
+    /// A file or folder that the engine may read and write, beside the case's own. `/` lifts its confinement
+    #[arg(long, value_name = "PATH", value_parser = parse_existing_path)]
+    allow_path: Vec<PathBuf>,
 
     /// Test a server that you run, such as bolt://127.0.0.1:7687 or redis://127.0.0.1:6379
     #[arg(long, help_heading = "Your own server")]
@@ -90,63 +92,26 @@ pub struct EngineArgs {
 struct MemoryCap(Option<u64>);
 
 impl TargetArgs {
-    /// The engines on the command line, or else those in a file's header, or else the embedded one.
-    pub fn targets(&self, header: &Header, mut settings: Settings) -> anyhow::Result<Targets> {
-        // How to reach the user's server says nothing about the second engine.
-        let Settings { memory_cap, server_wait, allow_groovy, .. } = settings;
-        let second = Settings { memory_cap, server_wait, allow_groovy, ..Settings::default() };
-        settings.engine_options = self.engine_options.clone();
-        let main = self.main_target(header, self.described(settings)?)?;
-        let against = match (&self.against, &header.against) {
-            (Some(text), _) => Some(Target::parse(text, second)?),
-            (None, Some(text)) => Some(Target::from_header(text, &[], second)?),
-            (None, None) => None,
+    /// Adds what these flags say to `settings`.
+    pub fn engines(&self, settings: Settings) -> anyhow::Result<EngineChoice> {
+        let settings = Settings {
+            driver: self.driver.clone(),
+            dialect: self.dialect.as_deref().map(read_dialect_file).transpose()?,
+            engine_options: self.engine_options.clone(),
+            ..settings
         };
-        Ok(Targets { main, against })
-    }
-
-    /// Adds the user's driver and dialect.
-    pub fn described(&self, settings: Settings) -> anyhow::Result<Settings> {
-        let dialect = self.dialect.as_deref().map(read_dialect_file).transpose()?;
-        Ok(Settings { driver: self.driver.clone(), dialect, ..settings })
-    }
-
-    fn main_target(&self, header: &Header, settings: Settings) -> anyhow::Result<Target> {
-        let implied = settings.implied_engine();
-        // With a dialect of its own, the user's engine is not the one that a case was recorded on.
-        let recorded = header.engine.as_deref().filter(|text| {
-            settings.dialect.is_none() || implied.is_none_or(|name| text.starts_with(name))
-        });
-        let mistake = |text: &str| Err(Usage(text.into()).into());
-        match (&self.database, recorded, implied) {
-            (Some(text), ..) => Ok(Target::parse(text, settings)?),
-            (None, Some(text), _) => {
-                Ok(Target::from_header(text, &header.engine_options, settings)?)
-            }
-            (None, None, Some(name)) => Ok(Target::parse(name, settings)?),
-            _ if settings.is_external() => {
-                mistake("say with -db which engine the server is, or describe it with --dialect")
-            }
-            _ if settings.dialect.is_some() => mistake(
-                "say which engine the dialect describes, with --driver, --url or -db (-db model is the reference evaluator)",
-            ),
-            _ => Ok(Target::parse(EMBEDDED_ENGINE, settings)?),
-        }
+        let (main, against) = (self.database.clone(), self.against.clone());
+        Ok(EngineChoice { main, against, settings, timeout: Timeout::default() })
     }
 }
 
 impl EngineArgs {
-    pub fn targets(&self, header: &Header) -> anyhow::Result<Targets> {
-        self.target.targets(header, self.settings()?)
+    pub fn engines(&self) -> anyhow::Result<EngineChoice> {
+        let timeout = Timeout { given: self.timeout, scale: self.timeout_scale };
+        Ok(EngineChoice { timeout, ..self.target.engines(self.settings()?)? })
     }
 
-    /// The embedded engine answers in microseconds, and a plain run should not fall silent for long.
-    pub fn timeout(&self, target: &Target) -> Duration {
-        let seconds = if target.engine_name() == EMBEDDED_ENGINE { 2 } else { 10 };
-        self.timeout.unwrap_or(Duration::from_secs(seconds)).mul_f64(self.timeout_scale)
-    }
-
-    pub fn settings(&self) -> anyhow::Result<Settings> {
+    fn settings(&self) -> anyhow::Result<Settings> {
         let defaults = Settings::default();
         let usual_wait =
             if self.target.driver.is_some() { DRIVER_WAIT } else { defaults.server_wait };
@@ -159,6 +124,7 @@ impl EngineArgs {
             tls_ca: self.tls_ca.clone(),
             wipe: self.wipe,
             allow_groovy: self.allow_groovy,
+            allowed: self.allow_path.clone(),
             launch: self.launch.clone(),
             restart: self.restart.clone(),
             memory_cap: self.memory_cap.map_or(defaults.memory_cap, |cap| cap.0),
@@ -168,7 +134,8 @@ impl EngineArgs {
     }
 
     /// What `--replay` needs beside a case file, which does not say how to reach the engine and is
-    /// not trusted with its options. Each flag comes after a space.
+    /// not trusted with its options. Each flag comes after a space. What may hold a secret is left
+    /// to a variable, and the shell names any that is not set.
     pub fn replay_flags(&self) -> String {
         let TargetArgs { database, driver, dialect, engine_options, .. } = &self.target;
         let is_own = driver.is_some() || self.url.is_some() || self.launch.is_some();
@@ -176,21 +143,39 @@ impl EngineArgs {
         let cap = |MemoryCap(cap)| cap.map_or("none".into(), |bytes| bytes.to_string());
         let given = [
             ("database", database.clone().filter(|_| is_own)),
-            ("driver", driver.clone()),
             ("dialect", path_text(dialect)),
-            ("launch", self.launch.clone()),
             ("url", self.url.as_deref().map(without_password)),
             ("user", self.user.clone()),
             ("password-file", path_text(&self.password_file)),
             ("database-name", self.database_name.clone()),
             ("tls-ca", path_text(&self.tls_ca)),
-            ("restart", self.restart.clone()),
             ("timeout", self.timeout.map(time)),
             ("timeout-scale", (self.timeout_scale != 1.0).then(|| self.timeout_scale.to_string())),
             ("memory-cap", self.memory_cap.map(cap)),
         ];
-        let options = engine_options.iter().map(|(key, value)| format!("{key}={value}"));
-        flags(given.into_iter().chain(options.map(|option| ("engine-option", Some(option)))))
+        let allowed =
+            self.allow_path.iter().map(|it| ("allow-path", Some(it.display().to_string())));
+        let mut text = flags(given.into_iter().chain(allowed));
+        for (name, command) in [("driver", driver), ("launch", &self.launch)] {
+            if command.is_some() {
+                text += &format!(" --{name} {}", variable(name, &format!("the --{name} command")));
+            }
+        }
+        if self.restart.is_some() {
+            // Only a crash calls for it, so the command runs without.
+            text += r#" ${GDBFUZZ_RESTART:+"--restart=$GDBFUZZ_RESTART"}"#;
+        }
+        let (driver, engine_options) = (driver.clone(), engine_options.clone());
+        for (key, value) in
+            (Settings { driver, engine_options, ..Settings::default() }).recorded_options()
+        {
+            let option = match value.as_str() {
+                HIDDEN => format!("{key}={}", variable(&key, "the value of this option")),
+                _ => quoted(&format!("{key}={value}")),
+            };
+            text += &format!(" --engine-option {option}");
+        }
+        text
     }
 
     pub(super) fn dialect_flag(&self) -> String {
@@ -201,12 +186,17 @@ impl EngineArgs {
         let Some(path) = &self.password_file else {
             return Ok(std::env::var(PASSWORD_VARIABLE).ok().map(Password::from));
         };
-        let text = std::fs::read_to_string(path)
+        let text = gdbfuzz_case::read_text(path)
             .map_err(|cause| Usage(cause.to_string()))
             .with_context(|| format!("cannot read the password from {}", path.display()))?;
-        let line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+        let line = text.lines().next().unwrap_or_default();
         Ok(Some(line.to_string().into()))
     }
+}
+
+/// A shell word for a variable that must be set. `name` has only letters, digits, dots and `_`.
+fn variable(name: &str, meaning: &str) -> String {
+    format!(r#""${{GDBFUZZ_{}:?set it to {meaning}}}""#, name.to_uppercase().replace('.', "_"))
 }
 
 fn without_password(url: &str) -> String {
@@ -225,10 +215,14 @@ fn database_help() -> String {
     )
 }
 
-fn parse_option(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+/// `Settings::check` refuses a malformed one. An error here would have clap quote it.
+fn parse_option(text: &str) -> Result<(String, String), Infallible> {
+    let (key, value) = text.split_once('=').unwrap_or_default();
     Ok((key.into(), value.into()))
+}
+
+fn parse_existing_path(text: &str) -> std::io::Result<PathBuf> {
+    std::fs::canonicalize(text)
 }
 
 fn parse_scale(text: &str) -> Result<f64, &'static str> {

@@ -3,42 +3,48 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use gdbfuzz_connectors::{Settings, Target};
+use gdbfuzz_campaign::gate::Policy;
+use gdbfuzz_campaign::plan::plain_name;
 use gdbfuzz_findings::Rank;
 use gdbfuzz_replay::DEFAULT_STEPS;
 use itertools::Itertools;
 use strum::VariantArray;
 
-use super::{EngineArgs, flags};
-use crate::languages::ensure_same_language;
-use crate::session::Targets;
+use super::flags;
 
 #[derive(Args)]
 #[command(next_help_heading = "Findings")]
 pub struct GateArgs {
     /// A folder of known issues. Their findings are shown, and do not fail the run
     #[arg(long, value_name = "DIR")]
-    pub known: Vec<PathBuf>,
+    known: Vec<PathBuf>,
     #[arg(long, value_name = "RANKS", value_delimiter = ',', value_parser = parse_rank, help = rank_help())]
     fail_on: Vec<Option<Rank>>,
     /// Another build, as -db takes it. Only findings that pass there fail the run
     #[arg(long, value_name = "DB")]
-    baseline: Option<String>,
+    pub baseline: Option<String>,
     /// The candidates that one reduction may run on the engine
     #[arg(long, value_name = "N", default_value_t = DEFAULT_STEPS, value_parser = value_parser!(u64).range(1..))]
-    pub reduce_steps: u64,
+    reduce_steps: u64,
 }
 
 impl GateArgs {
-    pub fn fails_on(&self, rank: Rank) -> bool {
-        if self.fail_on.is_empty() {
-            rank != Rank::Departure
-        } else {
-            self.fail_on.contains(&Some(rank))
+    /// With `reduces` off, failures are reported as they are.
+    pub fn policy(self, reduces: bool) -> Policy {
+        let failing_ranks = match self.fail_on.is_empty() {
+            true => Rank::VARIANTS.to_vec(),
+            false => self.fail_on.into_iter().flatten().collect(),
+        };
+        Policy {
+            known: self.known,
+            failing_ranks,
+            baseline: self.baseline,
+            reduction_steps: reduces.then_some(self.reduce_steps),
+            skips: false,
         }
     }
 
-    /// Those that decide whether a finding fails the run.
+    /// The flags that decide whether a finding fails the run.
     pub(super) fn flags(&self) -> String {
         let plain = |path: &PathBuf| PathBuf::from_iter(path).display().to_string();
         let known = self.known.iter().map(|path| ("known", Some(plain(path))));
@@ -47,25 +53,6 @@ impl GateArgs {
             Some(self.fail_on.iter().sorted().map(name).join(",")).filter(|it| !it.is_empty());
         flags(known.sorted().chain([("fail-on", ranks), ("baseline", self.baseline.clone())]))
     }
-
-    /// The baseline gets the engine's options, but not the way to the user's own server.
-    pub fn baseline(
-        &self,
-        targets: &Targets,
-        engine: &EngineArgs,
-    ) -> anyhow::Result<Option<Targets>> {
-        let Some(text) = &self.baseline else { return Ok(None) };
-        let settings = engine.settings()?.for_another_build();
-        let mut main = Target::parse(text, settings.clone())?;
-        if main.engine_name() == targets.main.engine_name() {
-            main = Target::parse(
-                text,
-                Settings { engine_options: targets.main.engine_options().to_vec(), ..settings },
-            )?;
-        }
-        ensure_same_language(&targets.main.dialect(), &main.dialect())?;
-        Ok(Some(Targets { main, against: targets.against.clone() }))
-    }
 }
 
 fn rank_names() -> String {
@@ -73,11 +60,11 @@ fn rank_names() -> String {
 }
 
 fn rank_help() -> String {
-    format!("The ranks that fail the run: {} [default: all but departure]", rank_names())
+    format!("The ranks that fail the run: {} [default: all]", rank_names())
 }
 
 fn parse_rank(text: &str) -> Result<Option<Rank>, String> {
-    match text.trim().to_lowercase().replace('_', "-").as_str() {
+    match plain_name(text).as_str() {
         "none" => Ok(None),
         name => name.parse().map(Some).map_err(|_| format!("the ranks are {}", rank_names())),
     }

@@ -1,18 +1,13 @@
-//! `gdbfuzz features`: the names that `--focus` and `--without` take.
+//! `gdbfuzz features`.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use clap::Args;
+use gdbfuzz_campaign::exit::Exit;
+use gdbfuzz_campaign::features;
 use gdbfuzz_connectors::{Settings, Target, built_in_dialects, read_dialect_file};
-use gdbfuzz_oracles::{FeatureEntry, Tester};
-use gdbfuzz_replay::CancellationToken;
-use itertools::Itertools;
-use serde_json::json;
 
 use crate::args::OutputArgs;
-use crate::exit::Exit;
-use crate::languages::{standard_testers, tester};
-use crate::output::Output;
 
 #[derive(Args)]
 pub struct FeaturesArgs {
@@ -21,67 +16,18 @@ pub struct FeaturesArgs {
     database: Option<String>,
     /// Show only the column of the dialect in this file
     #[arg(long, value_name = "FILE", conflicts_with = "database")]
-    dialect: Option<std::path::PathBuf>,
+    dialect: Option<PathBuf>,
     /// Print one JSON event a line
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &FeaturesArgs) -> anyhow::Result<Exit> {
-    let output =
-        Output::new(&OutputArgs { json: args.json, verbose: false }, CancellationToken::new());
+pub fn run(args: FeaturesArgs) -> anyhow::Result<Exit> {
     let dialects = match (&args.database, &args.dialect) {
         (_, Some(path)) => vec![read_dialect_file(path)?],
         (Some(text), _) => vec![Target::parse(text, Settings::default())?.dialect()],
         (None, None) => built_in_dialects(),
     };
-    let testers: Vec<_> = dialects.into_iter().map(|it| tester(it, None)).try_collect()?;
-    let languages = standard_testers().into_iter().map(|language| {
-        testers.iter().filter(|tester| tester.name() == language.name()).collect_vec()
-    });
-    for (place, testers) in languages.filter(|testers| !testers.is_empty()).enumerate() {
-        if place > 0 {
-            output.say("");
-        }
-        show_table(&output, &testers);
-    }
+    features::list(&OutputArgs::quiet(args.json).session()?.output, dialects)?;
     Ok(Exit::NothingNew)
-}
-
-/// The testers are of one language, with each engine's from oldest to newest.
-fn show_table(output: &Output, testers: &[&Arc<dyn Tester>]) {
-    let dialects = testers.iter().map(|it| (it.dialect_name(), it.features())).collect_vec();
-    let engines = dialects.chunk_by(|a, b| engine_and_version(a.0).0 == engine_and_version(b.0).0);
-    let line = |name: &str, cells: Vec<String>, about: &str| {
-        let cells = cells.iter().map(|cell| format!("{cell:12}")).join("");
-        format!("{name:26}{cells}{about}").trim_end().to_string()
-    };
-    let names = engines.clone().map(|versions| engine_and_version(versions[0].0).0.into());
-    output.say(&line("feature", names.collect(), ""));
-    for (row, FeatureEntry { name, about, .. }) in dialects[0].1.iter().enumerate() {
-        let cells = engines.clone().map(|versions| support(row, versions)).collect();
-        let having = dialects.iter().filter(|(_, features)| features[row].is_present);
-        let fields = json!({
-            "Feature": name,
-            "Language": testers[0].name(),
-            "Description": about,
-            "Dialects": having.map(|(dialect, _)| dialect).collect_vec(),
-        });
-        output.report("feature", fields, &line(name, cells, about));
-    }
-}
-
-fn engine_and_version(dialect: &str) -> (&str, &str) {
-    dialect.split_once('-').unwrap_or((dialect, ""))
-}
-
-/// Which of an engine's versions, oldest first, have the feature in this row.
-fn support(row: usize, versions: &[(&str, Vec<FeatureEntry>)]) -> String {
-    let has = |(_, features): &(&str, Vec<FeatureEntry>)| features[row].is_present;
-    match versions.iter().position(has) {
-        None => "-".into(),
-        Some(first) if !versions[first..].iter().all(has) => "some".into(),
-        Some(0) => "yes".into(),
-        Some(first) => format!("{}+", engine_and_version(versions[first].0).1),
-    }
 }

@@ -4,12 +4,13 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 use clap::Args;
+use gdbfuzz_campaign::exit::Exit;
+use gdbfuzz_campaign::fuzz::iteration_file;
+use gdbfuzz_campaign::{departures, languages};
 use gdbfuzz_case::Header;
-use gdbfuzz_connectors::Settings;
+use gdbfuzz_connectors::{Settings, Target};
 
 use crate::args::{AimArgs, TargetArgs};
-use crate::campaign::iteration_file;
-use crate::exit::Exit;
 
 #[derive(Args)]
 pub struct GenerateArgs {
@@ -25,9 +26,17 @@ pub struct GenerateArgs {
     target: TargetArgs,
 }
 
-pub fn run(args: &GenerateArgs) -> anyhow::Result<Exit> {
-    let targets = args.target.targets(&Header::default(), Settings::default())?;
-    let plan = args.aim.plan(targets.tester()?, args.seed)?;
+pub fn run(args: GenerateArgs) -> anyhow::Result<Exit> {
+    let targets = args.target.engines(Settings::default())?.targets(&Header::default())?;
+    let selection = args.aim.selection();
+    // A run finds out from its engine which departures are absent, and notes them in the header.
+    let (dialect, against) = (targets.main.dialect(), targets.against.as_ref());
+    let mut absent = departures::names(&dialect);
+    absent.retain(|name| selection.without.contains(name));
+    let dialect = departures::without(&dialect, &absent);
+    let tester = languages::tester(dialect, against.map(Target::dialect))?;
+    let mut plan = selection.plan(tester, args.seed)?;
+    plan.aim.without.extend(absent);
     let text = iteration_file(&targets, &plan, args.iteration).to_string();
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}

@@ -2,12 +2,11 @@
 
 use anyhow::Context;
 use clap::Args;
+use gdbfuzz_campaign::exit::Exit;
 use gdbfuzz_connectors::{Settings, Target};
 use itertools::Itertools;
 
 use crate::args::OutputArgs;
-use crate::exit::Exit;
-use crate::session::Session;
 
 #[derive(Args)]
 pub struct InstallArgs {
@@ -16,10 +15,10 @@ pub struct InstallArgs {
     databases: Vec<String>,
 }
 
-pub fn run(args: &InstallArgs) -> anyhow::Result<Exit> {
+pub fn run(args: InstallArgs) -> anyhow::Result<Exit> {
     let parse = |text: &String| Target::parse(text, Settings::default());
     let targets: Vec<Target> = args.databases.iter().map(parse).try_collect()?;
-    let session = Session::begin(&OutputArgs::default())?;
+    let session = OutputArgs::default().session()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for target in targets {
         let installed = runtime.block_on(session.stop.run_until_cancelled(target.install()));

@@ -1,20 +1,26 @@
 //! `gdbfuzz known`: keeps a folder of accepted findings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use gdbfuzz_campaign::event::Event;
+use gdbfuzz_campaign::exit::Exit;
 use gdbfuzz_findings::known::{self, Acceptance, Status};
-use serde_json::json;
+use gdbfuzz_findings::known_list;
+use gdbfuzz_findings::text::count;
 
 use crate::args::OutputArgs;
-use crate::exit::Exit;
-use crate::output::count;
-use crate::session::Session;
 
 #[derive(Subcommand)]
 pub enum KnownCommand {
     /// Accept findings as known. What the folder already holds is never changed
     Add(AddArgs),
+    /// Print the known issues in a folder as Markdown tables
+    List {
+        /// The folder of known issues. Each subfolder gets a table
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -39,19 +45,30 @@ pub struct AddArgs {
     json: bool,
 }
 
-pub fn run(KnownCommand::Add(args): &KnownCommand) -> anyhow::Result<Exit> {
-    let output = Session::begin(&OutputArgs { json: args.json, verbose: false })?.output;
+pub fn run(command: KnownCommand) -> anyhow::Result<Exit> {
+    match command {
+        KnownCommand::Add(args) => add(&args)?,
+        KnownCommand::List { folder } => list(&folder)?,
+    }
+    Ok(Exit::NothingNew)
+}
+
+fn list(folder: &Path) -> anyhow::Result<()> {
+    let text = known_list(folder, &known::read(folder)?);
+    let output = OutputArgs::default().session()?.output;
+    output.print_file(&text);
+    output.check()
+}
+
+fn add(args: &AddArgs) -> anyhow::Result<()> {
+    let output = OutputArgs::quiet(args.json).session()?.output;
     let [link, note] = [&args.link, &args.note].map(|text| text.clone().unwrap_or_default());
     let acceptance = Acceptance { status: args.status, link, note, ..Acceptance::default() };
     let added = known::add(&args.source, &args.folder, &acceptance)?;
     for (path, is_new) in &added {
         let path = path.display().to_string();
-        let text = if *is_new {
-            format!("Added {path}")
-        } else {
-            format!("Already known, and left as it is: {path}")
-        };
-        output.report("added", json!({"Path": path, "New": is_new}), &text);
+        let what = if *is_new { "Added" } else { "Already known, and left as it is:" };
+        output.report(&Event::Added { path: &path, new: *is_new }, &format!("{what} {path}"));
     }
     let new = added.iter().filter(|(_, is_new)| *is_new).count();
     output.say(&format!(
@@ -59,7 +76,7 @@ pub fn run(KnownCommand::Add(args): &KnownCommand) -> anyhow::Result<Exit> {
         count(new, "known issue"),
         args.folder.display()
     ));
-    Ok(Exit::NothingNew)
+    Ok(())
 }
 
 fn parse_status(text: &str) -> Result<Status, &'static str> {

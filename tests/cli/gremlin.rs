@@ -27,8 +27,7 @@ fn a_run_on_the_evaluator_checks_and_logs_what_generate_prints() {
 
 #[test]
 fn check_reads_what_is_typed_into_the_console() {
-    let folder = Folder::new();
-    folder.write("q.groovy", LOG);
+    let folder = Folder::with("q.groovy", LOG);
     folder.run("check -db model@gremlin q.groovy").exits(0).says("2 rows").says("partition");
 }
 

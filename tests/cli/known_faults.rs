@@ -75,7 +75,7 @@ fn check_every_version(engine: &str) {
     let mut misses = Vec::new();
     for (version, entries) in by_version.into_group_map().into_iter().sorted_by_key(|it| it.0) {
         let files = entries.iter().map(|entry| &entry.id).join(" ");
-        let run = folder.run(&format!("check -db {engine}@{version} --json {files}"));
+        let run = folder.run(&format!("check -db {engine}@{version} --no-reduce --json {files}"));
         assert_eq!(run.events("verdict").len(), entries.len(), "{}", run.stderr);
         for entry in entries {
             let miss = entry.miss(entry.bad.contains(version), &run);
@@ -93,7 +93,14 @@ impl Entry {
         let is_right = if self.kind == Kind::ByDesign {
             verdict["Exit"] == 0
         } else if is_bad {
-            verdict["Exit"] == 1 && failures.any(|failure| self.is_shown_by(&failure))
+            // The query may only show what a wrong write has left, which is then the one at fault.
+            let answers = events("answer").collect_vec();
+            let (query, setup) = answers.split_last().unwrap();
+            let follows_a_wrong_write = self.kind == Kind::Wrong
+                && setup.iter().any(|it| it["Judgement"] == "wrong")
+                && rows(&query["Rows"]) == rows_of_values(&self.observed);
+            verdict["Exit"] == 1
+                && (failures.any(|failure| self.is_shown_by(&failure)) || follows_a_wrong_write)
         } else {
             let answer = events("answer").next_back().unwrap();
             rows(&answer["Rows"]) == rows_of_values(&self.expected)

@@ -2,12 +2,12 @@
 
 mod check;
 mod experiments;
-mod features_page;
 mod fuzzing;
 mod gremlin;
 mod hunted;
 mod known_faults;
 mod nightly;
+mod pinned;
 mod replay;
 mod report;
 mod servers;

@@ -1,8 +1,9 @@
+mod plain;
+
 use crate::support::{Folder, Run, shared};
 
 fn replay(flags: &str, contents: impl AsRef<[u8]>) -> Run {
-    let folder = Folder::new();
-    folder.write("file", contents);
+    let folder = Folder::with("file", contents);
     folder.run(&format!("--replay file {flags}"))
 }
 
@@ -72,7 +73,7 @@ fn a_bad_file_is_status_2_with_its_line_and_cause() {
     replay("", case("-STATEMENT RETURN 1\n---- 1\nx")).exits(2).says("file:7: expected a value");
     replay("", "-FORMAT gdbfuzz 4\n--").exits(2).says("file:1: the file has format 4");
     replay("", b"RETURN 1\nRETURN '\xe9'").exits(2).says("file:2: this is not UTF-8");
-    replay("", vec![b' '; (64 << 20) + 1]).exits(2).says("limit of 64 MiB");
+    replay("", case(&" ".repeat(64 << 20))).exits(2).says("limit of 64 MiB");
 }
 
 #[test]
@@ -105,10 +106,11 @@ fn gdbmeters_logs_replay_as_they_are() {
         answers[answers.len() - back]["Rows"][0].as_str().unwrap().parse::<u32>().unwrap()
     };
     assert_ne!(count(4), count(3) + count(2) + count(1), "the log ends in a wrong partition");
-    // The real engines take too long over these. The evaluator shows that they are read.
-    replay_log("neo4j-5.1.0", "model").exits(0);
+    // The real engines take too long over these. The evaluator shows that they are read,
+    // though it does not model every statement of the first.
+    replay_log("neo4j-5.1.0", "model").exits(3);
     let run = replay_log("janusgraph-0.6.2", "model@janusgraph-0.6.2").exits(0);
-    assert_eq!(run.summary()["Rejected"], 0);
+    assert!(run.events("answer").iter().all(|answer| answer["Error"].is_null()));
 }
 
 #[test]

@@ -1,10 +1,7 @@
-use std::net::TcpListener;
-use std::process::Command;
-
 use crate::fuzzing::{
     finds_an_index_fault, leaves_no_server_after_kill_9, outlives_kill_9_of_its_server,
 };
-use crate::support::{Folder, Running, number, send};
+use crate::support::{Folder, number, send};
 
 #[test]
 #[ignore = "needs FalkorDB"]
@@ -29,15 +26,9 @@ fn a_run_outlives_a_crash_of_falkordb() {
 #[ignore = "needs FalkorDB, and redis-server on the PATH"]
 fn the_death_of_the_users_own_server_is_status_3_and_saves_the_case() {
     let folder = Folder::new();
-    let installed = folder.run("install falkordb@4.22.1").exits(0).stdout;
-    let module = installed.trim_end().split_once(" is installed in ").unwrap().1;
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let mut server = Command::new("redis-server");
-    server.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--loadmodule", module]);
-    let mut server = Running::start(server.current_dir(folder.path("")));
-    server.await_line("Ready to accept connections");
+    let (server, url) = folder.start_falkordb();
 
-    let flags = format!("-db falkordb --url redis://127.0.0.1:{port} --server-wait 3s --seed 1 -v");
+    let flags = format!("-db falkordb --url {url} --server-wait 3s --seed 1 -v");
     let mut run = folder.spawn(&flags);
     run.next("statement");
     drop(server);

@@ -1,5 +1,6 @@
 use std::fs;
 use std::io::{self, BufRead, BufReader};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};
@@ -26,6 +27,13 @@ pub struct Running {
 impl Folder {
     pub fn new() -> Folder {
         Folder(TempDir::new().unwrap())
+    }
+
+    /// A folder that holds one file.
+    pub fn with(name: &str, contents: impl AsRef<[u8]>) -> Folder {
+        let folder = Folder::new();
+        folder.write(name, contents);
+        folder
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -67,6 +75,18 @@ impl Folder {
     /// With `--json`.
     pub fn spawn(&self, arguments: &str) -> Running {
         Running::start(self.command(arguments).arg("--json"))
+    }
+
+    /// Starts a server as a user would their own, and gives its URL.
+    pub fn start_falkordb(&self) -> (Running, String) {
+        let installed = self.run("install falkordb@4.22.1").exits(0).stdout;
+        let module = installed.trim_end().split_once(" is installed in ").unwrap().1;
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut server = Command::new("redis-server");
+        server.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--loadmodule", module]);
+        let mut server = Running::start(server.current_dir(self.path("")));
+        server.await_line("Ready to accept connections");
+        (server, format!("redis://127.0.0.1:{port}"))
     }
 }
 

@@ -40,8 +40,7 @@ const FAILING_COPY: &str = r#"-FORMAT gdbfuzz 1
 #[test]
 #[ignore = "needs Python, and pip to install Kuzu"]
 fn a_failing_copy_keeps_only_the_table_columns_and_row_that_it_needs() {
-    let folder = Folder::new();
-    folder.write("case", FAILING_COPY);
+    let folder = Folder::with("case", FAILING_COPY);
     folder.run("reduce case").exits(1);
     let [finding] = &folder.list("logs/findings", "")[..] else { panic!("not one finding") };
     let read = |name: &str| folder.read(&format!("logs/findings/{finding}/{name}"));
@@ -83,8 +82,8 @@ fn a_value_is_simplified_in_a_file_and_in_the_query_at_once() {
         )
     };
     let cases = case("DATE", "1999-12-01", "date('1999-12-01')") + &case("STRING", "é!", "'é!'");
-    let folder = Folder::new();
-    folder.write("case", format!("-FORMAT gdbfuzz 2\n-ENGINE ladybug@0.18.2\n--\n{cases}"));
+    let folder =
+        Folder::with("case", format!("-FORMAT gdbfuzz 2\n-ENGINE ladybug@0.18.2\n--\n{cases}"));
     folder.run("reduce case").says("a.q = 1 RETURN").exits(1);
     assert_eq!(folder.list("logs/findings", "").len(), 1);
 }

@@ -1,10 +1,12 @@
 //! `gdbfuzz test`, its artifacts, and `gdbfuzz export`.
 
+mod slips;
+
 use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::support::Folder;
+use crate::support::{Folder, shared};
 
 const MIXED: &str = "-GROUP Numbers\n-TEST Small\n--\n\
     -CASE right\n-STATEMENT RETURN 1 AS a\n---- 1\n1\n\
@@ -15,9 +17,7 @@ const MIXED: &str = "-GROUP Numbers\n-TEST Small\n--\n\
     -CASE elsewhere\n-ONLY_ON neo4j>=5\n-STATEMENT RETURN 1 AS a\n---- ok\n";
 
 fn mixed() -> Folder {
-    let folder = Folder::new();
-    folder.write("suite/mixed.test", MIXED);
-    folder
+    Folder::with("suite/mixed.test", MIXED)
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn filters_choose_and_a_run_that_checks_nothing_is_not_green() {
     );
     folder.run("test -db model --case long --slow suite").exits(0).says("1 passed");
     folder.run("test -db model --case long suite").exits(3).says("nothing was checked");
-    folder.run("test --group Number suite").exits(2).says("no case passes the filters");
+    folder.run("test --group Number suite").exits(2).says("no case passes the filter");
     folder.write("suite/idle.test", "--\n-CASE idle\n-LOG nothing\n");
     folder
         .run("test -db model --case right suite")
@@ -136,8 +136,7 @@ fn blessing_changes_only_the_results_that_do_not_hold() {
         );
         text.replace('\n', "\r\n")
     };
-    let folder = Folder::new();
-    folder.write("a.test", file("---- 0", "7", "---- error\nnone"));
+    let folder = Folder::with("a.test", file("---- 0", "7", "---- error\nnone"));
     folder.run("test -db model --bless a.test").exits(0).says("Blessed 3 results");
     assert_eq!(folder.read("a.test"), file("---- 2\n\n  b", "1", "---- 1\n1"));
     folder.run("test -db model a.test").exits(0);
@@ -151,7 +150,7 @@ fn blessing_leaves_what_it_cannot_or_may_not_write() {
     folder.write("other.inc", other);
     folder.write("suite/a.test", own);
     folder
-        .run("test -db model --bless suite")
+        .run("test -db model --bless suite --allow-path other.inc")
         .exits(1)
         .says("not among the paths given")
         .says("with different results");
@@ -178,8 +177,7 @@ fn an_exported_finding_states_the_right_rows() {
         -STATEMENT CREATE (:A {k: 1, f: 0.5}), (:A {k: 2})\n---- ok\n-CHECK partition\n\
         -STATEMENT MATCH (n:A) WHERE n.k < $p RETURN n.f AS f, true AS t\n-PARAMETERS {p: 3}\n---- as some\n\
         -STATEMENT MATCH (n:A) RETURN n.f AS f, true AS t\n---- as all\n-EXPECT some = all\n";
-    let folder = Folder::new();
-    folder.write("finding/case.test", finding);
+    let folder = Folder::with("finding/case.test", finding);
     let exported = folder.run("export finding").exits(0).stdout;
     assert!(
         exported.starts_with("-DATASET CSV empty\n") && exported.contains("n.k < 3"),
@@ -195,9 +193,7 @@ fn an_exported_finding_states_the_right_rows() {
 #[test]
 #[ignore = "needs Python, pip and GDBFUZZ_SHARED_DIR"]
 fn kuzus_own_files_parse_and_a_slice_passes() {
-    let shared =
-        std::env::var("GDBFUZZ_SHARED_DIR").expect("GDBFUZZ_SHARED_DIR names the shared data");
-    let root = format!("{shared}/kuzu-tests");
+    let root = shared("kuzu-tests").display().to_string();
     let folder = Folder::new();
     assert!(folder.run(&format!("test --list {root}")).exits(0).stdout.lines().count() > 700);
     let slice = "--group md5testing --group with_where --group exceptions --group filter";

@@ -88,7 +88,7 @@ async fn errors_are_classified(connection: &mut dyn Connection, dialect: &Dialec
     }
     let unknown = Parameters::from([("p".into(), Value::Opaque("?".into()))]);
     if let Err(failure) = connection.execute("RETURN $p AS c", &unknown, false, PATIENCE).await {
-        assert_eq!(failure.kind, FailureKind::Refused);
+        assert_eq!(failure.kind, FailureKind::Limit);
     }
     assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
 }

@@ -112,6 +112,8 @@ pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &s
     for seed in ["--seed=1", "--seed=2"] {
         let mut command = gdbfuzz(folder.path(), &["--dialect", dialect, "--url", &url, seed]);
         command.args(["--iterations=1", "--oracle=partition,model", "--focus=index"]);
+        // Neo4j has a departure, which is a finding of a rank of its own.
+        command.args(["--fail-on=crash,hang,internal-error,contradiction,disagreement"]);
         command.args(["--timeout=60s", "--json"]);
         let (status, output) = outcome(command.env("GDBFUZZ_PASSWORD", password));
         assert!(status == Some(0) && output.contains("a Bolt server (Neo4j Kernel 5"), "{output}");

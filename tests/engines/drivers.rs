@@ -100,7 +100,7 @@ const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/graphdblite
 fn the_tutorial_shows_its_example_whole_in_under_sixty_lines() {
     let read = |name| fs::read_to_string(Path::new(EXAMPLE).join(name)).unwrap();
     let files = ["driver.py", "dialect.toml"].map(read);
-    assert!(files.iter().all(|text| include_str!("../../docs/drivers.md").contains(text)));
+    assert!(files.iter().all(|text| include_str!("../../docs/new-engine.md").contains(text)));
     assert!(files.concat().lines().count() < 60);
 }
 

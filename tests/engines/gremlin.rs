@@ -1,5 +1,7 @@
 //! What the executor relies on in the connectors for Gremlin, and in their dialects.
 
+mod spared;
+
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -84,7 +86,6 @@ async fn errors_are_classified(connection: &mut dyn Connection) {
     for (script, kind) in [
         ("g.V().has(", FailureKind::Refused),
         ("g.V().count(1,2,3)", FailureKind::Refused),
-        ("g.V().map{it}", FailureKind::Refused),
         ("g.V().has('k',9).next()", FailureKind::Expected),
     ] {
         assert_eq!(send(connection, script).await.unwrap_err().kind, kind, "{script}");
@@ -156,6 +157,8 @@ async fn janusgraph_conforms(version: &str) {
     let mut server = target(&format!("janus@{version}")).start().await.unwrap();
     assert_eq!(server.build(), format!("JanusGraph {version}"));
     conforms(&mut *server).await;
+    let closure = send(&mut *server.connect().await.unwrap(), "g.V().map{it}").await;
+    assert_eq!(closure.unwrap_err().kind, FailureKind::Limit);
     a_wait_ends_when_the_index_is_in_use_or_out_of_it(&mut *server.connect().await.unwrap()).await;
     it_recovers_from_a_timeout(&mut *server).await;
     assert_eq!(server.stop().await, []);
@@ -188,7 +191,7 @@ async fn users_server(home: &Path, port: u16) -> Started {
         "host": "127.0.0.1",
         "port": port,
         "graphManager": "org.janusgraph.graphdb.management.JanusGraphManager",
-        "graphs": {"graph": "graph.properties"},
+        "graphs": {"graph": "graph.properties", "other": "other.properties", "frozen": "frozen.properties"},
         "ssl": {"enabled": true, "keyStore": "keys", "keyStorePassword": "keys", "keyStoreType": "PKCS12"},
         "authentication": {
             "authenticator": "org.apache.tinkerpop.gremlin.server.auth.SimpleAuthenticator",
@@ -207,14 +210,21 @@ async fn users_server(home: &Path, port: u16) -> Started {
         keys.concat()
     );
     let data = "graph.addVertex('precious'); graph.tx().commit()";
+    const QUICK: &str = "storage.backend=inmemory\nids.authority.wait-time=1";
+    let lucene = |backend| format!("index.search.backend={backend}\nindex.search.directory=index");
     let store =
         "gremlin.tinkergraph.graphLocation=users.xml\ngremlin.tinkergraph.graphFormat=graphml";
     for (name, text) in [
         ("server.yaml", format!("{server:#}")),
-        ("graph.properties", "storage.backend=inmemory\nids.authority.wait-time=1".into()),
+        ("graph.properties", format!("{QUICK}\n{}", lucene("lucene"))),
+        ("other.properties", format!("{QUICK}\n{}", lucene(spared::UNKNOWN_BACKEND))),
+        ("frozen.properties", format!("{QUICK}\nstorage.read-only=true")),
         (
             "start.groovy",
-            format!("{data}\n[g: graph.traversal(), plain: {tinkergraph}.open().traversal()]"),
+            format!(
+                "{data}\n[g: graph.traversal(), plain: {tinkergraph}.open().traversal(), \
+                 unknown: other.traversal(), unwritable: frozen.traversal()]"
+            ),
         ),
         ("users.properties", format!("gremlin.graph={tinkergraph}\n{store}")),
         ("users.xml", users),
@@ -258,10 +268,10 @@ async fn a_users_server_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
         .unwrap();
     let flags =
         format!("--dialect mine.toml --url {url} --tls-ca public.crt --database-name plain -r q");
-    for (more, says) in [("", "pass --allow-groovy"), ("--allow-groovy", "'B'")] {
+    for (more, exit, says) in [("", 3, "pass --allow-groovy"), ("--allow-groovy", 0, "'B'")] {
         let arguments = Vec::from_iter(flags.split(' ').chain(more.split_terminator(' ')));
         let (status, output) = outcome(&mut gdbfuzz(folder, &arguments));
-        assert!(status == Some(0) && !output.contains(PASSWORD), "{output}");
+        assert!(status == Some(exit) && !output.contains(PASSWORD), "{output}");
         assert!(
             output.contains("dialect mine") && output.rsplit("map{").next().unwrap().contains(says),
             "{output}"
@@ -277,5 +287,6 @@ async fn a_users_server_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     rows(connection, GRAPH).await;
     server.stop().await;
     // It took its own data and schema away, so the next run needs no --wipe.
-    reach("janus", secure).await.unwrap();
+    reach("janus", secure.clone()).await.unwrap();
+    spared::is_spared(&secure, folder).await;
 }

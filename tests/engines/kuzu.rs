@@ -59,12 +59,24 @@ async fn statements_load_no_code_and_write_only_their_own_files(connection: &mut
         "IMPORT DATABASE '.'".into(),
     ] {
         let failure = send(connection, &text).await.unwrap_err();
-        assert_eq!(failure.kind, FailureKind::Refused, "{text}");
+        assert_eq!(failure.kind, FailureKind::Limit, "{text}");
         assert!(failure.message.contains("gdbfuzz"), "{text}: {failure}");
     }
     assert_eq!(file_names(folder.path()), [""; 0]);
     let own = "COPY (RETURN '; INSTALL x') TO 'own.parquet'; LOAD FROM 'own.parquet' RETURN *";
     assert_eq!(rows(connection, own).await, "'; INSTALL x'");
+}
+
+async fn broken_text_is_a_fault_and_a_limit_of_gdbfuzz_is_not(connection: &mut dyn Connection) {
+    // The pattern takes one byte of a character that has two.
+    const BROKEN: &str = r"RETURN regexp_extract('é', '\\C')";
+    let as_text = connection.execute_as_text(BROKEN, &Parameters::new(), PATIENCE).await.remove(0);
+    for failure in [send(connection, BROKEN).await.unwrap_err(), as_text.unwrap_err()] {
+        assert_eq!(failure.kind, FailureKind::Internal);
+        assert!(failure.message.contains("UTF-8"), "{failure}");
+    }
+    let keyed_by_lists = send(connection, "RETURN map([[1]], [2])").await;
+    assert_eq!(keyed_by_lists.unwrap_err().kind, FailureKind::Limit);
 }
 
 #[tokio::test]
@@ -77,6 +89,7 @@ async fn both_do_what_the_driver_offers() {
         elements_keep_their_shape(connection).await;
         settings_and_files_last_until_a_reset(connection).await;
         statements_load_no_code_and_write_only_their_own_files(connection).await;
+        broken_text_is_a_fault_and_a_limit_of_gdbfuzz_is_not(connection).await;
         assert_eq!(server.stop().await, []);
     }
 }

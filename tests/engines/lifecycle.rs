@@ -113,15 +113,6 @@ async fn a_stack_overflow_of_the_embedded_engine_is_reported() {
     assert_eq!(crash_of("grafeo", settings(), &[&query]).await.message, "overflowed its stack");
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn the_embedded_engine_stops_at_its_memory_cap() {
-    let capped = Settings { memory_cap: Some(200 << 20), ..settings() };
-    let query = "UNWIND range(1, 30000) AS x RETURN collect(range(1, 30000)) AS c";
-    let crash = crash_of("grafeo", capped, &[query]).await;
-    assert!(crash.message.starts_with("memory allocation"), "{crash:?}");
-}
-
 #[tokio::test]
 #[ignore = "needs redis-server and pip"]
 async fn a_segmentation_fault_of_falkordb_names_its_function() {

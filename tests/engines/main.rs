@@ -1,5 +1,6 @@
 //! The connectors, on real engines.
 
+mod confinement;
 mod conformance;
 mod departures;
 mod dialect_files;
@@ -8,8 +9,11 @@ mod gremlin;
 mod install;
 mod kuzu;
 mod lifecycle;
+mod memory;
 mod own_build;
 mod own_server;
+mod secrets;
+mod stores;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -76,6 +80,20 @@ fn succeed(command: &mut Command) {
 fn file_names(folder: &Path) -> Vec<String> {
     let entries = std::fs::read_dir(folder).unwrap();
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).sorted().collect()
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
+        Err(_) => Vec::from_iter(path.is_file().then(|| path.into())),
+    }
+}
+
+fn assert_nowhere(folder: &Path, text: &str) {
+    for file in files_under(folder) {
+        let held = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        assert!(!held.contains(text), "{}: {held}", file.display());
+    }
 }
 
 fn eventually(what: &str, mut holds: impl FnMut() -> bool) {

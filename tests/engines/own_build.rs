@@ -37,13 +37,8 @@ async fn sanitizer_and_assertion_reports_are_found() {
     let flags = ["-g", "-O0", "-fsanitize=address,undefined", "-o"];
     succeed(Command::new("cc").args(flags).arg(&program).arg(source));
     // The shell stays, as it does round a user's script.
-    let capped = launching(format!("{} {{port}}; exit", program.display()));
-    let lifted = Settings { memory_cap: None, ..capped.clone() };
-
-    let error = Target::parse("falkordb", capped).unwrap().start().await.err().unwrap();
-    assert!(error.to_string().contains("--memory-cap none"), "{error}");
-
-    let mut server = Target::parse("falkordb", lifted).unwrap().start().await.unwrap();
+    let settings = launching(format!("{} {{port}}; exit", program.display()));
+    let mut server = Target::parse("falkordb", settings).unwrap().start().await.unwrap();
     for (query, message, function) in [
         ("overflow", "AddressSanitizer: heap-buffer-overflow", "read_past_the_end"),
         ("assertion", "Assertion `one == 2' failed", "check_invariant"),
@@ -86,7 +81,7 @@ async fn an_engine_option_reaches_falkordb_and_a_result_that_it_cuts_is_not_judg
     let connection = &mut *server.connect().await.unwrap();
     assert_eq!(rows(connection, "UNWIND [1, 2] AS x RETURN x").await, "1; 2");
     let cut = send(connection, "UNWIND [1, 2, 3, 4] AS x RETURN x").await;
-    assert_eq!(cut.unwrap_err().kind, FailureKind::Expected);
+    assert_eq!(cut.unwrap_err().kind, FailureKind::Limit);
 }
 
 #[tokio::test]

@@ -1,5 +1,8 @@
 //! `--url`, on servers that these tests start as a user would.
 
+mod falkordb;
+mod neo4j;
+
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -148,14 +151,14 @@ async fn a_dead_server_is_waited_for_or_restarted() {
     assert_eq!(answer.unwrap().rows.len(), 1);
 }
 
-async fn neo4j_server(home: &Path, port: u16) -> Started {
+async fn neo4j_server(home: &Path, port: u16, more: &str) -> Started {
     let folder = home.display();
     let configuration = format!(
         "server.bolt.listen_address=127.0.0.1:{port}\nserver.bolt.tls_level=OPTIONAL\n\
          dbms.ssl.policy.bolt.enabled=true\ndbms.ssl.policy.bolt.base_directory={folder}\n\
          dbms.ssl.policy.bolt.client_auth=NONE\ninitial.dbms.default_database=sales\n\
          server.http.enabled=false\nserver.memory.pagecache.size=64m\n\
-         db.tx_log.preallocate=false\ndbms.usage_report.enabled=false\n"
+         db.memory.transaction.max=4m\ndb.tx_log.preallocate=false\ndbms.usage_report.enabled=false\n{more}"
     );
     std::fs::write(home.join("neo4j.conf"), configuration).unwrap();
     let mut java = Command::new("java");
@@ -170,7 +173,7 @@ async fn neo4j_server(home: &Path, port: u16) -> Started {
 async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
     let authority = certificate(folder.path());
-    let _neo4j = neo4j_server(folder.path(), port).await;
+    let neo4j = neo4j_server(folder.path(), port, "").await;
     let login = |password| {
         let config = neo4rs::ConfigBuilder::new().uri(format!("127.0.0.1:{port}"));
         let config = config.user("neo4j").password(password).connection_timeout(PATIENCE);
@@ -178,8 +181,8 @@ async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     };
     let change = format!("ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO '{PASSWORD}'");
     login("neo4j").run_on("system", neo4rs::query(&change)).await.unwrap();
-    let owner = login(PASSWORD);
-    let run = async |text| owner.run(neo4rs::query(text)).await.unwrap();
+    let owner = neo4j::Owner(login(PASSWORD));
+    let run = async |text| owner.run(text).await;
 
     let secure = Settings {
         password: Some(PASSWORD.to_string().into()),
@@ -213,6 +216,15 @@ async fn neo4j_takes_a_login_and_tls_and_is_emptied_only_with_wipe() {
     rows(connection, "CREATE (:A)").await;
     server.stop().await;
     // It took its own data away, so the next run needs no --wipe.
-    reach("neo4j", secure).await.unwrap();
+    reach("neo4j", secure.clone()).await.unwrap();
+    neo4j::is_spared(&owner, &secure, folder.path()).await;
     crate::dialect_files::neo4j_is_driven_from_a_file_alone(port, PASSWORD, "sales");
+
+    neo4j::a_reset_that_fails_says_what_is_left(&secure, folder.path()).await;
+    let mut server = reach("neo4j", Settings { wipe: true, ..secure }).await.unwrap();
+    drop(neo4j);
+    let _neo4j = neo4j_server(folder.path(), port, "server.databases.read_only=sales").await;
+    server.revive().await.unwrap();
+    let failure = send(&mut *server.connect().await.unwrap(), "CREATE ()").await.unwrap_err();
+    assert_eq!(failure.kind, FailureKind::Host, "{failure:?}");
 }

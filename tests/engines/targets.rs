@@ -55,6 +55,13 @@ fn a_mistake_is_named() {
         ("grafeo", Settings { url: url(), ..settings() }, "built in"),
         ("falkordb", Settings { launch: command(), ..settings() }, "{port}"),
         ("falkordb", Settings { restart: command(), ..settings() }, "needs --url"),
+        ("falkordb", Settings { read_only: true, ..settings() }, "--read-only needs --url"),
+        ("redis", Settings { read_only: true, url: url(), wipe: true, ..settings() }, "--wipe"),
+        (
+            "redis",
+            Settings { read_only: true, url: url(), restart: command(), ..settings() },
+            "--restart",
+        ),
         (
             "falkordb",
             Settings { url: url(), engine_options: option("A", "1"), ..settings() },
@@ -91,6 +98,8 @@ fn a_header_cannot_run_anything() {
         ("janusgraph", option("index.search.directory", "/srv")),
         ("janusgraph", option("query.index-select-strategy", "some.Class")),
         ("neo4j", option("server.directories.data", "/srv")),
+        ("neo4j", option("internal.cypher.any_folder", "/srv")),
+        ("janusgraph", option("cache.any_folder", "..")),
         ("neo4j", option("dbms.cypher.planner", "cost\nserver.jvm.additional=x")),
     ] {
         refusal(Target::from_header(text, &options, settings()));
@@ -105,4 +114,10 @@ fn a_header_may_tune_the_engine_and_the_command_line_may_set_anything() {
     let given = Settings { engine_options: assertions.clone(), ..settings() };
     let target = Target::from_header("neo4j", &option("server.jvm.additional", "-x"), given);
     assert_eq!(target.unwrap().engine_options(), assertions);
+    let given = Settings { engine_options: option("login", "hunter2"), ..settings() };
+    let recorded = Target::parse("neo4j", given).unwrap().engine_options().to_vec();
+    assert_eq!(recorded, option("login", "***"));
+    assert!(
+        refusal(Target::from_header("neo4j", &recorded, settings())).contains("--engine-option")
+    );
 }

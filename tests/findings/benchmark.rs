@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use gdbfuzz_case::CaseFile;
 use gdbfuzz_connectors::{Settings, Target};
-use gdbfuzz_oracles::{Cypher, Dialects};
+use gdbfuzz_cypher::Cypher;
+use gdbfuzz_language::Dialects;
+use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{DEFAULT_STEPS, Ending, Executor, Reducer};
 use itertools::Itertools;
 
@@ -24,8 +26,10 @@ fn measure(folder: &str) {
         Settings { executable: Some(env!("CARGO_BIN_EXE_gdbfuzz").into()), ..Settings::default() };
     let target = Target::parse(files[0].header.engine.as_ref().unwrap(), settings).unwrap();
     let engine = &mut Executor::start(&target, None, Default::default()).unwrap().unwrap();
-    let language =
-        Cypher::new(Dialects { main: engine.server().dialect().cypher().unwrap(), against: None });
+    let language = Tester::<Cypher>::new(Dialects {
+        main: engine.server().dialect().cypher().unwrap(),
+        against: None,
+    });
     let (mut times, mut minimal) = (Vec::new(), 0);
     for (path, file) in paths.iter().zip(&files) {
         let suspect =

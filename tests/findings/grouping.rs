@@ -2,29 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 use std::time::Duration;
 
-use gdbfuzz_case::{Header, Language};
-use gdbfuzz_cypher::{Dialect, Feature};
-use gdbfuzz_findings::{Finding, Fingerprint, Kinship, Rank, Triage, known};
-use gdbfuzz_oracles::{Cypher, Dialects, Plan};
-use gdbfuzz_replay::{DEFAULT_STEPS, Outcome, Reducer, Standing, Suspect};
+use gdbfuzz_campaign::triage::{Move, Scheduler, Triage};
+use gdbfuzz_case::{Case, Header};
+use gdbfuzz_cypher::{Cypher, Dialect, Feature};
+use gdbfuzz_findings::{Finding, Findings, Fingerprint, Rank, Skipper, VariantKey, known};
+use gdbfuzz_language::{Dialects, Language};
+use gdbfuzz_planner::{Plan, Tester};
+use gdbfuzz_replay::{
+    DEFAULT_STEPS, Executor, Outcome, Policy, Record, Reducer, Run, Standing, Suspect,
+};
 use itertools::Itertools;
 
 use crate::planted::{Fault, executor, faults};
-use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text_of, triage};
+use crate::{
+    dialects, engine_with, failure_in, failures, findings_in, finish, plan, text_of, triage,
+};
 
 struct Seen {
     failures: usize,
     example: String,
-    kinship: Option<Kinship>,
+    variant_key: Option<VariantKey>,
 }
 
 impl Seen {
     fn is_variant_of(&self, other: &Seen) -> bool {
-        let kinships = self.kinship.as_ref().zip(other.kinship.as_ref());
-        kinships.is_some_and(|(own, other)| own != other && own.is_variant_of(other))
+        let keys = self.variant_key.as_ref().zip(other.variant_key.as_ref());
+        keys.is_some_and(|(own, other)| own != other && own.is_variant_of(other))
     }
 }
 
@@ -32,11 +38,11 @@ impl Seen {
 /// generation focuses on its features, and no query gives more than a tenth of them.
 fn fingerprints(
     fault: &'static Fault,
-    mut plan: Plan,
+    mut plan: Plan<Cypher>,
     wanted: usize,
     iterations: u64,
 ) -> BTreeMap<Fingerprint, Seen> {
-    let (language, engine) = (Cypher::new(dialects()), &mut executor(&[fault]));
+    let (language, engine) = (Tester::new(dialects()), &mut executor(&[fault]));
     let (mut seen, mut total) = (BTreeMap::new(), 0);
     for number in 0..iterations {
         engine.restart();
@@ -61,7 +67,8 @@ fn fingerprints(
                 plan.focus = traits.features.iter().map(|name| name.parse().unwrap()).collect();
             }
             let example = evidence.subjects().into_iter().map(|it| it.text).join("; ");
-            let first = Seen { failures: 0, example, kinship: Kinship::of(&reduced, &language) };
+            let first =
+                Seen { failures: 0, example, variant_key: VariantKey::of(&reduced, &language) };
             seen.entry(Fingerprint::of_outcome(&reduced, &language)).or_insert(first).failures += 1;
             total += 1;
         }
@@ -72,7 +79,12 @@ fn fingerprints(
     seen
 }
 
-fn average_findings(faults: &[&'static Fault], plan: &Plan, wanted: usize, iterations: u64) -> f64 {
+fn average_findings(
+    faults: &[&'static Fault],
+    plan: &Plan<Cypher>,
+    wanted: usize,
+    iterations: u64,
+) -> f64 {
     let (mut counts, mut all) = (Vec::new(), Vec::new());
     for fault in faults {
         let seen = fingerprints(fault, plan.clone(), wanted, iterations);
@@ -131,14 +143,13 @@ fn a_kind_of_failure_that_has_had_its_turn_lets_another_go_first() {
     );
     let folder = tempfile::tempdir().unwrap();
     let findings = findings_in(folder.path());
-    let order = std::cell::RefCell::new(Vec::new());
-    let announce = |finding: &Finding, _: &_| order.borrow_mut().push(finding.rank);
-    let mut triage = Triage::new(&findings, None, &announce);
+    let ledger = Mutex::default();
+    let mut triage = Triage::new(&findings, &ledger, None);
     for query in ["RETURN trim('zz') AS c0", "RETURN toUpper('a') AS c0", "RETURN sqrt(4) AS c0"] {
-        triage.suspect(Header::default(), failure_in(engine, query)).unwrap();
+        triage.enter(&Header::default(), failure_in(engine, query));
     }
-    triage.finish(engine).unwrap();
-    assert_eq!(*order.borrow(), [Rank::Hang, Rank::InternalError, Rank::Hang]);
+    let order = finish(&mut triage, engine).iter().map(|finding| finding.rank).collect_vec();
+    assert_eq!(order, [Rank::Hang, Rank::InternalError, Rank::Hang]);
 }
 
 /// GDBFUZZ_FAULTS=a,b takes only those faults.
@@ -160,6 +171,19 @@ fn causes<'a>(finding: &Finding, names: &[&'a str]) -> Vec<&'a str> {
     names.iter().copied().filter(fails).collect()
 }
 
+fn run_skipping(engine: &mut Executor, findings: &Findings, case: &Case) -> Record {
+    let mut steps = Scheduler::until(None).for_iteration(Skipper::new(findings, case));
+    let mut run = Run::begin(engine, case, Policy::default());
+    loop {
+        match steps.next(&run) {
+            Move::Send => run.send(&mut ()),
+            Move::Skip => run.skip(&mut ()),
+            Move::Examine => {}
+            Move::End => return run.finish().unwrap(),
+        }
+    }
+}
+
 #[test]
 fn a_very_common_fault_does_not_hide_ten_others() {
     let names = [
@@ -177,24 +201,31 @@ fn a_very_common_fault_does_not_hide_ten_others() {
     ];
     let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&names));
     let findings = findings_in(folder.path());
-    let reported = std::cell::RefCell::new(BTreeSet::new());
-    let announce = |finding: &Finding, _: &_| {
-        if let [only] = causes(finding, &names)[..]
-            && only != names[0]
-        {
-            reported.borrow_mut().insert(only);
-        }
-    };
-    let mut triage = Triage::new(&findings, None, &announce);
+    let (ledger, mut reported) = (Mutex::default(), BTreeSet::new());
+    let mut triage = Triage::new(&findings, &ledger, None);
     let plan = plan(1, [].into());
-    for number in (0..600).take_while(|_| reported.borrow().len() < 9) {
+    for number in 0..600 {
         let case = plan.iteration(number);
-        let record = engine.run_with(&case, &mut triage.skipper(&case)).unwrap();
-        triage.take(engine, &Header::default(), Suspect::all_in(case, record)).unwrap();
-        triage.finish(engine).unwrap();
+        let record = run_skipping(engine, &findings, &case);
+        let enter = |suspect| (ledger.lock().unwrap().enter(None), suspect);
+        triage.add(
+            &Header::default(),
+            Suspect::all_in(case, record).into_iter().map(enter).collect(),
+        );
+        for finding in finish(&mut triage, engine) {
+            if let [only] = causes(&finding, &names)[..]
+                && only != names[0]
+            {
+                reported.insert(only);
+            }
+        }
+        if reported.len() >= 9 {
+            break;
+        }
     }
-    assert!(reported.borrow().len() >= 9, "only {reported:?}");
-    assert!(findings.tally().presumed > 0, "{:?}", findings.tally());
+    let totals = ledger.lock().unwrap().totals();
+    assert!(reported.len() >= 9, "only {reported:?}");
+    assert!(totals.presumed > 0, "{totals:?}");
 }
 
 #[test]
@@ -208,8 +239,7 @@ fn checks_that_keep_hitting_a_finding_are_mostly_skipped() {
     let other = "-FORMAT gdbfuzz 1\n--\n-CASE other\n-STATEMENT RETURN 1 + 1 AS c0\n---- 1\n2";
     case.steps = vec![case.steps[0].clone(); 120];
     case.steps.extend(other.parse::<gdbfuzz_case::CaseFile>().unwrap().cases.remove(0).steps);
-    let triage = Triage::new(&findings, None, &|_, _| {});
-    let outcomes = engine.run_with(&case, &mut triage.skipper(&case)).unwrap().outcomes;
+    let outcomes = run_skipping(engine, &findings, &case).outcomes;
     assert_eq!(outcomes.iter().filter(|outcome| **outcome == Outcome::Skipped).count(), 90);
     assert!(matches!(outcomes.last(), Some(Outcome::Passed { .. })));
 }
@@ -218,9 +248,13 @@ fn checks_that_keep_hitting_a_finding_are_mostly_skipped() {
 fn one_presumed_repeat_in_fifty_is_reduced() {
     let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
     let findings = findings_in(folder.path());
-    let repeats = vec![failure_in(engine, "RETURN -7 % 4 AS c0"); 104];
-    let list = triage(&findings, engine, None, repeats);
-    let tally = findings.tally();
+    let ledger = Mutex::default();
+    let mut triage = Triage::new(&findings, &ledger, None);
+    for repeat in vec![failure_in(engine, "RETURN -7 % 4 AS c0"); 104] {
+        triage.enter(&Header::default(), repeat);
+        finish(&mut triage, engine);
+    }
+    let (list, tally) = (findings.finish(), ledger.lock().unwrap().totals());
     assert_eq!((tally.reductions, tally.presumed, tally.audits, tally.wrong_merges), (6, 98, 2, 0));
     assert_eq!((list.len(), list[0].count), (1, 104));
     let names =
@@ -274,13 +308,13 @@ fn a_known_issue_hides_its_fault_and_no_other_until_it_is_fixed() {
     let [issue] = &known::read(known_issues.path()).unwrap()[..] else { panic!("one was added") };
 
     let findings = findings_in(second.path());
-    assert_eq!(issue.replay(engine, &findings).unwrap(), Standing::Fails);
+    assert_eq!(issue.replay(engine, &findings).unwrap().0, Standing::Fails);
     let list = triage(&findings, engine, None, both_failures());
     let news = list.iter().map(|finding| (text_of(finding).contains("XOR"), finding.is_new()));
     assert_eq!(news.collect_vec(), [(true, true), (false, false)]);
 
     let findings = findings_in(third.path());
-    assert_eq!(issue.replay(&mut engine_with(&[]), &findings).unwrap(), Standing::Passes);
+    assert_eq!(issue.replay(&mut engine_with(&[]), &findings).unwrap().0, Standing::Passes);
     assert!(triage(&findings, engine, None, both_failures()).iter().all(Finding::is_new));
 }
 

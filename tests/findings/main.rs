@@ -3,6 +3,7 @@
 mod benchmark;
 mod commands;
 mod grouping;
+mod ledger;
 mod moody;
 #[path = "../tester/planted/mod.rs"]
 mod planted;
@@ -10,22 +11,25 @@ mod reduction;
 mod variants;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use gdbfuzz_case::{Case, Header, Input, Step};
-use gdbfuzz_cypher::{Dialect, Features};
-use gdbfuzz_findings::{Finding, Findings, Settings, Triage};
-use gdbfuzz_oracles::{Cypher, Dialects, ORACLES, Plan};
+use gdbfuzz_campaign::triage::{Budget, Triage};
+use gdbfuzz_case::{Case, Header, Input, PlainLanguage, Step};
+use gdbfuzz_cypher::{Cypher, Dialect, Features};
+use gdbfuzz_findings::{Finding, Findings, Settings};
+use gdbfuzz_language::Dialects;
+use gdbfuzz_oracles::ORACLES;
+use gdbfuzz_planner::{Plan, Tester};
 use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer, Suspect};
 
 /// Few graphs for each query, as these tests want many different failures.
-fn dialects() -> Dialects {
+fn dialects() -> Dialects<Cypher> {
     let mut dialect = Dialect::standard();
     (dialect.iteration.graphs, dialect.iteration.bindings) = (2, 1);
     Dialects { main: Arc::new(dialect), against: None }
 }
 
-fn plan(seed: u64, focus: Features) -> Plan {
+fn plan(seed: u64, focus: Features) -> Plan<Cypher> {
     let oracles = ORACLES.iter().filter(|oracle| oracle.fits(&dialects())).collect();
     Plan { dialects: dialects(), oracles, focus, without: Features::new(), preset: None, seed }
 }
@@ -42,18 +46,33 @@ fn findings_in(folder: &Path) -> Findings {
         reduction_steps: Some(DEFAULT_STEPS),
         skips: true,
     };
-    Findings::new(Arc::new(Cypher::new(dialects())), settings)
+    Findings::new(Arc::new(Tester::new(dialects())), settings)
 }
 
 fn failures(engine: &mut Executor, case: &Case) -> Vec<Suspect> {
     Suspect::all_in(case.clone(), engine.run(case).unwrap())
 }
 
+fn plain(statements: &str) -> Case {
+    let file = Input::parse(statements).unwrap().into_case_file(PlainLanguage::CYPHER);
+    file.unwrap().cases.remove(0)
+}
+
 /// The failure in plain statements.
 fn failure_in(engine: &mut Executor, statements: &str) -> Suspect {
-    let case = Input::parse(statements).unwrap().into_case_file().cases.remove(0);
-    let language = Cypher::new(dialects());
-    Reducer::new(engine, &language, 0).last_failure(&case).0.expect("the statements fail")
+    let language = Tester::new(dialects());
+    Reducer::new(engine, &language, 0)
+        .last_failure(&plain(statements))
+        .0
+        .expect("the statements fail")
+}
+
+/// Examines all the failures that wait, and gives the findings that were met on the way.
+fn finish(triage: &mut Triage, engine: &mut Executor) -> Vec<Finding> {
+    let next = || triage.next_finding(engine, Budget::All).unwrap();
+    let mut met = Vec::from_iter(std::iter::from_fn(next));
+    met.extend(triage.abandon());
+    met.into_iter().map(|it| it.finding).collect()
 }
 
 /// Takes failures all the way to findings.
@@ -63,12 +82,13 @@ fn triage(
     baseline: Option<Executor>,
     suspects: Vec<Suspect>,
 ) -> Vec<Finding> {
-    let mut triage = Triage::new(findings, baseline, &|_, _| {});
+    let ledger = Mutex::default();
+    let mut triage = Triage::new(findings, &ledger, baseline);
     for suspect in suspects {
-        triage.suspect(Header::default(), suspect).unwrap();
-        triage.finish(engine).unwrap();
+        triage.enter(&Header::default(), suspect);
+        finish(&mut triage, engine);
     }
-    findings.finish().unwrap()
+    findings.finish()
 }
 
 /// The reduced case's setup and subject, one statement a line.

@@ -1,16 +1,17 @@
-//! A correct engine that gives an internal error, or overruns, whenever a test says so.
+//! An engine that gives an internal error, overruns or is sent a signal whenever a test says so.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
+use gdbfuzz_connectors::{AnyDialect, Connection, Error, Server};
 use gdbfuzz_graph::{Parameters, Table};
-use gdbfuzz_replay::Executor;
+use gdbfuzz_replay::{CancellationToken, Executor, Settings};
 
-use crate::planted::Planted;
+use crate::planted::{Planted, fault, refereed};
 
 type Overruns = Arc<Mutex<Vec<Duration>>>;
 
@@ -29,19 +30,46 @@ pub fn moody_and_sluggish(
     fails: fn(&str, u32) -> bool,
     takes: fn(&str) -> Duration,
 ) -> (Executor, Overruns) {
-    let (sent, overruns) = (Arc::default(), Overruns::default());
-    let server =
-        Moody { correct: Planted::new(&[]), fails, takes, sent, overruns: overruns.clone() };
+    let server = Moody { fails, takes, ..Moody::new(Planted::new(&[]), None) };
+    let overruns = server.overruns.clone();
     (Executor::new(Box::new(server), None, Default::default()).unwrap(), overruns)
+}
+
+/// A signal to the whole process group. It stops the run, and the engines fail as they shut down.
+#[derive(Clone)]
+pub struct Signal {
+    statements_left: Arc<AtomicI64>,
+    pub stop: CancellationToken,
+}
+
+impl Signal {
+    /// It comes when its engines together have answered so many statements.
+    pub fn after(statements: i64) -> Signal {
+        Signal { statements_left: Arc::new(statements.into()), stop: CancellationToken::new() }
+    }
+
+    pub fn engine_with(&self, name: &str) -> Executor {
+        let server = Moody::new(Planted::new(&[fault(name)]), Some(self.clone()));
+        let settings = Settings { stop: self.stop.clone(), ..Settings::default() };
+        refereed(Executor::new(Box::new(server), None, settings).unwrap())
+    }
 }
 
 #[derive(Clone)]
 struct Moody {
-    correct: Planted,
+    planted: Planted,
     fails: fn(&str, u32) -> bool,
     takes: fn(&str) -> Duration,
     sent: Arc<Mutex<HashMap<String, u32>>>,
     overruns: Overruns,
+    signal: Option<Signal>,
+}
+
+impl Moody {
+    fn new(planted: Planted, signal: Option<Signal>) -> Moody {
+        let (sent, overruns) = Default::default();
+        Moody { planted, fails: |_, _| false, takes: |_| Duration::ZERO, sent, overruns, signal }
+    }
 }
 
 #[async_trait]
@@ -51,7 +79,7 @@ impl Server for Moody {
     }
 
     fn dialect(&self) -> AnyDialect {
-        self.correct.dialect()
+        self.planted.dialect()
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
@@ -59,15 +87,7 @@ impl Server for Moody {
     }
 
     async fn restart(&mut self) -> Result<(), Error> {
-        self.correct.restart().await
-    }
-
-    async fn death(&mut self) -> Option<Crash> {
-        None
-    }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
+        self.planted.restart().await
     }
 }
 
@@ -80,6 +100,13 @@ impl Connection for Moody {
         writes: bool,
         timeout: Duration,
     ) -> Result<Table, Failure> {
+        if let Some(signal) = &self.signal
+            && signal.statements_left.fetch_sub(1, Ordering::Relaxed) <= 0
+        {
+            signal.stop.cancel();
+            tokio::task::yield_now().await;
+            return Err(Failure::new(FailureKind::Internal, "shutting down"));
+        }
         let sent = *self
             .sent
             .lock()
@@ -94,22 +121,14 @@ impl Connection for Moody {
             self.overruns.lock().unwrap().push(timeout);
             return Err(Failure::new(FailureKind::Timeout, "no answer"));
         }
-        self.correct.execute(text, parameters, writes, timeout).await
+        self.planted.execute(text, parameters, writes, timeout).await
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
-        self.correct.clear(timeout).await
+        self.planted.clear(timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        self.correct.reset(timeout).await
-    }
-
-    async fn await_indexes(&mut self, _: Duration) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    async fn clear_plan_cache(&mut self, _: Duration) -> Result<(), Failure> {
-        Ok(())
+        self.planted.reset(timeout).await
     }
 }

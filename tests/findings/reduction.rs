@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use gdbfuzz_case::{CaseFile, Input, Step};
+use gdbfuzz_case::{CaseFile, Step};
 use gdbfuzz_findings::{Finding, Rank};
-use gdbfuzz_oracles::Cypher;
+use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{Ending, Executor, Reducer, Standing, Suspect};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -146,7 +146,7 @@ fn a_reduction_that_runs_out_of_steps_leaves_its_best_case() {
         engine,
         "CREATE (:A {n: -70}), (:B), (:C), (:D)\nMATCH (x:A) RETURN x.n % 8 AS rest",
     );
-    let language = Cypher::new(dialects());
+    let language = Tester::new(dialects());
     let mut reducer = Reducer::new(engine, &language, 6);
     let confirmed = reducer.confirm(&suspect);
     let reduced = reducer.reduce(&confirmed);
@@ -160,7 +160,7 @@ fn a_reduction_that_runs_out_of_steps_leaves_its_best_case() {
 fn a_flaky_failure_is_kept_and_reduced_with_its_rate() {
     let engine = &mut moody(|text, sent| text.contains("toUpper") && sent % 4 == 0);
     let statements = "CREATE (:A {p: 'x'})\nMATCH (n:A) RETURN toUpper(n.p) AS shout, n.p AS word";
-    let case = Input::parse(statements).unwrap().into_case_file().cases.remove(0);
+    let case = crate::plain(statements);
     let suspect = (0..4).find_map(|_| failures(engine, &case).pop()).unwrap();
     let finding = reduce(engine, suspect);
     assert_eq!(text_of(&finding), "RETURN toUpper('a') AS c0");

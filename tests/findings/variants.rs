@@ -4,12 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use gdbfuzz_case::{Header, Input};
+use gdbfuzz_case::Header;
 use gdbfuzz_connectors::{Settings, Target};
+use gdbfuzz_cypher::Cypher;
 use gdbfuzz_findings::merge::Report;
 use gdbfuzz_findings::run::Run;
 use gdbfuzz_findings::{Finding, Findings, known};
-use gdbfuzz_oracles::{Cypher, Dialects};
+use gdbfuzz_language::Dialects;
+use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer};
 use tempfile::TempDir;
 
@@ -37,7 +39,7 @@ impl Night {
             reduction_steps: Some(DEFAULT_STEPS),
             skips: true,
         };
-        let language = Arc::new(Cypher::new(Dialects { main, against: None }));
+        let language = Arc::new(Tester::<Cypher>::new(Dialects { main, against: None }));
         Night { engine, findings: Findings::new(language, settings), folder }
     }
 
@@ -52,9 +54,8 @@ impl Night {
 
     fn meets(&mut self, scripts: &[&str]) -> Vec<Finding> {
         let suspects = scripts.iter().map(|script| {
-            let case = Input::parse(script).unwrap().into_case_file().cases.remove(0);
             let mut reducer = Reducer::new(&mut self.engine, self.findings.language(), 0);
-            reducer.last_failure(&case).0.expect("the statements fail")
+            reducer.last_failure(&crate::plain(script)).0.expect("the statements fail")
         });
         let suspects = suspects.collect();
         crate::triage(&self.findings, &mut self.engine, None, suspects)

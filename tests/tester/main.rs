@@ -9,8 +9,10 @@ mod sound;
 use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Step};
-use gdbfuzz_cypher::Dialect;
-use gdbfuzz_oracles::{Dialects, Oracle, Plan};
+use gdbfuzz_cypher::{Cypher, Dialect};
+use gdbfuzz_language::Dialects;
+use gdbfuzz_oracles::Oracle;
+use gdbfuzz_planner::Plan;
 use gdbfuzz_replay::{Outcome, Record};
 
 /// A plan for those of `oracles` that fit the dialects.
@@ -19,7 +21,7 @@ fn plan(
     against: Option<Arc<Dialect>>,
     oracles: impl IntoIterator<Item = &'static Oracle>,
     seed: u64,
-) -> Plan {
+) -> Plan<Cypher> {
     let dialects = Dialects { main, against };
     let oracles = oracles.into_iter().filter(|oracle| oracle.fits(&dialects)).collect();
     let (focus, without) = Default::default();

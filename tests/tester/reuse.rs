@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gdbfuzz_connectors::{Settings, Target};
-use gdbfuzz_cypher::{Dialect, Feature, IterationShape};
-use gdbfuzz_oracles::{Oracle, Plan};
+use gdbfuzz_cypher::{Cypher, Dialect, Feature, IterationShape};
+use gdbfuzz_oracles::Oracle;
+use gdbfuzz_planner::Plan;
 use gdbfuzz_replay::Executor;
 
 use crate::plan;
 
 struct Side {
-    plan: Plan,
+    plan: Plan<Cypher>,
     iterations: u64,
     checks: usize,
     spent: Duration,

@@ -58,7 +58,7 @@ fn iterations(oracles: impl IntoIterator<Item = &'static Oracle>) -> impl Iterat
 /// Runs every oracle on each fault for `at_least` iterations, and then until it is caught.
 fn hunt_all(at_least: u64) -> Vec<Hunt> {
     let mut hunts = faults().into_iter().map(Hunt::new).collect_vec();
-    for (case, number) in iterations(ORACLES).zip(0..) {
+    for (case, number) in iterations(ORACLES.iter()).zip(0..) {
         let open = hunts.iter_mut().filter(|hunt| number < at_least || hunt.is_open());
         if open.map(|hunt| hunt.run(&case)).count() == 0 {
             break;
@@ -84,7 +84,7 @@ fn every_fault_is_caught() {
 
 #[test]
 fn every_oracle_catches_a_fault_by_itself() {
-    for oracle in ORACLES {
+    for oracle in ORACLES.iter() {
         let mut hunt = Hunt::new(fault(match oracle.name {
             "partition" | "norec" | "law" | "model" => "or-stops-at-null",
             "empty-result" | "non-empty-result" => "delete-leaves-labels",
@@ -93,6 +93,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "pattern" => "backward-range-short",
             "params" => "cached-filter",
             "write" => "create-leftwards",
+            "error" => "modulo-zero-is-null",
             "differential" => "other-runtime-distinct",
             other => panic!("name a fault for {other} to catch"),
         }));
@@ -105,18 +106,33 @@ fn every_oracle_catches_a_fault_by_itself() {
     }
 }
 
+#[test]
+fn each_fault_of_errors_is_caught_with_its_own_symptom() {
+    for (name, symptom) in [
+        ("overflow-in-abs", Symptom::WRONG_ERROR),
+        ("refusal-of-star-then-unwind", Symptom::WRONG_ERROR),
+        ("modulo-zero-is-null", Symptom::MISSING_ERROR),
+        ("set-escapes-constraints", Symptom::MISSING_ERROR),
+    ] {
+        let mut engine = executor(&[fault(name)]);
+        let mut alarms =
+            iterations(ORACLES.iter()).flat_map(|case| engine.run(&case).unwrap().alarms);
+        assert_eq!(alarms.next().map(|alarm| alarm.symptom.name()), Some(symptom), "{name}");
+    }
+}
+
 /// Or the tests above could pass on alarms that have nothing to do with the faults.
 #[test]
 fn the_engine_raises_nothing_without_a_fault() {
     let mut correct = executor(&[]);
-    for case in iterations(ORACLES).take(20) {
+    for case in iterations(ORACLES.iter()).take(20) {
         let record = correct.run(&case).unwrap();
         assert_eq!(record.alarms, [], "in {}", case.name);
     }
 }
 
 #[test]
-#[ignore = "a benchmark: prints the table of docs/testing.md"]
+#[ignore = "a benchmark: prints how soon each oracle catches each fault"]
 fn benchmark_table() {
     let hunts = hunt_all(TABLE_ITERATIONS);
     println!("| Fault | What goes wrong | Caught by, after so many checks |\n|---|---|---|");
@@ -126,7 +142,7 @@ fn benchmark_table() {
         println!("| `{}` | {} | {catches} |", fault.name, fault.summary.replace('|', r"\|"));
     }
     println!("\n| Oracle | Faults that it caught | That no other caught |\n|---|---|---|");
-    for Oracle { name, .. } in ORACLES {
+    for Oracle { name, .. } in ORACLES.iter() {
         let caught = hunts.iter().filter(|hunt| hunt.caught_by.contains_key(*name));
         let alone = caught.clone().filter(|hunt| hunt.caught_by.len() == 1).count();
         println!("| `{name}` | {} | {alone} |", caught.count());

@@ -5,17 +5,19 @@ use std::path::Path;
 
 use gdbfuzz_case::{Case, CaseFile, Header, Step};
 use gdbfuzz_connectors::{Settings, Target};
-use gdbfuzz_cypher::Feature;
-use gdbfuzz_oracles::{ORACLES, Oracle, Plan};
+use gdbfuzz_cypher::{Cypher, Feature};
+use gdbfuzz_oracles::{ORACLES, Oracle};
+use gdbfuzz_planner::Plan;
 use gdbfuzz_replay::{Alarm, Executor};
 use itertools::Itertools;
 
+use crate::planted::refereed;
 use crate::{plan, verdicts};
 
 /// A run of some oracles on the evaluator, under one dialect or against a second.
 struct Campaign {
     header: Header,
-    plan: Plan,
+    plan: Plan<Cypher>,
     executor: Executor,
     iterations: u64,
 }
@@ -43,7 +45,9 @@ impl Campaign {
                 oracles.to_vec(),
                 seed,
             ),
-            executor: Executor::start(main, against, Default::default()).unwrap().unwrap(),
+            executor: refereed(
+                Executor::start(main, against, Default::default()).unwrap().unwrap(),
+            ),
             iterations: 0,
         }
     }

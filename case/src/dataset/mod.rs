@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 use gdbfuzz_graph::Parameters;
 use regex::{Captures, Regex};
 
-use crate::format::read_text;
-use crate::{Control, Statement, Step, plain};
+use crate::readable::Readable;
+use crate::text::read_text;
+use crate::{Control, PlainFile, PlainLanguage, Statement, Step};
 
 const SCHEMA: &str = "schema.cypher";
 const COPY: &str = "copy.cypher";
@@ -39,15 +40,20 @@ pub enum Flavour {
 }
 
 impl Dataset {
-    pub(crate) fn steps(&self, root: &Path, flavour: Flavour) -> Result<Vec<Step>, String> {
+    pub(crate) fn steps(
+        &self,
+        root: &Path,
+        readable: &Readable,
+        flavour: Flavour,
+    ) -> Result<Vec<Step>, String> {
         match self {
             Dataset::Empty => Ok(Vec::new()),
-            Dataset::Stored(name) => stored(root, name),
+            Dataset::Stored(name) => stored(root, readable, name, flavour),
             Dataset::AsParquet(name) => {
                 let export = format!("EXPORT DATABASE '{EXPORT_FOLDER}' (format='parquet')");
                 let import = format!("IMPORT DATABASE '{EXPORT_FOLDER}'");
                 let convert = [write(export), Control::Renew.into(), write(import)];
-                Ok(stored(root, name)?.into_iter().chain(convert).collect())
+                Ok(stored(root, readable, name, flavour)?.into_iter().chain(convert).collect())
             }
             Dataset::Random { seed, nodes } => {
                 Ok(random::statements(*seed, *nodes, flavour).into_iter().map(write).collect())
@@ -71,7 +77,12 @@ fn locate(root: &Path, name: &str) -> Result<PathBuf, String> {
     Ok(path)
 }
 
-fn stored(root: &Path, name: &str) -> Result<Vec<Step>, String> {
+fn stored(
+    root: &Path,
+    readable: &Readable,
+    name: &str,
+    flavour: Flavour,
+) -> Result<Vec<Step>, String> {
     let path = locate(root, name)?;
     let mut scripts: Vec<_> = [SCHEMA, COPY].map(|name| path.join(name)).into();
     scripts.retain(|script| script.exists());
@@ -80,7 +91,11 @@ fn stored(root: &Path, name: &str) -> Result<Vec<Step>, String> {
     } else if scripts.is_empty() {
         let entries = path.read_dir().map_err(|cause| format!("{}: {cause}", path.display()))?;
         scripts.extend(entries.flatten().map(|entry| entry.path()));
-        scripts.retain(|it| it.extension().is_some_and(|it| it == "cypher" || it == "groovy"));
+        // A folder may hold the same data in both languages.
+        let [own, other] =
+            if flavour == Flavour::Gremlin { ["groovy", "cypher"] } else { ["cypher", "groovy"] };
+        let wanted = if scripts.iter().any(|it| has_extension(it, own)) { own } else { other };
+        scripts.retain(|it| has_extension(it, wanted));
         scripts.sort();
     }
     if scripts.is_empty() {
@@ -88,26 +103,35 @@ fn stored(root: &Path, name: &str) -> Result<Vec<Step>, String> {
     }
     let mut steps = Vec::new();
     for path in scripts {
-        steps.extend(script(root, &path)?);
+        steps.extend(script(root, readable, &path, flavour)?);
     }
     Ok(steps)
 }
 
 /// The tables of a data set, without its rows.
-pub(crate) fn schema(root: &Path, name: &str) -> Result<Vec<Step>, String> {
-    script(root, &locate(root, name)?.join(SCHEMA))
+pub(crate) fn schema(root: &Path, readable: &Readable, name: &str) -> Result<Vec<Step>, String> {
+    script(root, readable, &locate(root, name)?.join(SCHEMA), Flavour::Tables)
 }
 
-fn script(root: &Path, path: &Path) -> Result<Vec<Step>, String> {
-    let text = read_text(path).map_err(|error| error.to_string())?;
-    // A data set that declares nothing is an empty file.
-    if text.trim_start_matches('\u{feff}').trim().is_empty() {
-        return Ok(Vec::new());
-    }
-    let malformed =
-        |error: crate::ParseError| format!("{}:{}: {}", path.display(), error.line, error.cause);
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+fn script(
+    root: &Path,
+    readable: &Readable,
+    path: &Path,
+    flavour: Flavour,
+) -> Result<Vec<Step>, String> {
+    readable.check(path)?;
+    let is_groovy = flavour == Flavour::Gremlin || has_extension(path, "groovy");
+    let language = if is_groovy { PlainLanguage::Groovy } else { PlainLanguage::CYPHER };
+    // A data set that declares nothing has no statement in its file.
+    let statements = read_text(path)
+        .and_then(|text| PlainFile::new(path, text)?.statements_or_none(language))
+        .map_err(|error| error.to_string())?;
     let mut steps = Vec::new();
-    for mut statement in plain::parse(&text).map_err(malformed)? {
+    for mut statement in statements {
         statement.text = with_full_paths(&statement.text, &[root, path.parent().unwrap_or(root)]);
         steps.extend(statement.steps());
     }

@@ -4,19 +4,17 @@ use gdbfuzz_graph::{Table, Value};
 use itertools::Itertools;
 
 use super::ROWS_ORACLE;
-use super::lines::is_comment;
+use super::lines::{file_name, is_comment};
 use super::print_answer::answer_lines;
-use super::source::Syntax;
-use super::statement::file_name;
 use crate::judge::precise_line;
-use crate::suite::ResultLines;
+use crate::suite::{ResultLines, Syntax};
 use crate::{
     Answer, Comparison, Expected, Failure, Message, Notation, Phase, Place, Relation, Step,
 };
 
 /// The text of a case file, with changes to some of its results.
 pub struct Blessing<'a> {
-    /// With their line endings.
+    /// Each line keeps its line ending.
     lines: Vec<&'a str>,
     changes: Vec<(ResultLines, Vec<String>)>,
 }

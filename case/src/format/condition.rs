@@ -2,7 +2,8 @@
 
 use super::directive::Directive;
 use super::lines::{expected, whole};
-use crate::{Ability, Condition, EnginePattern};
+use super::source::Lines;
+use crate::{Ability, Condition, EnginePattern, Place};
 
 /// `None` for a directive that is about a special build of Kuzu, or about its own test runner.
 pub fn parse(directive: Directive, argument: &str) -> Result<Option<Condition>, String> {
@@ -29,6 +30,13 @@ pub fn parse(directive: Directive, argument: &str) -> Result<Option<Condition>, 
         | Enumerate => Condition::Unsupported(format!("-{directive}")),
         _ => return Ok(None),
     }))
+}
+
+/// The engines that the condition on the last line names without quotes.
+pub fn engine_names(condition: &Condition, lines: &Lines) -> Vec<(String, Place)> {
+    let (Condition::OnlyOn(list) | Condition::SkipOn(list)) = condition else { return Vec::new() };
+    let bare = list.iter().filter(|pattern| !pattern.name.starts_with('\''));
+    bare.map(|pattern| (pattern.name.clone(), lines.place())).collect()
 }
 
 fn engines(argument: &str) -> Result<Vec<EnginePattern>, String> {

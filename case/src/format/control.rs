@@ -7,8 +7,7 @@ use gdbfuzz_graph::notation::Quoted;
 
 use super::directive::Directive;
 use super::effect::{take_effect, take_number};
-use super::lines::{expected, number, split_word, take_name, text, whole};
-use super::print::{Name, Text};
+use super::lines::{Name, Text, expected, number, split_word, take_name, text, whole};
 use crate::{Control, NodeName, Setting};
 
 const MAX_THREADS: u64 = 1024;

@@ -139,6 +139,22 @@ impl Directive {
         })
     }
 
+    /// `-SKIP ON kuzu` would skip a case on every engine, and `-CHECK ORDER` check no order.
+    pub fn with_missing_underscore(self, argument: &str) -> Option<Directive> {
+        if !matches!(self, Directive::Skip | Directive::Check) {
+            return None;
+        }
+        let words = argument.split([' ', '_']).filter(|word| !word.is_empty()).take(4);
+        let mut name = self.to_string();
+        for word in words.take_while(|word| !word.contains(char::is_lowercase)) {
+            name = format!("{name}_{word}");
+            if let Ok(directive) = name.parse() {
+                return Some(directive);
+            }
+        }
+        None
+    }
+
     /// The directive that a line starts with, if it is a known one.
     pub fn of_line(line: &str) -> Option<Directive> {
         line.split_whitespace().next()?.strip_prefix('-')?.parse().ok()

@@ -2,9 +2,10 @@
 
 use super::directive::{Directive, Role};
 use super::lines::{expected, names, number, split_word, take, take_name, text, whole};
-use super::source::{Lines, Syntax};
+use super::source::Lines;
 use super::{FORMAT_VERSION, condition};
-use crate::{Condition, Dataset, Header, Suite};
+use crate::suite::Syntax;
+use crate::{Condition, Dataset, Header, Place, Suite};
 
 const RANDOM_NODES: u32 = 20;
 const MAX_RANDOM_NODES: u32 = 10_000;
@@ -13,11 +14,12 @@ const MAX_RANDOM_NODES: u32 = 10_000;
 pub struct Heading {
     pub header: Header,
     pub suite: Suite,
-    /// For every case of the file.
+    /// These apply to every case of the file.
     pub conditions: Vec<Condition>,
+    pub engines: Vec<(String, Place)>,
 }
 
-/// Also settles the syntax of the lines that are left.
+/// Reads the header, which also decides the syntax of the lines after it.
 pub fn parse(lines: &mut Lines) -> Result<Heading, String> {
     lines.syntax = syntax(lines)?;
     let mut heading = Heading::default();
@@ -26,7 +28,10 @@ pub fn parse(lines: &mut Lines) -> Result<Heading, String> {
         let (directive, argument) =
             lines.next_directive()?.ok_or("the header must end with a line that reads --")?;
         if directive.role() == Role::Condition {
-            heading.conditions.extend(condition::parse(directive, argument)?);
+            if let Some(condition) = condition::parse(directive, argument)? {
+                heading.engines.extend(condition::engine_names(&condition, lines));
+                heading.conditions.push(condition);
+            }
             continue;
         }
         if seen.contains(&directive) && directive != Directive::EngineOption {

@@ -1,7 +1,11 @@
 //! The kinds of line in a case file, and the small pieces of text on them.
 
-use gdbfuzz_graph::notation::parse_quoted;
-use gdbfuzz_graph::{Parameters, Value};
+use std::fmt::{self, Display, Formatter};
+
+use gdbfuzz_graph::notation::{Quoted, is_inert, parse_quoted, parse_row};
+use gdbfuzz_graph::{Parameters, Row, Value};
+
+use super::directive::Directive;
 
 pub fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
@@ -110,6 +114,48 @@ pub fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
 pub fn expected(what: &str, found: &str) -> String {
     match found.trim().chars().take(30).collect::<String>().as_str() {
         "" => format!("expected {what} at the end of the line"),
-        found => format!("expected {what} at {}", gdbfuzz_graph::notation::Quoted(found)),
+        found => format!("expected {what} at {}", Quoted(found)),
+    }
+}
+
+/// Whether a line can stand among rows in Kuzu's notation.
+pub fn can_be_a_row(line: &str) -> bool {
+    let word = split_word(line.trim_start()).0;
+    let is_directive = Directive::of_line(word).is_some() && !word.contains(char::is_lowercase);
+    word != "----" && !is_directive
+}
+
+pub fn exact_row(line: &str) -> Result<Row, String> {
+    match line.trim() {
+        "|" => Ok(Row::new()),
+        line => parse_row(line).map_err(|error| error.to_string()),
+    }
+}
+
+/// Kuzu's files have both spellings.
+pub fn file_name(line: &str) -> Option<&str> {
+    ["<FILE>:", "<FILE:>"].iter().find_map(|mark| line.strip_prefix(mark)).map(str::trim)
+}
+
+/// Bare if it is one word.
+pub struct Name<'a>(pub &'a str);
+
+impl Display for Name<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let is_word = !self.0.is_empty() && self.0.is_ascii() && self.0.chars().all(is_word_part);
+        if is_word { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
+/// The rest of a line: bare if it reads back as it is.
+pub struct Text<'a>(pub &'a str);
+
+pub fn is_bare(text: &str) -> bool {
+    !text.is_empty() && text.trim() == text && !text.starts_with('\'') && text.chars().all(is_inert)
+}
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if is_bare(self.0) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
     }
 }

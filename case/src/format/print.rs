@@ -5,12 +5,12 @@ use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
 use super::RESULT_ORACLE;
-use super::lines::{is_ignored, is_structure, is_word_part};
+use super::lines::{Name, Text, is_bare, is_ignored, is_structure};
 use super::print_answer::answer_lines;
-use super::source::Syntax;
+use crate::suite::Syntax;
 use crate::{
-    Case, CaseFile, Check, Comparison, Expected, Header, Leeway, Notation, Side, Source, Statement,
-    Step,
+    Case, CaseFile, Check, Comparison, Expected, Header, Notation, RowText, Side, Source,
+    Statement, Step, Tolerance,
 };
 
 impl Display for CaseFile {
@@ -99,7 +99,7 @@ impl Display for Statement {
 }
 
 impl Comparison {
-    /// Those that ask for it, but for its notation.
+    /// The directives that ask for this comparison, apart from its notation.
     pub fn directives(self) -> impl Iterator<Item = &'static str> {
         let all = [
             (self.in_order, "-CHECK_ORDER"),
@@ -141,8 +141,8 @@ impl Display for Check {
             writeln!(f, "-TABLE {} {}", Name(name), rows.len())?;
             rows.iter().try_for_each(|row| writeln!(f, "{}", RowText(row)))?;
         }
-        if self.leeway != Leeway::default() {
-            writeln!(f, "-ALLOW {}", self.leeway)?;
+        if self.tolerance != Tolerance::default() {
+            writeln!(f, "-ALLOW {}", self.tolerance)?;
         }
         self.assumptions.iter().try_for_each(|relation| writeln!(f, "-ASSUME {relation}"))?;
         self.expectations.iter().try_for_each(|relation| writeln!(f, "-EXPECT {relation}"))?;
@@ -177,38 +177,6 @@ fn parameters(f: &mut Formatter, directive: &str, parameters: &Parameters) -> fm
         return Ok(());
     }
     writeln!(f, "-{directive} {}", Value::map(parameters.clone()))
-}
-
-/// A row as case files spell it. One without columns is a lone bar.
-pub struct RowText<'a>(pub &'a [Value]);
-
-impl Display for RowText<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if self.0.is_empty() { f.write_str("|") } else { self.0.iter().format(" | ").fmt(f) }
-    }
-}
-
-/// Bare if it is one word.
-pub struct Name<'a>(pub &'a str);
-
-impl Display for Name<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let is_word = !self.0.is_empty() && self.0.is_ascii() && self.0.chars().all(is_word_part);
-        if is_word { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
-    }
-}
-
-/// The rest of a line: bare if it reads back as it is.
-pub struct Text<'a>(pub &'a str);
-
-fn is_bare(text: &str) -> bool {
-    !text.is_empty() && text.trim() == text && !text.starts_with('\'') && text.chars().all(is_inert)
-}
-
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if is_bare(self.0) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
-    }
 }
 
 /// Like [`Text`], over any number of lines.

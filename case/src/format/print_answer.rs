@@ -4,11 +4,9 @@ use gdbfuzz_graph::Value;
 use gdbfuzz_graph::notation::{Quoted, is_inert};
 use itertools::Itertools;
 
-use super::answer::can_be_a_row;
-use super::lines::{is_ignored, is_structure};
-use super::source::Syntax;
-use super::statement::file_name;
+use super::lines::{can_be_a_row, file_name, is_ignored, is_structure};
 use crate::judge::{hash_text, tidy};
+use crate::suite::Syntax;
 use crate::{Answer, Message, Notation, RowText, kuzu_line};
 
 /// `None` if Kuzu's syntax, which has no quoting, would not read it back.

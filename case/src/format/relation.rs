@@ -1,12 +1,11 @@
-//! Relations, terms and leeway as text, both ways.
+//! Relations, terms and tolerance as text, both ways.
 
 use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::lines::{expected, number, take, take_list, take_name};
-use super::print::Name;
-use crate::{Leeway, Relation, SortKey, Term};
+use super::lines::{Name, expected, number, take, take_list, take_name};
+use crate::{Relation, SortKey, Term, Tolerance};
 
 const MAX_DEPTH: usize = 32;
 
@@ -48,7 +47,7 @@ impl Display for Term {
     }
 }
 
-impl Display for Leeway {
+impl Display for Tolerance {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parts = [
             self.list_order.then(|| "list-order".to_string()),
@@ -59,21 +58,21 @@ impl Display for Leeway {
     }
 }
 
-pub fn take_leeway(text: &mut &str) -> Result<Leeway, String> {
-    let mut leeway = Leeway::default();
+pub fn take_tolerance(text: &mut &str) -> Result<Tolerance, String> {
+    let mut tolerance = Tolerance::default();
     take_list(text, |text| {
         if take(text, "list-order") {
-            leeway.list_order = true;
+            tolerance.list_order = true;
         } else if take(text, "number-form") {
-            leeway.number_form = true;
+            tolerance.number_form = true;
         } else if take(text, "float-digits") {
-            leeway.float_digits = Some(take_number(text)?);
+            tolerance.float_digits = Some(take_number(text)?);
         } else {
             return Err(expected("list-order, number-form or float-digits N", text));
         }
         Ok(())
     })?;
-    Ok(leeway)
+    Ok(tolerance)
 }
 
 pub fn take_relation(text: &mut &str) -> Result<Relation, String> {

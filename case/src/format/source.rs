@@ -1,7 +1,5 @@
-//! The text of a case file, and a cursor over its lines.
+//! A cursor over the lines of a case file.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,54 +7,13 @@ use std::sync::Arc;
 
 use super::directive::Directive;
 use super::lines::{expected, is_ignored, is_structure, split_word};
-use super::{FileError, MAX_FILE_BYTES, ParseError};
 use crate::Place;
-use crate::suite::ResultLines;
-
-/// A file that starts with `-FORMAT` follows gdbfuzz's rules, and any other follows Kuzu's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    Kuzu,
-    Gdbfuzz(u32),
-}
-
-pub fn read_text(path: &Path) -> Result<String, FileError> {
-    let unreadable = |cause| FileError::Unreadable { path: path.into(), cause };
-    let mut bytes = Vec::new();
-    let file = File::open(path).map_err(unreadable)?;
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(FileError::TooLarge(path.into()));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid.iter().filter(|byte| **byte == b'\n').count();
-        let cause = "this is not UTF-8: save the file as UTF-8".into();
-        FileError::Malformed { path: path.into(), error: ParseError { line, cause } }
-    })
-}
-
-/// Refuses what would otherwise give a puzzling error further on.
-pub fn check_is_text(text: &str) -> Result<(), ParseError> {
-    if let Some(at) = text.find('\0') {
-        let line = 1 + text[..at].matches('\n').count();
-        let cause = "there is a NUL byte: save the file as UTF-8 text".into();
-        return Err(ParseError { line, cause });
-    }
-    if text.trim_end().contains('\r') && !text.contains('\n') {
-        let cause = "the lines end with CR alone: save the file with LF or CRLF".into();
-        return Err(ParseError { line: 1, cause });
-    }
-    Ok(())
-}
-
-pub fn without_mark(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
-}
+use crate::suite::{ResultLines, Syntax};
+use crate::text::without_mark;
 
 pub struct Source {
     pub path: Arc<Path>,
-    /// Without their trailing white space.
+    /// The lines have no trailing white space.
     lines: Vec<Box<str>>,
 }
 
@@ -143,7 +100,11 @@ impl<'a> Lines<'a> {
         let (word, argument) = split_word(line.trim_start());
         match word.strip_prefix('-') {
             Some(name) if name.starts_with(char::is_alphabetic) => {
-                Ok(Some((Directive::named(name)?, argument)))
+                let directive = Directive::named(name)?;
+                match directive.with_missing_underscore(argument) {
+                    Some(meant) => Err(format!("did you mean -{meant}, with an underscore?")),
+                    None => Ok(Some((directive, argument))),
+                }
             }
             Some(name) if name.starts_with("---") => Err("this result has no -STATEMENT".into()),
             _ => Err(expected("a directive such as -STATEMENT", line)),

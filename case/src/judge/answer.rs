@@ -5,15 +5,25 @@ use itertools::Itertools;
 use md5::{Digest, Md5};
 
 use super::{Likeness, Mismatch, bag, order};
-use crate::format::{ACTUAL, EXPECTED};
-use crate::kuzu_text::{KuzuText, kuzu_line};
+use crate::expected::{ACTUAL, EXPECTED};
+use crate::row_text::{KuzuText, kuzu_line};
 use crate::{
-    Answer, Comparison, Expected, Failure, FailureKind, Leeway, Message, Notation, Phase, Relation,
-    RowText,
+    Answer, Comparison, Expected, Failure, FailureKind, Message, Notation, Phase, Relation,
+    RowText, Tolerance,
 };
 
 /// The digits that a double is sure to keep.
 const PRECISE_DIGITS: u8 = 15;
+
+const NO_ERROR: &str = "no error, and ";
+
+impl Mismatch {
+    /// Whether a statement that must fail has answered.
+    pub fn is_missing_error(&self) -> bool {
+        let first = self.left.first().and_then(|row| row.first());
+        matches!(first, Some(Value::Opaque(text)) if text.starts_with(NO_ERROR))
+    }
+}
 
 impl Expected {
     /// What the statement at this place in a list must answer.
@@ -55,7 +65,7 @@ impl Comparison {
             (Answer::Error { phase, message }, result) => {
                 let actual = result.map_or_else(
                     |failure| error_text(phase.map(|_| Phase::of(failure)), &failure.message),
-                    |table| format!("no error, and {}", size(table.rows.len())),
+                    |table| format!("{NO_ERROR}{}", size(table.rows.len())),
                 );
                 let message = match message {
                     Message::Any => "with any message",
@@ -134,7 +144,7 @@ impl Comparison {
 
     fn cell(self, value: &Value) -> String {
         match (self.notation, value) {
-            (Notation::Kuzu, _) | (_, Value::Null | Value::String(_)) => {
+            (Notation::Kuzu, _) | (_, Value::Null | Value::String(_) | Value::Date(_)) => {
                 KuzuText(value).to_string()
             }
             (Notation::Exact, _) => value.to_string(),
@@ -143,7 +153,7 @@ impl Comparison {
 
     fn difference(self, left: Vec<Row>, right: Vec<Row>) -> Option<Mismatch> {
         let float_digits = self.precision.then_some(PRECISE_DIGITS);
-        let likeness = Likeness::new(Leeway { float_digits, ..Leeway::default() });
+        let likeness = Likeness::new(Tolerance { float_digits, ..Tolerance::default() });
         let (difference, relation): (_, fn(_, _) -> _) = match self.in_order {
             true => (order::sequence_difference(&left, &right, &likeness), Relation::Sequence),
             false => (bag::difference(&left, &right, &likeness).if_any(), Relation::Equal),
@@ -222,7 +232,7 @@ fn as_in_a_spreadsheet(line: &str) -> Row {
     opaque(line.split('|').map(cell).join("|").trim_end_matches('|'))
 }
 
-/// With every digit of each float.
+/// Writes a row as Kuzu does, but with every digit of each float.
 pub(crate) fn precise_line(row: &[Value]) -> String {
     let cell = |value: &Value| match value {
         Value::Float(float) if float.is_finite() => value.to_string(),

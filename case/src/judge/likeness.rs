@@ -1,33 +1,35 @@
-//! When two values count as the same, given a check's leeway.
+//! When two values count as the same, given a check's tolerance.
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use gdbfuzz_graph::{KEY, Node, Path, Point, Properties, Relationship, Value};
+use itertools::Itertools;
 
-use super::bag;
-use crate::Leeway;
+use super::pairing::{Pairing, free};
+use crate::Tolerance;
 
 /// Comparisons for one relation: enough to try every pair of two bags of 4,000 rows.
 const BUDGET: u64 = 40_000_000;
 
 pub struct Likeness {
-    leeway: Leeway,
+    tolerance: Tolerance,
     /// The largest relative difference between floats that are alike.
-    tolerance: Option<f64>,
+    epsilon: Option<f64>,
     spent: Cell<u64>,
 }
 
 impl Likeness {
-    pub fn new(leeway: Leeway) -> Likeness {
-        let tolerance = leeway.float_digits.map(|digits| 10f64.powi(1 - i32::from(digits)));
-        Likeness { leeway, tolerance, spent: Cell::new(0) }
+    pub fn new(tolerance: Tolerance) -> Likeness {
+        let epsilon = tolerance.float_digits.map(|digits| 10f64.powi(1 - i32::from(digits)));
+        Likeness { tolerance, epsilon, spent: Cell::new(0) }
     }
 
     /// If not, values are alike exactly when their canonical forms are equal.
     pub fn is_tolerant(&self) -> bool {
-        self.tolerance.is_some()
+        self.epsilon.is_some()
     }
 
     pub fn spend(&self) {
@@ -40,7 +42,7 @@ impl Likeness {
     }
 
     pub fn canonical_row<'a>(&self, row: &'a [Value]) -> Cow<'a, [Value]> {
-        if self.leeway.list_order || self.leeway.number_form {
+        if self.tolerance.list_order || self.tolerance.number_form {
             row.iter().map(|value| self.canonical(value)).collect()
         } else {
             Cow::Borrowed(row)
@@ -49,11 +51,11 @@ impl Likeness {
 
     fn canonical(&self, value: &Value) -> Value {
         match value {
-            Value::Float(float) if self.leeway.number_form => {
+            Value::Float(float) if self.tolerance.number_form => {
                 exact_integer(*float).map_or(Value::Float(*float), Value::Integer)
             }
             // Adding zero turns -0.0 into 0.0.
-            Value::Point(point) if self.leeway.number_form => Value::Point(Point {
+            Value::Point(point) if self.tolerance.number_form => Value::Point(Point {
                 x: point.x + 0.0,
                 y: point.y + 0.0,
                 z: point.z.map(|z| z + 0.0),
@@ -61,7 +63,7 @@ impl Likeness {
             }),
             Value::List(items) => {
                 let mut items: Vec<Value> = items.iter().map(|item| self.canonical(item)).collect();
-                if self.leeway.list_order {
+                if self.tolerance.list_order {
                     items.sort();
                 }
                 Value::list(items)
@@ -93,6 +95,38 @@ impl Likeness {
         Arc::new(Relationship { kind: relationship.kind.clone(), properties, ..*relationship })
     }
 
+    /// The indexes of the rows that are left on each side when as many as possible are paired.
+    pub fn unpaired<R: AsRef<[Value]>>(&self, left: &[R], right: &[R]) -> (Vec<usize>, Vec<usize>) {
+        let sorted = |rows| {
+            let canonical = <[R]>::iter(rows).map(|row| self.canonical_row(row.as_ref()));
+            canonical.zip(0..).sorted().collect_vec()
+        };
+        let (sorted_left, sorted_right) = (sorted(left), sorted(right));
+        // From here on, a row is known by its place in the sorted bag.
+        let mut pairing =
+            Pairing { of_left: vec![None; left.len()], of_right: vec![None; right.len()] };
+        let (mut at_left, mut at_right) = (0, 0);
+        while let (Some(a), Some(b)) = (sorted_left.get(at_left), sorted_right.get(at_right)) {
+            let order = a.0.cmp(&b.0);
+            if order == Ordering::Equal {
+                pairing.pair(at_left, at_right);
+            }
+            at_left += usize::from(order.is_le());
+            at_right += usize::from(order.is_ge());
+        }
+        if self.is_tolerant() {
+            let alike = |a: usize, b: usize| {
+                !self.is_exhausted()
+                    && self.rows(left[sorted_left[a].1].as_ref(), right[sorted_right[b].1].as_ref())
+            };
+            pairing.extend(alike, || self.is_exhausted());
+        }
+        (
+            free(&pairing.of_left).map(|place| sorted_left[place].1).collect(),
+            free(&pairing.of_right).map(|place| sorted_right[place].1).collect(),
+        )
+    }
+
     pub fn rows(&self, left: &[Value], right: &[Value]) -> bool {
         self.spend();
         left.len() == right.len() && left.iter().zip(right).all(|(a, b)| self.values(a, b))
@@ -103,13 +137,13 @@ impl Likeness {
         match (left, right) {
             (Float(left), Float(right)) => self.floats(*left, *right),
             (Integer(integer), Float(float)) | (Float(float), Integer(integer)) => {
-                self.leeway.number_form
+                self.tolerance.number_form
                     && (exact_integer(*float) == Some(*integer)
                         || (self.is_tolerant() && self.floats(*integer as f64, *float)))
             }
-            (List(left), List(right)) if self.leeway.list_order => {
+            (List(left), List(right)) if self.tolerance.list_order => {
                 left.len() == right.len()
-                    && bag::unpaired(&as_rows(left), &as_rows(right), self).0.is_empty()
+                    && self.unpaired(&as_rows(left), &as_rows(right)).0.is_empty()
             }
             (List(left), List(right)) => self.rows(left, right),
             (Map(left), Map(right)) => self.maps(left, right),
@@ -135,13 +169,14 @@ impl Likeness {
         if left.is_nan() || right.is_nan() {
             return left.is_nan() && right.is_nan();
         }
-        let Some(tolerance) = self.tolerance else {
-            return left.to_bits() == right.to_bits() || (self.leeway.number_form && left == right);
+        let Some(epsilon) = self.epsilon else {
+            return left.to_bits() == right.to_bits()
+                || (self.tolerance.number_form && left == right);
         };
         // Printed with fewer digits, the largest floats round up to infinity.
         let [left, right] = [left, right].map(|float| float.clamp(f64::MIN, f64::MAX));
         // A result near zero keeps the rounding error of the larger numbers that it came from.
-        (left - right).abs() <= tolerance * left.abs().max(right.abs()).max(1.0)
+        (left - right).abs() <= epsilon * left.abs().max(right.abs()).max(1.0)
     }
 
     fn maps(&self, left: &Properties, right: &Properties) -> bool {
@@ -163,7 +198,7 @@ impl Likeness {
         match value {
             Value::Float(_) | Value::Point(_) => self.is_tolerant(),
             Value::List(items) => {
-                (self.leeway.list_order && items.len() > 1)
+                (self.tolerance.list_order && items.len() > 1)
                     || items.iter().any(|item| self.is_blurred(item))
             }
             Value::Map(entries) => entries.values().any(|value| self.is_blurred(value)),

@@ -5,6 +5,7 @@ mod bag;
 mod isomorphism;
 mod likeness;
 mod order;
+mod pairing;
 mod same_graph;
 mod term;
 
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 
 use gdbfuzz_graph::Row;
 
-use crate::{Check, Leeway, Relation, Term};
+use crate::{Check, Relation, Statement, Term, Tolerance};
 pub(crate) use answer::{hash_text, precise_line, tidy};
 use likeness::Likeness;
 use term::Bags;
@@ -58,7 +59,7 @@ pub struct Mismatch {
     /// Rows of `left` that have no partner. If only the order is wrong: the first rows out of
     /// place. If two graphs differ only in how like elements are joined: none.
     pub only_left: Vec<Row>,
-    /// Likewise. Empty for `Within` and `Sorted`.
+    /// Rows of `right` that have no partner. There are none for `Within` and `Sorted`.
     pub only_right: Vec<Row>,
 }
 
@@ -73,19 +74,20 @@ pub fn is_informative(check: &Check, results: &Results) -> bool {
 
 fn has_witnesses(check: &Check, bags: Bags) -> Result<bool, Void> {
     let has_rows = |all: bool, witness| Ok(all & !bags.rows(witness)?.is_empty());
-    check.witnesses.iter().try_fold(!check.witnesses.is_empty(), has_rows)
+    let can_fail = !check.witnesses.is_empty() || check.statements().any(Statement::must_fail);
+    check.witnesses.iter().try_fold(can_fail, has_rows)
 }
 
 fn verdict(check: &Check, bags: Bags) -> Result<Verdict, Void> {
     for assumption in &check.assumptions {
-        if let Some(mismatch) = compare(assumption, bags, check.leeway)? {
+        if let Some(mismatch) = compare(assumption, bags, check.tolerance)? {
             return Err(Void::Assumption(Box::new(mismatch)));
         }
     }
     let informative = has_witnesses(check, bags)?;
     let (mut mismatches, mut void) = (Vec::new(), None);
     for expectation in &check.expectations {
-        match compare(expectation, bags, check.leeway) {
+        match compare(expectation, bags, check.tolerance) {
             Ok(mismatch) => mismatches.extend(mismatch),
             Err(reason) => void = Some(reason),
         }
@@ -96,10 +98,14 @@ fn verdict(check: &Check, bags: Bags) -> Result<Verdict, Void> {
     void.map_or(Ok(Verdict::Holds { informative }), Err)
 }
 
-fn compare(relation: &Relation, bags: Bags, mut leeway: Leeway) -> Result<Option<Mismatch>, Void> {
+fn compare(
+    relation: &Relation,
+    bags: Bags,
+    mut tolerance: Tolerance,
+) -> Result<Option<Mismatch>, Void> {
     // Of 1 and 1.0, either may stand for both once they are made distinct.
-    leeway.number_form |= relation.terms().any(|term| matches!(term, Term::Distinct(_)));
-    let likeness = Likeness::new(leeway);
+    tolerance.number_form |= relation.terms().any(|term| matches!(term, Term::Distinct(_)));
+    let likeness = Likeness::new(tolerance);
     let (left, right) = relation.sides();
     let mut left = bags.rows(left)?;
     let mut right = right.map_or(Ok(Vec::new()), |right| bags.rows(right))?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gdbfuzz_graph::{Row, Value};
 
 use super::{Likeness, Mismatch, Results, Void};
-use crate::{Leeway, Term};
+use crate::{Term, Tolerance};
 
 #[derive(Clone, Copy)]
 pub struct Bags<'a> {
@@ -26,7 +26,8 @@ impl Bags<'_> {
                 Ok(rows)
             }),
             Term::Distinct(inner) => {
-                let likeness = Likeness::new(Leeway { number_form: true, ..Leeway::default() });
+                let likeness =
+                    Likeness::new(Tolerance { number_form: true, ..Tolerance::default() });
                 let mut seen = BTreeSet::new();
                 let mut rows = self.rows(inner)?;
                 rows.retain(|row| seen.insert(likeness.canonical_row(row).into_owned()));

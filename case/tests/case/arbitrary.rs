@@ -176,13 +176,13 @@ fn check() -> impl Strategy<Value = Check> {
             shape,
         },
     );
-    let leeway =
+    let tolerance =
         any::<(bool, bool, Option<u8>)>().prop_map(|(list_order, number_form, float_digits)| {
-            Leeway { list_order, number_form, float_digits }
+            Tolerance { list_order, number_form, float_digits }
         });
     let tables = btree_map(text(), vec(vec(value(), 0..3), 0..3), 1..3);
-    let parts = (text(), option::of(source), vec(simple_step(), 0..3), tables, leeway);
-    parts.prop_flat_map(|(oracle, source, mut steps, tables, leeway)| {
+    let parts = (text(), option::of(source), vec(simple_step(), 0..3), tables, tolerance);
+    parts.prop_flat_map(|(oracle, source, mut steps, tables, tolerance)| {
         let mut names: Vec<String> = tables.keys().cloned().collect();
         for step in &mut steps {
             if let Step::Statement(statement) = step {
@@ -191,7 +191,7 @@ fn check() -> impl Strategy<Value = Check> {
             }
         }
         let tables = tables.into_iter().collect();
-        let check = Check { oracle, source, steps, tables, leeway, ..Check::default() };
+        let check = Check { oracle, source, steps, tables, tolerance, ..Check::default() };
         let term = term(names);
         let relations = || vec(relation(term.clone()), 0..3);
         (relations(), relations(), vec(term.clone(), 0..2)).prop_map(

@@ -1,6 +1,14 @@
-use gdbfuzz_case::{Input, Step};
+use gdbfuzz_case::{PlainLanguage, PlainStatement, Step};
 
-use crate::plain::{statements, texts};
+use crate::plain::read;
+
+fn statements(text: &str) -> Vec<PlainStatement> {
+    read(text, PlainLanguage::Groovy).unwrap()
+}
+
+fn texts(text: &str) -> Vec<String> {
+    statements(text).into_iter().map(|statement| statement.text).collect()
+}
 
 pub const CONSOLE: &str = "\
 // a remark; with 'quotes
@@ -81,7 +89,7 @@ fn a_malformed_line_is_named() {
         ("[DI:a');b('c]", "expected [DI:"),
         ("g.V().has('a'", "never closed"),
     ] {
-        let error = Input::parse(&format!("g.V()\n{line}")).unwrap_err();
+        let error = read(&format!("g.V()\n{line}"), PlainLanguage::Groovy).unwrap_err();
         assert!(error.line == 2 && error.cause.contains(cause), "{line}: {error}");
     }
 }

@@ -18,7 +18,12 @@ fn verdict(a: Vec<Row>, b: Vec<Row>, lines: &str) -> Verdict {
     let text = format!("-FORMAT gdbfuzz 1\n--\n-CASE c\n-CHECK c\n-TABLE a 0\n-TABLE b 0\n{lines}");
     let file: CaseFile = text.parse().unwrap();
     let Step::Check(check) = &file.cases[0].steps[0] else { unreachable!() };
-    judge(check, &Results::from([("a".into(), a), ("b".into(), b)]))
+    let results = Results::from([("a".into(), a), ("b".into(), b)]);
+    let verdict = judge(check, &results);
+    if let Verdict::Holds { informative } | Verdict::Fails { informative, .. } = verdict {
+        assert_eq!(is_informative(check, &results), informative);
+    }
+    verdict
 }
 
 #[track_caller]
@@ -44,6 +49,10 @@ fn rows_are_compared_as_bags_of_exact_values() {
     assert!(!holds("1; 1", "1; 2", "-EXPECT a within b"));
     assert!(!holds("1; 2", "2; 1", "-EXPECT a = b in order"));
     assert!(!holds("1; 2", "1", "-EXPECT a = b in order"));
+    assert!(holds("1.5; NaN", "1.5; NaN", "-EXPECT a = b in order"));
+    for (a, b) in [("1.5", "2.5"), ("0.0", "-0.0"), ("NaN", "1.5"), ("[1, 2]", "[2, 1]")] {
+        assert!(!holds(a, b, "-EXPECT a = b in order"), "{a} and {b}");
+    }
 }
 
 #[test]
@@ -60,6 +69,7 @@ fn terms_make_new_bags() {
     let a = "1 | true; 2 | false; 3 | null; 1 | true";
     assert!(holds(a, "1; 1", "-EXPECT true(a) = b"));
     assert!(holds(a, "2; 3", "-EXPECT not_true(a) = b"));
+    assert!(holds("7", "", "-TABLE c 1; 7; -TABLE d 1; 8; -EXPECT a = c"));
     assert!(holds(a, "8", "-EXPECT count(a + a) = b"));
     assert!(holds(a, "1.0; 2; 3", "-EXPECT distinct(columns(a, 0)) = b"));
     assert!(holds("1; 1.0; 0.0; -0.0", "2", "-EXPECT count(distinct(a)) = b"));
@@ -82,14 +92,42 @@ fn assumptions_and_witnesses() {
 }
 
 #[test]
-fn leeway_overlooks_only_what_it_names() {
+fn tolerance_overlooks_only_what_it_names() {
     let lists = "-ALLOW list-order; -EXPECT a = b";
     assert!(holds("{p: [[1, 2], [0]]}", "{p: [[0], [2, 1]]}", lists));
     assert!(!holds("[1, 1, 2]", "[1, 2, 2]", lists));
     let numbers = "-ALLOW number-form; -EXPECT a = b";
     assert!(holds("[1, -0.0]; (:A {p: 2})", "[1.0, 0]; (:A {p: 2.0})", numbers));
+    let in_order = format!("{numbers} in order");
+    assert!(holds("[0.0]", "[-0.0]", &in_order) && !holds("1.5", "2.5", &in_order));
+    let origin = "point({srid: 9157, x: 0.0, y: 0.0, z: 0.0})";
+    assert!(holds(origin, &origin.replace("0.0", "-0.0"), numbers));
+    assert!(!holds(origin, &origin.replace("0.0", "-0.0"), lists));
     assert!(!holds("9007199254740993", "9007199254740992.0", numbers));
     assert!(!holds("9223372036854775807", "9223372036854775808.0", numbers));
+}
+
+#[test]
+fn a_tolerance_hides_no_other_difference() {
+    let loose = "-ALLOW float-digits 9, list-order, number-form; -EXPECT a = b";
+    for (value, changes) in [
+        ("[1.5, 2.5] | 3.5", &[("1.5", "7.5"), (", 2.5", ""), (" | 3.5", "")][..]),
+        ("{p: 1.5, q: 2.5}", &[("p", "a"), ("1.5", "7.5"), (", q: 2.5", "")]),
+        ("(:A {p: 1.5})", &[("A", "Z"), ("1.5", "7.5")]),
+        ("[:A {p: 1.5}]", &[("A", "Z"), ("1.5", "7.5")]),
+        ("<(:B)-[:A {p: 1.5}]->(:C {p: 2.5})>", &[("A", "Z"), ("1.5", "7.5"), ("2.5", "7.5")]),
+        ("point({srid: 9157, x: 1.5, y: 2.5, z: 3.5})", &[("9157", "4979"), ("3.5", "7.5")]),
+        ("point({srid: 7203, x: 1.5, y: 2.5})", &[("1.5", "7.5"), ("2.5", "7.5")]),
+    ] {
+        assert!(holds(value, &value.replace(".5", ".50000000001"), loose), "{value}");
+        for (part, other) in changes {
+            let changed = value.replacen(part, other, 1);
+            assert!(!holds(value, &changed, loose), "{changed}");
+        }
+    }
+    assert!(!holds("<(:A)-[:T]->(:A)>", "<(:A)<-[:T]-(:A)>", loose));
+    assert!(!holds("<(:A)-[:T]->(:A)>", "<(:A)>", loose));
+    assert!(holds("3", "3.00000000001", loose) && !holds("3", "3.1", loose));
 }
 
 #[test]
@@ -103,6 +141,7 @@ fn floats_within_the_tolerance_raise_no_alarm() {
     ));
     assert!(holds("1.2e-16; -0.0", "0.0; -5e-17", close));
     assert!(holds("[[0.3, 2.0], [0.30000000000000004, 1.0]]", "[[0.3, 1.0], [2.0, 0.3]]", close));
+    assert!(holds("1e20", "1.0000000001e20", close));
     // Pairing the two equal rows would leave two that are too far apart.
     assert!(holds("1.0; 1.000000008", "1.000000008; 1.000000016", close));
     for (a, b) in
@@ -119,6 +158,23 @@ fn distinct_rows_that_only_look_alike_make_a_check_void() {
     assert_eq!(verdict(rows("0.3; 0.3"), rows("0.3; 0.3"), rounded), void);
     assert_eq!(verdict(rows("(:A); (:A)"), rows("(:A); (:A)"), "-EXPECT distinct(a) = b"), void);
     assert!(!holds("0.3; 0.5", "0.3", rounded));
+    let any_order = "-ALLOW list-order; -EXPECT distinct(a) = b";
+    for (row, lines, may_differ) in [
+        ("[1, 2]", any_order, true),
+        ("[1]", any_order, false),
+        ("[1, 2]", rounded, false),
+        ("[0.3]", rounded, true),
+        ("{p: 0.3}", rounded, true),
+        ("opaque('x')", rounded, true),
+        ("[:T]", rounded, true),
+        ("[:T {k: 1}]", rounded, false),
+        ("<({k: 1})-[:T]->({k: 2})>", rounded, true),
+        ("<({k: 1})-[:T {k: 3}]->(:A)>", rounded, true),
+        ("<({k: 1})-[:T {k: 3}]->({k: 2})>", rounded, false),
+    ] {
+        let twice = rows(&format!("{row}; {row}"));
+        assert_eq!(verdict(twice.clone(), twice, lines) == void, may_differ, "{row}");
+    }
     assert!(!holds(
         "(:A {k: 1}); (:A {k: 1})",
         "(:A {k: 1}); (:A {k: 1})",
@@ -146,6 +202,20 @@ fn only_a_certain_order_is_judged() {
     ] {
         assert!(sorted(a), "{a}");
     }
+    for (earlier, later) in [
+        ("1", "1.5"),
+        ("1.5", "2"),
+        ("1.5", "2.5"),
+        ("'a'", "'b'"),
+        ("false", "true"),
+        ("date('2020-01-01')", "date('2020-01-02')"),
+        ("datetime('2020-01-01T10:30+01:00')", "datetime('2020-01-01T10:00Z')"),
+    ] {
+        assert!(holds(&format!("{earlier}; {later}"), "", "-EXPECT a sorted by 0"), "{earlier}");
+        assert!(!holds(&format!("{later}; {earlier}"), "", "-EXPECT a sorted by 0"), "{earlier}");
+    }
+    assert!(!holds("0.3 | 2; 0.3 | 1", "", "-EXPECT a sorted by 0, 1"));
+    assert!(!holds("0.5; 0.3", "", "-ALLOW float-digits 15; -EXPECT a sorted by 0"));
     assert!(holds("0.3 | 2; 0.3 | 1", "", "-ALLOW float-digits 15; -EXPECT a sorted by 0, 1"));
 }
 
@@ -166,9 +236,42 @@ fn graphs_are_compared_up_to_renaming() {
     assert!(holds(a, b, SAME_GRAPH));
     assert!(!holds(a, &b.replace("'y' | 'T' | {} | 'x'", "'x' | 'T' | {} | 'y'"), SAME_GRAPH));
     assert!(!holds(a, &b.replace("{} | 'x'", "{} | 'gone'"), SAME_GRAPH));
+    let more = format!("{b}; 'x' | 'T' | {{}} | 'x'");
+    let Verdict::Fails { mismatches, .. } = verdict(rows(a), rows(&more), SAME_GRAPH) else {
+        panic!("it held")
+    };
+    assert_eq!(mismatches[0].left, rows("(:A:B {p: 0.1}); (); <(:A:B {p: 0.1})-[:T]->()>"));
+    assert_eq!(mismatches[0].only_right, rows("<()-[:T]->()>"));
     let rounded = b.replace("0.1", "0.10000000000000002");
     assert!(!holds(a, &rounded, SAME_GRAPH));
     assert!(holds(a, &rounded, &format!("-ALLOW float-digits 15; {SAME_GRAPH}")));
+}
+
+/// The neighbourhoods of all nodes look alike in these graphs, so only the search tells them apart.
+#[test]
+fn regular_graphs_are_told_apart() {
+    let circulant = |jump: i64, names: [i64; 7]| {
+        let join = |from: i64, by: i64| (names[from as usize], names[((from + by) % 7) as usize]);
+        graph(7, (0..7).flat_map(|n| [join(n, 1), join(n, jump)]))
+    };
+    let plain = [0, 1, 2, 3, 4, 5, 6];
+    for names in plain.into_iter().permutations(7).step_by(251) {
+        let names = names.try_into().unwrap();
+        // Jumps of 1 and 4 are those of 2 and 1, with every name multiplied by 4.
+        for (jump, is_same) in [(1, false), (2, true), (3, false), (4, true), (6, false)] {
+            let found = verdict(circulant(2, plain), circulant(jump, names), SAME_GRAPH);
+            assert_eq!(is_held(found), is_same, "{jump} {names:?}");
+        }
+    }
+    let rings = |sizes: [i64; 2]| {
+        let ring =
+            |first: i64, size: i64| (0..size).map(move |n| (first + n, first + (n + 1) % size));
+        graph(6, ring(0, sizes[0]).chain(ring(sizes[0], sizes[1])))
+    };
+    assert!(is_held(verdict(rings([2, 4]), rings([4, 2]), SAME_GRAPH)));
+    for [a, b] in [[[3, 3], [6, 0]], [[6, 0], [3, 3]], [[3, 3], [2, 4]]] {
+        assert!(!is_held(verdict(rings(a), rings(b), SAME_GRAPH)), "{a:?} {b:?}");
+    }
 }
 
 #[test]

@@ -104,11 +104,36 @@ fn each_kind_of_result_can_fail() {
         ("---- 2", &["1", "1"], &["1"]),
         ("-CHECK_COLUMN_NAMES\n---- 2\nc\n1", &["1"], &["'c'", "1"]),
         ("-CHECK_PRECISION\n---- 1\n0.3", &["0.30000000000000004"], &["0.3000000001"]),
+        ("-CHECK_PRECISION\n---- 1\na|0.3", &["'a' | 0.30000000000000004"], &["'b' | 0.3"]),
+        // Kuzu's six digits would make these two alike.
+        ("-CHECK_PRECISION\n---- 1\n0.300000", &["0.3"], &["0.3000001"]),
         ("---- hash\n2 6ddb4095eb719e2a9f0a3f95677d24e0", &["2", "1"], &["2", "2"]),
     ] {
         let file = read(&[("main.test", &format!("--\n-CASE c\n-QUERY q\n{result}"))]).unwrap();
         assert!(holds(&file, right) && !holds(&file, wrong), "{result}");
     }
+}
+
+#[test]
+fn exact_results_tell_types_and_digits_apart() {
+    for (result, right, wrong) in [
+        ("-CHECK_PRECISION\n---- 1\n'1'", "'1'", "1"),
+        ("-CHECK_PRECISION\n---- 1\n0.3", "0.30000000000000004", "0.3000000001"),
+        ("---- cells 1\n'9007199254740993'", "9007199254740993", "9007199254740992"),
+        ("---- cells 1\n'abc'", "'abc'", "'ABC'"),
+    ] {
+        let main = format!("-FORMAT gdbfuzz 2\n--\n-CASE c\n-QUERY q\n{result}");
+        let file = read(&[("main.test", &main)]).unwrap();
+        assert!(holds(&file, &[right]) && !holds(&file, &[wrong]), "{result}");
+    }
+}
+
+#[test]
+fn a_list_of_statements_must_give_every_result() {
+    let expected = Expected { answers: vec![Answer::Ok; 2], ..Expected::default() };
+    let table = Table::default();
+    let holds = |count| expected.mismatch(&vec![Ok(&table); count]).is_none();
+    assert_eq!([1, 2, 3].map(holds), [false, true, true]);
 }
 
 #[test]
@@ -126,8 +151,13 @@ fn an_error_must_have_its_message_and_phase() {
     ] {
         let file = format!("--\n-CASE c\n-QUERY q\n---- {result}").parse().unwrap();
         let expected = statements(&file)[0].expected.clone().unwrap();
-        assert_eq!(expected.mismatch(&[Err(&failure)]).is_none(), is_right, "{result}");
-        assert!(expected.mismatch(&[Ok(&Table::default())]).is_some());
+        let mismatch = expected.mismatch(&[Err(&failure)]);
+        assert_eq!(mismatch.is_none(), is_right, "{result}");
+        if let Some(mismatch) = mismatch {
+            assert!(!mismatch.is_missing_error());
+            assert!(mismatch.left[0][0].to_string().contains("Binder exception: x"));
+        }
+        assert!(expected.mismatch(&[Ok(&Table::default())]).unwrap().is_missing_error());
     }
 }
 
@@ -198,7 +228,8 @@ fn a_slip_or_a_limit_gets_its_file_line_and_cause() {
         ("-STATEMENT a", "main.test:3: the statement needs a result"),
         ("-QUERY a\n---- 3\n1\n-CLEAR", "main.test:5: the rows end after 1 of the 3"),
         ("-QUERY a\n---- error(regex)\na)|(b", "main.test:5: this is no regular expression"),
-        ("-CHECK c\n-QUERY a\n---- as a", "main.test:2: this case checks nothing"),
+        ("-CHECK c\n-QUERY a\n---- as a", "main.test:3: this check states no relation"),
+        ("-CHECK c\n-TABLE a 0\n-ASSUME a = a", "main.test:2: this case checks nothing"),
     ] {
         let main = format!("--\n-CASE c\n{body}");
         let files =

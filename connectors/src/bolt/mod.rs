@@ -6,8 +6,9 @@ use async_trait::async_trait;
 
 use crate::dialects::{Dialects, dialect_file};
 use crate::driver::OPEN_CYPHER;
-use crate::engine::{Engine, Hosting};
 use crate::neo4j::{Bolt, Make};
+use crate::settings::Hosting;
+use crate::target::Engine;
 use crate::{AnyDialect, Error, Server, Target, network};
 
 static MEMGRAPH: LazyLock<Dialects> =

@@ -9,7 +9,7 @@ use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
 use super::messages::{self, Breach, Envelope, Request};
-use crate::process::{PipeError, Pipes, Process, Streams};
+use crate::process::{Oversight, PipeError, Pipes, Process, Streams};
 use crate::server::{connection_lost, within};
 use crate::{Crash, Error};
 
@@ -27,8 +27,8 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub fn open(command: Command, log: &Path) -> Result<Channel, Error> {
-        let mut process = Process::spawn(command, log, Streams::Piped)?;
+    pub fn open(command: Command, log: &Path, oversight: &Oversight) -> Result<Channel, Error> {
+        let mut process = Process::spawn(command, log, Streams::Piped)?.under(oversight)?;
         let pipes = process.take_pipes();
         Ok(Channel { process, pipes, requests: 0, has_closed: false, breach: None })
     }
@@ -45,7 +45,7 @@ impl Channel {
         self.requests += 1;
         let id = self.requests;
         let line = serde_json::to_vec(&Envelope { id, request, connection })
-            .map_err(|cause| Failure::new(FailureKind::Refused, cause.to_string()))?;
+            .map_err(|cause| Failure::new(FailureKind::Limit, cause.to_string()))?;
         let pipes = self.pipes.as_mut().ok_or_else(|| connection_lost("the driver has ended"))?;
         let process = &self.process;
         let exchange = async {
@@ -67,8 +67,11 @@ impl Channel {
                 }
             },
         };
-        let start = String::from_utf8_lossy(&line[..line.len().min(QUOTED_BYTES)]);
-        let evidence = format!("The line began: {:?}", start.trim_end_matches('\n'));
+        // Secrets are hidden before the cut, which could leave half of one.
+        let start = String::from_utf8_lossy(&line[..line.len().min(QUOTED_BYTES * 10)]);
+        let start = self.process.hide_secrets(start.trim_end_matches('\n'));
+        let evidence =
+            format!("The line began: {:?}", &start[..start.floor_char_boundary(QUOTED_BYTES)]);
         let crash = self.end(format!("the driver sent {breach}"), evidence).await;
         Err(connection_lost(&self.breach.insert(crash).message))
     }

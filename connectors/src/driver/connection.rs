@@ -18,7 +18,7 @@ use crate::server::unable;
 use crate::{AnyDialect, Connection, Signals, housekeeping};
 
 /// What the connections to one process share.
-pub(super) struct Link {
+pub(super) struct RunningDriver {
     pub channel: Mutex<Channel>,
     pub signals: Signals,
     pub opening: Mutex<Opening>,
@@ -27,7 +27,7 @@ pub(super) struct Link {
     pub files: PathBuf,
 }
 
-impl Link {
+impl RunningDriver {
     pub fn can(&self, ability: Ability) -> bool {
         self.greeting.capabilities.contains(&match ability {
             Ability::Transactions => Capability::Transactions,
@@ -58,8 +58,8 @@ impl Link {
 }
 
 pub(super) struct DriverConnection {
-    pub link: Arc<Link>,
-    /// If the driver has several.
+    pub driver: Arc<RunningDriver>,
+    /// A connection has a number only if the driver has several.
     pub number: Option<u64>,
 }
 
@@ -72,20 +72,20 @@ impl Connection for DriverConnection {
         _writes: bool,
         timeout: Duration,
     ) -> Result<Table, Failure> {
-        let link = &self.link;
+        let driver = &self.driver;
         if let Some(transaction) = Transaction::of(text) {
-            link.needs(Ability::Transactions)?;
+            driver.needs(Ability::Transactions)?;
             let request = match transaction {
                 Transaction::Begin => Request::Begin { read_only: false },
                 Transaction::BeginReadOnly => Request::Begin { read_only: true },
                 Transaction::Commit => Request::Commit,
                 Transaction::Rollback => Request::Rollback,
             };
-            return link.tell(request, self.number, timeout).await.map(|()| Table::default());
+            return driver.tell(request, self.number, timeout).await.map(|()| Table::default());
         }
         let request = Request::Execute { statement: text, parameters: encode_map(parameters)? };
-        let read = |reply: &_| messages::table(reply, &link.dialect);
-        link.channel.lock().await.ask(request, self.number, timeout, read).await?
+        let read = |reply: &_| messages::table(reply, &driver.dialect);
+        driver.channel.lock().await.ask(request, self.number, timeout, read).await?
     }
 
     async fn execute_as_text(
@@ -94,34 +94,34 @@ impl Connection for DriverConnection {
         parameters: &Parameters,
         timeout: Duration,
     ) -> Vec<Result<Table, Failure>> {
-        if !self.link.greeting.capabilities.contains(&Capability::Text)
+        if !self.driver.greeting.capabilities.contains(&Capability::Text)
             || Transaction::of(text).is_some()
         {
             return vec![self.execute(text, parameters, true, timeout).await];
         }
-        let link = &self.link;
+        let driver = &self.driver;
         let outcomes = async {
             let parameters = encode_map(parameters)?;
             let request = Request::ExecuteAsText { statement: text, parameters };
-            let read = |reply: &_| messages::texts(reply, &link.dialect);
-            link.channel.lock().await.ask(request, self.number, timeout, read).await
+            let read = |reply: &_| messages::texts(reply, &driver.dialect);
+            driver.channel.lock().await.ask(request, self.number, timeout, read).await
         };
         outcomes.await.unwrap_or_else(|failure| vec![Err(failure)])
     }
 
     async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {
-        self.link.needs(setting.ability())?;
+        self.driver.needs(setting.ability())?;
         let configuration = match setting {
             Setting::Threads(threads) => Configuration::Threads(threads),
             Setting::Timeout(limit) => {
                 Configuration::TimeoutMs(limit.as_millis().try_into().unwrap_or(u64::MAX))
             }
             Setting::BufferPool(bytes) => {
-                self.link.opening.lock().await.buffer_pool = Some(bytes);
+                self.driver.opening.lock().await.buffer_pool = Some(bytes);
                 return Ok(());
             }
         };
-        self.link.tell(Request::Configure(configuration), self.number, timeout).await
+        self.driver.tell(Request::Configure(configuration), self.number, timeout).await
     }
 
     async fn put_file(
@@ -130,38 +130,38 @@ impl Connection for DriverConnection {
         text: &str,
         _timeout: Duration,
     ) -> Result<(), Failure> {
-        self.link.needs(Ability::Files)?;
+        self.driver.needs(Ability::Files)?;
         if !Control::is_file_name(name) {
             let message = format!("a data file needs a plain name, not {name:?}");
-            return Err(Failure::new(FailureKind::Refused, message));
+            return Err(Failure::new(FailureKind::Limit, message));
         }
-        fs::write(self.link.files.join(name), text).map_err(file_failure)
+        fs::write(self.driver.files.join(name), text).map_err(file_failure)
     }
 
     async fn renew(&mut self, timeout: Duration) -> Result<(), Failure> {
-        let opening = *self.link.opening.lock().await;
-        self.link.tell(Request::Reset(opening), None, timeout).await
+        let opening = *self.driver.opening.lock().await;
+        self.driver.tell(Request::Reset(opening), None, timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        *self.link.opening.lock().await = Opening::default();
+        *self.driver.opening.lock().await = Opening::default();
         self.renew(timeout).await?;
-        empty_folder(&self.link.files).map_err(file_failure)
+        empty_folder(&self.driver.files).map_err(file_failure)
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
-        let link = self.link.clone();
-        housekeeping::run(self, &housekeeping::of(&link.dialect).clear, timeout).await
+        let driver = self.driver.clone();
+        housekeeping::run(self, &housekeeping::of(&driver.dialect).clear, timeout).await
     }
 
     async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
-        let link = self.link.clone();
-        housekeeping::await_indexes(self, housekeeping::of(&link.dialect), timeout).await
+        let driver = self.driver.clone();
+        housekeeping::await_indexes(self, housekeeping::of(&driver.dialect), timeout).await
     }
 
     async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {
-        let link = self.link.clone();
-        housekeeping::run(self, &housekeeping::of(&link.dialect).clear_plans, timeout).await
+        let driver = self.driver.clone();
+        housekeeping::run(self, &housekeeping::of(&driver.dialect).clear_plans, timeout).await
     }
 }
 
@@ -175,5 +175,5 @@ fn empty_folder(folder: &Path) -> io::Result<()> {
 
 /// A full disk is no fault of the engine.
 fn file_failure(cause: io::Error) -> Failure {
-    Failure::new(FailureKind::Refused, format!("cannot keep the data files: {cause}"))
+    Failure::new(FailureKind::Host, format!("cannot keep the data files: {cause}"))
 }

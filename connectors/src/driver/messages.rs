@@ -1,14 +1,14 @@
-//! The requests and replies of the driver protocol, which docs/drivers.md defines.
+//! The requests and replies of the driver protocol, which docs/new-engine.md defines.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_graph::{Row, Table, Value};
+use gdbfuzz_graph::{Table, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::values::decode;
+use super::values::{Flaw, decode};
 use crate::AnyDialect;
 
 pub(super) const PROTOCOL: u64 = 1;
@@ -61,7 +61,7 @@ pub(super) enum Capability {
     Threads,
     Timeout,
     BufferPool,
-    /// Of a later gdbfuzz.
+    /// A driver may name a capability that only a later gdbfuzz knows.
     #[serde(other)]
     Unknown,
 }
@@ -80,28 +80,45 @@ pub(super) type Breach = String;
 /// What came of a request that was answered by the rules.
 pub(super) type Outcome<T> = Result<T, Failure>;
 
-/// The reply to request `id`. One that is only too deep for JSON's reader becomes a refusal.
+/// The reply to request `id`. One whose values cannot be read becomes an error.
 pub(super) fn parse(line: &[u8], id: u64) -> Result<Json, Breach> {
-    let reply: Json = match serde_json::from_slice(line) {
-        Ok(reply @ Json::Object(_)) => reply,
-        Err(error)
-            if line.starts_with(b"{") && error.to_string().starts_with("recursion limit") =>
-        {
-            let message = "gdbfuzz cannot read a value that is nested this deeply";
-            return Ok(serde_json::json!({"error": {"kind": "refused", "message": message}}));
-        }
-        Err(_) if line.starts_with(b"{") => {
-            return Err(
-                r#"malformed JSON (it must be one line, and NaN is {"float": "NaN"})"#.into()
-            );
-        }
-        _ => return Err("something other than JSON: its other output belongs on stderr".into()),
-    };
-    match reply.get("id") {
-        Some(own) if own.as_u64() == Some(id) => Ok(reply),
-        Some(_) => Err("a reply with the `id` of another request".into()),
-        None => Err("a reply without the request's `id`".into()),
+    /// Reading only this passes over the other keys, however deep or ill-encoded their values are.
+    #[derive(Deserialize)]
+    struct Address {
+        id: Option<Json>,
     }
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return Err("something other than JSON: its other output belongs on stderr".into());
+    }
+    let reply = serde_json::from_slice(line).or_else(|error| {
+        let Address { id } = serde_json::from_slice(line)
+            .map_err(|_| r#"malformed JSON (it must be one line, and NaN is {"float": "NaN"})"#)?;
+        let (kind, message) = if is_too_deep(&error) {
+            ("limit", "gdbfuzz cannot read a value that is nested this deeply".into())
+        } else {
+            ("unreadable", unreadable_value(&error).message)
+        };
+        Ok::<_, Breach>(serde_json::json!({"id": id, "error": {"kind": kind, "message": message}}))
+    })?;
+    match &reply["id"] {
+        own if own.as_u64() == Some(id) => Ok(reply),
+        Json::Null => Err("a reply without the request's `id`".into()),
+        _ => Err("a reply with the `id` of another request".into()),
+    }
+}
+
+pub(crate) fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}
+
+/// The place in the line is left out, so that one fault has one message.
+pub(crate) fn unreadable_value(error: &serde_json::Error) -> Failure {
+    let text = error.to_string();
+    unreadable(text.split(" at line ").next().unwrap_or_default())
+}
+
+fn unreadable(why: &str) -> Failure {
+    Failure::new(FailureKind::Internal, format!("a value cannot be read back: {why}"))
 }
 
 #[derive(Deserialize)]
@@ -117,9 +134,13 @@ enum ErrorKind {
     Refused,
     Expected,
     Internal,
+    Unreadable,
+    Limit,
+    Host,
+    OutOfMemory,
 }
 
-/// The error in a reply, if any. The driver's own class counts where the dialect lists no other.
+/// The error in a reply, if any. The dialect's rules come first, but only for the engine's errors.
 pub(super) fn done(reply: &Json, dialect: &AnyDialect) -> Result<Outcome<()>, Breach> {
     if reply["error"].is_null() {
         return Ok(Ok(()));
@@ -130,6 +151,10 @@ pub(super) fn done(reply: &Json, dialect: &AnyDialect) -> Result<Outcome<()>, Br
     failure.kind = match (failure.kind, error.kind) {
         (FailureKind::Internal, Some(ErrorKind::Refused)) => FailureKind::Refused,
         (FailureKind::Internal, Some(ErrorKind::Expected)) => FailureKind::Expected,
+        (_, Some(ErrorKind::Unreadable)) => FailureKind::Internal,
+        (_, Some(ErrorKind::Limit)) => FailureKind::Limit,
+        (_, Some(ErrorKind::Host)) => FailureKind::Host,
+        (_, Some(ErrorKind::OutOfMemory)) => FailureKind::OutOfMemory,
         (kind, _) => kind,
     };
     Ok(Err(failure))
@@ -156,16 +181,16 @@ pub(super) fn table(reply: &Json, dialect: &AnyDialect) -> Result<Outcome<Table>
     else {
         return Err("a result without a list of `columns` and a list of `rows`".into());
     };
-    let row = |row: &Json| -> Result<Row, Breach> {
+    let row = |row: &Json| {
         let cells = row.as_array().filter(|cells| cells.len() == columns.len());
-        cells
-            .ok_or("a row that is not a list with one value for each column")?
-            .iter()
-            .map(decode)
-            .collect()
+        cells.ok_or(Flaw::NoRow)?.iter().map(decode).collect()
     };
-    let rows = rows.iter().map(row).collect::<Result<_, _>>()?;
-    Ok(Ok(Table { columns, rows }))
+    match rows.iter().map(row).collect() {
+        Ok(rows) => Ok(Ok(Table { columns, rows })),
+        Err(flaw @ (Flaw::NoRow | Flaw::NoType)) => Err(flaw.to_string()),
+        Err(flaw @ Flaw::Malformed(_)) => Ok(Err(unreadable(&flaw.to_string()))),
+        Err(flaw @ Flaw::Unknown(_)) => Ok(Err(Failure::new(FailureKind::Limit, flaw.to_string()))),
+    }
 }
 
 /// One outcome for each statement, in which every value is opaque.

@@ -8,15 +8,18 @@ mod supervisor;
 mod tests;
 mod values;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
 
+pub(crate) use messages::{is_too_deep, unreadable_value};
 pub(crate) use supervisor::Supervisor;
 
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
 use crate::process::{Scratch, shell};
+use crate::settings::Hosting;
+use crate::target::Engine;
 use crate::{AnyDialect, Error, Server, Target};
 
 /// What is assumed of an engine that nothing describes.
@@ -52,7 +55,7 @@ impl Engine for Driver {
         let Some(script) = target.settings.driver.clone() else {
             return Err(Error::Usage("say with --driver which command runs the driver".into()));
         };
-        let launcher = Box::new(move || shell(&script));
+        let launcher = Box::new(move |_: &Path, _: &Path| Ok(shell(&script)));
         let mut supervisor = Supervisor::start(launcher, target, Scratch::new()?).await?;
         supervisor.try_out().await?;
         Ok(Box::new(supervisor))

@@ -1,29 +1,30 @@
 //! Starts a driver, and starts it again after a crash or a hang.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::FailureKind::{ConnectionLost, Timeout};
 use gdbfuzz_case::{Ability, Failure};
+use gdbfuzz_graph::Table;
 use tokio::process::Command;
 
 use super::channel::Channel;
-use super::connection::{DriverConnection, Link};
+use super::connection::{DriverConnection, RunningDriver};
 use super::messages::{self, PROTOCOL, Request};
-use crate::process::{Scratch, cap_memory, memory_advice};
+use crate::process::{Oversight, Scratch};
 use crate::target::Build;
-use crate::{AnyDialect, Connection, Crash, Error, Server, Signals, Target};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Signals, Target, confine};
 
 const STORE: &str = "store";
 
-/// Makes the command that runs the driver.
-pub(crate) type Launcher = Box<dyn Fn() -> Command + Send + Sync>;
+/// Makes the command that runs the driver, given the folders for its store and its data files.
+pub(crate) type Launcher = Box<dyn Fn(&Path, &Path) -> Result<Command, Error> + Send + Sync>;
 
 pub(crate) struct Supervisor {
     // Dropped first, so that nothing writes to the store while it is removed.
-    link: Arc<Link>,
+    driver: Arc<RunningDriver>,
     connections: u64,
     recipe: Recipe,
 }
@@ -32,6 +33,7 @@ pub(crate) struct Supervisor {
 struct Recipe {
     launcher: Launcher,
     target: Target,
+    oversight: Oversight,
     scratch: Scratch,
 }
 
@@ -41,8 +43,9 @@ impl Supervisor {
         target: &Target,
         scratch: Scratch,
     ) -> Result<Supervisor, Error> {
-        let recipe = Recipe { launcher, target: target.clone(), scratch };
-        Ok(Supervisor { link: recipe.start().await?, connections: 0, recipe })
+        let recipe =
+            Recipe { launcher, target: target.clone(), oversight: target.oversight(), scratch };
+        Ok(Supervisor { driver: recipe.start().await?, connections: 0, recipe })
     }
 
     /// A driver that cannot get through one statement would make a finding of every check.
@@ -58,7 +61,7 @@ impl Supervisor {
                 _ => return Ok(()),
             },
         };
-        Err(self.recipe.explain(request, failure, &mut *self.link.channel.lock().await).await)
+        Err(self.recipe.explain(request, failure, &mut *self.driver.channel.lock().await).await)
     }
 }
 
@@ -67,18 +70,17 @@ impl Recipe {
         self.scratch.path().join("driver.log")
     }
 
-    async fn start(&self) -> Result<Arc<Link>, Error> {
+    async fn start(&self) -> Result<Arc<RunningDriver>, Error> {
         self.scratch.fresh_folder(STORE)?;
         self.start_on_its_store().await
     }
 
-    async fn start_on_its_store(&self) -> Result<Arc<Link>, Error> {
+    async fn start_on_its_store(&self) -> Result<Arc<RunningDriver>, Error> {
         let settings = &self.target.settings;
         let store = self.scratch.path().join(STORE);
         let files = self.scratch.fresh_folder("files")?;
-        let mut command = (self.launcher)();
-        cap_memory(&mut command, settings.memory_cap);
-        let mut channel = Channel::open(command, &self.log())?;
+        let command = (self.launcher)(&store, &files)?;
+        let mut channel = Channel::open(command, &self.log(), &self.oversight)?;
         let options = settings.engine_options.iter().map(|(key, value)| (&**key, &**value));
         let (store, options) = (&store, options.collect());
         let hello = Request::Hello { protocol: PROTOCOL, store, files: &files, options };
@@ -91,7 +93,7 @@ impl Recipe {
         let dialect = self.target.dialect_for(greeting.version.as_deref());
         let signals = channel.process.signals();
         let (channel, opening) = (channel.into(), Default::default());
-        Ok(Arc::new(Link { channel, signals, opening, greeting, dialect, files }))
+        Ok(Arc::new(RunningDriver { channel, signals, opening, greeting, dialect, files }))
     }
 
     async fn explain(&self, request: &str, failure: Failure, channel: &mut Channel) -> Error {
@@ -103,9 +105,11 @@ impl Recipe {
                 let why = format!("no answer within {:?} ({advice})", settings.server_wait);
                 (why, channel.process.log_tail())
             }
-            (None, _) => (failure.message, channel.process.log_tail()),
+            (None, _) => {
+                (self.oversight.secrets.hide(&failure.message), channel.process.log_tail())
+            }
         };
-        let advice = memory_advice(&format!("{why}\n{log}"), settings.memory_cap);
+        let advice = confine::advice(settings);
         Error::Driver(format!("{request}: {why}{advice}\n{log}").trim_end().into())
     }
 }
@@ -113,7 +117,7 @@ impl Recipe {
 #[async_trait]
 impl Server for Supervisor {
     fn build(&self) -> String {
-        let greeting = &self.link.greeting;
+        let greeting = &self.driver.greeting;
         let name = format!("{} {}", greeting.engine, greeting.version.as_deref().unwrap_or(""));
         let name = name.trim().replace(char::is_control, " ");
         match &self.recipe.target.build {
@@ -124,11 +128,11 @@ impl Server for Supervisor {
     }
 
     fn dialect(&self) -> AnyDialect {
-        self.link.dialect.clone()
+        self.driver.dialect.clone()
     }
 
     fn can(&self, ability: Ability) -> bool {
-        self.link.can(ability)
+        self.driver.can(ability)
     }
 
     fn log_file(&self) -> Option<PathBuf> {
@@ -137,47 +141,55 @@ impl Server for Supervisor {
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
         self.connections += 1;
-        let number = self.link.can(Ability::Connections).then_some(self.connections);
-        Ok(Box::new(DriverConnection { link: self.link.clone(), number }))
+        let number = self.driver.can(Ability::Connections).then_some(self.connections);
+        Ok(Box::new(DriverConnection { driver: self.driver.clone(), number }))
     }
 
     async fn reopen(&mut self, timeout: Duration) -> Result<(), Failure> {
-        self.link.needs(Ability::Reopening)?;
-        let opening = *self.link.opening.lock().await;
-        self.link.tell(Request::Reopen(opening), None, timeout).await
+        self.driver.needs(Ability::Reopening)?;
+        let opening = *self.driver.opening.lock().await;
+        self.driver.tell(Request::Reopen(opening), None, timeout).await
     }
 
     async fn recover(&mut self) -> Result<(), Error> {
-        self.link.channel.lock().await.process.kill().await;
-        self.link = self.recipe.start_on_its_store().await?;
+        self.driver.channel.lock().await.process.kill().await;
+        self.driver = self.recipe.start_on_its_store().await?;
         Ok(())
     }
 
     /// The protocol promises a user's driver an empty store at each start.
     fn signals(&self) -> Option<Signals> {
-        (!self.recipe.target.is_external()).then_some(self.link.signals)
+        (!self.recipe.target.is_external()).then_some(self.driver.signals)
     }
 
     async fn restart(&mut self) -> Result<(), Error> {
-        self.link.channel.lock().await.process.kill().await;
-        self.link = self.recipe.start().await?;
+        self.driver.channel.lock().await.process.kill().await;
+        self.driver = self.recipe.start().await?;
         Ok(())
     }
 
     async fn death(&mut self) -> Option<Crash> {
-        self.link.channel.lock().await.death().await
+        self.driver.channel.lock().await.death().await
+    }
+
+    fn over_memory_cap(&mut self) -> Option<Failure> {
+        self.driver.channel.try_lock().ok()?.process.over_memory_cap()
+    }
+
+    fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
+        self.recipe.oversight.review(answer)
     }
 
     fn logged_faults(&mut self) -> Vec<Crash> {
-        let channel = self.link.channel.try_lock();
+        let channel = self.driver.channel.try_lock();
         channel.map(|mut channel| channel.process.logged_faults()).unwrap_or_default()
     }
 
     fn wear(&mut self) -> Option<String> {
-        self.link.channel.try_lock().ok()?.process.wear()
+        self.driver.channel.try_lock().ok()?.process.wear()
     }
 
     async fn stop(&mut self) -> Vec<Crash> {
-        self.link.channel.lock().await.stop().await
+        self.driver.channel.lock().await.stop().await
     }
 }

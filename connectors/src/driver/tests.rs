@@ -47,6 +47,7 @@ fn values_that_only_a_driver_writes_are_read() {
         (r#"{"float": 1}"#, "1.0"),
         (r#"{"integer": "-9007199254740993"}"#, "-9007199254740993"),
         ("18446744073709551615", "opaque('18446744073709551615')"),
+        (r#"{"date": "+999999-01-01"}"#, "opaque('+999999-01-01')"),
         (r#"{"opaque": "x"}"#, "opaque('x')"),
         (&path(), "<(:A {k: 1})<-[:T]-()>"),
     ] {
@@ -66,9 +67,7 @@ fn a_breach_is_named() {
         (r#"{"id": 7, "error": {"message": "", "kind": "timeout"}}"#, "unknown variant"),
         (&reply_with("1, 2"), "one value for each column"),
         (&reply_with("NaN"), r#"{"float": "NaN"}"#),
-        (&reply_with(r#"{"k": 1}"#), "names no type"),
-        (&reply_with(r#"{"date": "today"}"#), "type `date`"),
-        (&reply_with(&path().replace(VIA, "")), "type `path`"),
+        (&reply_with(r#"{"k": 1, "p": 2}"#), "names no type"),
     ] {
         let breach = read(line).unwrap_err();
         assert!(breach.contains(cause), "{line}: {breach}");
@@ -82,12 +81,30 @@ fn an_error_is_internal_unless_the_driver_or_the_dialect_says_otherwise() {
     assert_eq!(kind(json!({"message": "m"})), FailureKind::Internal);
     assert_eq!(kind(json!({"message": "m", "kind": "refused"})), FailureKind::Refused);
     assert_eq!(kind(json!({"message": "m", "kind": "expected"})), FailureKind::Expected);
+    assert_eq!(kind(json!({"message": "m", "kind": "limit"})), FailureKind::Limit);
+    assert_eq!(kind(json!({"message": "m", "kind": "host"})), FailureKind::Host);
 }
 
 #[test]
-fn a_value_too_deep_to_read_is_no_fault() {
+fn a_value_too_deep_or_of_an_unknown_type_is_no_fault() {
     let deep = reply_with(&format!("{}{}", "[".repeat(100_000), "]".repeat(100_000)));
-    assert_eq!(read(&deep).unwrap().unwrap_err().kind, FailureKind::Refused);
+    assert_eq!(read(&deep).unwrap().unwrap_err().kind, FailureKind::Limit);
+    let unknown = reply_with(r#"{"vector": [1]}"#);
+    assert_eq!(read(&unknown).unwrap().unwrap_err().kind, FailureKind::Limit);
+}
+
+#[test]
+fn a_value_that_cannot_be_read_back_is_an_internal_error() {
+    let mut lines =
+        [r#""\udc80""#, r#"{"date": "2031-06-31"}"#, &path().replace(VIA, ""), r#""?""#]
+            .map(|value| reply_with(value).into_bytes());
+    *lines[3].iter_mut().find(|byte| **byte == b'?').unwrap() = 0xff;
+    for line in lines {
+        let reply = messages::parse(&line, 7).unwrap();
+        let failure = messages::table(&reply, &OPEN_CYPHER.at(None)).unwrap().unwrap_err();
+        assert_eq!(failure.kind, FailureKind::Internal);
+        assert!(failure.message.starts_with("a value cannot be read back"), "{failure}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use chrono::{Datelike, NaiveDate};
 use gdbfuzz_case::Failure;
 use gdbfuzz_graph::notation::Quoted;
 use gdbfuzz_graph::{Id, Node, Path, Point, Properties, Relationship, Value};
@@ -49,8 +50,20 @@ fn encode_float(float: f64) -> Json {
     }
 }
 
-/// The error says what the driver sent in place of a value.
-pub(super) fn decode(json: &Json) -> Result<Value, String> {
+/// What a driver sent in place of values.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Flaw {
+    #[error("a row that is not a list with one value for each column")]
+    NoRow,
+    #[error(r#"an object that names no type of value (a map is {{"map": {{...}}}})"#)]
+    NoType,
+    #[error("a malformed value of type `{0}`")]
+    Malformed(String),
+    #[error(r#"gdbfuzz knows no type `{0}`: a map is {{"map": {{...}}}}, and any other value {{"opaque": "..."}}"#)]
+    Unknown(String),
+}
+
+pub(super) fn decode(json: &Json) -> Result<Value, Flaw> {
     Ok(match json {
         Json::Null => Value::Null,
         Json::Bool(boolean) => Value::Boolean(*boolean),
@@ -63,30 +76,37 @@ pub(super) fn decode(json: &Json) -> Result<Value, String> {
         Json::Array(items) => Value::List(items.iter().map(decode).collect::<Result<_, _>>()?),
         Json::Object(object) => match object.iter().next() {
             Some((kind, content)) if object.len() == 1 => decode_typed(kind, content)?,
-            _ => return Err(NO_TYPE.into()),
+            _ => return Err(Flaw::NoType),
         },
     })
 }
 
-const NO_TYPE: &str = r#"an object that names no type of value (a map is {"map": {...}})"#;
-
-fn decode_typed(kind: &str, content: &Json) -> Result<Value, String> {
+fn decode_typed(kind: &str, content: &Json) -> Result<Value, Flaw> {
     let value = match kind {
         "integer" => content.as_str().and_then(decode_integer),
         "float" => content.as_f64().or_else(|| content.as_str()?.parse().ok()).map(Value::Float),
         "opaque" => content.as_str().map(|text| Value::Opaque(text.into())),
         "date" | "local-time" | "time" | "local-date-time" | "date-time" | "duration" => {
             let literal = |text| format!("{}({})", kind.replace('-', ""), Quoted(text));
-            content.as_str().and_then(|text| literal(text).parse().ok())
+            let opaque = |text: &str| is_far_off(text).then(|| Value::Opaque(text.into()));
+            content.as_str().and_then(|text| literal(text).parse().ok().or_else(|| opaque(text)))
         }
         "point" => decode_point(content),
         "map" => decode_map(content)?.map(|entries| Value::Map(Arc::new(entries))),
         "node" => decode_node(content)?,
         "relationship" => decode_relationship(content)?,
         "path" => decode_path(decode(&content["nodes"])?, decode(&content["relationships"])?),
-        _ => return Err(NO_TYPE.into()),
+        _ => return Err(Flaw::Unknown(kind.into())),
     };
-    value.ok_or_else(|| format!("a malformed value of type `{kind}`"))
+    value.ok_or_else(|| Flaw::Malformed(kind.into()))
+}
+
+/// Whether it begins with a year that gdbfuzz's dates do not reach, though an engine's may.
+fn is_far_off(moment: &str) -> bool {
+    let year = moment.trim_start_matches(['+', '-']).split_once('-');
+    year.is_some_and(|(year, _)| {
+        year.parse().is_ok_and(|year: i64| year > NaiveDate::MAX.year().into())
+    })
 }
 
 fn decode_integer(text: &str) -> Option<Value> {
@@ -108,12 +128,12 @@ fn decode_point(point: &Json) -> Option<Value> {
     }))
 }
 
-fn decode_map(json: &Json) -> Result<Option<Properties>, String> {
+fn decode_map(json: &Json) -> Result<Option<Properties>, Flaw> {
     let entry = |(key, value): (&String, &Json)| Ok((key.clone(), decode(value)?));
     json.as_object().map(|object| object.iter().map(entry).collect()).transpose()
 }
 
-fn decode_node(node: &Json) -> Result<Option<Value>, String> {
+fn decode_node(node: &Json) -> Result<Option<Value>, Flaw> {
     let label = |label: &Json| label.as_str().map(String::from);
     Ok(decode_map(&node["properties"])?.and_then(|properties| {
         let labels = node["labels"].as_array()?.iter().map(label).collect::<Option<_>>()?;
@@ -121,7 +141,7 @@ fn decode_node(node: &Json) -> Result<Option<Value>, String> {
     }))
 }
 
-fn decode_relationship(via: &Json) -> Result<Option<Value>, String> {
+fn decode_relationship(via: &Json) -> Result<Option<Value>, Flaw> {
     Ok(decode_map(&via["properties"])?.and_then(|properties| {
         Some(Value::Relationship(Arc::new(Relationship {
             id: decode_id(&via["id"])?,

@@ -9,14 +9,18 @@ use itertools::Itertools;
 use redis::aio::MultiplexedConnection;
 use redis::{Cmd, cmd};
 
+use super::errors::{classify, is_passing};
 use super::parameters::with_parameters;
-use super::reply::Names;
-use crate::server::{connection_lost, within};
+use super::reply::{Names, invalid_text};
+use crate::server::{connection_lost, refused_write, within};
 use crate::{AnyDialect, Connection};
 
 /// gdbfuzz gives up first. The server's own limit only frees a server that cannot be restarted.
 const SERVER_GRACE: Duration = Duration::from_secs(1);
 pub(super) const POLL: Duration = Duration::from_millis(1);
+const READ_COMMAND: &str = "GRAPH.RO_QUERY";
+/// How often a command that the server has turned away unrun is sent, before the executor hears of it.
+const SENDS: u32 = 8;
 
 pub(super) struct GraphConnection {
     redis: MultiplexedConnection,
@@ -28,6 +32,7 @@ pub(super) struct GraphConnection {
     row_limit: Option<u64>,
     /// The server refuses a query that asks for more milliseconds than this.
     time_limit: Option<u64>,
+    pub is_experiment: bool,
 }
 
 async fn configured_limit(redis: &mut MultiplexedConnection, name: &str) -> Option<u64> {
@@ -41,21 +46,38 @@ impl GraphConnection {
         let row_limit = configured_limit(&mut redis, "RESULTSET_SIZE").await;
         let time_limit = configured_limit(&mut redis, "TIMEOUT_MAX").await;
         let (names, query_command) = (Names::default(), "GRAPH.QUERY");
-        GraphConnection { redis, key, query_command, dialect, names, row_limit, time_limit }
+        GraphConnection {
+            redis,
+            key,
+            query_command,
+            dialect,
+            names,
+            row_limit,
+            time_limit,
+            is_experiment: false,
+        }
     }
 
-    /// A replica refuses the usual command, whatever the query.
+    /// The server then refuses each query that would write. A replica takes no other command.
     pub fn read_only(self) -> Self {
-        GraphConnection { query_command: "GRAPH.RO_QUERY", ..self }
+        GraphConnection { query_command: READ_COMMAND, ..self }
     }
 
     async fn send(&mut self, command: &Cmd) -> Result<redis::Value, Failure> {
-        let reply = self.redis.send_packed_command(command).await.map_err(connection_lost)?;
-        reply.extract_error().map_err(|error| {
-            // The client takes an error's first word for its code.
-            let message = error.code().into_iter().chain(error.detail()).join(" ");
-            self.dialect.classify("", &message)
-        })
+        let mut sends = 0;
+        loop {
+            let reply = self.redis.send_packed_command(command).await.map_err(connection_lost)?;
+            let message = match reply.extract_error() {
+                Ok(reply) => return Ok(reply),
+                // The client takes an error's first word for its code.
+                Err(error) => error.code().into_iter().chain(error.detail()).join(" "),
+            };
+            sends += 1;
+            if sends == SENDS || !is_passing(&message) {
+                return Err(classify(&self.dialect, &message, self.is_experiment));
+            }
+            tokio::time::sleep(POLL * (1 << sends)).await;
+        }
     }
 
     /// Only these commands are passed on, and always for gdbfuzz's own graph, whatever key they
@@ -64,6 +86,11 @@ impl GraphConnection {
         let words = text.split_whitespace().take(64).collect_vec();
         let is = |command: &str| words.first().is_some_and(|it| it.eq_ignore_ascii_case(command));
         match words[..] {
+            _ if self.query_command == READ_COMMAND
+                && (is("GRAPH.CONSTRAINT") || is("GRAPH.COPY")) =>
+            {
+                return Err(refused_write("the command writes, and the server is only read"));
+            }
             [_, action, _, ref rest @ ..] if is("GRAPH.CONSTRAINT") => {
                 self.change_constraint(action, rest).await?;
             }
@@ -79,6 +106,10 @@ impl GraphConnection {
         let mut query = cmd(self.query_command);
         query.arg(&self.key).arg(text).arg("--compact").arg("timeout").arg(limit);
         let reply = self.send(&query).await?;
+        if let Some(bytes) = invalid_text(&reply) {
+            let why = format!("a string is not valid UTF-8: \"{}\"", bytes.escape_ascii());
+            return Err(Failure::new(FailureKind::Internal, why));
+        }
         let mut table = self.names.table(&reply);
         if table.is_none() {
             self.names = Names {
@@ -91,7 +122,7 @@ impl GraphConnection {
         let table = table.ok_or_else(malformed)?;
         if self.row_limit.is_some_and(|limit| table.rows.len() as u64 >= limit) {
             let why = "the server's RESULTSET_SIZE may have cut the result short";
-            return Err(Failure::new(FailureKind::Expected, why));
+            return Err(Failure::new(FailureKind::Limit, why));
         }
         Ok(table)
     }
@@ -171,6 +202,7 @@ fn malformed() -> Failure {
     Failure::new(FailureKind::Internal, "the reply does not follow the compact protocol")
 }
 
+// Each graph has a plan cache of its own, which goes with it at a reset.
 #[async_trait]
 impl Connection for GraphConnection {
     async fn execute(
@@ -197,10 +229,5 @@ impl Connection for GraphConnection {
 
     async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
         within(timeout, self.await_online()).await
-    }
-
-    /// Each graph has a plan cache of its own, which goes with it at a reset.
-    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
     }
 }

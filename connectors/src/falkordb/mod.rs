@@ -1,12 +1,15 @@
 //! FalkorDB, a Redis module, and RedisGraph, which it continues.
 
 mod connection;
+mod errors;
 mod install;
 mod parameters;
 mod protocol;
+mod redis_cli;
 mod reply;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -14,12 +17,14 @@ use async_trait::async_trait;
 use tokio::process::Command;
 
 use protocol::Resp;
+use redis_cli::RedisCli;
 
+use crate::confine::{Reach, confine};
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
-use crate::process::cap_memory;
-use crate::target::Build;
-use crate::{AnyDialect, Error, Role, Server, Target, network};
+use crate::error::IoContext;
+use crate::settings::Hosting;
+use crate::target::{Build, Engine};
+use crate::{AnyDialect, Error, Profile, Role, Server, Shell, Target, network, store};
 
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
@@ -32,8 +37,27 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     ])
 });
 
+static PROFILE: Profile = Profile {
+    engine: "falkordb",
+    replicas: 2,
+    has_transactions: false,
+    has_indexes: true,
+    builds_indexes_in_background: true,
+    is_slow: false,
+    listings: &[
+        "CALL db.indexes() YIELD entitytype, label, properties",
+        "CALL db.constraints() YIELD type, entitytype, label, properties",
+    ],
+    checkpoint: None,
+    loading: Some("LOADING"),
+    no_graph: Some("Invalid graph operation on empty key"),
+};
+
 /// The engine options that go to Redis, and not to the module.
 const PERSISTENCE: [&str; 2] = ["APPENDONLY", "APPENDFSYNC"];
+
+/// `LOAD CSV` opens no file outside the folder that this option names.
+const IMPORT_FOLDER: &str = "IMPORT_FOLDER";
 
 pub(crate) struct FalkorDb;
 
@@ -71,13 +95,25 @@ impl Engine for FalkorDb {
         TUNING.split_whitespace().chain(PERSISTENCE).any(|known| known.eq_ignore_ascii_case(key))
     }
 
+    fn only_reads(&self, key: &str) -> bool {
+        key.eq_ignore_ascii_case(IMPORT_FOLDER)
+    }
+
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        Some(&RedisCli)
+    }
+
+    fn profile(&self) -> Option<&'static Profile> {
+        Some(&PROFILE)
+    }
+
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
         install::module(version).await.map(Some)
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
         let role = target.settings.role;
-        let protocol = Box::new(Resp::new(role));
+        let protocol = Box::new(Resp::new(&target.settings)?);
         if let Build::External(_) = target.build {
             return network::start_external(protocol, target).await;
         }
@@ -86,31 +122,55 @@ impl Engine for FalkorDb {
         if !module.is_file() {
             return Err(Error::Usage(format!("{module:?} is not a module, such as falkordb.so")));
         }
-        // By default there is a thread for each core, and their stacks count against the memory cap.
-        // Its usual 25 cached plans are too few for an iteration's queries to last until the next graph.
-        let own = [("THREAD_COUNT", "2"), ("OMP_THREAD_COUNT", "2"), ("CACHE_SIZE", "256")];
-        let mut options: BTreeMap<String, String> =
-            own.map(|(key, value)| (key.into(), value.into())).into();
-        let given = target.engine_options().iter();
-        options.extend(given.map(|(key, value)| (key.to_ascii_uppercase(), value.clone())));
-        let mut configuration = role.map(configuration).unwrap_or_default();
-        for (key, value) in PERSISTENCE.iter().filter_map(|key| options.remove_entry(*key)) {
-            configuration.extend([format!("--{key}"), value]);
-        }
-        let memory_cap = target.settings.memory_cap;
-        let launcher = move |port: u16, store: &Path| {
+        let settings = target.settings.clone();
+        let launcher = move |port: u16, home: &Path| {
+            let mut options = module_options(store::placed(&settings, home).0, home)?;
+            let mut configuration = role.map(configuration).unwrap_or_default();
+            for (key, value) in PERSISTENCE.iter().filter_map(|key| options.remove_entry(*key)) {
+                configuration.extend([format!("--{key}"), value]);
+            }
             let mut command = Command::new(&redis);
             command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
             command.args(&configuration);
             // Its test of the memory after a crash would delay the restart.
             command.args(["--crash-memcheck-enabled", "no", "--loadmodule"]).arg(&module);
             command.args(options.iter().flat_map(|(key, value)| [key, value]));
-            command.current_dir(store);
-            cap_memory(&mut command, memory_cap);
+            command.current_dir(home);
+            // Its crash report reads much of /proc, and no statement names a path, so it loses
+            // only the network. A replica needs that too.
+            if role.is_none() {
+                confine(
+                    &mut command,
+                    &settings,
+                    Reach { write: vec!["/".into()], read: Vec::new() },
+                )?;
+            }
             Ok(command)
         };
         network::launch(protocol, Box::new(launcher), target).await
     }
+}
+
+fn module_options(
+    given: Vec<(String, String)>,
+    home: &Path,
+) -> Result<BTreeMap<String, String>, Error> {
+    // The usual folder for imports is that of a FalkorDB which the user may run on this host.
+    let import = format!("{}/import/", home.display());
+    fs::create_dir_all(&import).during("make FalkorDB's import folder")?;
+    // By default there is a thread for each core. Its usual 25 cached plans are too few for an
+    // iteration's queries to last until the next graph.
+    let own = [
+        ("THREAD_COUNT", "2"),
+        ("OMP_THREAD_COUNT", "2"),
+        ("CACHE_SIZE", "256"),
+        (IMPORT_FOLDER, &import),
+    ];
+    let own = own.map(|(key, value)| (key.into(), value.into()));
+    Ok(own
+        .into_iter()
+        .chain(given.into_iter().map(|(key, value)| (key.to_ascii_uppercase(), value)))
+        .collect())
 }
 
 fn configuration(role: Role) -> Vec<String> {
@@ -149,7 +209,11 @@ impl Engine for Redis {
         true
     }
 
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        Some(&RedisCli)
+    }
+
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        network::start_external(Box::new(Resp::new(None)), target).await
+        network::start_external(Box::new(Resp::new(&target.settings)?), target).await
     }
 }

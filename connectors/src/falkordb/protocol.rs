@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use gdbfuzz_case::Ability;
+use itertools::Itertools;
 use redis::aio::MultiplexedConnection;
 use redis::io::tcp::TcpSettings;
 use redis::{
@@ -15,36 +16,81 @@ use redis::{
 
 use super::DIALECTS;
 use super::connection::{GraphConnection, POLL};
-use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready};
-use crate::{AnyDialect, Connection, Role};
+use super::errors::is_busy;
+use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready, in_time};
+use crate::{AnyDialect, Connection, Error, Role, Settings};
 
 /// RedisGraph ended at version 2, and FalkorDB began at 4.
 const FIRST_FALKORDB: u32 = 40000;
 
+const SCHEMES: Schemes = Schemes { plain: &["redis"], tls: &["rediss"], port: 6379 };
+
 pub(super) struct Resp {
     /// The graph that this worker uses. No other key of the server is touched.
     key: String,
-    is_replica: bool,
+    /// The number of the Redis database.
+    database: Option<i64>,
+    only_reads: bool,
+    is_experiment: bool,
 }
 
 impl Resp {
-    pub fn new(role: Option<Role>) -> Resp {
+    pub fn new(settings: &Settings) -> Result<Resp, Error> {
+        let Endpoint { database, path, .. } = Endpoint::new(&SCHEMES, settings)?;
+        let number = |name: String| {
+            name.parse().map_err(|_| {
+                Error::Usage(format!(
+                    "a Redis database is named by a number, and not {name:?}: \
+                     --database-name names a graph only with --read-only"
+                ))
+            })
+        };
+        if settings.read_only {
+            let key = settings.database.clone().unwrap_or_default();
+            return Ok(Resp {
+                key,
+                database: path.map(number).transpose()?,
+                only_reads: true,
+                is_experiment: false,
+            });
+        }
         // The nodes of a cluster hold the same graph.
-        let number = if role.is_some() { 0 } else { RandomState::new().hash_one(()) };
-        let is_replica = matches!(role, Some(Role::Replica { .. }));
-        // The braces keep it in one cluster slot with its copy.
-        Resp { key: format!("gdbfuzz:{{{number:016x}}}"), is_replica }
+        let id = if settings.role.is_some() { 0 } else { RandomState::new().hash_one(()) };
+        Ok(Resp {
+            // The braces keep it in one cluster slot with its copy.
+            key: format!("gdbfuzz:{{{id:016x}}}"),
+            database: database.map(number).transpose()?,
+            only_reads: matches!(settings.role, Some(Role::Replica { .. })),
+            is_experiment: settings.role.is_some(),
+        })
+    }
+
+    async fn graphs(&self, endpoint: &Endpoint) -> Result<Vec<String>, Unready> {
+        let mut redis = self.open(endpoint).await?;
+        // The module lists the graphs of every Redis database.
+        let listed: Vec<String> = cmd("GRAPH.LIST").query_async(&mut redis).await?;
+        let mut graphs = Vec::new();
+        for name in listed.into_iter().sorted().dedup() {
+            if cmd("EXISTS").arg(&name).query_async(&mut redis).await? {
+                graphs.push(name);
+            }
+        }
+        Ok(graphs)
+    }
+
+    async fn open(&self, endpoint: &Endpoint) -> Result<MultiplexedConnection, Unready> {
+        open(endpoint, self.database).await
     }
 }
 
 #[async_trait]
 impl Protocol for Resp {
     fn schemes(&self) -> &'static Schemes {
-        &Schemes { plain: &["redis"], tls: &["rediss"], port: 6379 }
+        &SCHEMES
     }
 
     async fn greet(&self, endpoint: &Endpoint) -> Result<Greeting, Unready> {
-        let mut redis = open(endpoint).await?;
+        let mut redis = self.open(endpoint).await?;
         let info: InfoDict = cmd("INFO").arg("server").query_async(&mut redis).await?;
         let modules: Vec<HashMap<String, redis::Value>> =
             cmd("MODULE").arg("LIST").query_async(&mut redis).await?;
@@ -73,19 +119,40 @@ impl Protocol for Resp {
         endpoint: &Endpoint,
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
-        let connection =
-            GraphConnection::new(open(endpoint).await?, self.key.clone(), dialect).await;
-        Ok(Box::new(if self.is_replica { connection.read_only() } else { connection }))
+        let mut connection =
+            GraphConnection::new(self.open(endpoint).await?, self.key.clone(), dialect).await;
+        connection.is_experiment = self.is_experiment;
+        Ok(Box::new(if self.only_reads { connection.read_only() } else { connection }))
+    }
+
+    async fn check_read_only(&self, endpoint: &Endpoint) -> Result<(), Error> {
+        let graphs = in_time(CHORE_LIMIT, self.graphs(endpoint)).await;
+        let graphs = graphs.map_err(|why| endpoint.unusable(why))?;
+        if graphs.contains(&self.key) {
+            return Ok(());
+        }
+        let mistake = match self.key.as_str() {
+            "" => "--read-only needs the graph's name as --database-name".into(),
+            key => format!("there is no graph named {key:?}"),
+        };
+        Err(Error::Usage(format!(
+            "{mistake}: database {} at {endpoint} has {graphs:?}. \
+             The number of another Redis database goes at the end of --url",
+            self.database.unwrap_or_default()
+        )))
     }
 
     /// A query cannot be stopped, but ends at its own time limit. A write waits for it.
-    async fn settle(&self, endpoint: &Endpoint) -> bool {
-        let write = async {
+    async fn await_idle(&self, endpoint: &Endpoint) -> Result<(), Unready> {
+        if self.only_reads {
+            return Ok(());
+        }
+        in_time(CHORE_LIMIT / 6, async {
             let mut query = cmd("GRAPH.QUERY");
             query.arg(&self.key).arg("MATCH (n) DELETE n");
-            query.exec_async(&mut open(endpoint).await.ok()?).await.ok()
-        };
-        matches!(tokio::time::timeout(CHORE_LIMIT / 6, write).await, Ok(Some(())))
+            Ok(query.exec_async(&mut self.open(endpoint).await?).await?)
+        })
+        .await
     }
 
     fn can(&self, ability: Ability) -> bool {
@@ -93,7 +160,7 @@ impl Protocol for Resp {
     }
 
     async fn save(&self, endpoint: &Endpoint) -> Result<(), Unready> {
-        let mut redis = open(endpoint).await?;
+        let mut redis = self.open(endpoint).await?;
         let began = Instant::now();
         loop {
             match cmd("SAVE").exec_async(&mut redis).await {
@@ -114,8 +181,11 @@ impl Protocol for Resp {
     }
 }
 
-async fn open(endpoint: &Endpoint) -> Result<MultiplexedConnection, Unready> {
-    let (host, port) = (endpoint.host.trim_matches(['[', ']']).to_owned(), endpoint.port);
+async fn open(
+    endpoint: &Endpoint,
+    database: Option<i64>,
+) -> Result<MultiplexedConnection, Unready> {
+    let (host, port) = (endpoint.bare_host().to_owned(), endpoint.port);
     let address = match endpoint.scheme.as_str() {
         "rediss" => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
         _ => ConnectionAddr::Tcp(host, port),
@@ -127,16 +197,15 @@ async fn open(endpoint: &Endpoint) -> Result<MultiplexedConnection, Unready> {
     if let Some(password) = &endpoint.password {
         login = login.set_password(&password.0);
     }
-    if let Some(database) = &endpoint.database {
-        let not_a_number = |_| Unready::Unusable("a Redis database is named by a number".into());
-        login = login.set_db(database.parse().map_err(not_a_number)?);
+    if let Some(number) = database {
+        login = login.set_db(number);
     }
     let info = address.into_connection_info()?.set_redis_settings(login);
     let info = info.set_tcp_settings(TcpSettings::default().set_nodelay(true));
     let client = match &endpoint.tls_ca {
-        Some(file) => {
-            let pem = std::fs::read(file).map_err(|error| Unready::Unusable(error.to_string()))?;
-            Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert: Some(pem) })
+        Some(pem) => {
+            let root_cert = Some(pem.as_bytes().to_vec());
+            Client::build_with_tls(info, TlsCertificates { client_tls: None, root_cert })
         }
         None => Client::open(info),
     };
@@ -148,7 +217,9 @@ async fn open(endpoint: &Endpoint) -> Result<MultiplexedConnection, Unready> {
 impl From<RedisError> for Unready {
     fn from(error: RedisError) -> Unready {
         let why = error.to_string();
-        if error.is_timeout() || matches!(error.code(), Some("LOADING" | "BUSY")) {
+        if error.is_timeout() {
+            Unready::Stuck(why)
+        } else if is_busy(error.code().unwrap_or_default()) {
             Unready::NotYet(why)
         } else if error.is_io_error() {
             Unready::Down(why)

@@ -117,6 +117,15 @@ fn duration(end: NaiveDateTime) -> Option<Value> {
     Some(Value::Duration(Duration { months, days, seconds, nanos: 0 }))
 }
 
+/// The first string in the reply that is not UTF-8.
+pub(super) fn invalid_text(reply: &Reply) -> Option<&[u8]> {
+    match reply {
+        Reply::BulkString(bytes) if str::from_utf8(bytes).is_err() => Some(bytes),
+        Reply::Array(items) => items.iter().find_map(invalid_text),
+        _ => None,
+    }
+}
+
 fn items(reply: &Reply) -> Option<&[Reply]> {
     match reply {
         Reply::Array(items) => Some(items),
@@ -128,10 +137,10 @@ fn each<'a, T>(reply: &'a Reply, read: impl Fn(&'a Reply) -> Option<T>) -> Optio
     items(reply)?.iter().map(read).collect()
 }
 
-fn text(reply: &Reply) -> Option<std::borrow::Cow<'_, str>> {
+fn text(reply: &Reply) -> Option<&str> {
     match reply {
-        Reply::BulkString(bytes) => Some(String::from_utf8_lossy(bytes)),
-        Reply::SimpleString(text) => Some(text.into()),
+        Reply::BulkString(bytes) => str::from_utf8(bytes).ok(),
+        Reply::SimpleString(text) => Some(text),
         _ => None,
     }
 }

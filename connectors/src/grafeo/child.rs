@@ -73,7 +73,7 @@ fn serve() -> io::Result<()> {
                 database.gc();
                 done()
             }
-            Err(error) => Reply::NotRun(Failure::new(FailureKind::Refused, error.to_string())),
+            Err(error) => Reply::NotRun(super::beyond_the_pipe(&error)),
         };
         let mut line = serde_json::to_vec(&reply)?;
         line.push(b'\n');
@@ -94,7 +94,7 @@ fn transact(database: &GrafeoDB, open: &mut Option<Session>, action: Transaction
         }
         (Transaction::BeginReadOnly, None) => {
             let why = "Grafeo's Rust API has no read-only transactions";
-            return Reply::NotRun(Failure::new(FailureKind::Refused, why));
+            return Reply::NotRun(Failure::new(FailureKind::Limit, why));
         }
         (Transaction::Commit, Some(mut session)) => session.commit(),
         (Transaction::Rollback, Some(mut session)) => session.rollback(),

@@ -2,6 +2,7 @@
 //! because a query can overflow its stack, exhaust memory or never end.
 
 mod child;
+mod guard;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -17,11 +18,14 @@ use tokio::sync::Mutex;
 pub use child::serve_if_child;
 use child::{CHILD_ARGUMENT, Reply, Request};
 
+use crate::confine::{Confinement, Reach, confine};
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
+use crate::driver::{is_too_deep, unreadable_value};
 use crate::error::IoContext;
-use crate::process::{Pipes, Process, Scratch, Streams, cap_memory};
+use crate::process::{Pipes, Process, Scratch, Streams};
 use crate::server::within;
+use crate::settings::Hosting;
+use crate::target::Engine;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
 
 /// The version that Cargo.toml pins.
@@ -56,30 +60,39 @@ impl Engine for Grafeo {
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        let (settings, scratch) = (target.settings.clone(), Scratch::new()?);
-        let (process, connection) = spawn(&settings, &scratch).await?;
-        Ok(Box::new(Supervisor { process, connection, settings, scratch }))
+        let (target, scratch) = (target.clone(), Scratch::new()?);
+        let (process, connection) = spawn(&target, &scratch).await?;
+        Ok(Box::new(Supervisor { process, connection, target, scratch }))
     }
 }
 
 struct Supervisor {
     process: Process,
     connection: PipeConnection,
-    settings: Settings,
+    target: Target,
     scratch: Scratch,
 }
 
-async fn spawn(settings: &Settings, scratch: &Scratch) -> Result<(Process, PipeConnection), Error> {
-    let mut command = Command::new(executable(settings)?);
+async fn spawn(target: &Target, scratch: &Scratch) -> Result<(Process, PipeConnection), Error> {
+    let settings = &target.settings;
+    let executable = executable(settings)?;
+    let mut command = Command::new(&executable);
     command.arg(CHILD_ARGUMENT).env("RUST_BACKTRACE", "1").current_dir(scratch.path());
-    cap_memory(&mut command, settings.memory_cap);
-    let mut process = Process::spawn(command, &scratch.path().join(LOG), Streams::Piped)?;
+    let mut reach = Reach::of_statements(settings);
+    let guard = (Confinement::of(settings) == Confinement::Connector).then(|| reach.clone());
+    reach.read.push(executable);
+    confine(&mut command, settings, reach)?;
+    let process = Process::spawn(command, &scratch.path().join(LOG), Streams::Piped)?;
+    let mut process = process.under(&target.oversight())?;
     let pipes = Arc::new(Mutex::new(process.take_pipes().expect("both were asked for")));
     let dialect = settings.dialect.clone().unwrap_or_else(|| DIALECTS.at(None));
-    let mut connection = PipeConnection { pipes, dialect, number: 0 };
+    let mut connection = PipeConnection { pipes, dialect, guard, number: 0 };
     match connection.reset(settings.server_wait).await {
         Ok(()) => Ok((process, connection)),
-        Err(failure) => Err(Error::Start(format!("{failure}\n{}", process.log_tail()))),
+        Err(failure) => {
+            let why = process.over_memory_cap().unwrap_or(failure);
+            Err(Error::Start(format!("{why}\n{}", process.log_tail())))
+        }
     }
 }
 
@@ -117,12 +130,20 @@ impl Server for Supervisor {
 
     async fn restart(&mut self) -> Result<(), Error> {
         self.process.kill().await;
-        (self.process, self.connection) = spawn(&self.settings, &self.scratch).await?;
+        (self.process, self.connection) = spawn(&self.target, &self.scratch).await?;
         Ok(())
     }
 
     async fn death(&mut self) -> Option<Crash> {
         self.process.death().await
+    }
+
+    fn over_memory_cap(&mut self) -> Option<Failure> {
+        self.process.over_memory_cap()
+    }
+
+    fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
+        self.process.review(answer)
     }
 
     fn logged_faults(&mut self) -> Vec<Crash> {
@@ -142,18 +163,17 @@ impl Server for Supervisor {
 struct PipeConnection {
     pipes: Arc<Mutex<Pipes>>,
     dialect: AnyDialect,
+    /// What statements may read, if the kernel does not see to that.
+    guard: Option<Reach>,
     /// Tells its transaction from those of the other connections.
     number: u64,
 }
 
 impl PipeConnection {
     async fn send(&self, request: Request, timeout: Duration) -> Result<Table, Failure> {
-        let refused = |error: serde_json::Error| {
-            Failure::new(FailureKind::Refused, format!("cannot pass on the values: {error}"))
-        };
-        let line = serde_json::to_vec(&request).map_err(refused)?;
+        let line = serde_json::to_vec(&request).map_err(|error| beyond_the_pipe(&error))?;
         let exchange = async { Ok(self.pipes.lock().await.exchange(line).await?) };
-        match serde_json::from_slice(&within(timeout, exchange).await?).map_err(refused)? {
+        match serde_json::from_slice(&within(timeout, exchange).await?).map_err(unreadable)? {
             Reply::Rows { columns, rows } => Ok(Table { columns, rows }),
             Reply::Error { code, message } => Err(self.dialect.classify(&code, &message)),
             Reply::NotRun(failure) => Err(failure),
@@ -161,6 +181,16 @@ impl PipeConnection {
     }
 }
 
+fn beyond_the_pipe(error: &serde_json::Error) -> Failure {
+    Failure::new(FailureKind::Limit, format!("gdbfuzz cannot pass on the values: {error}"))
+}
+
+/// The child writes what the engine gave it, which a corrupt store can make invalid UTF-8.
+fn unreadable(error: serde_json::Error) -> Failure {
+    if is_too_deep(&error) { beyond_the_pipe(&error) } else { unreadable_value(&error) }
+}
+
+// Nothing waits for an index, which is whole when the statement that makes it returns.
 #[async_trait]
 impl Connection for PipeConnection {
     async fn execute(
@@ -170,6 +200,9 @@ impl Connection for PipeConnection {
         _writes: bool,
         timeout: Duration,
     ) -> Result<Table, Failure> {
+        if let Some(reach) = &self.guard {
+            guard::check(text, reach)?;
+        }
         // Grafeo's maintenance is a call of its Rust API, not a statement.
         let request = match text {
             "db.gc()" => Request::CollectGarbage,
@@ -189,11 +222,6 @@ impl Connection for PipeConnection {
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
         self.send(Request::Reset, timeout).await.map(drop)
-    }
-
-    /// An index is whole when the statement that makes it returns.
-    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
     }
 
     async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {

@@ -1,37 +1,88 @@
 //! Statements over one connection to a Gremlin server.
 
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_graph::{Parameters, Table};
 use gdbfuzz_gremlin::table_of;
+use itertools::Itertools;
+use regex::Regex;
 
-use super::socket::{ScriptError, Socket, TIMEOUT};
+use super::socket::{FORBIDDEN, NOT_LOGGED_IN, TEMPORARY, TIMEOUT, TOO_MANY_REQUESTS};
+use super::socket::{ScriptError, Socket};
 use super::{Management, graphson, guard};
 use crate::server::{connection_lost, unsendable, within};
-use crate::{AnyDialect, Connection};
+use crate::{AnyDialect, Connection, housekeeping};
 
-const CLEAR: &str = "g.V().drop().iterate()";
+const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";
+
+/// The names of the indexes that gdbfuzz has asked for. Their files may outlive the schema.
+#[derive(Clone, Default)]
+pub(super) struct BuiltIndexes(Arc<Mutex<BTreeSet<String>>>);
+
+impl BuiltIndexes {
+    fn names(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn note(&self, script: &str) {
+        static BUILD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"buildIndex\(\s*['"](\w+)"#).expect("a fixed pattern"));
+        self.names().extend(BUILD.captures_iter(script).map(|found| found[1].to_string()));
+    }
+}
 
 pub(super) struct GremlinConnection {
     pub socket: Socket,
     pub dialect: AnyDialect,
     pub management: Option<&'static Management>,
     pub allows_groovy: bool,
+    pub built: BuiltIndexes,
     /// Whether the last change to an index was to disable it, which its status does not show.
     pub is_disabling: bool,
 }
 
 impl GremlinConnection {
-    async fn run(&mut self, script: &str, timeout: Duration) -> Result<Table, Failure> {
-        let answer = within(timeout, async { Ok(self.socket.run(script, timeout).await) }).await?;
+    pub async fn run(&mut self, script: &str, timeout: Duration) -> Result<Table, Failure> {
+        self.run_with(script, &[], timeout).await
+    }
+
+    /// Runs one of the scripts of [`Management`].
+    pub async fn manage(&mut self, script: &str, timeout: Duration) -> Result<(), Failure> {
+        let built = self.built.names().iter().join(" ");
+        self.run_with(script, &[("built", &built)], timeout).await.map(drop)
+    }
+
+    async fn run_with(
+        &mut self,
+        script: &str,
+        variables: &[(&str, &str)],
+        timeout: Duration,
+    ) -> Result<Table, Failure> {
+        let sent = async { Ok(self.socket.run(script, variables, timeout).await) };
+        let answer = within(timeout, sent).await?;
         match answer {
             Ok(items) => Ok(table_of(items.iter().map(graphson::value).collect())),
             Err(ScriptError::Broken(why)) => Err(connection_lost(why)),
             Err(ScriptError::Answered { status: TIMEOUT, message, .. }) => {
                 Err(Failure::new(FailureKind::Timeout, message))
             }
+            Err(ScriptError::Answered { status: TOO_MANY_REQUESTS | TEMPORARY, code, message }) => {
+                Err(Failure { kind: FailureKind::Host, code, message })
+            }
+            Err(ScriptError::Answered { status: FORBIDDEN | NOT_LOGGED_IN, code, message }) => {
+                Err(Failure { kind: FailureKind::Limit, code, message })
+            }
+            Err(ScriptError::Answered { code, message, .. }) if code == OUT_OF_MEMORY => {
+                Err(Failure { kind: FailureKind::OutOfMemory, code, message })
+            }
+            Err(ScriptError::Answered { code, message, .. }) if is_trouble(&code) => {
+                Err(Failure { kind: FailureKind::Host, code, message })
+            }
+            Err(ScriptError::Unreadable(failure)) => Err(failure),
             Err(ScriptError::Answered { code, message, .. }) => {
                 Err(self.dialect.classify(&code, &message))
             }
@@ -39,6 +90,14 @@ impl GremlinConnection {
     }
 }
 
+/// Whether JanusGraph's store is read-only, full or out of reach.
+fn is_trouble(code: &str) -> bool {
+    [".ReadOnlyTransactionException", ".DiskLimitException", ".TemporaryBackendException"]
+        .iter()
+        .any(|class| code.ends_with(class))
+}
+
+// There is no plan cache to clear, as a traversal is planned anew each time that it runs.
 #[async_trait]
 impl Connection for GremlinConnection {
     async fn execute(
@@ -52,10 +111,10 @@ impl Connection for GremlinConnection {
             return Err(unsendable(value));
         }
         if !self.allows_groovy {
-            guard::admit(text)
-                .map_err(|why| Failure::new(FailureKind::Refused, why.to_string()))?;
+            guard::admit(text).map_err(|why| Failure::new(FailureKind::Limit, why.to_string()))?;
         }
         if text.contains("Index") {
+            self.built.note(text);
             self.is_disabling = text.contains("DISABLE_INDEX");
         }
         let mut table = self.run(text, timeout).await?;
@@ -67,22 +126,20 @@ impl Connection for GremlinConnection {
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
-        self.run(CLEAR, timeout).await.map(drop)
+        let dialect = self.dialect.clone();
+        housekeeping::clear(self, &dialect, timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        let script = self.management.map_or(CLEAR, |management| management.reset);
-        self.run(script, timeout).await.map(drop)
+        match self.management {
+            Some(management) => self.manage(management.reset, timeout).await,
+            None => self.clear(timeout).await,
+        }
     }
 
     async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {
         let Some(Management { await_indexes, .. }) = self.management else { return Ok(()) };
         let script = format!("{await_indexes}\nawaitIndexes({})", self.is_disabling);
         self.run(&script, timeout).await.map(drop)
-    }
-
-    /// A traversal is planned anew each time that it runs.
-    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
     }
 }

@@ -1,22 +1,21 @@
-//! Any server that speaks Gremlin Server's protocol and runs Groovy scripts.
+//! Gremlin Server's protocol and the Gremlin console, which all Gremlin engines share.
 
 mod connection;
+mod console;
 mod graphson;
 mod guard;
+mod inventory;
 mod protocol;
 mod socket;
 
 use std::sync::LazyLock;
 
-use async_trait::async_trait;
-
+pub(crate) use console::{Console, mentions};
 pub(crate) use protocol::GremlinProtocol;
 
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
-use crate::{AnyDialect, Error, Server, Target, network};
 
-static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
+pub(crate) static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[dialect_file!("tinkergraph-3.7.toml"), dialect_file!("tinkergraph-3.5.toml")])
 });
 
@@ -26,38 +25,12 @@ pub(crate) struct Management {
     pub dialects: &'static LazyLock<Dialects>,
     /// Gives the engine's version, and fails if the server could not be reset.
     pub version: &'static str,
-    /// Gives a word for each thing besides data that a reset would delete.
+    /// Fails if the graph shares its files with another. It and `reset` get the names of the
+    /// indexes that gdbfuzz has built, as `built`.
+    pub claim: &'static str,
+    /// Gives the name of each thing besides data that a reset would delete.
     pub schema: &'static str,
     pub reset: &'static str,
     /// Defines `awaitIndexes(isDisabling)`.
     pub await_indexes: &'static str,
-}
-
-pub(crate) struct GremlinServer;
-
-#[async_trait]
-impl Engine for GremlinServer {
-    fn name(&self) -> &'static str {
-        "gremlin"
-    }
-
-    fn hosting(&self) -> Hosting {
-        Hosting::External
-    }
-
-    fn versions(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn dialects(&self) -> &'static [AnyDialect] {
-        DIALECTS.all()
-    }
-
-    fn dialect(&self, version: Option<&str>) -> AnyDialect {
-        DIALECTS.at(version)
-    }
-
-    async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        network::start_external(GremlinProtocol::new(target), target).await
-    }
 }

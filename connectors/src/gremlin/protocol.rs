@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_gremlin::Feature;
-use itertools::Itertools;
 
-use super::connection::GremlinConnection;
+use super::connection::{BuiltIndexes, GremlinConnection};
 use super::socket::Socket;
 use super::{DIALECTS, Management};
-use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready};
-use crate::{AnyDialect, Connection, Target, janusgraph};
+use crate::network::{
+    CHORE_LIMIT, Endpoint, Greeting, Ownership, Protocol, Schemes, Unready, in_time,
+};
+use crate::{AnyDialect, Connection, Error, Target};
 
-const SETTLE_LIMIT: Duration = Duration::from_secs(8);
-const DATA: &str = "g.V().limit(1).constant('data')";
+const IDLE_LIMIT: Duration = Duration::from_secs(8);
 /// Gives an item for each other script that is being run or whose result is being read.
 const BUSY_THREADS: &str = "Thread.allStackTraces.findAll { thread, frames -> \
     thread != Thread.currentThread() && frames.any { it.className.endsWith('.GremlinExecutor') } \
@@ -22,15 +22,37 @@ const BUSY_THREADS: &str = "Thread.allStackTraces.findAll { thread, frames -> \
 pub(crate) struct GremlinProtocol {
     management: Option<&'static Management>,
     allows_groovy: bool,
+    /// It knows the errors of gdbfuzz's own questions.
+    dialect: AnyDialect,
+    built: BuiltIndexes,
+    ownership: Ownership,
 }
 
 impl GremlinProtocol {
-    /// The language's schema statements are JanusGraph's, so a dialect that has them describes one.
-    pub fn new(target: &Target) -> Box<GremlinProtocol> {
+    /// `management` is used only if the target's dialect has the statements for a schema.
+    pub fn new(target: &Target, management: &'static Management) -> Box<GremlinProtocol> {
         let has_schema = target.dialect().gremlin().is_some_and(|it| it.has(Feature::Schema));
         Box::new(GremlinProtocol {
-            management: has_schema.then_some(&janusgraph::MANAGEMENT),
+            management: has_schema.then_some(management),
             allows_groovy: target.settings.allow_groovy,
+            dialect: target.dialect(),
+            built: BuiltIndexes::default(),
+            ownership: Ownership::default(),
+        })
+    }
+
+    async fn open(
+        &self,
+        endpoint: &Endpoint,
+        dialect: AnyDialect,
+    ) -> Result<GremlinConnection, Unready> {
+        Ok(GremlinConnection {
+            socket: in_time(CHORE_LIMIT, Socket::open(endpoint)).await?,
+            dialect,
+            management: self.management,
+            allows_groovy: self.allows_groovy,
+            built: self.built.clone(),
+            is_disabling: false,
         })
     }
 }
@@ -61,32 +83,34 @@ impl Protocol for GremlinProtocol {
         endpoint: &Endpoint,
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
-        Ok(Box::new(GremlinConnection {
-            socket: Socket::open(endpoint).await?,
-            dialect,
-            management: self.management,
-            allows_groovy: self.allows_groovy,
-            is_disabling: false,
-        }))
+        self.ownership.guard(self.open(endpoint, dialect).await?).await
     }
 
-    async fn data_at_risk(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
-        let mut found = strings(endpoint, DATA).await?;
+    async fn claim(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
+        let mut connection = self.open(endpoint, self.dialect.clone()).await?;
         if let Some(management) = self.management {
-            found.extend(strings(endpoint, management.schema).await?);
+            connection.manage(management.claim, CHORE_LIMIT).await?;
         }
-        Ok((!found.is_empty()).then(|| found.iter().join(" and ")))
+        self.ownership.claim(&mut connection).await
+    }
+
+    async fn check_read_only(&self, _endpoint: &Endpoint) -> Result<(), Error> {
+        Err(Error::Usage(
+            "--read-only needs a server that refuses writes when it is asked to, and a Gremlin \
+             server cannot: a script can reach the graph past any strategy"
+                .into(),
+        ))
     }
 
     /// The server interrupts a script at its deadline, but the script may not heed that.
-    async fn settle(&self, endpoint: &Endpoint) -> bool {
-        let work = async {
+    async fn await_idle(&self, endpoint: &Endpoint) -> Result<(), Unready> {
+        in_time(IDLE_LIMIT, async {
             while !strings(endpoint, BUSY_THREADS).await?.is_empty() {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
-            Ok::<_, Unready>(())
-        };
-        matches!(tokio::time::timeout(SETTLE_LIMIT, work).await, Ok(Ok(())))
+            Ok(())
+        })
+        .await
     }
 
     fn restarts_quickly(&self) -> bool {
@@ -95,6 +119,6 @@ impl Protocol for GremlinProtocol {
 }
 
 async fn strings(endpoint: &Endpoint, script: &str) -> Result<Vec<String>, Unready> {
-    let items = Socket::open(endpoint).await?.run(script, CHORE_LIMIT).await?;
+    let items = Socket::open(endpoint).await?.run(script, &[], CHORE_LIMIT).await?;
     Ok(items.iter().filter_map(|item| item.as_str().map(String::from)).collect())
 }

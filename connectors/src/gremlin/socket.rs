@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
+use gdbfuzz_case::{Failure, FailureKind};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::{self, Message};
@@ -15,7 +14,7 @@ use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 use uuid::Uuid;
 
 use super::graphson;
-use crate::network::{Endpoint, Unready};
+use crate::network::{Endpoint, Unready, tls};
 
 const MIME_TYPE: &str = "application/vnd.gremlin-v3.0+json";
 /// Where every server listens, and so the path that users write in a URL.
@@ -24,7 +23,11 @@ const PATH: &str = "gremlin";
 const LAST_BATCH: u16 = 200;
 const NO_CONTENT: u16 = 204;
 const BATCH: u16 = 206;
+pub(super) const NOT_LOGGED_IN: u16 = 401;
+pub(super) const FORBIDDEN: u16 = 403;
 const LOG_IN: u16 = 407;
+pub(super) const TOO_MANY_REQUESTS: u16 = 429;
+pub(super) const TEMPORARY: u16 = 596;
 pub(super) const TIMEOUT: u16 = 598;
 
 pub(super) struct Socket {
@@ -36,15 +39,17 @@ pub(super) struct Socket {
 pub(super) enum ScriptError {
     #[error("{0}")]
     Broken(String),
+    #[error("{0}")]
+    Unreadable(Failure),
     /// `code` is the class of the exception at the root, or else the status.
     #[error("{message}")]
     Answered { status: u16, code: String, message: String },
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct Reply<Data> {
     status: Status,
-    result: Batch,
+    result: Batch<Data>,
 }
 
 #[derive(Deserialize)]
@@ -56,19 +61,19 @@ struct Status {
 }
 
 #[derive(Deserialize)]
-struct Batch {
-    data: Json,
+struct Batch<Data> {
+    data: Data,
 }
 
 impl Socket {
     pub async fn open(endpoint: &Endpoint) -> Result<Socket, Unready> {
-        let (url, tls) = (format!("{endpoint}/{PATH}"), trusting(endpoint)?);
+        let (url, mut tls) = (format!("{endpoint}/{PATH}"), None);
+        if endpoint.tls_ca.is_some() {
+            tls = Some(Connector::Rustls(Arc::new(tls::trusting(endpoint)?)));
+        }
         let opened = tokio_tungstenite::connect_async_tls_with_config(url, None, true, tls).await;
         let (stream, _) = opened.map_err(|error| match error {
-            // TLS reports a bad certificate as invalid data.
-            tungstenite::Error::Io(cause) if cause.kind() != std::io::ErrorKind::InvalidData => {
-                Unready::Down(cause.to_string())
-            }
+            tungstenite::Error::Io(cause) => cause.into(),
             other => Unready::Unusable(other.to_string()),
         })?;
         Ok(Socket { stream, endpoint: endpoint.clone() })
@@ -76,32 +81,40 @@ impl Socket {
 
     /// Runs a script in a transaction of its own, and gives its items as GraphSON. The server stops
     /// it after `limit`, if it can.
-    pub async fn run(&mut self, script: &str, limit: Duration) -> Result<Vec<Json>, ScriptError> {
+    pub async fn run(
+        &mut self,
+        script: &str,
+        variables: &[(&str, &str)],
+        limit: Duration,
+    ) -> Result<Vec<Json>, ScriptError> {
         let source = self.endpoint.database.as_deref().filter(|name| *name != PATH).unwrap_or("g");
         // Only `g` is renewed by an alias, when a reset has replaced the graph.
         let prelude = if script.contains("graph") { "graph = g.getGraph(); " } else { "" };
         let arguments = json!({
             "gremlin": format!("{prelude}{script}"),
             "language": "gremlin-groovy",
+            "bindings": Json::from_iter(variables.iter().copied()),
             "aliases": {"g": source},
             "evaluationTimeout": limit.as_millis().max(1),
             "batchSize": 1024,
         });
         let id = Uuid::new_v4();
         self.send(id, "eval", arguments).await?;
-        let (mut items, mut has_logged_in) = (Vec::new(), false);
+        let (mut items, mut has_logged_in, mut unreadable) = (Vec::new(), false, None);
         loop {
-            let Reply { status, result } = self.receive().await?;
+            let (status, batch) = read(&self.receive().await?)?;
+            match batch {
+                Ok(batch) => items.extend(batch),
+                // The other batches are still read, or the next script would get them.
+                Err(failure) => unreadable = Some(ScriptError::Unreadable(failure)),
+            }
             match status.code {
                 LOG_IN if !has_logged_in => {
                     has_logged_in = true;
                     self.send(id, "authentication", self.login()).await?;
                 }
-                BATCH => items.extend(graphson::items(result.data)),
-                LAST_BATCH | NO_CONTENT => {
-                    items.extend(graphson::items(result.data));
-                    return Ok(items);
-                }
+                BATCH => {}
+                LAST_BATCH | NO_CONTENT => return unreadable.map_or(Ok(items), Err),
                 _ => return Err(status.into()),
             }
         }
@@ -121,17 +134,30 @@ impl Socket {
         self.stream.send(Message::binary(frame)).await.map_err(broken)
     }
 
-    async fn receive(&mut self) -> Result<Reply, ScriptError> {
+    async fn receive(&mut self) -> Result<tungstenite::Bytes, ScriptError> {
         loop {
             match self.stream.next().await.transpose().map_err(broken)? {
                 None | Some(Message::Close(_)) => {
                     return Err(broken("the server closed the connection"));
                 }
                 Some(Message::Ping(_) | Message::Pong(_)) => {}
-                Some(reply) => return serde_json::from_slice(&reply.into_data()).map_err(broken),
+                Some(reply) => return Ok(reply.into_data()),
             }
         }
     }
+}
+
+/// Gives a reply's status, even if its items cannot be read.
+fn read(reply: &[u8]) -> Result<(Status, Result<Vec<Json>, Failure>), ScriptError> {
+    let cause = match serde_json::from_slice::<Reply<Json>>(reply) {
+        Ok(Reply { status, result }) => return Ok((status, Ok(graphson::items(result.data)))),
+        Err(cause) => cause,
+    };
+    let status = serde_json::from_slice::<Reply<IgnoredAny>>(reply).map_err(broken)?.status;
+    // Valid text is then nested too deep for gdbfuzz, or has half a character as Java allows.
+    let kind =
+        if str::from_utf8(reply).is_ok() { FailureKind::Limit } else { FailureKind::Internal };
+    Ok((status, Err(Failure::new(kind, format!("the reply cannot be read: {cause}")))))
 }
 
 fn broken(why: impl ToString) -> ScriptError {
@@ -151,21 +177,31 @@ impl From<ScriptError> for Unready {
     fn from(error: ScriptError) -> Unready {
         match error {
             ScriptError::Broken(why) => Unready::Down(why),
-            ScriptError::Answered { status: TIMEOUT, message, .. } => Unready::NotYet(message),
+            ScriptError::Unreadable(failure) => failure.into(),
+            ScriptError::Answered { status: TIMEOUT, message, .. } => Unready::Stuck(message),
+            ScriptError::Answered { status: TOO_MANY_REQUESTS | TEMPORARY, message, .. } => {
+                Unready::NotYet(message)
+            }
             ScriptError::Answered { message, .. } => Unready::Unusable(message),
         }
     }
 }
 
-/// `None` leaves TLS to the system's authorities.
-fn trusting(endpoint: &Endpoint) -> Result<Option<Connector>, Unready> {
-    let Some(file) = &endpoint.tls_ca else { return Ok(None) };
-    let unusable = |why: &dyn std::error::Error| Unready::Unusable(format!("{file:?}: {why}"));
-    let mut roots = RootCertStore::empty();
-    for certificate in CertificateDer::pem_file_iter(file).map_err(|why| unusable(&why))? {
-        roots.add(certificate.map_err(|why| unusable(&why))?).map_err(|why| unusable(&why))?;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_corrupt_value_is_the_engines_fault_and_one_beyond_gdbfuzz_is_not() {
+        let kind = |item: &[u8]| {
+            let start = br#"{"status": {"code": 206}, "result": {"data": {"@value": ["#;
+            let (status, items) = read(&[start, item, b"]}}}"].concat()).unwrap();
+            assert_eq!(status.code, BATCH);
+            items.err().map(|failure| failure.kind)
+        };
+        assert_eq!(kind(br#""a""#), None);
+        assert_eq!(kind(b"\"\xC3\x28\""), Some(FailureKind::Internal));
+        assert_eq!(kind(br#""\ud83d""#), Some(FailureKind::Limit));
+        assert_eq!(kind(&[[b'['; 200], [b']'; 200]].concat()), Some(FailureKind::Limit));
     }
-    #[allow(deprecated, reason = "it takes the provider that the other clients are built with")]
-    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
-    Ok(Some(Connector::Rustls(Arc::new(config))))
 }

@@ -10,10 +10,14 @@ use tokio::process::Command;
 
 use crate::dialects::numbers;
 use crate::error::IoContext;
-use crate::java::{self, Java};
-use crate::{Error, Settings};
+use crate::java::{self, Java, JavaServer};
+use crate::{Error, HIDDEN, Settings, store};
 
 const INDEX_FOLDER: &str = "index.search.directory";
+/// These backends keep their data in the process, or in a folder that an option names. With any
+/// other, only `JanusGraphFactory.drop` takes a schema back, and that empties a whole keyspace or
+/// table (cql, hbase), every index under an alias (elasticsearch), or every collection (solr).
+const LOCAL_BACKENDS: [&str; 3] = ["inmemory", "berkeleyje", "lucene"];
 const GRAPH: &[(&str, &str)] = &[
     ("storage.backend", "inmemory"),
     ("index.search.backend", "lucene"),
@@ -29,8 +33,7 @@ const GRAPH: &[(&str, &str)] = &[
 
 /// A folder with a server's jars in `lib`. Its own configuration and data are left alone.
 pub(super) struct Distribution {
-    folder: PathBuf,
-    java: Java,
+    java: JavaServer,
 }
 
 /// The Groovy of 0.6 cannot read the classes of a Java after 11.
@@ -42,7 +45,7 @@ pub(super) fn java_for(version: &str) -> Result<Java, Error> {
 impl Distribution {
     pub fn open(folder: PathBuf) -> Result<Distribution, Error> {
         let version = java::version_of_jar(&folder, "janusgraph-core", "JanusGraph")?;
-        Ok(Distribution { java: java_for(&version)?, folder })
+        Ok(Distribution { java: JavaServer::new(java_for(&version)?, &folder)? })
     }
 
     pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
@@ -60,7 +63,9 @@ impl Distribution {
             }}},
         });
         let index_folder = home.join("index").display().to_string();
-        let mut options = graph_options(&settings.engine_options);
+        check_options(&settings.engine_options)?;
+        let (chosen, reach) = store::placed(settings, home);
+        let mut options = graph_options(&chosen);
         options.entry(INDEX_FOLDER).or_insert(&index_folder);
         for (name, text) in [
             // JSON is YAML too.
@@ -70,7 +75,7 @@ impl Distribution {
         ] {
             fs::write(home.join(name), text).during("write JanusGraph's configuration")?;
         }
-        let mut command = self.java.command(&self.folder, settings);
+        let mut command = self.java.command(settings, reach)?;
         // Each script is a class, and only a limit makes Java unload the old ones.
         command.args(["-XX:MaxMetaspaceSize=512m", "-XX:TieredStopAtLevel=1"]);
         command.arg("-Dorg.slf4j.simpleLogger.defaultLogLevel=error");
@@ -78,6 +83,29 @@ impl Distribution {
         command.current_dir(home);
         Ok(command)
     }
+}
+
+/// Each reset drops all that the graph's backends hold, so they must be the server's own.
+fn check_options(options: &[(String, String)]) -> Result<(), Error> {
+    for (key, value) in options {
+        let is_backend = key.ends_with(".backend") && !key.starts_with("log.");
+        let why = if is_backend && !LOCAL_BACKENDS.contains(&value.trim()) {
+            format!(
+                "names a backend that may hold other data, which a reset would drop: use {}",
+                LOCAL_BACKENDS.join(", ")
+            )
+        } else if !key.contains('.') {
+            // To its configuration library, `include` stands for a file of further options.
+            "is none of JanusGraph's".into()
+        } else if value.contains("${") {
+            // That library would look it up, and that can run a script.
+            "cannot hold ${...}".into()
+        } else {
+            continue;
+        };
+        return Err(Error::Usage(format!("the engine option {key:?} {why}")));
+    }
+    Ok(())
 }
 
 fn graph_options(engine_options: &[(String, String)]) -> BTreeMap<&str, &str> {
@@ -88,7 +116,8 @@ fn graph_options(engine_options: &[(String, String)]) -> BTreeMap<&str, &str> {
 /// The statement with which the Gremlin console opens a graph like that of a server started here.
 pub fn opening_statement(engine_options: &[(String, String)]) -> String {
     let quoted = |text: &str| format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"));
-    let options = graph_options(engine_options);
+    let mut options = graph_options(engine_options);
+    options.retain(|key, value| *key != INDEX_FOLDER && *value != HIDDEN);
     let set = |(key, value): (&&str, &&str)| format!(".set({}, {})", quoted(key), quoted(value));
     format!(
         "graph = JanusGraphFactory.build().set('{INDEX_FOLDER}', File.createTempDir().path){}.open()",

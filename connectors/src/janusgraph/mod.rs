@@ -7,14 +7,13 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 
-use launch::Distribution;
-pub use launch::opening_statement;
+use launch::{Distribution, opening_statement};
 
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
-use crate::gremlin::{GremlinProtocol, Management};
-use crate::target::Build;
-use crate::{AnyDialect, Error, Server, Target, java, network};
+use crate::gremlin::{Console, GremlinProtocol, Management, mentions};
+use crate::settings::Hosting;
+use crate::target::{Build, Engine};
+use crate::{AnyDialect, Error, Reproducer, Server, Target, java, network};
 
 const RELEASES: [&str; 2] = ["0.6.2", "1.1.0"];
 
@@ -26,19 +25,23 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
 });
 
 /// Defines `awaitIndexes()`, which returns when every index is enabled or disabled.
-pub const AWAIT_INDEXES: &str = include_str!("await_indexes.groovy");
+const AWAIT_INDEXES: &str = include_str!("await_indexes.groovy");
 
 pub(crate) static MANAGEMENT: Management = Management {
     name: "JanusGraph",
     dialects: &DIALECTS,
-    version: "def manager = org.janusgraph.graphdb.management.JanusGraphManager
+    version: concat!(
+        "def manager = org.janusgraph.graphdb.management.JanusGraphManager
         if (!manager.getInstance()) throw new Exception(\
-            'gdbfuzz can reset its graph only with this in its YAML file: graphManager: ' + manager.name)
-        JanusGraph.version()",
+            'gdbfuzz can reset its graph only with this in its YAML file: graphManager: ' + manager.name)\n",
+        include_str!("backends.groovy"),
+        "JanusGraph.version()"
+    ),
+    claim: concat!(include_str!("backends.groovy"), include_str!("claim.groovy")),
     schema: "def m = graph.openManagement()
-        try { m.getRelationTypes(RelationType).any() || m.vertexLabels.any() ? ['a schema'] : [] }
+        try { m.getRelationTypes(RelationType)*.name() + m.vertexLabels*.name() }
         finally { m.rollback() }",
-    reset: include_str!("reset.groovy"),
+    reset: concat!(include_str!("backends.groovy"), include_str!("reset.groovy")),
     await_indexes: AWAIT_INDEXES,
 };
 
@@ -77,6 +80,10 @@ impl Engine for JanusGraph {
             && !key.ends_with("strategy")
     }
 
+    fn runs_on_java(&self) -> bool {
+        true
+    }
+
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
         let parts = ["server", "inmemory", "lucene"];
         let mut artifacts =
@@ -88,16 +95,12 @@ impl Engine for JanusGraph {
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        let protocol = GremlinProtocol::new(target);
+        let protocol = GremlinProtocol::new(target, &MANAGEMENT);
         match &target.build {
             Build::External(_) => return network::start_external(protocol, target).await,
-            // Before the download, which would be in vain without it.
+            // Java is looked for first, as the download would be in vain without it.
             Build::Version(version) => drop(launch::java_for(version)?),
             _ => {}
-        }
-        // Its configuration library would look `${...}` up, and that can run a script.
-        if let Some((key, _)) = target.engine_options().iter().find(|it| it.1.contains("${")) {
-            return Err(Error::Usage(format!("the engine option {key:?} cannot hold ${{...}}")));
         }
         let distribution =
             Distribution::open(target.install().await?.expect("a version or a path"))?;
@@ -105,4 +108,15 @@ impl Engine for JanusGraph {
         let launcher = move |port, home: &_| distribution.command(port, home, &settings);
         network::launch(protocol, Box::new(launcher), target).await
     }
+}
+
+/// The console for a case that ran on JanusGraph, or that uses its schema or its transactions.
+pub(crate) fn console(Reproducer { header, steps, .. }: &Reproducer) -> Option<Console> {
+    let is_needed = header.engine.as_ref().is_some_and(|name| name.contains(JanusGraph.name()))
+        || steps.iter().any(|step| mentions(step, "openManagement") || mentions(step, "tx()"));
+    is_needed.then(|| Console {
+        opening: opening_statement(&header.engine_options),
+        commit: "g.tx().commit()\n",
+        await_indexes: Some(AWAIT_INDEXES),
+    })
 }

@@ -1,6 +1,7 @@
 //! What the servers written in Java share: a runtime, an install from Maven, and a command line.
 
 mod maven;
+mod server;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -10,12 +11,14 @@ use std::process::Command;
 use itertools::Itertools;
 
 pub(crate) use maven::install;
+pub(crate) use server::JavaServer;
 
+use crate::Error;
 use crate::dialects::numbers;
-use crate::{Error, Settings};
 
 pub(crate) struct Java {
-    program: PathBuf,
+    /// The folder of the runtime, whatever script or link led to it.
+    home: PathBuf,
     pub version: u64,
 }
 
@@ -38,19 +41,6 @@ pub(crate) fn find(
             ))
         },
     )
-}
-
-impl Java {
-    /// For the jars of an unpacked distribution. More options, and the main class, may follow.
-    pub fn command(&self, distribution: &Path, settings: &Settings) -> tokio::process::Command {
-        let mut command = tokio::process::Command::new(&self.program);
-        command.args(["-XX:-UsePerfData", "-XX:-OmitStackTraceInFastThrow"]);
-        command.args(["-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"]);
-        command.args(["-Dfile.encoding=UTF-8", "-Duser.timezone=UTC"]);
-        command.args(settings.memory_cap.map(|bytes| format!("-Xmx{}k", bytes / 1024)));
-        command.arg("-cp").arg(distribution.join("lib/*"));
-        command
-    }
 }
 
 /// The version in the name of a jar that every distribution of `engine` has.
@@ -94,10 +84,12 @@ pub(crate) fn installed() -> impl Iterator<Item = Java> {
 }
 
 fn identify(program: PathBuf) -> Option<Java> {
-    let output = Command::new(&program).args(["-XX:-UsePerfData", "-version"]).output().ok()?;
+    let arguments = ["-XX:-UsePerfData", "-XshowSettings:properties", "-version"];
+    let output = Command::new(program).args(arguments).output().ok()?;
     let output = String::from_utf8_lossy(&output.stderr);
     let quoted = output.split_once(" version \"")?.1.split('"').next()?;
     // Java 8 calls itself 1.8.
     let version = numbers(quoted).into_iter().find(|number| *number > 1)?;
-    Some(Java { program, version })
+    let home = output.lines().find_map(|line| line.trim_start().strip_prefix("java.home = "))?;
+    Some(Java { home: home.into(), version })
 }

@@ -7,18 +7,22 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
+use gdbfuzz_graph::{Parameters, Value};
 use tokio::process::Command;
 
+use crate::confine::{Confinement, Reach, confine};
 use crate::dialects::{Dialects, dialect_file, numbers};
 use crate::driver::Supervisor;
-use crate::engine::{Engine, Hosting};
 use crate::error::IoContext;
-use crate::process::Scratch;
-use crate::{AnyDialect, Error, Server, Target};
+use crate::process::{Scratch, describe_exit};
+use crate::settings::Hosting;
+use crate::target::Engine;
+use crate::{AnyDialect, Error, Profile, Server, Settings, Shell, Target};
 
-const DRIVER: [(&str, &str); 4] = [
+const DRIVER: [(&str, &str); 5] = [
     ("__main__.py", include_str!("driver/__main__.py")),
     ("guard.py", include_str!("driver/guard.py")),
+    ("needs.py", include_str!("driver/needs.py")),
     ("own_text.py", include_str!("driver/own_text.py")),
     ("values.py", include_str!("driver/values.py")),
 ];
@@ -31,6 +35,40 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
         dialect_file!("kuzu-0.11.3.toml"),
     ])
 });
+
+const KUZU: Profile = Profile {
+    engine: "kuzu",
+    replicas: 0,
+    has_transactions: true,
+    has_indexes: false,
+    builds_indexes_in_background: false,
+    is_slow: false,
+    listings: &["CALL show_tables() RETURN name"],
+    checkpoint: Some("CHECKPOINT"),
+    loading: None,
+    no_graph: None,
+};
+
+const LADYBUG: Profile = Profile {
+    engine: "ladybug",
+    has_indexes: true,
+    listings: &[
+        "CALL show_tables() RETURN name",
+        "CALL show_indexes() RETURN table_name, index_name, property_names",
+    ],
+    ..KUZU
+};
+
+struct KuzuShell;
+
+impl Shell for KuzuShell {
+    fn parameters(&self, parameters: &Parameters) -> String {
+        let given = Value::map(parameters.clone());
+        self.comment(&format!(
+            "The shell takes no parameters: send this from a client, with {given}"
+        ))
+    }
+}
 
 pub(crate) enum Wheel {
     Kuzu,
@@ -85,6 +123,17 @@ impl Engine for Wheel {
         tuning.split_whitespace().any(|harmless| harmless == key)
     }
 
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        Some(&KuzuShell)
+    }
+
+    fn profile(&self) -> Option<&'static Profile> {
+        Some(match self {
+            Wheel::Kuzu => &KUZU,
+            Wheel::Ladybug => &LADYBUG,
+        })
+    }
+
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
         install::environment(self.name(), version).await.map(Some)
     }
@@ -97,13 +146,57 @@ impl Engine for Wheel {
             fs::write(driver.join(name), text).during("write the Python driver")?;
         }
         let package = self.name();
-        let launcher = move || {
-            let mut command = Command::new(&python);
-            // Isolated, so that only the environment's own package can be imported.
-            command.arg("-I").arg(&driver).arg(package);
-            command
+        let settings = target.settings.clone();
+        let program = Program { python, driver, package };
+        let needs = match Confinement::of(&settings) {
+            Confinement::Kernel => program.needs(&settings).await?,
+            Confinement::Lifted | Confinement::Connector => Vec::new(),
+        };
+        let launcher = move |store: &Path, files: &Path| {
+            let mut reach = Reach::of_statements(&settings);
+            reach.write.push(files.into());
+            let mut command = program.command();
+            // The engine takes `~` from here, and looks for extensions there.
+            command.env("HOME", files);
+            command.arg("--read").args(&reach.read).arg("--write").args(&reach.write);
+            if Confinement::of(&settings) == Confinement::Connector {
+                command.arg("--unconfined");
+            }
+            reach.read.extend_from_slice(&needs);
+            reach.write.push(store.into());
+            confine(&mut command, &settings, reach)?;
+            Ok(command)
         };
         Ok(Box::new(Supervisor::start(Box::new(launcher), target, scratch).await?))
+    }
+}
+
+/// The driver, and what runs it.
+struct Program {
+    python: PathBuf,
+    driver: PathBuf,
+    package: &'static str,
+}
+
+impl Program {
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.python);
+        // Isolated, so that only the environment's own package can be imported.
+        command.arg("-I").arg(&self.driver).arg(self.package);
+        command
+    }
+
+    /// The files of Python and of the package, which a user's own build may keep anywhere.
+    async fn needs(&self, settings: &Settings) -> Result<Vec<PathBuf>, Error> {
+        let failed = |why: &str| Error::Driver(format!("its start: {}", why.trim_end()));
+        let asking = self.command().arg("--needs").kill_on_drop(true).process_group(0).output();
+        let answer = tokio::time::timeout(settings.server_wait, asking).await;
+        let output = answer.map_err(|_| failed("no answer within --server-wait"))?;
+        let output = output.during(format!("run {}", self.python.display()))?;
+        serde_json::from_slice(&output.stdout).map_err(|_| {
+            let log = String::from_utf8_lossy(&output.stderr);
+            failed(&format!("{}\n{log}", describe_exit(output.status)))
+        })
     }
 }
 

@@ -11,13 +11,13 @@ use tokio::sync::Mutex;
 
 use super::options;
 use crate::server::unsendable;
-use crate::{AnyDialect, Connection, Crash, Error, Server};
+use crate::{AnyDialect, Connection, Error, Server};
 
 /// Both the server and each connection to it.
 #[derive(Clone)]
 pub(super) struct Database {
     dialect: Arc<Dialect>,
-    /// With the number of statements since the last reset.
+    /// The store, and the number of statements since the last reset.
     state: Arc<Mutex<(Store, u64)>>,
 }
 
@@ -45,14 +45,6 @@ impl Server for Database {
         self.state = Arc::default();
         Ok(())
     }
-
-    async fn death(&mut self) -> Option<Crash> {
-        None
-    }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
-    }
 }
 
 #[async_trait]
@@ -79,14 +71,6 @@ impl Connection for Database {
 
     async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
         *self.state.lock().await = Default::default();
-        Ok(())
-    }
-
-    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
         Ok(())
     }
 }

@@ -1,24 +1,24 @@
 //! The reference evaluator as an engine: a correct one, on which the oracles must stay silent.
 
+mod cypher;
 mod gremlin;
 
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Failure, FailureKind, Transaction};
-use gdbfuzz_cypher::{Dialect, EvalError, Options, Store};
-use gdbfuzz_graph::{Graph, Parameters, Table, Value};
-use tokio::sync::Mutex;
+use gdbfuzz_cypher::{Dialect, Options};
 
-use crate::engine::{Engine, Hosting};
-use crate::server::misplaced;
-use crate::{AnyDialect, Connection, Crash, Error, Server, Target, built_in_dialects};
+use crate::settings::Hosting;
+use crate::target::Engine;
+use crate::{AnyDialect, Error, Server, Target};
 
 static STANDARD: LazyLock<[AnyDialect; 2]> =
     LazyLock::new(|| [Dialect::standard().into(), gdbfuzz_gremlin::Dialect::standard().into()]);
 
-pub(crate) struct Model;
+pub(crate) struct Model {
+    /// Gives the dialects that it can take on.
+    pub imitated: fn() -> Vec<AnyDialect>,
+}
 
 #[async_trait]
 impl Engine for Model {
@@ -30,9 +30,13 @@ impl Engine for Model {
         Hosting::BuiltIn
     }
 
+    fn is_evaluator(&self) -> bool {
+        true
+    }
+
     /// The other engines' dialects.
     fn versions(&self) -> Vec<String> {
-        let names = built_in_dialects().into_iter().map(|dialect| dialect.name().to_string());
+        let names = (self.imitated)().into_iter().map(|dialect| dialect.name().to_string());
         names.filter(|name| name != STANDARD[0].name()).collect()
     }
 
@@ -45,180 +49,15 @@ impl Engine for Model {
     }
 
     fn dialect(&self, version: Option<&str>) -> AnyDialect {
-        let named = built_in_dialects().into_iter().find(|it| Some(it.name()) == version);
+        let named = (self.imitated)().into_iter().find(|it| Some(it.name()) == version);
         named.unwrap_or_else(|| STANDARD[0].clone())
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
         Ok(match target.dialect() {
-            AnyDialect::Cypher(dialect) => {
-                Box::new(Database { dialect, state: Arc::default(), transaction: None })
-            }
+            AnyDialect::Cypher(dialect) => Box::new(cypher::Database::new(dialect)),
             AnyDialect::Gremlin(dialect) => Box::new(gremlin::Database::new(dialect)),
         })
-    }
-}
-
-/// Both the server and each connection to it.
-#[derive(Clone)]
-struct Database {
-    dialect: Arc<Dialect>,
-    state: Arc<Mutex<State>>,
-    transaction: Option<Snapshot>,
-}
-
-/// An open transaction. It works on a copy, and the first of two writers to commit wins.
-#[derive(Clone)]
-struct Snapshot {
-    store: Store,
-    commits_before: u64,
-    is_read_only: bool,
-    has_written: bool,
-}
-
-#[derive(Default)]
-struct State {
-    store: Store,
-    /// The seed of the next statement's open choices: they vary, and yet a case replays alike.
-    statements_since_reset: u64,
-    commits: u64,
-}
-
-impl State {
-    fn transact(
-        &mut self,
-        open: &mut Option<Snapshot>,
-        action: Transaction,
-    ) -> Result<(), Failure> {
-        match (action, open.take()) {
-            (Transaction::Begin | Transaction::BeginReadOnly, None) => {
-                *open = Some(Snapshot {
-                    store: self.store.clone(),
-                    commits_before: self.commits,
-                    is_read_only: action == Transaction::BeginReadOnly,
-                    has_written: false,
-                });
-            }
-            (Transaction::Commit, Some(snapshot)) if snapshot.has_written => {
-                if snapshot.commits_before != self.commits {
-                    let why = "another transaction has written since this one began";
-                    return Err(Failure::new(FailureKind::Expected, why));
-                }
-                (self.store, self.commits) = (snapshot.store, self.commits + 1);
-            }
-            (Transaction::Commit | Transaction::Rollback, Some(_)) => {}
-            (_, snapshot) => {
-                *open = snapshot;
-                return Err(misplaced(action));
-            }
-        }
-        Ok(())
-    }
-}
-
-#[async_trait]
-impl Server for Database {
-    fn build(&self) -> String {
-        "the reference evaluator".into()
-    }
-
-    fn dialect(&self) -> AnyDialect {
-        self.dialect.clone().into()
-    }
-
-    fn can(&self, ability: Ability) -> bool {
-        matches!(
-            ability,
-            Ability::Reopening | Ability::Files | Ability::Transactions | Ability::Connections
-        )
-    }
-
-    async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
-        Ok(Box::new(self.clone()))
-    }
-
-    async fn restart(&mut self) -> Result<(), Error> {
-        self.state = Arc::default();
-        Ok(())
-    }
-
-    async fn death(&mut self) -> Option<Crash> {
-        None
-    }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
-    }
-}
-
-#[async_trait]
-impl Connection for Database {
-    /// A budget of steps stands in for the timeout.
-    async fn execute(
-        &mut self,
-        text: &str,
-        parameters: &Parameters,
-        _writes: bool,
-        _timeout: Duration,
-    ) -> Result<Table, Failure> {
-        let mut state = self.state.lock().await;
-        if let Some(action) = Transaction::of(text) {
-            return state.transact(&mut self.transaction, action).map(|()| Table::default());
-        }
-        state.statements_since_reset += 1;
-        let options = options(state.statements_since_reset);
-        // An error ends the transaction.
-        let mut open = self.transaction.take();
-        let store = open.as_mut().map_or(&mut state.store, |snapshot| &mut snapshot.store);
-        let answer = store.run(text, parameters, &self.dialect, options).map_err(failure)?;
-        let has_written = answer.graph.is_some() || answer.table.columns.is_empty();
-        match &mut open {
-            Some(Snapshot { is_read_only: true, .. }) if has_written => {
-                return Err(Failure::new(FailureKind::Expected, "the transaction may only read"));
-            }
-            Some(snapshot) => snapshot.has_written |= has_written,
-            None => state.commits += u64::from(has_written),
-        }
-        self.transaction = open;
-        let mut table = answer.table;
-        if let Some(digits) = self.dialect.float_digits {
-            table.rows.iter_mut().flatten().for_each(|cell| round_floats(cell, digits));
-        }
-        Ok(table)
-    }
-
-    async fn put_file(&mut self, name: &str, text: &str, _: Duration) -> Result<(), Failure> {
-        self.state.lock().await.store.files.insert(name.into(), text.into());
-        Ok(())
-    }
-
-    async fn renew(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        self.transaction = None;
-        let store = &mut self.state.lock().await.store;
-        *store = Store { files: std::mem::take(&mut store.files), ..Store::default() };
-        Ok(())
-    }
-
-    async fn clear(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        self.state.lock().await.store.graph = Graph::default();
-        Ok(())
-    }
-
-    async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        (*self.state.lock().await, self.transaction) = (State::default(), None);
-        Ok(())
-    }
-
-    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    async fn clear_plan_cache(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        Ok(())
     }
 }
 
@@ -226,29 +65,4 @@ impl Connection for Database {
 fn options(choices: u64) -> Options {
     let Options { steps, rows, .. } = Options::default();
     Options { steps: steps * 10, rows: rows * 10, choices: Some(choices) }
-}
-
-fn failure(error: EvalError) -> Failure {
-    let kind = match error {
-        EvalError::Runtime { .. } => FailureKind::Expected,
-        _ => FailureKind::Refused,
-    };
-    Failure::new(kind, error.to_string())
-}
-
-/// Loses what the dialect's protocol loses.
-fn round_floats(value: &mut Value, digits: u8) {
-    let round = |value: &mut Value| round_floats(value, digits);
-    match value {
-        Value::Float(float) => {
-            let precision = usize::from(digits.saturating_sub(1));
-            let rounded = format!("{float:.precision$e}").parse().ok();
-            *float = rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(*float);
-        }
-        Value::List(items) => Arc::make_mut(items).iter_mut().for_each(round),
-        Value::Map(entries) => Arc::make_mut(entries).values_mut().for_each(round),
-        Value::Node(node) => Arc::make_mut(node).properties.values_mut().for_each(round),
-        Value::Relationship(via) => Arc::make_mut(via).properties.values_mut().for_each(round),
-        _ => {}
-    }
 }

@@ -5,110 +5,109 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind, Transaction};
-use gdbfuzz_graph::{Parameters, Table, Value};
-use neo4rs::{BoltMap, BoltType, Graph, Query, Row, Txn, query};
+use gdbfuzz_case::{Failure, Transaction};
+use gdbfuzz_graph::{Parameters, Properties, Table, Value};
 
-use super::columns::column_order;
-use super::values::{from_bolt, to_bolt};
+use super::errors::{ACCESS_MODE, classify};
+use super::read_only;
+use super::socket::{Answer, BEGIN, COMMIT, ROLLBACK, RequestError, Socket};
 use crate::housekeeping;
-use crate::server::{connection_lost, misplaced, within};
+use crate::network::{Endpoint, Unready};
+use crate::server::{misplaced, refused_write, within};
 use crate::{AnyDialect, Connection};
 
-const UNAVAILABLE: &str = "Neo.TransientError.General.DatabaseUnavailable";
+/// gdbfuzz gives up first. The server's own limit only frees a server that others use.
+const SERVER_GRACE: Duration = Duration::from_secs(1);
 
 /// Tells this run's transactions from everyone else's.
 pub(super) static MARK: LazyLock<String> =
     LazyLock::new(|| format!("gdbfuzz-{:016x}", RandomState::new().hash_one(())));
 
 pub(super) struct BoltConnection {
-    pub graph: Graph,
-    /// One that a case has begun. It holds the only connection of `graph`.
-    pub transaction: Option<Txn>,
+    socket: Socket,
+    database: Option<String>,
     pub dialect: AnyDialect,
-}
-
-/// Unlike `Graph::execute`, this does not retry after a transient error.
-pub(super) async fn in_transaction(graph: &Graph, query: Query) -> neo4rs::Result<Vec<Row>> {
-    let mut transaction = graph.start_txn().await?;
-    let rows = rows_in(&mut transaction, query).await?;
-    transaction.commit().await?;
-    Ok(rows)
-}
-
-async fn rows_in(transaction: &mut Txn, query: Query) -> neo4rs::Result<Vec<Row>> {
-    let mut stream = transaction.execute(query).await?;
-    let mut rows = Vec::new();
-    while let Some(row) = stream.next(transaction.handle()).await? {
-        rows.push(row);
-    }
-    Ok(rows)
+    /// Whether every transaction is in read access mode.
+    pub only_reads: bool,
+    /// Whether its transactions carry the [`MARK`]. Those that look for the mark do not.
+    pub is_marked: bool,
+    /// Whether a case has begun a transaction.
+    pub is_in_transaction: bool,
 }
 
 impl BoltConnection {
+    pub async fn open(endpoint: &Endpoint, dialect: AnyDialect) -> Result<Self, Unready> {
+        Ok(BoltConnection {
+            socket: Socket::open(endpoint).await?,
+            database: endpoint.database.clone(),
+            dialect,
+            only_reads: false,
+            is_marked: false,
+            is_in_transaction: false,
+        })
+    }
+
+    /// The options of a new transaction.
+    fn options(&self) -> Properties {
+        let mut options = Properties::new();
+        if self.is_marked {
+            let metadata = Value::map([("app".to_string(), MARK.as_str().into())]);
+            options.insert("tx_metadata".into(), metadata);
+        }
+        if let Some(database) = &self.database {
+            options.insert("db".into(), database.as_str().into());
+        }
+        if self.only_reads {
+            options.insert("mode".into(), "r".into());
+        }
+        options
+    }
+
     async fn transact(&mut self, action: Transaction) -> Result<(), Failure> {
-        let done = match (action, self.transaction.take()) {
-            (Transaction::Begin, None) => {
-                self.graph.start_txn().await.map(|open| self.transaction = Some(open))
-            }
-            (Transaction::BeginReadOnly, None) => {
-                let why = "the Bolt client has no read-only transactions";
-                return Err(Failure::new(FailureKind::Refused, why));
-            }
-            (Transaction::Commit, Some(open)) => open.commit().await,
-            (Transaction::Rollback, Some(open)) => open.rollback().await,
-            (_, open) => {
-                self.transaction = open;
-                return Err(misplaced(action));
-            }
-        };
-        done.map_err(|error| self.classify(error))
-    }
-
-    async fn rows(&mut self, query: Query) -> Result<Vec<Row>, Failure> {
-        // An error ends the transaction.
-        if let Some(mut open) = self.transaction.take() {
-            let rows = rows_in(&mut open, query).await.map_err(|error| self.classify(error))?;
-            self.transaction = Some(open);
-            return Ok(rows);
+        let mut options = self.options();
+        if action == Transaction::BeginReadOnly {
+            options.insert("mode".into(), "r".into());
         }
-        let metadata = BoltMap::from_iter([("app".into(), MARK.as_str().into())]);
-        let drained = async {
-            let query = query.extra("tx_metadata", BoltType::Map(metadata));
-            let mut stream = self.graph.execute(query).await?;
-            let mut rows = Vec::new();
-            while let Some(row) = stream.next().await? {
-                rows.push(row);
+        let (tag, fields) = match (action, self.is_in_transaction) {
+            (Transaction::Begin | Transaction::BeginReadOnly, false) => {
+                (BEGIN, vec![Value::map(options)])
             }
-            Ok(rows)
+            (Transaction::Commit, true) => (COMMIT, Vec::new()),
+            (Transaction::Rollback, true) => (ROLLBACK, Vec::new()),
+            _ => return Err(misplaced(action)),
         };
-        drained.await.map_err(|error| self.classify(error))
+        self.is_in_transaction = tag == BEGIN;
+        self.socket.request(tag, fields).await.map_err(|error| self.fail(error))
     }
 
-    fn classify(&self, error: neo4rs::Error) -> Failure {
+    async fn run(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Answer, Failure> {
+        let mut options = Properties::new();
+        if !self.is_in_transaction {
+            options = self.options();
+            if self.only_reads {
+                let limit = timeout.saturating_add(SERVER_GRACE).as_millis().min(i32::MAX as u128);
+                options.insert("tx_timeout".into(), Value::Integer(limit as i64));
+            }
+        }
+        let answer = self.socket.run(text, parameters, Value::map(options)).await;
+        answer.map_err(|error| self.fail(error))
+    }
+
+    fn fail(&mut self, error: RequestError) -> Failure {
+        self.is_in_transaction = false;
         match error {
-            // Its answer while it shuts down. If the statement is the cause, it will be again.
-            neo4rs::Error::Neo4j(error) if error.code() == UNAVAILABLE => {
-                connection_lost(format_args!("{UNAVAILABLE}: {}", error.message()))
+            RequestError::Answered { code, message } if self.only_reads && code == ACCESS_MODE => {
+                refused_write(message)
             }
-            neo4rs::Error::Neo4j(error) => self.dialect.classify(error.code(), error.message()),
-            // Such as a reply that is cut short. The server's death, if any, is asked for next.
-            _ => connection_lost(error),
+            RequestError::Answered { code, message } => classify(&self.dialect, &code, &message),
+            RequestError::Failed(failure) => failure,
         }
     }
-}
-
-fn table(text: &str, rows: &[Row]) -> Result<Table, Failure> {
-    let names = rows.first().map(|row| row.keys().iter().map(|key| key.value.clone()).collect());
-    let columns = column_order(text, names);
-    let cells = |row: &Row| {
-        let cell = |name: &String| row.get::<BoltType>(name).map(|value| from_bolt(&value));
-        columns.iter().map(cell).collect::<Result<Vec<Value>, _>>()
-    };
-    let rows = rows.iter().map(cells).collect::<Result<_, _>>().map_err(|error| {
-        Failure::new(FailureKind::Refused, format!("the Bolt client cannot read a value: {error}"))
-    })?;
-    Ok(Table { columns, rows })
 }
 
 #[async_trait]
@@ -120,27 +119,32 @@ impl Connection for BoltConnection {
         _writes: bool,
         timeout: Duration,
     ) -> Result<Table, Failure> {
-        if let Some(action) = Transaction::of(text) {
-            return within(timeout, self.transact(action)).await.map(|()| Table::default());
-        }
-        let mut statement = query(text);
-        for (name, value) in parameters {
-            statement = statement.param(name, to_bolt(value)?);
-        }
-        table(text, &within(timeout, self.rows(statement)).await?)
+        within(timeout, async {
+            if let Some(action) = Transaction::of(text) {
+                return self.transact(action).await.map(|()| Table::default());
+            }
+            if self.only_reads {
+                let explained = self.run(&read_only::explain(text), parameters, timeout).await?;
+                if let Some(why) = read_only::objection(&explained.summary) {
+                    return Err(refused_write(format!("{why}, and the server is only read")));
+                }
+            }
+            Ok(self.run(text, parameters, timeout).await?.table)
+        })
+        .await
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
         let dialect = self.dialect.clone();
-        housekeeping::run(self, &housekeeping::of(&dialect).clear, timeout).await
+        housekeeping::clear(self, &dialect, timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        if self.transaction.is_some() {
+        if self.is_in_transaction {
             within(timeout, self.transact(Transaction::Rollback)).await?;
         }
         let dialect = self.dialect.clone();
-        housekeeping::reset(self, housekeeping::of(&dialect), timeout).await
+        housekeeping::reset(self, &dialect, timeout).await
     }
 
     async fn await_indexes(&mut self, timeout: Duration) -> Result<(), Failure> {

@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
+use crate::confine::Confinement;
 use crate::dialects::numbers;
 use crate::error::IoContext;
-use crate::java::{self, Java};
-use crate::{Error, Settings};
+use crate::java::{self, Java, JavaServer};
+use crate::{Error, Settings, store};
 
+const IMPORT_FOLDER: &str = "server.directories.import";
+/// The folders that Neo4j reads and never writes.
+const INPUTS: [&str; 3] =
+    [IMPORT_FOLDER, "server.directories.plugins", "server.directories.licenses"];
 const CONFIGURATION: &[(&str, &str)] = &[
     ("server.http.enabled", "false"),
     ("dbms.security.auth_enabled", "false"),
@@ -32,9 +37,12 @@ const CONFIGURATION: &[(&str, &str)] = &[
 
 /// A folder with a server's jars in `lib`. Its own configuration and data are left alone.
 pub(super) struct Distribution {
-    folder: PathBuf,
     main_class: &'static str,
-    java: Java,
+    java: JavaServer,
+}
+
+pub(super) fn only_reads(key: &str) -> bool {
+    INPUTS.contains(&key) || key.starts_with("dbms.ssl.policy.")
 }
 
 /// Neo4j's versions are named after the year since it needs Java 21.
@@ -50,18 +58,28 @@ pub(super) fn java_for(version: &str) -> Result<Java, Error> {
 impl Distribution {
     pub fn open(folder: PathBuf) -> Result<Distribution, Error> {
         let version = java::version_of_jar(&folder, "neo4j-kernel", "Neo4j")?;
-        Ok(Distribution { main_class: main_class(&folder), java: java_for(&version)?, folder })
+        let java = JavaServer::new(java_for(&version)?, &folder)?;
+        Ok(Distribution { main_class: main_class(&folder), java })
     }
 
     pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
         let address = format!("127.0.0.1:{port}");
+        let (chosen, reach) = store::placed(settings, home);
         let mut options: BTreeMap<&str, &str> = CONFIGURATION.iter().copied().collect();
-        options.extend(settings.engine_options.iter().map(|(key, value)| (&**key, &**value)));
+        let confinement = Confinement::of(settings);
+        if confinement != Confinement::Lifted {
+            options.insert("internal.dbms.cypher_ip_blocklist", "0.0.0.0/0,::/0");
+        }
+        if confinement == Confinement::Connector {
+            // Without this setting, LOAD CSV reads any file.
+            options.insert(IMPORT_FOLDER, "import");
+        }
+        options.extend(chosen.iter().map(|(key, value)| (&**key, &**value)));
         options.insert("server.bolt.listen_address", &address);
         let text = java::properties(&options);
         fs::write(home.join("neo4j.conf"), text).during("write Neo4j's configuration")?;
 
-        let mut command = self.java.command(&self.folder, settings);
+        let mut command = self.java.command(settings, reach)?;
         for package in ["java.nio", "java.io", "sun.nio.ch"] {
             command.arg(format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
         }

@@ -1,9 +1,13 @@
 //! Neo4j, over Bolt.
 
-mod columns;
 mod connection;
+mod errors;
+mod inventory;
 mod launch;
+mod packstream;
 mod protocol;
+mod read_only;
+mod socket;
 mod values;
 
 use std::path::PathBuf;
@@ -15,9 +19,9 @@ use launch::Distribution;
 pub(crate) use protocol::{Bolt, Make};
 
 use crate::dialects::{Dialects, dialect_file};
-use crate::engine::{Engine, Hosting};
-use crate::target::Build;
-use crate::{AnyDialect, Error, Server, Target, java, network};
+use crate::settings::Hosting;
+use crate::target::{Build, Engine};
+use crate::{AnyDialect, Error, Profile, Server, Target, java, network};
 
 static RELEASES: &[&str] = &["5.1.0", "5.26.30", "2026.08.1"];
 
@@ -28,6 +32,19 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
         dialect_file!("neo4j-5.1.0.toml"),
     ])
 });
+
+static PROFILE: Profile = Profile {
+    engine: "neo4j",
+    replicas: 0,
+    has_transactions: true,
+    has_indexes: true,
+    builds_indexes_in_background: true,
+    is_slow: true,
+    listings: &["SHOW INDEXES YIELD name, type, labelsOrTypes, properties, owningConstraint"],
+    checkpoint: None,
+    loading: None,
+    no_graph: None,
+};
 
 pub(crate) struct Neo4j;
 
@@ -67,6 +84,18 @@ impl Engine for Neo4j {
         TUNING.split_whitespace().any(|prefix| key.starts_with(prefix))
     }
 
+    fn only_reads(&self, key: &str) -> bool {
+        launch::only_reads(key)
+    }
+
+    fn runs_on_java(&self) -> bool {
+        true
+    }
+
+    fn profile(&self) -> Option<&'static Profile> {
+        Some(&PROFILE)
+    }
+
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
         // This artifact, with its dependencies, is the whole community server.
         java::install("Neo4j", version, &[format!("org.neo4j:neo4j:{version}")]).await.map(Some)
@@ -76,7 +105,7 @@ impl Engine for Neo4j {
         let bolt = Bolt::for_target(Make::Neo4j, target)?;
         match &target.build {
             Build::External(_) => return network::start_external(bolt, target).await,
-            // Before the download, which would be in vain without it.
+            // Java is looked for first, as the download would be in vain without it.
             Build::Version(version) => drop(launch::java_for(version)?),
             Build::Local(_) | Build::Only => {}
         }

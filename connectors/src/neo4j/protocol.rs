@@ -3,25 +3,27 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, FailureKind};
-use gdbfuzz_graph::{Parameters, Table, Value};
+use gdbfuzz_case::Ability;
+use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
-use neo4rs::{ConfigBuilder, Graph, Neo4jErrorKind, Query, Row, query};
 
 use super::DIALECTS;
-use super::connection::{BoltConnection, MARK, in_transaction};
-use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready};
+use super::connection::{BoltConnection, MARK};
+use super::socket::text;
+use crate::network::{
+    CHORE_LIMIT, Endpoint, Greeting, Ownership, Protocol, Schemes, Unready, in_time,
+};
 use crate::{AnyDialect, Connection};
 use crate::{Error, Target, housekeeping};
 
-/// The client's own read timeout must never come before a statement's deadline.
-const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
-const SETTLE_LIMIT: Duration = Duration::from_secs(8);
+const IDLE_LIMIT: Duration = Duration::from_secs(8);
 
 pub(crate) struct Bolt {
     make: Make,
     /// Its housekeeping says what a reset would delete.
     dialect: AnyDialect,
+    only_reads: bool,
+    ownership: Ownership,
 }
 
 #[derive(PartialEq)]
@@ -35,38 +37,31 @@ impl Bolt {
     pub fn for_target(make: Make, target: &Target) -> Result<Box<dyn Protocol>, Error> {
         let dialect = target.dialect();
         let has_indexes = dialect.cypher().is_some_and(|dialect| !dialect.indexes.is_empty());
-        if has_indexes && housekeeping::of(&dialect).schema.is_empty() {
+        let only_reads = target.settings.read_only;
+        if has_indexes && !only_reads && housekeeping::of(&dialect).schema.is_empty() {
             return Err(Error::Usage(format!(
                 "the dialect {} has `indexes`, so it needs `housekeeping.schema`, by which a reset drops them",
                 dialect.name()
             )));
         }
-        Ok(Box::new(Bolt { make, dialect }))
+        Ok(Box::new(Bolt { make, dialect, only_reads, ownership: Ownership::default() }))
     }
 
-    /// Outside a transaction, since some servers take `SHOW` only there.
-    async fn look_up(&self, endpoint: &Endpoint, text: &str) -> Result<Table, Unready> {
-        let mut connection = self.connect(endpoint, self.dialect.clone()).await?;
-        let answer = connection.execute(text, &Parameters::new(), false, CHORE_LIMIT).await;
-        answer.map_err(|failure| {
-            let why = format!("`{text}` failed: {}", failure.message);
-            match failure.kind {
-                FailureKind::ConnectionLost => Unready::Down(why),
-                FailureKind::Timeout => Unready::NotYet(why),
-                _ => Unready::Unusable(why),
-            }
-        })
+    /// Opens a connection for gdbfuzz's own questions.
+    async fn open(&self, endpoint: &Endpoint) -> Result<BoltConnection, Unready> {
+        in_time(CHORE_LIMIT, BoltConnection::open(endpoint, self.dialect.clone())).await
     }
 
     async fn greet_other(&self, endpoint: &Endpoint) -> Result<Greeting, Unready> {
-        ask(&open(endpoint)?, query("RETURN 1 AS c")).await?;
+        let mut connection = self.open(endpoint).await?;
+        connection.look_up("RETURN 1 AS c").await?;
         let mut build = "a Bolt server".to_string();
         if let Some(text) = &housekeeping::of(&self.dialect).version {
             let plain = |value: &Value| match value {
                 Value::String(text) => text.escape_debug().to_string(),
                 other => other.to_string(),
             };
-            let row = self.look_up(endpoint, text).await?.rows.into_iter().next();
+            let row = connection.look_up(text).await?.rows.into_iter().next();
             build += &format!(" ({})", row.iter().flatten().map(plain).join(" "));
         }
         Ok(Greeting { build, dialect: self.dialect.clone(), instance: None })
@@ -89,9 +84,10 @@ impl Protocol for Bolt {
         }
         let components = "CALL dbms.components() YIELD name, versions, edition \
             WHERE name = 'Neo4j Kernel' RETURN versions[0] AS version, edition";
-        let rows = ask(&open(endpoint)?, query(components)).await?;
-        let field = |name| rows.first()?.get::<String>(name).ok();
-        let Some((version, edition)) = field("version").zip(field("edition")) else {
+        let rows = self.open(endpoint).await?.look_up(components).await?.rows;
+        let Some((version, edition)) =
+            rows.first().map(|row| (text(row.first()), text(row.get(1))))
+        else {
             return Err(Unready::Unusable("it does not report a Neo4j version".into()));
         };
         Ok(Greeting {
@@ -106,44 +102,50 @@ impl Protocol for Bolt {
         endpoint: &Endpoint,
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
-        Ok(Box::new(BoltConnection { graph: open(endpoint)?, dialect, transaction: None }))
+        let mut connection = self.open(endpoint).await?;
+        (connection.dialect, connection.only_reads) = (dialect, self.only_reads);
+        connection.is_marked = true;
+        self.ownership.guard(connection).await
     }
 
-    async fn data_at_risk(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
-        let schema = housekeeping::of(&self.dialect).schema.iter().rev();
-        let schema = schema.map(|listing| (listing.what.as_str(), listing.list.as_str()));
-        let mut found = Vec::new();
-        for (what, text) in
-            [("data", "MATCH (n) RETURN 1 AS c LIMIT 1")].into_iter().chain(schema).collect_vec()
-        {
-            if !self.look_up(endpoint, text).await?.rows.is_empty() {
-                found.push(what);
-            }
+    async fn claim(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
+        self.ownership.claim(&mut self.open(endpoint).await?).await
+    }
+
+    async fn check_read_only(&self, _endpoint: &Endpoint) -> Result<(), Error> {
+        if self.make == Make::Neo4j {
+            return Ok(());
         }
-        Ok((!found.is_empty()).then(|| found.join(" and ")))
+        Err(Error::Usage(
+            "--read-only needs a server that refuses writes when it is asked to, and Bolt's read \
+             mode is only a hint to servers other than Neo4j: if this is Neo4j, pass -db neo4j"
+                .into(),
+        ))
     }
 
     /// A transaction outlives its connection if it is planning, or deep in one operator.
-    async fn settle(&self, endpoint: &Endpoint) -> bool {
+    async fn await_idle(&self, endpoint: &Endpoint) -> Result<(), Unready> {
         if self.make == Make::Other {
-            return false;
+            return Err(Unready::Unusable("it cannot be asked what it is running".into()));
         }
-        let work = async {
-            let graph = open(endpoint)?;
-            let ours = "SHOW TRANSACTIONS YIELD transactionId, metaData \
-                WHERE metaData.app = $mark RETURN transactionId";
+        let ours = format!(
+            "SHOW TRANSACTIONS YIELD transactionId, metaData \
+             WHERE metaData.app = '{}' RETURN transactionId",
+            *MARK
+        );
+        in_time(IDLE_LIMIT, async {
+            let mut connection = self.open(endpoint).await?;
             loop {
-                let rows = ask(&graph, query(ours).param("mark", MARK.as_str())).await?;
-                let ids: Vec<String> =
-                    rows.iter().flat_map(|row| row.get("transactionId")).collect();
+                let ids = connection.look_up(&ours).await?.rows.concat();
                 if ids.is_empty() {
-                    return Ok::<_, Unready>(());
+                    return Ok(());
                 }
-                ask(&graph, query("TERMINATE TRANSACTIONS $ids").param("ids", ids)).await?;
+                let ids = Parameters::from([("ids".into(), Value::list(ids))]);
+                connection.execute("TERMINATE TRANSACTIONS $ids", &ids, true, CHORE_LIMIT).await?;
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
-        };
-        matches!(tokio::time::timeout(SETTLE_LIMIT, work).await, Ok(Ok(())))
+        })
+        .await
     }
 
     fn can(&self, ability: Ability) -> bool {
@@ -152,45 +154,5 @@ impl Protocol for Bolt {
 
     fn restarts_quickly(&self) -> bool {
         false
-    }
-}
-
-/// The connection itself is made at the first statement.
-fn open(endpoint: &Endpoint) -> Result<Graph, Unready> {
-    // Without routing: every statement must reach the same server.
-    let scheme = endpoint.scheme.replace("neo4j", "bolt");
-    let mut config = ConfigBuilder::new().uri(Endpoint { scheme, ..endpoint.clone() }.to_string());
-    config = config.user(endpoint.user.as_deref().unwrap_or("neo4j"));
-    config = config.password(endpoint.password.as_ref().map_or("", |password| &password.0));
-    config = config.max_connections(1).fetch_size(4096).connection_timeout(NEVER);
-    if let Some(database) = &endpoint.database {
-        config = config.db(database.as_str());
-    }
-    if let Some(file) = &endpoint.tls_ca {
-        config = config.with_client_certificate(file);
-    }
-    Ok(Graph::connect(config.build()?)?)
-}
-
-async fn ask(graph: &Graph, query: Query) -> Result<Vec<Row>, Unready> {
-    Ok(in_transaction(graph, query).await?)
-}
-
-impl From<neo4rs::Error> for Unready {
-    fn from(error: neo4rs::Error) -> Unready {
-        use neo4rs::Error::*;
-        let why = error.to_string();
-        match error {
-            // TLS reports a bad certificate as invalid data.
-            IOError { detail } if detail.kind() == std::io::ErrorKind::InvalidData => {
-                Unready::Unusable(why)
-            }
-            IOError { .. } | ConnectionError => Unready::Down(why),
-            Neo4j(error) if !matches!(error.kind(), Neo4jErrorKind::Client(_)) => {
-                Unready::NotYet(why)
-            }
-            ConnectionTimedOut => Unready::NotYet(why),
-            _ => Unready::Unusable(why),
-        }
     }
 }

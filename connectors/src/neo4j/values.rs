@@ -1,140 +1,170 @@
-//! Values to and from Bolt's.
+//! The types that Bolt 4 adds to PackStream.
 
 use std::sync::Arc;
 
-use chrono::{FixedOffset, NaiveTime};
-use gdbfuzz_case::Failure;
-use gdbfuzz_graph::{DateTime, Duration, Node, Path, Point, Properties, Relationship, Time, Value};
-use neo4rs::{
-    BoltDateTimeZoneId, BoltDuration, BoltFloat, BoltList, BoltMap, BoltNode, BoltNull, BoltPath,
-    BoltPoint2D, BoltPoint3D, BoltType,
-};
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
+use chrono::{NaiveDateTime, NaiveTime, Offset, TimeDelta, Timelike};
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_graph::{DateTime, Duration, Node, Path, Point, Relationship, Time, Value};
+use itertools::Itertools;
 
-use crate::server::unsendable;
+const NODE: u8 = b'N';
+const RELATIONSHIP: u8 = b'R';
+/// A relationship in a path, which leaves its ends to the path.
+const HOP: u8 = b'r';
+const PATH: u8 = b'P';
+const DATE: u8 = b'D';
+const TIME: u8 = b'T';
+const LOCAL_TIME: u8 = b't';
+const LOCAL_DATE_TIME: u8 = b'd';
+const DATE_TIME: u8 = b'F';
+const ZONED_DATE_TIME: u8 = b'f';
+const DURATION: u8 = b'E';
+const POINT: u8 = b'X';
+const POINT_3D: u8 = b'Y';
 
-pub(super) fn to_bolt(value: &Value) -> Result<BoltType, Failure> {
-    convert(value).ok_or_else(|| unsendable(value))
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+const EPOCH: NaiveDateTime = chrono::DateTime::UNIX_EPOCH.naive_utc();
+
+/// A message, or a value of one of Bolt's own types.
+pub(super) struct Structure {
+    pub tag: u8,
+    pub fields: Vec<Value>,
 }
 
-fn convert(value: &Value) -> Option<BoltType> {
-    Some(match value {
-        Value::Null => BoltType::Null(BoltNull),
-        Value::Boolean(boolean) => (*boolean).into(),
-        Value::Integer(integer) => (*integer).into(),
-        Value::Float(float) => (*float).into(),
-        Value::String(string) => (**string).into(),
-        Value::List(items) => {
-            BoltType::List(BoltList { value: items.iter().map(convert).collect::<Option<_>>()? })
-        }
-        Value::Map(entries) => {
-            let entry = |(key, value): (&String, _)| Some((key.as_str().into(), convert(value)?));
-            BoltType::Map(entries.iter().map(entry).collect::<Option<_>>()?)
-        }
-        Value::Date(date) => BoltType::Date((*date).into()),
-        Value::LocalTime(time) => BoltType::LocalTime((*time).into()),
-        Value::Time(time) => {
-            BoltType::Time((time.local, FixedOffset::east_opt(time.offset_seconds)?).into())
-        }
-        Value::LocalDateTime(at) => BoltType::LocalDateTime((*at).into()),
+pub(super) fn malformed(what: impl std::fmt::Display) -> Failure {
+    Failure::new(FailureKind::Internal, format!("the reply cannot be read: {what}"))
+}
+
+pub(super) fn to_structure(value: &Value) -> Option<Structure> {
+    let of_day = |time: &NaiveTime| {
+        i64::from(time.num_seconds_from_midnight()) * NANOS_PER_SECOND
+            + i64::from(time.nanosecond())
+    };
+    let moment = |at: &NaiveDateTime| vec![at.and_utc().timestamp(), at.nanosecond().into()];
+    let (tag, integers, rest) = match value {
+        Value::Date(date) => (DATE, vec![(*date - EPOCH.date()).num_days()], vec![]),
+        Value::LocalTime(time) => (LOCAL_TIME, vec![of_day(time)], vec![]),
+        Value::Time(time) => (TIME, vec![of_day(&time.local), time.offset_seconds.into()], vec![]),
+        Value::LocalDateTime(at) => (LOCAL_DATE_TIME, moment(at), vec![]),
         Value::DateTime(DateTime { local, zone: Some(zone), .. }) => {
-            BoltType::DateTimeZoneId(BoltDateTimeZoneId::from((*local, &**zone)))
+            (ZONED_DATE_TIME, moment(local), vec![Value::String(zone.clone())])
         }
         Value::DateTime(at) => {
-            let offset = FixedOffset::east_opt(at.offset_seconds)?;
-            BoltType::DateTime(at.local.and_local_timezone(offset).single()?.into())
+            (DATE_TIME, moment(&at.local), vec![Value::Integer(at.offset_seconds.into())])
         }
         Value::Duration(Duration { months, days, seconds, nanos }) => {
-            let [months, days, seconds, nanos] =
-                [*months, *days, *seconds, i64::from(*nanos)].map(Into::into);
-            BoltType::Duration(BoltDuration::new(months, days, seconds, nanos))
+            (DURATION, vec![*months, *days, *seconds, i64::from(*nanos)], vec![])
         }
-        Value::Point(point) => {
-            let sr_id = i64::from(point.srid).into();
-            let (x, y) = (BoltFloat::new(point.x), BoltFloat::new(point.y));
-            match point.z.map(BoltFloat::new) {
-                Some(z) => BoltType::Point3D(BoltPoint3D { sr_id, x, y, z }),
-                None => BoltType::Point2D(BoltPoint2D { sr_id, x, y }),
-            }
+        Value::Point(Point { srid, x, y, z }) => {
+            let coordinates = [*x, *y].into_iter().chain(*z).map(Value::Float).collect();
+            (if z.is_some() { POINT_3D } else { POINT }, vec![i64::from(*srid)], coordinates)
         }
-        Value::Node(_) | Value::Relationship(_) | Value::Path(_) | Value::Opaque(_) => return None,
-    })
-}
-
-pub(super) fn from_bolt(value: &BoltType) -> Value {
-    read(value).unwrap_or_else(|| Value::Opaque(format!("{value:?}").into()))
-}
-
-fn read(value: &BoltType) -> Option<Value> {
-    let point = |srid: i64, x: &BoltFloat, y: &BoltFloat, z| {
-        Some(Value::Point(Point { srid: srid.try_into().ok()?, x: x.value, y: y.value, z }))
+        _ => return None,
     };
-    Some(match value {
-        BoltType::Null(_) => Value::Null,
-        BoltType::Boolean(boolean) => Value::Boolean(boolean.value),
-        BoltType::Integer(integer) => Value::Integer(integer.value),
-        BoltType::Float(float) => Value::Float(float.value),
-        BoltType::String(string) => string.value.as_str().into(),
-        BoltType::List(items) => Value::list(items.iter().map(from_bolt)),
-        BoltType::Map(entries) => Value::Map(Arc::new(properties(entries))),
-        BoltType::Node(found) => Value::Node(node(found)),
-        BoltType::Relation(found) => Value::Relationship(Arc::new(Relationship {
-            id: found.id.value,
-            kind: found.typ.value.clone(),
-            start: found.start_node_id.value,
-            end: found.end_node_id.value,
-            properties: properties(&found.properties),
-        })),
-        BoltType::Path(found) => Value::Path(Arc::new(path(found)?)),
-        BoltType::Point2D(at) => point(at.sr_id.value, &at.x, &at.y, None)?,
-        BoltType::Point3D(at) => point(at.sr_id.value, &at.x, &at.y, Some(at.z.value))?,
-        BoltType::Date(date) => Value::Date(date.try_into().ok()?),
-        BoltType::LocalTime(time) => Value::LocalTime(time.into()),
-        BoltType::Time(time) => {
-            let (local, offset): (NaiveTime, FixedOffset) = time.into();
-            Value::Time(Time { local, offset_seconds: offset.local_minus_utc() })
+    Some(Structure { tag, fields: integers.into_iter().map(Value::Integer).chain(rest).collect() })
+}
+
+/// A value whose type or range gdbfuzz lacks is opaque. A malformed element is an error.
+pub(super) fn from_structure(Structure { tag, fields }: &Structure) -> Result<Value, Failure> {
+    let text = || format!("{}({})", tag.escape_ascii(), fields.iter().join(", "));
+    if matches!(*tag, NODE | RELATIONSHIP | HOP | PATH) {
+        return element(*tag, fields).ok_or_else(|| malformed(text()));
+    }
+    Ok(scalar(*tag, fields).unwrap_or_else(|| Value::Opaque(text().into())))
+}
+
+fn scalar(tag: u8, fields: &[Value]) -> Option<Value> {
+    use Value::{Float, Integer};
+    let point = |srid: i64, x, y, z| Some(Point { srid: srid.try_into().ok()?, x, y, z });
+    Some(match (tag, fields) {
+        (DATE, &[Integer(days)]) => {
+            Value::Date(EPOCH.date().checked_add_signed(TimeDelta::try_days(days)?)?)
         }
-        BoltType::LocalDateTime(at) => Value::LocalDateTime(at.try_into().ok()?),
-        BoltType::DateTime(at) => date_time(at.try_into().ok()?, None),
-        BoltType::DateTimeZoneId(at) => date_time(at.try_into().ok()?, Some(at.tz_id().into())),
-        BoltType::Duration(_) => {
-            // Its fields are private, and this is the one way to read them exactly.
-            let parts = <(i64, i64, i64, i64)>::deserialize(value.into_deserializer());
-            let (months, days, seconds, nanos) = parts.ok()?;
-            Value::Duration(Duration { months, days, seconds, nanos: nanos.try_into().ok()? })
+        (LOCAL_TIME, &[Integer(nanos)]) => Value::LocalTime(time_of_day(nanos)?),
+        (TIME, &[Integer(nanos), Integer(offset)]) => Value::Time(Time {
+            local: time_of_day(nanos)?,
+            offset_seconds: offset.try_into().ok()?,
+        }),
+        (LOCAL_DATE_TIME, &[Integer(seconds), Integer(nanos)]) => {
+            Value::LocalDateTime(moment(seconds, nanos)?)
         }
-        BoltType::Bytes(_) | BoltType::UnboundedRelation(_) => return None,
+        (DATE_TIME, &[Integer(seconds), Integer(nanos), Integer(offset)]) => {
+            let (local, offset_seconds) = (moment(seconds, nanos)?, offset.try_into().ok()?);
+            Value::DateTime(DateTime { local, offset_seconds, zone: None })
+        }
+        (ZONED_DATE_TIME, [Integer(seconds), Integer(nanos), Value::String(zone)]) => {
+            let local = moment(*seconds, *nanos)?;
+            // In an hour that daylight saving repeats, the offset cannot be known.
+            let at = local.and_local_timezone(zone.parse::<chrono_tz::Tz>().ok()?).single()?;
+            let offset_seconds = at.offset().fix().local_minus_utc();
+            Value::DateTime(DateTime { local, offset_seconds, zone: Some(zone.clone()) })
+        }
+        (DURATION, &[Integer(months), Integer(days), Integer(seconds), Integer(nanos)]) => {
+            let seconds = seconds.checked_add(nanos.div_euclid(NANOS_PER_SECOND))?;
+            let nanos = nanos.rem_euclid(NANOS_PER_SECOND) as u32;
+            Value::Duration(Duration { months, days, seconds, nanos })
+        }
+        (POINT, &[Integer(srid), Float(x), Float(y)]) => Value::Point(point(srid, x, y, None)?),
+        (POINT_3D, &[Integer(srid), Float(x), Float(y), Float(z)]) => {
+            Value::Point(point(srid, x, y, Some(z))?)
+        }
+        _ => return None,
     })
 }
 
-fn date_time(at: chrono::DateTime<FixedOffset>, zone: Option<Arc<str>>) -> Value {
-    let offset_seconds = at.offset().local_minus_utc();
-    Value::DateTime(DateTime { local: at.naive_local(), offset_seconds, zone })
+fn time_of_day(nanos: i64) -> Option<NaiveTime> {
+    let (seconds, nanos) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
+    NaiveTime::from_num_seconds_from_midnight_opt(seconds.try_into().ok()?, nanos.try_into().ok()?)
 }
 
-fn properties(entries: &BoltMap) -> Properties {
-    entries.value.iter().map(|(key, value)| (key.value.clone(), from_bolt(value))).collect()
+fn moment(seconds: i64, nanos: i64) -> Option<NaiveDateTime> {
+    Some(chrono::DateTime::from_timestamp(seconds, nanos.try_into().ok()?)?.naive_utc())
 }
 
-fn node(node: &BoltNode) -> Arc<Node> {
-    let labels = node.labels.iter().map(ToString::to_string).collect();
-    Arc::new(Node { id: node.id.value, labels, properties: properties(&node.properties) })
+fn element(tag: u8, fields: &[Value]) -> Option<Value> {
+    use Value::{Integer, List, Map};
+    let relationship = |id: &i64, start, end, kind: &str, properties: &Arc<_>| {
+        let (kind, properties) = (kind.into(), Clone::clone(&**properties));
+        Value::Relationship(Arc::new(Relationship { id: *id, kind, start, end, properties }))
+    };
+    Some(match (tag, fields) {
+        (NODE, [Integer(id), List(labels), Map(properties)]) => {
+            let label = |label: &Value| match label {
+                Value::String(name) => Some(name.to_string()),
+                _ => None,
+            };
+            let labels = labels.iter().map(label).collect::<Option<_>>()?;
+            Value::Node(Arc::new(Node { id: *id, labels, properties: (**properties).clone() }))
+        }
+        (
+            RELATIONSHIP,
+            [Integer(id), Integer(start), Integer(end), Value::String(kind), Map(properties)],
+        ) => relationship(id, *start, *end, kind, properties),
+        (HOP, [Integer(id), Value::String(kind), Map(properties)]) => {
+            relationship(id, 0, 0, kind, properties)
+        }
+        (PATH, [List(nodes), List(hops), List(steps)]) => {
+            Value::Path(Arc::new(path(nodes, hops, steps)?))
+        }
+        _ => return None,
+    })
 }
 
-/// Bolt lists each element once. Each hop is then a relationship's position, counted from 1 and
+/// Bolt lists each element once. Each step is then a relationship's position, counted from 1 and
 /// negative against its direction, and the position of the node that it leads to.
-fn path(path: &BoltPath) -> Option<Path> {
-    let (nodes, relationships) = (path.nodes(), path.rels());
-    let mut walk = Path { nodes: vec![node(nodes.first()?)], relationships: Vec::new() };
-    for [via, to] in path.indices().as_chunks().0 {
-        let position = usize::try_from(via.value.unsigned_abs()).ok()?.checked_sub(1)?;
-        let found = relationships.get(position)?;
-        let (from, to) = (walk.nodes.last()?.id, node(nodes.get(usize::try_from(to.value).ok()?)?));
-        let (start, end) = if via.value > 0 { (from, to.id) } else { (to.id, from) };
-        let (id, kind) = (found.id.value, found.typ.value.clone());
-        let properties = properties(&found.properties);
-        walk.relationships.push(Arc::new(Relationship { id, kind, start, end, properties }));
+fn path(nodes: &[Value], hops: &[Value], steps: &[Value]) -> Option<Path> {
+    let node = |position: i64| match nodes.get(usize::try_from(position).ok()?)? {
+        Value::Node(node) => Some(node.clone()),
+        _ => None,
+    };
+    let mut walk = Path { nodes: vec![node(0)?], relationships: Vec::new() };
+    for step in steps.chunks(2) {
+        let &[Value::Integer(via), Value::Integer(to)] = step else { return None };
+        let position = usize::try_from(via.unsigned_abs()).ok()?.checked_sub(1)?;
+        let Value::Relationship(hop) = hops.get(position)? else { return None };
+        let (from, to) = (walk.nodes.last()?.id, node(to)?);
+        let (start, end) = if via > 0 { (from, to.id) } else { (to.id, from) };
+        walk.relationships.push(Arc::new(Relationship { start, end, ..(**hop).clone() }));
         walk.nodes.push(to);
     }
     Some(walk)

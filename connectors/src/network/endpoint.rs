@@ -1,9 +1,10 @@
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::Unready;
 use crate::{Error, Password, Settings};
 
 /// The URL schemes of a protocol. The first plain one is the default.
@@ -23,7 +24,10 @@ pub(crate) struct Endpoint {
     pub user: Option<String>,
     pub password: Option<Password>,
     pub database: Option<String>,
-    pub tls_ca: Option<PathBuf>,
+    /// What follows the host in the URL, even if a flag names the database.
+    pub path: Option<String>,
+    /// The text of the PEM file.
+    pub tls_ca: Option<String>,
 }
 
 impl Endpoint {
@@ -44,39 +48,52 @@ impl Endpoint {
             let advice = "percent-encode any /, ? or # in a password";
             return Err(mistake(format!("takes nothing after the database's name: {advice}")));
         }
-        if let Some(file) = &settings.tls_ca {
-            if !is_tls {
-                let scheme = schemes.tls[0];
-                return Err(mistake(format!("must start with {scheme}:// to use a certificate")));
-            }
-            check_certificate(file)?;
+        if settings.tls_ca.is_some() && !is_tls {
+            let scheme = schemes.tls[0];
+            return Err(mistake(format!("must start with {scheme}:// to use a certificate")));
         }
         let decoded = |part: &str| {
             let text = percent_decode_str(part).decode_utf8_lossy().into_owned();
             Some(text).filter(|text| !text.is_empty())
         };
         let password = url.password().and_then(decoded).map(Password);
+        let path = decoded(url.path().trim_matches('/'));
         Ok(Endpoint {
             scheme: url.scheme().into(),
             host: url.host_str().ok_or_else(|| mistake("names no host".into()))?.into(),
             port: url.port().unwrap_or(schemes.port),
             user: settings.user.clone().or_else(|| decoded(url.username())),
             password: settings.password.clone().or(password),
-            database: settings.database.clone().or_else(|| decoded(url.path().trim_matches('/'))),
-            tls_ca: settings.tls_ca.clone(),
+            database: settings.database.clone().or_else(|| path.clone()),
+            path,
+            tls_ca: settings.tls_ca.as_deref().map(read_certificate).transpose()?,
         })
+    }
+
+    pub fn unusable(&self, why: Unready) -> Error {
+        let address = self.to_string();
+        match why {
+            Unready::Foreign(what) => Error::Foreign { address, what },
+            Unready::Stuck(why) => Error::Stuck { address, why },
+            _ => Error::Connect { address, why: why.to_string() },
+        }
+    }
+
+    /// An IPv6 address is without its brackets.
+    pub fn bare_host(&self) -> &str {
+        self.host.trim_matches(['[', ']'])
     }
 }
 
 /// The clients would take a file without a certificate, and then distrust every server.
-fn check_certificate(file: &Path) -> Result<(), Error> {
+fn read_certificate(file: &Path) -> Result<String, Error> {
     const OPENING: &str = "-----BEGIN CERTIFICATE-----";
     let unusable = |why: String| Error::Usage(format!("cannot use {file:?} for --tls-ca: {why}"));
-    let text = std::fs::read_to_string(file).map_err(|error| unusable(error.to_string()))?;
+    let text = gdbfuzz_case::read_text(file).map_err(|error| unusable(error.to_string()))?;
     if text.lines().any(|line| line.starts_with(OPENING)) {
-        return Ok(());
+        return Ok(text);
     }
-    Err(unusable(format!("no line starts with {OPENING}: save it as PEM, with no byte-order mark")))
+    Err(unusable(format!("no line starts with {OPENING}: save it as PEM")))
 }
 
 impl fmt::Display for Endpoint {
@@ -109,9 +126,9 @@ mod tests {
     #[test]
     fn a_file_without_a_certificate_is_refused() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        for (start, is_taken) in [("note\r\n", true), ("\u{feff}", false)] {
+        for (start, is_taken) in [("note\r\n", true), ("\u{feff}", true), ("# ", false)] {
             std::fs::write(&file, format!("{start}-----BEGIN CERTIFICATE-----\r\n")).unwrap();
-            assert_eq!(check_certificate(file.path()).is_ok(), is_taken);
+            assert_eq!(read_certificate(file.path()).is_ok(), is_taken);
         }
     }
 

@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::{Ability, Failure, FailureKind};
+use gdbfuzz_graph::Table;
 use tokio::time::{Instant, sleep};
 
-use super::{CHORE_LIMIT, Endpoint, Greeting, Launcher, Link, Protocol, Unready, choose_dialect};
+use super::{CHORE_LIMIT, Client, Endpoint, Greeting, Launcher, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
-use crate::process::{Process, Scratch, Streams, describe_exit, memory_advice};
+use crate::process::{Oversight, Process, Streams, describe_exit};
+use crate::store::Store;
 use crate::target::Build;
-use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Signals, Target};
+use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Signals, Target, confine};
 
 const PORT_ATTEMPTS: usize = 3;
-const STORE: &str = "store";
-const LOG: &str = "server.log";
 
 pub(super) struct Launched {
     // Dropped first, so that nothing writes to the store while it is removed.
@@ -25,23 +25,24 @@ pub(super) struct Launched {
     recipe: Recipe,
     build: String,
     dialect: AnyDialect,
-    is_release: bool,
     aside: Option<Aside>,
 }
 
 /// A warm server that idles while a fresh one stands in for it.
 struct Aside {
     process: Process,
-    scratch: Scratch,
+    store: Store,
     port: u16,
 }
 
 /// All that it takes to start the server again.
 struct Recipe {
-    link: Link,
+    client: Client,
     launcher: Launcher,
     settings: Settings,
-    scratch: Scratch,
+    target: Target,
+    oversight: Oversight,
+    store: Store,
 }
 
 impl Launched {
@@ -54,25 +55,25 @@ impl Launched {
             Build::External(_) => target.settings.clone(),
             _ => target.settings.for_another_build(),
         };
-        let link = Link { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
-        let mut recipe = Recipe { link, launcher, settings, scratch: Scratch::new()? };
+        let client = Client { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
+        let (oversight, store) = (target.oversight(), Store::new(target)?);
+        let mut recipe =
+            Recipe { client, launcher, settings, target: target.clone(), oversight, store };
         let (process, greeting) = recipe.start().await?;
         let build = match &target.build {
             Build::Local(path) => format!("{} from {}", greeting.build, path.display()),
             Build::External(_) => {
                 // The user's command may well open a store of their own.
-                recipe.link.claim(recipe.settings.wipe).await?;
+                recipe.client.claim(recipe.settings.wipe).await?;
                 format!("{} from --launch", greeting.build)
             }
             Build::Version(_) | Build::Only => greeting.build.clone(),
         };
-        let is_release = matches!(target.build, Build::Version(_));
         Ok(Launched {
             process,
             recipe,
             build,
             dialect: choose_dialect(target, &greeting),
-            is_release,
             aside: None,
         })
     }
@@ -80,7 +81,7 @@ impl Launched {
 
 impl Recipe {
     async fn start(&mut self) -> Result<(Process, Greeting), Error> {
-        self.scratch.fresh_folder(STORE)?;
+        self.store.empty()?;
         self.start_on_its_store().await
     }
 
@@ -98,14 +99,14 @@ impl Recipe {
     async fn start_on_a_free_port(&mut self) -> Result<(Process, Greeting), Error> {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let port = address.during("find a free port")?.port();
-        self.link.endpoint.port = port;
-        let command = (self.launcher)(port, &self.scratch.path().join(STORE))?;
-        let log = self.scratch.path().join(LOG);
-        let mut process = Process::spawn(command, &log, Streams::Logged)?;
+        self.client.endpoint.port = port;
+        let command = (self.launcher)(port, &self.store.home())?;
+        let process = Process::spawn(command, &self.store.log(), Streams::Logged)?;
+        let mut process = process.under(&self.oversight)?;
         let started = Instant::now();
         loop {
             let left = self.settings.server_wait.saturating_sub(started.elapsed());
-            let greeting = self.link.greet(left.min(CHORE_LIMIT)).await;
+            let greeting = self.client.greet(left.min(CHORE_LIMIT)).await;
             let why = match (process.exit_status(), greeting) {
                 (Some(status), _) if status.success() => {
                     "it exited at once, and must stay in the foreground".into()
@@ -114,8 +115,13 @@ impl Recipe {
                     format!("it {}", describe_exit(status).replace("killed", "was killed"))
                 }
                 (None, Ok(greeting)) => return Ok((process, greeting)),
-                (None, Err(why @ Unready::Unusable(_))) => return Err(self.link.unusable(why)),
+                (None, Err(Unready::Unusable(why))) => {
+                    return Err(self
+                        .client
+                        .unusable(Unready::Unusable(process.hide_secrets(&why))));
+                }
                 (None, Err(why)) if left.is_zero() => {
+                    let why = process.hide_secrets(&why.to_string());
                     format!("it was not ready within {:?} ({why})", self.settings.server_wait)
                 }
                 (None, Err(_)) => {
@@ -125,12 +131,17 @@ impl Recipe {
                     continue;
                 }
             };
+            let why = process.over_memory_cap().map_or(why, |failure| failure.message);
             return Err(self.explain(&why, &process.log_tail()));
         }
     }
 
     fn explain(&self, why: &str, log: &str) -> Error {
-        let advice = memory_advice(log, self.settings.memory_cap);
+        let advice = if log.contains("OutOfMemoryError") || log.contains("maximum heap") {
+            " (it may need more than --memory-cap)"
+        } else {
+            confine::advice(&self.settings)
+        };
         Error::Start(format!("{why}{advice}.\nIts log ends:\n{log}"))
     }
 }
@@ -146,19 +157,19 @@ impl Server for Launched {
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
-        self.recipe.link.connect(self.dialect()).await
+        self.recipe.client.connect(self.dialect()).await
     }
 
     /// The user's own command may keep its data anywhere, or nowhere.
     fn can(&self, ability: Ability) -> bool {
-        self.recipe.link.protocol.can(ability)
+        self.recipe.client.protocol.can(ability)
             && (ability != Ability::Reopening || self.recipe.settings.launch.is_none())
     }
 
     /// It has as long to come back as it had to start.
     async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let failed = |why: String| Failure::new(FailureKind::Internal, why);
-        let Link { protocol, endpoint } = &self.recipe.link;
+        let Client { protocol, endpoint } = &self.recipe.client;
         protocol.save(endpoint).await.map_err(|why| failed(why.to_string()))?;
         if let Some(crash) = self.process.stop().await.into_iter().next() {
             return Err(failed(crash.message));
@@ -179,11 +190,11 @@ impl Server for Launched {
     }
 
     fn port(&self) -> Option<u16> {
-        Some(self.recipe.link.endpoint.port)
+        Some(self.recipe.client.endpoint.port)
     }
 
     fn log_file(&self) -> Option<PathBuf> {
-        Some(self.recipe.scratch.path().join(LOG))
+        Some(self.recipe.store.log())
     }
 
     async fn restart(&mut self) -> Result<(), Error> {
@@ -194,37 +205,37 @@ impl Server for Launched {
 
     /// The user's own command may not bear running twice at once.
     async fn set_aside(&mut self) -> Result<(), Error> {
-        let Recipe { link, settings, scratch, .. } = &mut self.recipe;
-        if link.protocol.restarts_quickly() || settings.launch.is_some() || self.aside.is_some() {
+        let Recipe { client, settings, target, store, .. } = &mut self.recipe;
+        if client.protocol.restarts_quickly() || settings.launch.is_some() || self.aside.is_some() {
             return self.restart().await;
         }
-        let (port, scratch) = (link.endpoint.port, replace(scratch, Scratch::new()?));
+        let (port, store) = (client.endpoint.port, replace(store, Store::new(target)?));
         match self.recipe.start().await {
             Ok((fresh, _)) => {
                 let process = replace(&mut self.process, fresh);
-                self.aside = Some(Aside { process, scratch, port });
+                self.aside = Some(Aside { process, store, port });
                 Ok(())
             }
             // There may be no room for two.
             Err(_) => {
-                self.recipe.scratch = scratch;
+                self.recipe.store = store;
                 self.restart().await
             }
         }
     }
 
     async fn take_back(&mut self) {
-        if let Some(Aside { process, scratch, port }) = self.aside.take() {
+        if let Some(Aside { process, store, port }) = self.aside.take() {
             self.process.kill().await;
-            (self.process, self.recipe.scratch) = (process, scratch);
-            self.recipe.link.endpoint.port = port;
+            (self.process, self.recipe.store) = (process, store);
+            self.recipe.client.endpoint.port = port;
         }
     }
 
     async fn revive(&mut self) -> Result<(), Error> {
-        let Link { protocol, endpoint } = &self.recipe.link;
+        let Client { protocol, endpoint } = &self.recipe.client;
         let is_worth_keeping = !protocol.restarts_quickly() && self.process.exit_status().is_none();
-        if is_worth_keeping && protocol.settle(endpoint).await {
+        if is_worth_keeping && protocol.await_idle(endpoint).await.is_ok() {
             return Ok(());
         }
         self.restart().await
@@ -235,11 +246,19 @@ impl Server for Launched {
             return Some(crash);
         }
         // The process may be a wrapper that lives on, or still be writing its report.
-        let Err(Unready::Down(_)) = self.recipe.link.greet(Duration::from_secs(2)).await else {
+        let Err(Unready::Down(_)) = self.recipe.client.greet(Duration::from_secs(2)).await else {
             return None;
         };
         let death = self.process.death().await;
         Some(death.unwrap_or_else(|| self.process.crash("stopped listening".into(), true)))
+    }
+
+    fn over_memory_cap(&mut self) -> Option<Failure> {
+        self.process.over_memory_cap()
+    }
+
+    fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
+        self.process.review(answer)
     }
 
     fn logged_faults(&mut self) -> Vec<Crash> {
@@ -252,9 +271,9 @@ impl Server for Launched {
 
     async fn stop(&mut self) -> Vec<Crash> {
         if self.recipe.settings.launch.is_some() && self.process.exit_status().is_none() {
-            self.recipe.link.clean_up(self.dialect.clone()).await;
+            self.recipe.client.clean_up(self.dialect.clone()).await;
         }
-        if self.is_release {
+        if matches!(self.recipe.target.build, Build::Version(_)) {
             // Only the user's own build may report at its exit, and Neo4j takes ten seconds over it.
             self.process.kill().await;
         }

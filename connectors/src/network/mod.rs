@@ -2,20 +2,28 @@
 
 mod endpoint;
 mod launched;
+mod ledger;
+mod ownership;
+mod read_only;
 mod remote;
+pub(crate) mod tls;
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::Ability;
+use gdbfuzz_case::{Ability, Failure, FailureKind};
 use tokio::process::Command;
 
 pub(crate) use endpoint::{Endpoint, Schemes};
 use launched::Launched;
+pub(crate) use ledger::{Inventory, SAMPLE, Size};
+pub(crate) use ownership::{Inspect, Ownership};
+use read_only::ReadOnly;
 use remote::Remote;
 
-use crate::process::{cap_memory, shell};
+use crate::process::shell;
 use crate::{AnyDialect, Connection, Error, Server, Target};
 
 /// The limit on a request of gdbfuzz's own, such as asking for the version.
@@ -47,17 +55,19 @@ pub(crate) trait Protocol: Send + Sync {
         Ok(())
     }
 
-    /// Describes the user's data that a reset would delete, if there is any.
-    async fn data_at_risk(&self, _endpoint: &Endpoint) -> Result<Option<String>, Unready> {
+    /// Describes the user's data that a reset would delete, if there is any. From then on, the
+    /// database must hold only that and what gdbfuzz writes, or no connection is made.
+    async fn claim(&self, _endpoint: &Endpoint) -> Result<Option<String>, Unready> {
         Ok(None)
     }
 
-    /// Stops what gdbfuzz left running. Returns whether the server is then fit to go on.
-    async fn settle(&self, _endpoint: &Endpoint) -> bool {
-        false
-    }
+    /// Makes sure that the engine itself will refuse every write, and that there is a graph to read.
+    async fn check_read_only(&self, endpoint: &Endpoint) -> Result<(), Error>;
 
-    /// Whether a server that gdbfuzz launched is cheaper to replace than to settle.
+    /// Stops what gdbfuzz left running, and waits for it to end.
+    async fn await_idle(&self, endpoint: &Endpoint) -> Result<(), Unready>;
+
+    /// Whether a server that gdbfuzz launched is cheaper to replace than to wait for.
     fn restarts_quickly(&self) -> bool;
 }
 
@@ -76,9 +86,45 @@ pub(crate) enum Unready {
     /// It is starting, or busy.
     #[error("{0}")]
     NotYet(String),
+    /// It has not answered, or not ended its work, in all the time that it had.
+    #[error("{0}")]
+    Stuck(String),
+    /// It holds this, which is not gdbfuzz's.
+    #[error("it now holds {0}")]
+    Foreign(String),
     /// Waiting will not help: a wrong password, certificate, database or kind of server.
     #[error("{0}")]
     Unusable(String),
+}
+
+impl From<io::Error> for Unready {
+    fn from(error: io::Error) -> Unready {
+        match error.kind() {
+            // TLS reports a bad certificate as invalid data.
+            io::ErrorKind::InvalidData => Unready::Unusable(error.to_string()),
+            _ => Unready::Down(error.to_string()),
+        }
+    }
+}
+
+impl From<Failure> for Unready {
+    fn from(Failure { kind, message, .. }: Failure) -> Unready {
+        match kind {
+            FailureKind::ConnectionLost => Unready::Down(message),
+            FailureKind::Timeout => Unready::Stuck(message),
+            FailureKind::Host | FailureKind::OutOfMemory => Unready::NotYet(message),
+            _ => Unready::Unusable(message),
+        }
+    }
+}
+
+/// Gives up on a request of gdbfuzz's own after `limit`.
+pub(crate) async fn in_time<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, Unready>>,
+) -> Result<T, Unready> {
+    let overrun = |_| Unready::Stuck(format!("no answer within {limit:?}"));
+    tokio::time::timeout(limit, work).await.map_err(overrun)?
 }
 
 /// Reaches the server at `--url`, or runs the `--launch` command.
@@ -89,7 +135,6 @@ pub(crate) async fn start_external(
     let Some(script) = target.settings.launch.clone() else {
         return Ok(Box::new(Remote::reach(protocol, target).await?));
     };
-    let cap = target.settings.memory_cap;
     let launcher = move |port: u16, folder: &Path| {
         // Quoting could not be right both inside and outside the user's own quotes.
         let is_plain = |each: char| each.is_alphanumeric() || "/._-+".contains(each);
@@ -97,10 +142,7 @@ pub(crate) async fn start_external(
             let advice = "set TMPDIR to a folder without spaces or punctuation";
             return Err(Error::Usage(format!("{folder:?} cannot stand for {{dir}}: {advice}")));
         };
-        let mut command =
-            shell(&script.replace("{port}", &port.to_string()).replace("{dir}", folder));
-        cap_memory(&mut command, cap);
-        Ok(command)
+        Ok(shell(&script.replace("{port}", &port.to_string()).replace("{dir}", folder)))
     };
     launch(protocol, Box::new(launcher), target).await
 }
@@ -114,15 +156,14 @@ pub(crate) async fn launch(
 }
 
 /// A protocol, and the server that it is spoken to.
-struct Link {
+struct Client {
     protocol: Box<dyn Protocol>,
     endpoint: Endpoint,
 }
 
-impl Link {
+impl Client {
     async fn greet(&self, limit: Duration) -> Result<Greeting, Unready> {
-        let greeting = tokio::time::timeout(limit, self.protocol.greet(&self.endpoint)).await;
-        greeting.unwrap_or_else(|_| Err(Unready::NotYet(format!("no answer within {limit:?}"))))
+        in_time(limit, self.protocol.greet(&self.endpoint)).await
     }
 
     async fn connect(&self, dialect: AnyDialect) -> Result<Box<dyn Connection>, Error> {
@@ -132,33 +173,31 @@ impl Link {
 
     /// Makes sure that the database is gdbfuzz's to empty.
     async fn claim(&self, wipe: bool) -> Result<(), Error> {
-        if wipe {
-            return Ok(());
-        }
-        match self.protocol.data_at_risk(&self.endpoint).await.map_err(|why| self.unusable(why))? {
-            None => Ok(()),
-            Some(data) => Err(Error::Usage(format!(
+        match self.protocol.claim(&self.endpoint).await.map_err(|why| self.unusable(why))? {
+            Some(data) if !wipe => Err(Error::Usage(format!(
                 "the database at {} holds {data}, which gdbfuzz would delete: \
                  pass --wipe to allow that, or use an empty database",
                 self.endpoint
             ))),
+            _ => Ok(()),
         }
     }
 
-    /// Removes what gdbfuzz made, if the server is there to ask.
+    /// Removes what gdbfuzz made, if the server is there to ask and holds nothing else.
     async fn clean_up(&self, dialect: AnyDialect) {
         const LIMIT: Duration = Duration::from_secs(20);
         let work = async {
-            self.protocol.settle(&self.endpoint).await;
-            self.connect(dialect).await.ok()?.reset(LIMIT).await.ok()
+            let _ = self.protocol.await_idle(&self.endpoint).await;
+            Ok(self.protocol.connect(&self.endpoint, dialect).await?.reset(LIMIT).await?)
         };
-        if !matches!(tokio::time::timeout(LIMIT, work).await, Ok(Some(()))) {
-            tracing::warn!(server = %self.endpoint, "could not remove gdbfuzz's data");
+        if let Err(why) = in_time(LIMIT, work).await {
+            tracing::warn!(server = %self.endpoint, %why, "could not remove gdbfuzz's data");
+            eprintln!("gdbfuzz has not cleaned up the database at {}: {why}", self.endpoint);
         }
     }
 
     fn unusable(&self, why: Unready) -> Error {
-        Error::Connect { address: self.endpoint.to_string(), why: why.to_string() }
+        self.endpoint.unusable(why)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Child processes that cannot outlive gdbfuzz.
 
+mod memory;
+mod oversight;
 mod pipes;
 mod report;
 mod scratch;
-mod signals;
+mod usage;
 mod watchdog;
 mod wear;
 
@@ -14,19 +16,22 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use nix::sys::resource::{Resource, setrlimit};
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_graph::Table;
 use nix::sys::signal::{Signal, killpg};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
+pub(crate) use memory::MemoryCap;
+use memory::Watch;
+pub(crate) use oversight::Oversight;
 pub(crate) use pipes::{PipeError, Pipes};
 pub(crate) use scratch::Scratch;
-pub use signals::Signals;
 use watchdog::Watchdog;
 use wear::Wear;
 
 use crate::error::IoContext;
-use crate::{Crash, Error};
+use crate::{Crash, Error, Signals};
 
 /// A connection closes a moment before its process can be reaped.
 const EXIT_LAG: Duration = Duration::from_millis(500);
@@ -41,11 +46,16 @@ const LOG_SIZE_LIMIT: u64 = 64 << 20;
 /// They run in a process group of their own, so Ctrl-C at the terminal does not reach them.
 pub(crate) struct Process {
     child: Child,
+    // Dropped before the watchdog, which keeps the group's id taken.
+    watch: Option<Watch>,
     group: Watchdog,
     log: File,
     /// The end of the log, where the last read stopped inside a line.
     partial_line: Vec<u8>,
     wear: Wear,
+    oversight: Oversight,
+    /// Whether its last words were that it could not have more than the cap.
+    was_denied_memory: bool,
 }
 
 pub(crate) enum Streams {
@@ -73,7 +83,30 @@ impl Process {
         let child = command.spawn().during(format!("run {program}"))?;
         tracing::debug!(program, pid = child.id(), "started a process");
         let log = File::options().read(true).write(true).open(log).during(writing())?;
-        Ok(Process { child, group, log, partial_line: Vec::new(), wear: Wear::default() })
+        let (partial_line, wear, oversight, was_denied_memory) = Default::default();
+        let watch = None;
+        Ok(Process { child, watch, group, log, partial_line, wear, oversight, was_denied_memory })
+    }
+
+    /// Holds it to the memory cap, and keeps secrets out of what its log says.
+    pub fn under(mut self, oversight: &Oversight) -> Result<Process, Error> {
+        if let Some(MemoryCap::Used(cap)) = oversight.cap {
+            self.watch = Some(Watch::start(self.group.pid(), cap).during("watch its memory")?);
+        }
+        self.oversight = oversight.clone();
+        Ok(self)
+    }
+
+    /// See [`crate::Server::over_memory_cap`].
+    pub fn over_memory_cap(&self) -> Option<Failure> {
+        let is_over = self.was_denied_memory || self.watch.as_ref().is_some_and(Watch::has_killed);
+        let cap = self.oversight.cap.filter(|_| is_over)?;
+        Some(Failure::new(FailureKind::Limit, cap.to_string()))
+    }
+
+    /// See [`crate::Server::review`].
+    pub fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
+        self.oversight.review(answer)
     }
 
     pub fn take_pipes(&mut self) -> Option<Pipes> {
@@ -103,7 +136,28 @@ impl Process {
 
     /// What the log says of a death, or else `summary`.
     pub fn crash(&mut self, summary: String, outside: bool) -> Crash {
-        report::crash(&self.read_log(), summary, outside)
+        let crash = report::crash(&self.read_log(), summary.clone(), outside);
+        self.was_denied_memory |= self.oversight.cap.is_some_and(|it| it.explains(&crash.message));
+        let is_summary = crash.message == summary;
+        let crash = self.without_secrets(crash);
+        match self.over_memory_cap() {
+            Some(Failure { message, .. }) => Crash { message, outside: true, ..crash },
+            None if is_summary => Crash { message: summary, ..crash },
+            None => crash,
+        }
+    }
+
+    fn without_secrets(&self, crash: Crash) -> Crash {
+        let [message, log] = [&crash.message, &crash.log].map(|it| self.hide_secrets(it));
+        Crash { message, log, ..crash }
+    }
+
+    pub fn hide_secrets(&self, text: &str) -> String {
+        self.oversight.secrets.hide(text)
+    }
+
+    fn faults_in(&self, log: &str) -> Vec<Crash> {
+        report::faults(log).into_iter().map(|crash| self.without_secrets(crash)).collect()
     }
 
     pub fn logged_faults(&mut self) -> Vec<Crash> {
@@ -114,11 +168,15 @@ impl Process {
         let mut text = self.read_log_bytes();
         let whole_lines = text.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
         self.partial_line = text.split_off(whole_lines);
-        report::faults(&String::from_utf8_lossy(&text))
+        self.faults_in(&String::from_utf8_lossy(&text))
     }
 
     pub fn wear(&mut self) -> Option<String> {
-        self.wear.of_group(self.group.pid())
+        let cap = match self.oversight.cap {
+            Some(MemoryCap::Used(bytes)) => Some(bytes),
+            Some(MemoryCap::Heap(_)) | None => None,
+        };
+        self.wear.of_group(self.group.pid(), cap)
     }
 
     /// Asks the process to exit, and returns the faults that it logged on its way out.
@@ -132,7 +190,8 @@ impl Process {
             sleep(Duration::from_millis(10)).await;
         }
         self.kill().await;
-        report::faults(&self.read_log())
+        let log = self.read_log();
+        self.faults_in(&log)
     }
 
     pub async fn kill(&mut self) {
@@ -149,7 +208,8 @@ impl Process {
 
     /// The last lines of the log, for an error message.
     pub fn log_tail(&mut self) -> String {
-        report::tail(&self.read_log())
+        let log = self.read_log();
+        report::tail(&self.hide_secrets(&log))
     }
 
     fn read_log(&mut self) -> String {
@@ -178,28 +238,6 @@ impl Drop for Process {
     fn drop(&mut self) {
         // The watchdog leads the group and is not yet reaped, so the id is still this group's.
         let _ = killpg(self.group.pid(), Signal::SIGKILL);
-    }
-}
-
-/// Makes allocations beyond `cap` bytes fail. macOS does not enforce this limit.
-pub(crate) fn cap_memory(command: &mut Command, cap: Option<u64>) {
-    let Some(cap) = cap else { return };
-    let limit = move || {
-        // It fails only if a lower limit is already in force.
-        let _ = setrlimit(Resource::RLIMIT_DATA, cap, cap);
-        Ok(())
-    };
-    // SAFETY: between fork and exec the closure makes one system call and does not allocate.
-    unsafe { command.pre_exec(limit) };
-}
-
-/// What to add to the message about a start that failed with this in its log.
-pub(crate) fn memory_advice(log: &str, cap: Option<u64>) -> &'static str {
-    let signs = ["Sanitizer", "allocate", "Out Of Memory", "insufficient memory", "Mmap for size"];
-    if cap.is_some() && signs.iter().any(|sign| log.contains(sign)) {
-        " (it may need more than --memory-cap; a sanitizer build needs --memory-cap none)"
-    } else {
-        ""
     }
 }
 

@@ -1,5 +1,6 @@
 //! Temporary folders that do not stay behind.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -43,6 +44,11 @@ impl Scratch {
         Ok(Scratch { _watchdog: Watchdog::of_folder(folder.path())?, folder, _lock: lock })
     }
 
+    /// Whether a folder of this name is one of these.
+    pub fn is_name(name: &OsStr) -> bool {
+        name.to_string_lossy().starts_with(PREFIX)
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
@@ -71,7 +77,7 @@ fn store_root() -> PathBuf {
 
 fn sweep(root: &Path, owner: u32) {
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
-        let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
+        let is_ours = Scratch::is_name(&entry.file_name())
             && entry.metadata().is_ok_and(|folder| folder.is_dir() && folder.uid() == owner);
         if is_ours && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
         {

@@ -1,10 +1,11 @@
 //! Tells from `/proc` when a server has leaked so much that it should be replaced, before it
 //! reaches a limit and fails a statement that is not to blame.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
-use nix::unistd::{Pid, getpgid};
+use nix::unistd::Pid;
+
+use super::usage::{bytes_used, members, open_files, open_files_limit};
 
 /// A reduction begins hundreds of cases a second.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -33,12 +34,12 @@ struct Gauge {
 
 impl Wear {
     /// What the processes of the group have leaked, if that is too much.
-    pub fn of_group(&mut self, group: Pid) -> Option<String> {
+    pub fn of_group(&mut self, group: Pid, cap: Option<u64>) -> Option<String> {
         if self.last_look.is_some_and(|last| last.elapsed() < LOOK_EVERY) {
             return None;
         }
         self.last_look = Some(Instant::now());
-        let now = Usage::of_group(group);
+        let now = Usage::of_group(group, cap);
         let fresh = self.fresh.get_or_insert(now);
         let bytes = now.bytes.excess_over(fresh.bytes, BYTES_GAINED);
         let descriptors = now.descriptors.excess_over(fresh.descriptors, DESCRIPTORS_GAINED);
@@ -48,17 +49,11 @@ impl Wear {
 }
 
 impl Usage {
-    fn of_group(group: Pid) -> Usage {
-        let all = fs::read_dir("/proc").into_iter().flatten().flatten();
-        let ids = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    fn of_group(group: Pid, cap: Option<u64>) -> Usage {
         let mut usage = Usage::default();
-        for id in ids.map(Pid::from_raw).filter(|id| getpgid(Some(*id)) == Ok(group)) {
-            let [status, limits] = ["status", "limits"]
-                .map(|name| fs::read_to_string(format!("/proc/{id}/{name}")).unwrap_or_default());
-            let kibibytes = number_after("VmData:", &status).unwrap_or(0);
-            usage.bytes.add(kibibytes << 10, number_after("Max data size", &limits));
-            let open = fs::read_dir(format!("/proc/{id}/fd")).map_or(0, Iterator::count);
-            usage.descriptors.add(open as u64, number_after("Max open files", &limits));
+        for member in members(group) {
+            usage.bytes.add(bytes_used(member), cap);
+            usage.descriptors.add(open_files(member), open_files_limit(member));
         }
         usage
     }
@@ -77,8 +72,4 @@ impl Gauge {
         let allowed = room.map_or(most, |room| most.min(room / 2));
         self.used.checked_sub(fresh.used).filter(|gain| *gain > allowed)
     }
-}
-
-fn number_after(name: &str, text: &str) -> Option<u64> {
-    text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }

@@ -56,14 +56,14 @@ impl Expr {
     }
 
     /// Whether this is how `of` writes NaN, an infinity or -0.0.
-    pub fn is_edge_float(&self) -> bool {
-        let edges = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0];
+    pub fn is_boundary_float(&self) -> bool {
+        let floats = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0];
         let could_be = match self {
             Expr::Binary(BinaryOp::Divide, ..) => true,
             Expr::Call { name, .. } => name == "toFloat",
             _ => false,
         };
-        could_be && edges.into_iter().any(|edge| *self == Expr::of(edge))
+        could_be && floats.into_iter().any(|float| *self == Expr::of(float))
     }
 
     /// Whether this only spells a value: a parameter, or something that `of` writes.
@@ -78,7 +78,7 @@ impl Expr {
                     _ => false,
                 }
             }
-            _ => self.is_edge_float(),
+            _ => self.is_boundary_float(),
         }
     }
 
@@ -182,7 +182,10 @@ impl Clause {
     /// Whether this clause itself is a write. A CALL is not, whatever its body does.
     pub fn is_update(&self) -> bool {
         use Clause::*;
-        !matches!(self, Match(_) | Unwind { .. } | With { .. } | Return(_) | Call { .. })
+        match self {
+            Match(_) | Unwind { .. } | With { .. } | Return(_) | Call { .. } => false,
+            Create(_) | Merge { .. } | Set(_) | Remove(_) | Delete { .. } | Foreach { .. } => true,
+        }
     }
 }
 
@@ -208,7 +211,7 @@ impl Pattern {
     }
 
     pub fn then(mut self, relationship: RelationshipPattern, node: NodePattern) -> Pattern {
-        self.hops.push(Hop { link: Link::Relationship(relationship), node });
+        self.hops.push(Hop { segment: Segment::Relationship(relationship), node });
         self
     }
 }

@@ -99,12 +99,12 @@ macro_rules! children {
             },
             $Part::Pattern(Pattern { start, hops, .. }) => {
                 $each($Part::Node(start));
-                for Hop { link, node } in hops {
-                    match link {
-                        Link::Relationship(relationship) => {
+                for Hop { segment, node } in hops {
+                    match segment {
+                        Segment::Relationship(relationship) => {
                             $each($Part::Relationship(relationship))
                         }
-                        Link::Quantified { pattern, filter, .. } => {
+                        Segment::Quantified { pattern, filter, .. } => {
                             $each($Part::Pattern(pattern));
                             exprs!(filter.into_iter());
                         }

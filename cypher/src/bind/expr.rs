@@ -45,7 +45,7 @@ impl<'a> Binder<'a> {
 
     pub(super) fn expr(&self, expr: &'a Expr, scope: &Scope<'a>) -> Bound<Static<'a>> {
         match expr {
-            _ if expr.is_edge_float() => Ok(Static::FLOAT),
+            _ if expr.is_boundary_float() => Ok(Static::FLOAT),
             Expr::Literal(value) => value_type(value, false),
             Expr::Parameter(name) => {
                 let are_narrow = self.dialect.restricts(Restriction::NarrowIntegerParameters);
@@ -59,7 +59,11 @@ impl<'a> Binder<'a> {
                 Some(of) => Ok(of.clone()),
                 None => refused(format!("`{name}` is not in scope here")),
             },
-            Expr::List(items) => Ok(common(&self.all(items, scope)?)?.list()),
+            Expr::List(items) => match common(&self.all(items, scope)?)? {
+                // The engine takes a list of nothing but nulls for one of integers.
+                Static::Open if !items.is_empty() => Ok(Static::INTEGER.list()),
+                item => Ok(item.list()),
+            },
             Expr::Map(entries) => {
                 let types = self.all(entries.iter().map(|(_, value)| value), scope)?;
                 let keys = entries.iter().map(|(key, _)| key.as_str());
@@ -123,8 +127,8 @@ impl<'a> Binder<'a> {
                 self.test(Some(test), &inner).map(|()| Static::BOOLEAN)
             }
             Expr::Pattern(pattern) => {
-                let is_bare = matches!(pattern.hops.first().map(|hop| &hop.link),
-                    Some(Link::Relationship(RelationshipPattern { types: None, length: None, direction, .. }))
+                let is_bare = matches!(pattern.hops.first().map(|hop| &hop.segment),
+                    Some(Segment::Relationship(RelationshipPattern { types: None, length: None, direction, .. }))
                         if *direction != Direction::Right);
                 let what = "this pattern is read as arithmetic";
                 self.unless(Restriction::BarePatternTestsAreArithmetic, is_bare, what)?;
@@ -199,7 +203,7 @@ impl<'a> Binder<'a> {
             (_, [of]) if keeps_integers && ["ceil", "floor", "round"].contains(&name) => {
                 Ok(of.clone())
             }
-            (kind, _) if kind != Kind::Any && kind < Kind::Map => {
+            (kind, _) if kind != Kind::Any && kind.is_plain() => {
                 Ok(Static::plain(function.result, false))
             }
             _ => unmodelled(&format!("the result of {name}")),

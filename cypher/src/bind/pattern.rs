@@ -172,9 +172,9 @@ impl<'a> Binder<'a> {
 }
 
 fn relationship_of(hop: &Hop) -> Bound<&RelationshipPattern> {
-    match &hop.link {
-        Link::Relationship(link) => Ok(link),
-        Link::Quantified { .. } => unmodelled("a quantified path"),
+    match &hop.segment {
+        Segment::Relationship(link) => Ok(link),
+        Segment::Quantified { .. } => unmodelled("a quantified path"),
     }
 }
 

@@ -158,7 +158,7 @@ impl<'a> Static<'a> {
     pub fn orders(&self, other: &Static<'a>) -> bool {
         match (self, other) {
             (Static::List(left), Static::List(right)) => left.orders(right),
-            (Static::Open, only) | (only, Static::Open) => only.dynamic().kind < Kind::Map,
+            (Static::Open, only) | (only, Static::Open) => only.dynamic().kind.is_plain(),
             _ => (self.is_number() && other.is_number()) || (self.is_scalar() && self == other),
         }
     }

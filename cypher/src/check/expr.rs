@@ -1,4 +1,4 @@
-use super::{Checked, Checker, ELEMENT, KEYED, Place, Scope};
+use super::{Checked, Checker, Context, ELEMENT, KEYED, Place, Scope};
 use super::{either, invalid, lookup, overlap, pattern, require};
 use crate::ast::*;
 use crate::{ErrorKind, EvalError, FUNCTIONS, Kind, Type, is_aggregate};
@@ -8,15 +8,6 @@ const DURATION: Type = Type::of(Kind::Duration);
 
 pub(super) fn check(expr: &Expr, scope: &Scope) -> Checked<Type> {
     Context::of(scope).expr(expr)
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
-    pub scope: &'a Scope,
-    /// Whether an aggregate may stand here.
-    pub aggregates: bool,
-    /// Parts, by address, that stand for values which are already computed.
-    pub known: &'a [(&'a Expr, Type)],
 }
 
 impl<'a> Context<'a> {

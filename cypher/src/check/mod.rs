@@ -17,6 +17,16 @@ type Checked<T> = Result<T, EvalError>;
 /// The names and types of what a query returns. A query that only writes has none.
 type Columns = Vec<(String, Type)>;
 
+/// Where an expression stands. Patterns and projections check theirs through it.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    scope: &'a Scope,
+    /// Whether an aggregate may stand here.
+    aggregates: bool,
+    /// Parts, by address, that stand for values which are already computed.
+    known: &'a [(&'a Expr, Type)],
+}
+
 pub fn validate(query: &Query) -> Result<(), EvalError> {
     columns(query).map(drop)
 }
@@ -37,7 +47,7 @@ pub fn scope_after(clauses: &[Clause], scope: &Scope) -> Result<Scope, EvalError
 
 /// `Type::ANY` if it depends on the data, or if the expression is not valid.
 pub fn type_of(expr: &Expr, scope: &Scope) -> Type {
-    expr::Context { aggregates: true, ..expr::Context::of(scope) }.expr(expr).unwrap_or(Type::ANY)
+    Context { aggregates: true, ..Context::of(scope) }.expr(expr).unwrap_or(Type::ANY)
 }
 
 fn invalid<T>(message: impl Into<String>) -> Checked<T> {
@@ -194,7 +204,7 @@ impl<'a> Checker<'a> {
                     return invalid("FOREACH takes only writes");
                 }
                 let mut inner = scope.clone();
-                inner.insert(variable.clone(), expr::Context::of(scope).item(list)?);
+                inner.insert(variable.clone(), Context::of(scope).item(list)?);
                 self.clauses(body, &mut inner).map(drop)
             }
         }
@@ -244,9 +254,7 @@ fn call(imports: Option<&Imports>, body: &Query, scope: &mut Scope) -> Checked<(
 pub(crate) fn importing_with(branch: &[Clause]) -> Option<(&Projection, Option<&Expr>)> {
     let Some(Clause::With { projection, filter }) = branch.first() else { return None };
     let is_closed = |item: &Item| {
-        expr::Context { aggregates: true, ..expr::Context::of(&Scope::new()) }
-            .expr(&item.expr)
-            .is_ok()
+        Context { aggregates: true, ..Context::of(&Scope::new()) }.expr(&item.expr).is_ok()
     };
     let imports = projection.star
         || projection.items.iter().any(|item| item.is_bare_variable() || !is_closed(item));

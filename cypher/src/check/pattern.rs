@@ -1,5 +1,4 @@
-use super::expr::Context;
-use super::{Checked, Scope, declare, invalid, lookup, require};
+use super::{Checked, Context, Scope, declare, invalid, lookup, require};
 use crate::ast::*;
 use crate::{EvalError, Type};
 
@@ -11,14 +10,14 @@ impl Pattern {
     /// Calls `each` on every variable that it names, with its type outside the pattern.
     pub(crate) fn variables<'a>(&'a self, each: &mut dyn FnMut(&'a str, Type)) {
         self.start.variable.iter().for_each(|name| each(name, Type::NODE));
-        for Hop { link, node } in &self.hops {
-            match link {
-                Link::Relationship(RelationshipPattern { variable, length, .. }) => {
+        for Hop { segment, node } in &self.hops {
+            match segment {
+                Segment::Relationship(RelationshipPattern { variable, length, .. }) => {
                     let one = Type::RELATIONSHIP;
                     let of = if length.is_some() { one.list() } else { one };
                     variable.iter().for_each(|name| each(name, of));
                 }
-                Link::Quantified { pattern, .. } => {
+                Segment::Quantified { pattern, .. } => {
                     pattern.variables(&mut |name, of| each(name, of.list()))
                 }
             }
@@ -78,7 +77,7 @@ pub(super) fn matched(patterns: &[Pattern], scope: &mut Scope) -> Checked<()> {
 fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
     if let Some(Shortest::One | Shortest::All) = pattern.shortest {
         match &pattern.hops[..] {
-            [Hop { link: Link::Relationship(only), .. }]
+            [Hop { segment: Segment::Relationship(only), .. }]
                 if only.length.is_none_or(|length| length.min <= 1) => {}
             _ => {
                 return invalid(
@@ -91,14 +90,16 @@ fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
         element(&node.properties, &node.filter, scope)?;
     }
     for hop in &pattern.hops {
-        match &hop.link {
-            Link::Relationship(relationship) => {
+        match &hop.segment {
+            Segment::Relationship(relationship) => {
                 if relationship.length.is_some() && relationship.filter.is_some() {
                     return invalid("a variable-length relationship takes no WHERE");
                 }
                 element(&relationship.properties, &relationship.filter, scope)?
             }
-            Link::Quantified { pattern, filter, times } => group(pattern, filter, *times, scope)?,
+            Segment::Quantified { pattern, filter, times } => {
+                group(pattern, filter, *times, scope)?
+            }
         }
     }
     Ok(())
@@ -106,7 +107,7 @@ fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
 
 fn group(pattern: &Pattern, filter: &Option<Expr>, times: Range, scope: &Scope) -> Checked<()> {
     let is_single =
-        |hop: &Hop| matches!(&hop.link, Link::Relationship(one) if one.length.is_none());
+        |hop: &Hop| matches!(&hop.segment, Segment::Relationship(one) if one.length.is_none());
     if pattern.hops.is_empty() || !pattern.hops.iter().all(is_single) {
         return invalid("a quantified pattern takes one or more single relationships");
     }
@@ -158,11 +159,11 @@ pub(super) fn created(pattern: &Pattern, merges: bool, scope: &mut Scope) -> Che
         }
     }
     for hop in &pattern.hops {
-        let Link::Relationship(
+        let Segment::Relationship(
             relationship @ RelationshipPattern {
                 types: Some(LabelExpr::Name(_)), length: None, ..
             },
-        ) = &hop.link
+        ) = &hop.segment
         else {
             return invalid("only a single relationship of one type can be created");
         };
@@ -180,7 +181,7 @@ pub(super) fn created(pattern: &Pattern, merges: bool, scope: &mut Scope) -> Che
 
 /// A pattern as an expression, which cannot bring in variables.
 pub(super) fn predicate(pattern: &Pattern, scope: &Scope) -> Checked<()> {
-    let is_group = |hop: &Hop| matches!(hop.link, Link::Quantified { .. });
+    let is_group = |hop: &Hop| matches!(hop.segment, Segment::Quantified { .. });
     if pattern.hops.is_empty() || pattern.hops.iter().any(is_group) {
         return invalid("a pattern as an expression needs a relationship, and no quantifier");
     }

@@ -1,7 +1,6 @@
 use itertools::Itertools;
 
-use super::expr::Context;
-use super::{Checked, Checker, Columns, Place, Scope, invalid, require};
+use super::{Checked, Checker, Columns, Context, Place, Scope, invalid, require};
 use crate::ast::*;
 use crate::{EvalError, Type};
 

@@ -3,21 +3,9 @@ use strum::{Display, EnumIter, EnumMessage};
 
 /// A way in which an engine differs from the language on purpose. The evaluator follows it or,
 /// where the engine's rule is murky, says that the answer is undetermined when the rule matters.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Deserialize,
-    Serialize,
-    Display,
-    EnumIter,
-    EnumMessage,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumIter, EnumMessage)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Departure {
     /// One MATCH may use a relationship more than once.

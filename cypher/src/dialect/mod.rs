@@ -1,28 +1,26 @@
 //! What one version of one engine takes and how it departs from the language, as data.
 
 mod departure;
-mod errors;
-mod file;
 mod housekeeping;
 mod spelling;
+mod standard;
 mod tables;
 mod validate;
-mod write;
 
 use std::collections::BTreeSet;
 
+use gdbfuzz_case::Failure;
 use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
+use gdbfuzz_language::ErrorRule;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use departure::{Departure, DepartureEntry};
-pub use errors::ErrorRule;
-pub use file::{DialectError, DialectReader, is_dialect_name};
 pub use housekeeping::Housekeeping;
 pub use tables::{ColumnType, Restriction};
-pub use write::write_dialect;
 
-use crate::{Feature, Features, Kind, Type};
+use crate::ast::{Expr, Part, Query, Walk};
+use crate::{Feature, Features, Kind, Type, features_of};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -109,6 +107,10 @@ impl Dialect {
         self.departures.iter().any(|entry| entry.name == departure)
     }
 
+    pub fn classify(&self, code: &str, message: &str) -> Failure {
+        ErrorRule::classify(&self.expected_errors, &self.refusals, code, message)
+    }
+
     pub fn index_template(&self, index: &Index) -> Option<&IndexTemplate> {
         self.indexes.iter().find(|template| {
             (template.kind, template.entity) == (index.kind, index.entity)
@@ -130,6 +132,17 @@ impl Dialect {
                 index.keys.len() == 1
             }
         })
+    }
+
+    /// Whether the dialect has every feature and function that `query` uses.
+    pub fn takes(&self, query: &Query) -> bool {
+        let lacks_function = query.any(|part| match part {
+            // `spell` does without the conversion that the printer writes -0.0 with.
+            Part::Expr(expr) if self.declares_tables() && expr.is_boundary_float() => false,
+            Part::Expr(Expr::Call { name, .. }) => !self.functions.contains(name),
+            _ => false,
+        });
+        !lacks_function && features_of(query).is_subset(&self.features)
     }
 
     /// Whether `value` can be sent as a parameter.

@@ -41,7 +41,9 @@ impl Dialect {
             if counts_bare_pattern && self.restricts(Restriction::CountNeedsMatch) {
                 return Some((2, "COUNT { MATCH".into()));
             }
-            (has_raw_strings && rest[0].token == Token::String).then_some(())?;
+            if !has_raw_strings || rest[0].token != Token::String {
+                return None;
+            }
             let Ok(Value::String(string)) = string_value(rest[0].text) else { return None };
             Some((1, format!("'{}'", string.replace('\\', "\\\\").replace('\'', "\\'"))))
         })

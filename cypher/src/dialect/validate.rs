@@ -1,8 +1,9 @@
 //! What a dialect's keys may hold, beyond their types.
 
+use gdbfuzz_language::DialectError;
 use toml::{Table, Value};
 
-use super::{Dialect, DialectError, IterationShape};
+use super::{Dialect, IterationShape};
 use crate::Kind;
 use crate::function::canonical_name;
 
@@ -74,6 +75,102 @@ impl Dialect {
 }
 
 fn within(key: &str, number: usize, most: usize) -> Result<(), String> {
-    let mistake = || format!("`{key}` must be from 1 to {most}, not {number}");
-    (1..=most).contains(&number).then_some(()).ok_or_else(mistake)
+    if !(1..=most).contains(&number) {
+        return Err(format!("`{key}` must be from 1 to {most}, not {number}"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use gdbfuzz_case::FailureKind;
+    use gdbfuzz_language::{DialectReader, write_dialect};
+
+    use super::*;
+    use crate::Feature;
+
+    const BASE: &str = r#"
+format = 1
+name = "base"
+features = ["hop", "union"]
+functions = ["abs"]
+property-kinds = ["integer"]
+parameter-kinds = ["integer"]
+iteration = { queries = 2, graphs = 2, bindings = 1, load-by-parameters = false }
+refusals = [{ code = "Syntax" }]
+expected-errors = [{ code = "Math", text = "by zero$" }, { text = "^Too big" }]
+"#;
+
+    fn read(reader: &mut DialectReader, text: &str) -> Result<Dialect, DialectError> {
+        Dialect::from_table(reader.read_table(text)?)
+    }
+
+    fn extend(changes: &str) -> Result<Dialect, DialectError> {
+        let mut reader = DialectReader::default();
+        reader.read_table(BASE)?;
+        read(&mut reader, &format!("format = 1\nname = 'next'\nextends = 'base'\n{changes}"))
+    }
+
+    #[test]
+    fn an_extension_replaces_adds_and_removes() {
+        let changes = "functions = ['sign']\nadd.features = ['case']\n\
+            remove.features = ['union']\nremove.expected-errors = [{ code = 'Math' }]";
+        let dialect = extend(changes).unwrap();
+        assert_eq!(dialect.features, [Feature::Hop, Feature::Case].into());
+        assert_eq!(dialect.functions, ["sign".to_string()].into());
+        assert_eq!(dialect.classify("Math", "/ by zero").kind, FailureKind::Internal);
+        assert_eq!(dialect.classify("", "Too big").kind, FailureKind::Expected);
+    }
+
+    #[test]
+    fn an_error_is_internal_unless_code_and_text_are_listed() {
+        let dialect = extend("").unwrap();
+        assert_eq!(dialect.classify("Syntax", "anything").kind, FailureKind::Refused);
+        assert_eq!(dialect.classify("Math", "/ by zero").kind, FailureKind::Expected);
+        assert_eq!(dialect.classify("Math", "null pointer").kind, FailureKind::Internal);
+        assert_eq!(dialect.classify("Other", "/ by zero").kind, FailureKind::Internal);
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (changes, cause) in [
+            ("add.features = ['hopp']", "hopp"),
+            ("featurs = []", "featurs"),
+            ("remove.features = ['case']", "does not hold it"),
+            ("add.iteration = [1]", "table of lists"),
+            ("refusals = [{ text = '.*' }]", "every error"),
+            ("refusals = [{ text = '(' }]", "unclosed group"),
+            ("add.functions = ['tolower']", "did you mean `toLower`"),
+            ("add.functions = ['frobnicate']", "frobnicate"),
+            ("iteration.graphs = 0", "`iteration.graphs` must be from 1"),
+            ("iteration.load-by-parameters = true", "`map`"),
+            ("property-kinds = ['string']", "`integer`"),
+            ("add.property-kinds = ['path']", "`path`"),
+            ("float-digits = 0", "float-digits"),
+            ("departures = [{ name = 'sum-is-float', probe = [] }]", "needs a `probe`"),
+        ] {
+            let error = extend(changes).unwrap_err().to_string();
+            assert!(error.contains(cause), "{changes}: {error}");
+        }
+        let alone = |text: &str| read(&mut DialectReader::default(), text).unwrap_err().to_string();
+        assert!(alone(&BASE.replace("format = 1", "format = 2")).contains("format = 1"));
+        assert!(alone("format = 1\nname = 'a'\nextends = 'b'").contains("not a known dialect"));
+    }
+
+    #[test]
+    fn a_written_dialect_reads_back() {
+        let base = Dialect::standard();
+        let changed = extend("float-digits = 15").unwrap();
+        let mut reader = DialectReader::default();
+        reader.know(&base, None);
+        let back = read(&mut reader, &write_dialect(&changed, &base).unwrap()).unwrap();
+        assert_eq!(format!("{back:?}"), format!("{changed:?}"));
+    }
+
+    #[test]
+    fn line_endings_and_a_byte_order_mark_make_no_difference() {
+        let alone =
+            |text: &str| format!("{:?}", read(&mut DialectReader::default(), text).unwrap());
+        assert_eq!(alone(&format!("\u{feff}{}", BASE.replace('\n', "\r\n"))), alone(BASE));
+    }
 }

@@ -225,7 +225,7 @@ impl<'q> Run<'q> {
             !values.is_empty() && floats.iter().all(|each| each.is_sign_negative());
         let is_open = has_open_form || (total == 0.0 && may_be_negative_zero);
         if has_open_form && sum.error() > 0.0 {
-            self.settled(&sum);
+            self.observed(&sum);
         }
         Ok(if is_open && sum.doubt().is_none() { sum.doubted(Doubt::Form) } else { sum })
     }
@@ -279,7 +279,7 @@ impl<'q> Run<'q> {
         values.sort_by(order);
         let floats = floats(&values)?;
         let is_plain =
-            values.iter().all(Val::is_settled) && floats.iter().all(|each| each.is_finite());
+            values.iter().all(Val::is_certain) && floats.iter().all(|each| each.is_finite());
         if !is_plain || !shares.iter().all_equal() {
             self.undetermined("a percentile is taken of open or infinite values");
         }

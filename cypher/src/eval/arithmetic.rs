@@ -1,6 +1,6 @@
 use super::doubt::LIBRARY_ERROR;
 use super::val::{Doubt, Order, Val};
-use super::{ErrorKind, Eval, EvalError, Run, failure, temporal, unsupported, wrong_type};
+use super::{Due, Eval, EvalError, Run, mismatch, temporal, unsupported, wrong_type};
 use crate::Departure;
 use crate::ast::{BinaryOp, UnaryOp};
 
@@ -35,7 +35,7 @@ impl Run<'_> {
         match i64::try_from(exact) {
             Ok(integer) => Ok(Val::Int(integer)),
             Err(_) if self.departs(Departure::OverflowWraps) => Ok(Val::Int(exact as i64)),
-            Err(_) => failure(ErrorKind::ArithmeticError, "integer overflow"),
+            Err(_) => Due::Overflow.raise(),
         }
     }
 
@@ -106,7 +106,7 @@ impl Run<'_> {
             BinaryOp::Add => left + right,
             BinaryOp::Subtract => left - right,
             BinaryOp::Multiply => left * right,
-            _ if right == 0 => return failure(ErrorKind::ArithmeticError, "division by zero"),
+            _ if right == 0 => return Due::DivisionByZero.raise(),
             BinaryOp::Divide => left / right,
             _ => left % right,
         })
@@ -124,9 +124,4 @@ impl Run<'_> {
         let error = power.abs() * LIBRARY_ERROR + f64::MIN_POSITIVE;
         self.inexact(power, if is_exact { 0.0 } else { error })
     }
-}
-
-pub(super) fn mismatch(operator: BinaryOp, left: &Val, right: &Val) -> Eval<Val> {
-    let (left, right) = (left.type_of(), right.type_of());
-    failure(ErrorKind::TypeError, format!("there is no {left} {operator} {right}"))
 }

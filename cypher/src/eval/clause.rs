@@ -2,11 +2,10 @@
 
 use gdbfuzz_graph::Value;
 
-use super::element::IDS;
 use super::folding::refer_to;
 use super::project::Output;
 use super::val::Val;
-use super::{Eval, Row, Run, get};
+use super::{Eval, IDS, Row, Run, get};
 use crate::Departure;
 use crate::ast::*;
 use crate::check::importing_with;

@@ -5,10 +5,8 @@ use std::cmp::Ordering;
 
 use gdbfuzz_graph::Value;
 
-use super::Run;
-use super::element::IDS;
-use super::temporal;
 use super::val::{Order, Val};
+use super::{IDS, Run, temporal};
 use crate::Departure;
 use crate::ast::BinaryOp;
 
@@ -98,7 +96,7 @@ pub(super) fn firmly_ordered(left: &Val, right: &Val) -> bool {
         (Val::Map(_), Val::Map(_))
         | (Val::Node(_), Val::Node(_))
         | (Val::Rel(_), Val::Rel(_))
-        | (Val::Path(_), Val::Path(_)) => order(left, right).is_eq() && left.is_settled(),
+        | (Val::Path(_), Val::Path(_)) => order(left, right).is_eq() && left.is_certain(),
         (Val::Atom(first), Val::Atom(second)) => temporal::firmly_ordered(first, second),
         // Some engines round the integer first.
         (a @ Val::Int(_), b @ Val::Float(_)) | (a @ Val::Float(_), b @ Val::Int(_))
@@ -134,7 +132,7 @@ pub(super) fn identical(left: &Val, right: &Val) -> bool {
                 && left.values().zip(right.values()).all(|(a, b)| identical(a, b))
         }
         (Val::Atom(left), Val::Atom(right)) => left == right,
-        // However it is settled, one value is the same as itself.
+        // Whatever order it has, one value is the same as itself.
         (Val::List(left, _), Val::List(right, _)) => std::rc::Rc::ptr_eq(left, right),
         (Val::Open(left), Val::Open(right)) => {
             std::rc::Rc::ptr_eq(left, right)

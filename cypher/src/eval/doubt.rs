@@ -17,6 +17,14 @@ pub(crate) const LIBRARY_ERROR: f64 = 8.0 * f64::EPSILON;
 const FORM: &str = "the answer shows whether a number is 1 or 1.0, which is open";
 const ROUNDING: &str = "the answer depends on how a float was rounded";
 
+impl Val {
+    /// A list whose order is open only if its items differ.
+    pub fn ordered(items: Vec<Val>, order: Order) -> Val {
+        let matters = order == Order::Any && !items.iter().all(|item| identical(item, &items[0]));
+        Val::List(items.into(), if matters { Order::Any } else { Order::Fixed })
+    }
+}
+
 impl Run<'_> {
     pub(crate) fn undetermined(&mut self, reason: &'static str) {
         self.open.undetermined.get_or_insert(reason);
@@ -53,7 +61,7 @@ impl Run<'_> {
     }
 
     /// The value, for a use that shows everything about it.
-    pub(crate) fn settled<'v>(&mut self, value: &'v Val) -> &'v Val {
+    pub(crate) fn observed<'v>(&mut self, value: &'v Val) -> &'v Val {
         match value.doubt() {
             None => {}
             Some(Doubt::Form) => self.undetermined(FORM),
@@ -67,7 +75,7 @@ impl Run<'_> {
     pub(super) fn revealed(&mut self, value: &Val) -> Val {
         match value {
             Val::Open(open) if matches!(open.1, Doubt::Choice(_)) => {
-                self.settled(value);
+                self.observed(value);
                 self.revealed(&open.0)
             }
             _ => value.clone(),
@@ -110,7 +118,7 @@ impl Run<'_> {
                             error = error.max((a - b).abs() + other.error())
                         }
                         (Val::Int(_) | Val::Float(_), _) if order(&other, &result).is_eq() => {}
-                        _ => drop(self.settled(doubted)),
+                        _ => drop(self.observed(doubted)),
                     }
                 }
             }

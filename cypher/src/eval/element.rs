@@ -6,14 +6,13 @@ use gdbfuzz_graph::{Id, Node, Path, Properties, Relationship, Value};
 
 use super::access::Place;
 use super::doubt::{TRUSTED_DIGITS, is_nearly_exact};
+use super::function::spatial;
 use super::val::{Doubt, Entries, Order, Val};
 use super::{ErrorKind, Eval, Run, failure, temporal, wrong_type};
 use crate::Departure;
 use crate::ast::LabelExpr;
 
 pub(super) const DELETED: &str = "a deleted element is used";
-
-pub(crate) const IDS: &str = "the engine gives an id in place of the element";
 
 fn not_found<T>() -> Eval<T> {
     failure(ErrorKind::EntityNotFound, "the element has been deleted")
@@ -88,6 +87,7 @@ impl Run<'_> {
                 Ok(self.read_stored(*id, Some(key))?.get(key).map_or(Val::Null, Val::from))
             }
             Val::Map(entries) => Ok(entries.get(key).cloned().unwrap_or(Val::Null)),
+            Val::Atom(atom) if let Value::Point(point) = &**atom => spatial::component(point, key),
             Val::Atom(atom) => temporal::component(self, atom, key),
             other => wrong_type("a map, node or relationship", other),
         }
@@ -132,7 +132,7 @@ impl Run<'_> {
         }
     }
 
-    /// A value of the answer. What is open about it becomes the answer's leeway.
+    /// A value of the answer. What is open about it becomes the answer's tolerance.
     pub(super) fn exported(&mut self, value: &Val) -> Eval<Value> {
         self.spend(1)?;
         Ok(match value {
@@ -143,7 +143,7 @@ impl Run<'_> {
             Val::Str(text) => Value::String(text.clone()),
             Val::Atom(atom) => (**atom).clone(),
             Val::List(items, order) => {
-                self.open.leeway.list_order |= *order == Order::Any;
+                self.open.tolerance.list_order |= *order == Order::Any;
                 Value::List(items.iter().map(|item| self.exported(item)).collect::<Eval<_>>()?)
             }
             Val::Map(entries) => {
@@ -161,11 +161,11 @@ impl Run<'_> {
             })),
             Val::Open(open) => {
                 match open.1 {
-                    Doubt::Form => self.open.leeway.number_form = true,
+                    Doubt::Form => self.open.tolerance.number_form = true,
                     Doubt::Error(_) if is_nearly_exact(value) => {
-                        self.open.leeway.float_digits = Some(TRUSTED_DIGITS)
+                        self.open.tolerance.float_digits = Some(TRUSTED_DIGITS)
                     }
-                    Doubt::Error(_) | Doubt::Choice(_) => drop(self.settled(value)),
+                    Doubt::Error(_) | Doubt::Choice(_) => drop(self.observed(value)),
                 }
                 self.exported(&open.0)?
             }

@@ -42,7 +42,7 @@ impl<'q> Run<'q> {
             Expr::IsType(target, of) => {
                 let target = self.eval(target, row)?;
                 if target.holds(&|part| part.doubt() == Some(Doubt::Form)) {
-                    self.settled(&Val::Null.doubted(Doubt::Form));
+                    self.observed(&Val::Null.doubted(Doubt::Form));
                 }
                 Ok(Val::Bool(target.is(*of)))
             }
@@ -260,7 +260,7 @@ impl<'q> Run<'q> {
     }
 
     fn subscript(&mut self, target: &Val, index: &Val) -> Eval<Val> {
-        match (target, self.settled(index)) {
+        match (target, self.observed(index)) {
             (Val::Null, _) | (_, Val::Null) => Ok(Val::Null),
             (Val::List(items, order), &Val::Int(index))
                 if self.departs(Departure::ListsStartAtOne) =>
@@ -298,7 +298,7 @@ impl<'q> Run<'q> {
         let list = self.eval(list, row)?;
         let from = from.map_or(Ok(Val::Int(0)), |from| self.eval(from, row))?;
         let to = to.map_or(Ok(Val::Int(i64::MAX)), |to| self.eval(to, row))?;
-        match (&list, self.settled(&from), self.settled(&to)) {
+        match (&list, self.observed(&from), self.observed(&to)) {
             (Val::Null, ..) | (_, Val::Null, _) | (.., Val::Null) => Ok(Val::Null),
             (Val::List(items, order), &Val::Int(from), &Val::Int(to))
                 if self.departs(Departure::ListsStartAtOne) =>

@@ -42,8 +42,8 @@ impl Run<'_> {
         let (mut nodes, mut ends) = (search.trail.nodes.iter().copied(), search.hop_ends.iter());
         let (mut left, mut first) = (Vec::new(), 0);
         for pattern in search.patterns.iter().filter(|pattern| pattern.shortest.is_none()) {
-            let may_fold = |hop: &Hop| match &hop.link {
-                Link::Relationship(link)
+            let may_fold = |hop: &Hop| match &hop.segment {
+                Segment::Relationship(link)
                     if pattern.variable.is_none() && !is_named(&link.variable) =>
                 {
                     link.length.is_none_or(|Range { min, max }| {

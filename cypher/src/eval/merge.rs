@@ -87,9 +87,9 @@ impl<'q> Run<'q> {
 
     fn request(&mut self, clause: &Clause, pattern: &'q Pattern, row: &mut Row<'q>) -> Eval<Val> {
         let mut request = Vec::new();
-        let links = pattern.hops.iter().filter_map(|hop| match &hop.link {
-            Link::Relationship(link) => Some(&link.properties),
-            Link::Quantified { .. } => None,
+        let links = pattern.hops.iter().filter_map(|hop| match &hop.segment {
+            Segment::Relationship(link) => Some(&link.properties),
+            Segment::Quantified { .. } => None,
         });
         for map in pattern.nodes().map(|node| &node.properties).chain(links) {
             for value in self.given_entries(map.as_ref(), row)?.into_values() {

@@ -5,43 +5,58 @@
 
 mod access;
 mod aggregate;
-mod answer;
 mod arithmetic;
 mod clause;
 mod compare;
 mod doubt;
+mod due;
 mod element;
 mod expr;
 mod folding;
-pub(crate) mod function;
+mod function;
 mod iterate;
+mod lookup;
 mod merge;
 mod pattern;
 mod project;
 mod regex;
+mod rejection;
 mod shortest;
 mod store;
+mod survey;
 mod table;
-pub(crate) mod temporal;
+mod temporal;
 mod val;
 mod write;
 
 use std::borrow::Cow;
 
-pub use answer::{Answer, ErrorKind, EvalError, Openness, Options};
+pub use due::due_error;
 use gdbfuzz_graph::{Graph, Index, Parameters, Table};
+pub use gdbfuzz_language::{Openness, Options};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 pub use store::Store;
-pub(crate) use val::Val;
+use val::Val;
 
-use crate::ast::{Expr, Part, Query, TableDefinition, Walk};
-use crate::{Departure, Dialect, bind, check};
+use crate::ast::{BinaryOp, Expr, Part, Query, TableDefinition, Walk};
+use crate::{Departure, Dialect, Due, ErrorKind, EvalError, bind, check};
 
 pub(crate) type Eval<T> = Result<T, EvalError>;
 
+const IDS: &str = "the engine gives an id in place of the element";
+
 /// Variables and their values. A later one hides an earlier one of the same name.
 type Row<'q> = Vec<(&'q str, Val)>;
+
+/// One right answer, and how the other right answers may differ from it.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub table: Table,
+    /// The graph after a write.
+    pub graph: Option<Graph>,
+    pub open: Openness,
+}
 
 pub fn evaluate(
     query: &Query,
@@ -52,35 +67,8 @@ pub fn evaluate(
 ) -> Result<Answer, EvalError> {
     let _timing = gdbfuzz_case::Activity::Evaluating.begin();
     let columns = check::columns(query)?;
-    let (mut writes, mut missing) = (false, None);
-    query.walk(|part| match part {
-        Part::Clause(clause) => writes |= clause.is_update(),
-        Part::Expr(Expr::Parameter(name)) if !parameters.contains_key(name) => missing = Some(name),
-        _ => {}
-    });
-    if let Some(name) = missing {
-        let message = format!("no value was given for ${name}");
-        return Err(EvalError::Invalid { kind: ErrorKind::ParameterMissing, message });
-    }
-    let tables = if dialect.declares_tables() { &store.tables[..] } else { &[] };
-    if dialect.declares_tables() {
-        bind::bind(query, tables, parameters, dialect)?;
-    }
-    let mut run = Run {
-        graph: Cow::Borrowed(&store.graph),
-        deleted: Graph::default(),
-        indexes: &store.indexes,
-        tables,
-        parameters,
-        dialect,
-        steps_left: options.steps,
-        most_rows: options.rows,
-        depth: 0,
-        choices: options.choices.map(ChaCha8Rng::seed_from_u64),
-        open: Openness::default(),
-        known: Vec::new(),
-        watches: Vec::new(),
-    };
+    let writes = query.writes();
+    let mut run = Run::begin(query, store, parameters, dialect, options)?;
     let rows = run.statement(query, &columns)?;
     if writes {
         run.commit()?;
@@ -92,6 +80,8 @@ pub fn evaluate(
 /// The state of one statement as it runs.
 pub(crate) struct Run<'q> {
     graph: Cow<'q, Graph>,
+    /// Good only while `graph` is borrowed.
+    lookup: Option<lookup::Lookup<'q>>,
     /// What the statement has deleted, as it last was.
     deleted: Graph,
     indexes: &'q [Index],
@@ -109,7 +99,48 @@ pub(crate) struct Run<'q> {
     watches: Vec<access::Watch>,
 }
 
-impl Run<'_> {
+impl<'q> Run<'q> {
+    /// Fails if a parameter is missing, or the query does not fit the tables.
+    fn begin(
+        query: &Query,
+        store: &'q Store,
+        parameters: &'q Parameters,
+        dialect: &'q Dialect,
+        options: Options,
+    ) -> Eval<Run<'q>> {
+        let mut missing = None;
+        query.walk(|part| match part {
+            Part::Expr(Expr::Parameter(name)) if !parameters.contains_key(name) => {
+                missing = Some(name)
+            }
+            _ => {}
+        });
+        if let Some(name) = missing {
+            let message = format!("no value was given for ${name}");
+            return Err(EvalError::Invalid { kind: ErrorKind::ParameterMissing, message });
+        }
+        let tables = if dialect.declares_tables() { &store.tables[..] } else { &[] };
+        if dialect.declares_tables() {
+            bind::bind(query, tables, parameters, dialect)?;
+        }
+        Ok(Run {
+            graph: Cow::Borrowed(&store.graph),
+            lookup: lookup::Lookup::of(&store.graph),
+            deleted: Graph::default(),
+            indexes: &store.indexes,
+            tables,
+            parameters,
+            dialect,
+            steps_left: options.steps,
+            most_rows: options.rows,
+            depth: 0,
+            choices: options.choices.map(ChaCha8Rng::seed_from_u64),
+            open: Openness::default(),
+            known: Vec::new(),
+            watches: Vec::new(),
+        })
+    }
+
     pub(crate) fn departs(&self, departure: Departure) -> bool {
         self.dialect.departs(departure)
     }
@@ -147,4 +178,9 @@ pub(crate) fn wrong_type<T>(expected: &str, found: &Val) -> Eval<T> {
 
 pub(crate) fn unsupported<T>(what: impl Into<String>) -> Eval<T> {
     Err(EvalError::Unsupported(what.into()))
+}
+
+fn mismatch(operator: BinaryOp, left: &Val, right: &Val) -> Eval<Val> {
+    let (left, right) = (left.type_of(), right.type_of());
+    failure(ErrorKind::TypeError, format!("there is no {left} {operator} {right}"))
 }

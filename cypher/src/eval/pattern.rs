@@ -1,14 +1,16 @@
 //! Pattern matching, by backtracking from left to right.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use gdbfuzz_graph::Id;
+use gdbfuzz_graph::{Id, Relationship};
 use itertools::Itertools;
 
 use super::access::Place;
 use super::compare::identical;
 use super::element::DELETED;
+use super::lookup::Lookup;
 use super::val::{Doubt, Trail, Val};
 use super::{Eval, EvalError, Row, Run, get, wrong_type};
 use crate::Departure;
@@ -157,9 +159,16 @@ impl<'q> Run<'q> {
                     .as_ref()
                     .filter(|_| !self.departs(Departure::LabelsAreAlternatives));
                 self.note_read(|| Place::Nodes(labels.and_then(LabelExpr::required).cloned()));
-                Ok(self.graph.nodes.keys().copied().collect())
+                Ok(match self.lookup().zip(labels.and_then(LabelExpr::required)) {
+                    Some((lookup, label)) => lookup.nodes_with(label).to_vec(),
+                    None => self.graph.nodes.keys().copied().collect(),
+                })
             }
         }
+    }
+
+    fn lookup(&mut self) -> Option<&mut Lookup<'q>> {
+        self.lookup.as_mut().filter(|_| matches!(self.graph, Cow::Borrowed(_)))
     }
 
     fn hops(&mut self, hops: &'q [Hop], search: &mut Search<'q>, then: Then<'_, 'q>) -> Eval<()> {
@@ -170,16 +179,16 @@ impl<'q> Run<'q> {
             search.hop_ends.pop();
             Ok(())
         };
-        match &hop.link {
-            Link::Relationship(one @ RelationshipPattern { length: None, .. }) => {
+        match &hop.segment {
+            Segment::Relationship(one @ RelationshipPattern { length: None, .. }) => {
                 self.step(one, search.trail.relationships.len(), search, then)
             }
-            Link::Relationship(several @ RelationshipPattern { length: Some(length), .. }) => {
+            Segment::Relationship(several @ RelationshipPattern { length: Some(length), .. }) => {
                 let longest = self.departs(Departure::OpenRangesEndAtThirty).then_some(30);
                 let length = Range { max: length.max.or(longest), ..*length };
                 self.walk(several, length, search.trail.relationships.len(), search, then)
             }
-            Link::Quantified { pattern, filter, times } => {
+            Segment::Quantified { pattern, filter, times } => {
                 self.repeat((pattern, filter.as_ref(), *times), &mut Vec::new(), search, then)
             }
         }
@@ -257,10 +266,11 @@ impl<'q> Run<'q> {
 
     /// The relationships of a node that have the pattern's direction and type, with their far ends.
     fn links(&mut self, from: Id, pattern: &RelationshipPattern) -> Eval<Vec<(Id, Id)>> {
-        self.spend(1 + self.graph.relationships.len() / 8)?;
+        let near = self.lookup().map(|lookup| lookup.relationships_of(from).to_vec());
+        self.spend(1 + near.as_ref().map_or(self.graph.relationships.len(), Vec::len) / 8)?;
         let types = pattern.types.as_ref();
         self.note_read(|| Place::Links(from, types.and_then(LabelExpr::required).cloned()));
-        let links = self.graph.relationships.values().filter_map(|each| {
+        let link = |each: &Relationship| {
             let next = match pattern.direction {
                 Direction::Right | Direction::Either if each.start == from => each.end,
                 Direction::Left | Direction::Either if each.end == from => each.start,
@@ -268,11 +278,15 @@ impl<'q> Run<'q> {
             };
             let fits = types.is_none_or(|types| types.accepts(&|name| name == each.kind, true));
             fits.then_some((each.id, next))
-        });
+        };
+        let links: Vec<(Id, Id)> = match near {
+            Some(near) => near.into_iter().filter_map(link).collect(),
+            None => self.graph.relationships.values().filter_map(|each| link(each)).collect(),
+        };
         let loops_twice =
             pattern.direction == Direction::Either && self.departs(Departure::LoopsMatchTwice);
         let times = |next: Id| 1 + usize::from(loops_twice && next == from);
-        Ok(links.flat_map(|link| std::iter::repeat_n(link, times(link.1))).collect())
+        Ok(links.into_iter().flat_map(|link| std::iter::repeat_n(link, times(link.1))).collect())
     }
 
     /// Follows a variable-length relationship, whose part of the trail begins at `first`.
@@ -385,7 +399,7 @@ impl<'q> Run<'q> {
             }
             Some(bound) if !bound.is(value.type_of()) => wrong_type("a graph element", &bound),
             Some(bound) => {
-                if !bound.is_settled() {
+                if !bound.is_certain() {
                     self.undetermined(super::expr::POSITION);
                 }
                 if identical(&bound, &value) { then(self, search) } else { Ok(()) }

@@ -162,10 +162,10 @@ impl<'q> Run<'q> {
         Ok(Output { rows: rows.drain(window).collect(), ordered, uncut })
     }
 
-    fn row_count(&mut self, count: Option<&'q Expr>) -> Eval<Option<usize>> {
+    pub(super) fn row_count(&mut self, count: Option<&'q Expr>) -> Eval<Option<usize>> {
         let Some(count) = count else { return Ok(None) };
         let count = self.eval(count, &mut Row::new())?;
-        match self.settled(&count) {
+        match self.observed(&count) {
             Val::Int(count @ 0..) => Ok(Some(usize::try_from(*count).unwrap_or(usize::MAX))),
             _ => failure(
                 ErrorKind::SyntaxError,

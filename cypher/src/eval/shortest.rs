@@ -7,11 +7,9 @@ use gdbfuzz_graph::Id;
 
 use super::pattern::{PATH, Search, Then};
 use super::project::differing_slots;
-use super::val::{Doubt, Trail, Val};
+use super::val::{TIE, Trail, Val};
 use super::{ErrorKind, Eval, Row, Run, failure};
 use crate::ast::*;
-
-pub(super) const TIE: Doubt = Doubt::Choice("shortest paths tie");
 
 /// For each two ends, the shortest paths so far with the variables that each binds.
 type Best<'q> = BTreeMap<(Id, Id), Vec<(Rc<Trail>, Row<'q>)>>;
@@ -77,12 +75,14 @@ impl<'q> Run<'q> {
             Ok(())
         };
         match (shortest, &pattern.hops[..]) {
-            (Shortest::One | Shortest::All, [Hop { link: Link::Relationship(link), node }]) => self
-                .start(&pattern.start, search, &mut |run, search| {
-                    run.spread(link, first, &mut BTreeMap::new(), search, &mut |run, search| {
-                        run.at_node(node, search, found)
-                    })
-                }),
+            (
+                Shortest::One | Shortest::All,
+                [Hop { segment: Segment::Relationship(link), node }],
+            ) => self.start(&pattern.start, search, &mut |run, search| {
+                run.spread(link, first, &mut BTreeMap::new(), search, &mut |run, search| {
+                    run.at_node(node, search, found)
+                })
+            }),
             _ => self.path(pattern, None, search, found),
         }?;
         Ok(best)
@@ -135,9 +135,9 @@ fn is_function(pattern: &Pattern) -> bool {
 }
 
 fn link(pattern: &Pattern) -> Option<&RelationshipPattern> {
-    match &pattern.hops.first().filter(|_| is_function(pattern))?.link {
-        Link::Relationship(link) => Some(link),
-        Link::Quantified { .. } => None,
+    match &pattern.hops.first().filter(|_| is_function(pattern))?.segment {
+        Segment::Relationship(link) => Some(link),
+        Segment::Quantified { .. } => None,
     }
 }
 

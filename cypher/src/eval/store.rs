@@ -41,15 +41,10 @@ impl Store {
         dialect: &Dialect,
         options: Options,
     ) -> Result<Answer, EvalError> {
-        let text = &*dialect.understood(text.trim());
-        if dialect.maintenance.iter().any(|statement| statement == text) {
+        if dialect.maintenance.iter().any(|statement| statement == text.trim()) {
             return Ok(Answer::default());
         }
-        let unprefixed = dialect.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix));
-        let statement = parse(unprefixed.unwrap_or(text)).or_else(|error| {
-            dialect.indexes.iter().find_map(|template| template.read(text)).ok_or(error)
-        })?;
-        match statement {
+        match dialect.read(text)? {
             Statement::Query(query) => {
                 let answer = evaluate(&query, self, parameters, dialect, options)?;
                 if let Some(graph) = &answer.graph {
@@ -83,6 +78,21 @@ impl Store {
             }
         }
         Ok(Answer::default())
+    }
+}
+
+impl Dialect {
+    /// The statement that `text` is to this engine.
+    pub fn read(&self, text: &str) -> Result<Statement, ParseError> {
+        let text = &*self.understood(text.trim());
+        parse(self.unprefixed(text)).or_else(|error| {
+            self.indexes.iter().find_map(|template| template.read(text)).ok_or(error)
+        })
+    }
+
+    /// Without the words that choose a runtime.
+    pub(super) fn unprefixed<'a>(&self, text: &'a str) -> &'a str {
+        self.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text)
     }
 }
 

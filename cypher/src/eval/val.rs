@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use gdbfuzz_graph::{Id, Value};
 
-use super::compare::identical;
 use crate::{Kind, Type};
 
 #[derive(Clone, Debug)]
@@ -47,6 +46,8 @@ pub(crate) enum Doubt {
     Choice(&'static str),
 }
 
+pub(super) const TIE: Doubt = Doubt::Choice("shortest paths tie");
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Trail {
     pub nodes: Vec<Id>,
@@ -56,12 +57,6 @@ pub(crate) struct Trail {
 impl Val {
     pub fn list(items: impl IntoIterator<Item = Val>) -> Val {
         Val::List(items.into_iter().collect(), Order::Fixed)
-    }
-
-    /// A list whose order is open only if its items differ.
-    pub fn ordered(items: Vec<Val>, order: Order) -> Val {
-        let matters = order == Order::Any && !items.iter().all(|item| identical(item, &items[0]));
-        Val::List(items.into(), if matters { Order::Any } else { Order::Fixed })
     }
 
     pub fn atom(value: Value) -> Val {
@@ -122,7 +117,7 @@ impl Val {
             }
     }
 
-    pub fn is_settled(&self) -> bool {
+    pub fn is_certain(&self) -> bool {
         !self.holds(&|part| matches!(part, Val::Open(_) | Val::List(_, Order::Any)))
     }
 

@@ -12,7 +12,7 @@ use super::element::DELETED;
 use super::store::check_unique;
 use super::table::check_tables;
 use super::val::{Entries, Order, Trail, Val};
-use super::{ErrorKind, Eval, Row, Run, failure, get, unsupported, wrong_type};
+use super::{Due, Eval, Row, Run, get, unsupported, wrong_type};
 use crate::ast::*;
 use crate::{Departure, Type};
 
@@ -58,8 +58,7 @@ impl<'q> Run<'q> {
             .values()
             .any(|each| is_deleted(each.start) || is_deleted(each.end))
         {
-            let message = "a deleted node still has relationships";
-            return failure(ErrorKind::ConstraintVerificationFailed, message);
+            return Due::ConnectedNode.raise();
         }
         self.check_constraints()
     }
@@ -108,9 +107,9 @@ impl<'q> Run<'q> {
             pattern.nodes().map(|node| self.create_node(node, row)).try_collect()?;
         let mut relationships = Vec::new();
         for (hop, ends) in pattern.hops.iter().zip(nodes.windows(2)) {
-            let Link::Relationship(
+            let Segment::Relationship(
                 link @ RelationshipPattern { types: Some(LabelExpr::Name(kind)), .. },
-            ) = &hop.link
+            ) = &hop.segment
             else {
                 return unsupported("creating this relationship");
             };
@@ -194,7 +193,7 @@ impl<'q> Run<'q> {
             _ if value.is_null() || is_simple(value) => {}
             _ => return wrong_type("a value that a property can hold", value),
         }
-        if !value.is_settled() {
+        if !value.is_certain() {
             self.undetermined("an unordered list or an open number is stored");
         }
         self.exported(value)

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use super::Feature::{self, *};
 use super::Features;
 use crate::ast::{
-    self, BinaryOp, Clause, Direction, Expr, LabelExpr, Link, Part, Projection, Query, Shortest,
+    self, BinaryOp, Clause, Direction, Expr, LabelExpr, Part, Projection, Query, Segment, Shortest,
     SubqueryKind, UnaryOp, Walk,
 };
-use crate::{Dialect, is_aggregate};
+use crate::is_aggregate;
 
 /// Shorter than any batch that an engine works in.
 const FEW_ROWS: i64 = 1000;
@@ -21,19 +21,6 @@ pub fn features_of(query: &Query) -> Features {
         found.features.insert(ReusedVariable);
     }
     found.features
-}
-
-impl Dialect {
-    /// Whether the dialect has every feature and function that `query` uses.
-    pub fn takes(&self, query: &Query) -> bool {
-        let lacks_function = query.any(|part| match part {
-            // `spell` does without the conversion that the printer writes -0.0 with.
-            Part::Expr(expr) if self.declares_tables() && expr.is_edge_float() => false,
-            Part::Expr(Expr::Call { name, .. }) => !self.functions.contains(name),
-            _ => false,
-        });
-        !lacks_function && features_of(query).is_subset(&self.features)
-    }
 }
 
 #[derive(Default)]
@@ -79,7 +66,7 @@ impl<'a> Found<'a> {
             }
             Part::Relationship(relationship) if !place.written => self.relationship(relationship),
             Part::Node(_) | Part::Relationship(_) => {}
-            Part::Expr(expr) if expr.is_edge_float() => return self.when(true, EdgeValues),
+            Part::Expr(expr) if expr.is_boundary_float() => return self.when(true, BoundaryValues),
             Part::Expr(expr) => self.expr(expr, place),
         }
         part.children(&mut |child| match (part, child) {
@@ -141,7 +128,8 @@ impl<'a> Found<'a> {
             Shortest::One | Shortest::All => ShortestPath,
             Shortest::AnySelector | Shortest::AllSelector => PathSelector,
         }));
-        let quantified = pattern.hops.iter().any(|hop| matches!(hop.link, Link::Quantified { .. }));
+        let quantified =
+            pattern.hops.iter().any(|hop| matches!(hop.segment, Segment::Quantified { .. }));
         self.when(quantified, QuantifiedPath);
     }
 

@@ -12,23 +12,9 @@ pub use detect::features_of;
 pub type Features = BTreeSet<Feature>;
 
 /// Each doc comment is the description that `gdbfuzz features` prints.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Deserialize,
-    Serialize,
-    Display,
-    EnumIter,
-    EnumMessage,
-    EnumString,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumIter, EnumMessage, EnumString)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Feature {
     /// A relationship in a pattern: (a)-[r]->(b)
@@ -160,7 +146,9 @@ pub enum Feature {
     /// Enough rows to cross batches of 1,024 and 2,048
     ManyRows,
     /// NaN, -0.0, infinities, 64-bit limits, '' and non-ASCII text in the data
-    EdgeValues,
+    #[serde(rename = "edge-values")]
+    #[strum(serialize = "edge-values")]
+    BoundaryValues,
     /// Values of several types under one key
     MixedTypes,
     /// An index on one key of a label
@@ -181,4 +169,18 @@ pub enum Feature {
     Reopen,
     /// Loading declared tables with COPY from CSV
     Copy,
+}
+
+impl Feature {
+    /// Whether it is about the amount of data or the values in it, and not about a query's text.
+    pub fn is_of_data(self) -> bool {
+        matches!(self, Feature::ManyRows | Feature::BoundaryValues | Feature::MixedTypes)
+    }
+
+    /// Whether it is about how an engine stores, indexes or loads the data.
+    pub fn is_of_storage(self) -> bool {
+        use Feature::*;
+        matches!(self, Index | CompositeIndex | TextIndex | PointIndex | RelationshipIndex)
+            || matches!(self, Constraint | Maintenance | Reopen | Copy)
+    }
 }

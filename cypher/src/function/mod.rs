@@ -7,7 +7,6 @@ pub use table::FUNCTIONS;
 
 use crate::Type;
 use crate::ast::{Expr, Part, Projection};
-use crate::eval::function::Body;
 
 /// One overload of a scalar function.
 #[derive(Clone, Copy, Debug)]
@@ -25,9 +24,8 @@ pub struct Function {
     pub arbitrary: bool,
     /// It is not of the language, and only a dialect that lists it has it.
     pub extension: bool,
-    /// Its body is handed any arguments, and judges them itself.
+    /// The evaluator takes any arguments for it, and judges them itself.
     pub(crate) open_ended: bool,
-    pub(crate) body: Body,
 }
 
 impl Function {

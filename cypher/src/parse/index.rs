@@ -3,7 +3,7 @@
 use gdbfuzz_graph::{Entity, Index, IndexKind};
 
 use super::{Parsed, Parser};
-use crate::ast::{Link, Pattern, Statement};
+use crate::ast::{Pattern, Segment, Statement};
 
 const KINDS: &[(&[&str], IndexKind)] = &[
     (&["INDEX"], IndexKind::Range),
@@ -79,10 +79,10 @@ impl Parser<'_> {
 }
 
 fn indexed(pattern: &Pattern) -> Option<(Entity, String)> {
-    let (entity, labels) = match pattern.hops.first().map(|hop| &hop.link) {
+    let (entity, labels) = match pattern.hops.first().map(|hop| &hop.segment) {
         None => (Entity::Node, &pattern.start.labels),
-        Some(Link::Relationship(relationship)) => (Entity::Relationship, &relationship.types),
-        Some(Link::Quantified { .. }) => return None,
+        Some(Segment::Relationship(relationship)) => (Entity::Relationship, &relationship.types),
+        Some(Segment::Quantified { .. }) => return None,
     };
     match labels.as_ref()?.conjunction()?[..] {
         [label] => Some((entity, label.into())),

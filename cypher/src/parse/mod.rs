@@ -3,18 +3,16 @@
 mod clause;
 mod expr;
 mod index;
-mod lexer;
-mod literal;
 mod pattern;
 mod table;
 
+use gdbfuzz_case::lexer::{self, literal};
+use gdbfuzz_language::MAX_STATEMENT_BYTES;
 pub(crate) use lexer::{Lexeme, Token, lex};
 pub(crate) use literal::string as string_value;
 
 use crate::ast::{Query, Statement};
 
-/// The longest statement, in bytes.
-pub const MAX_STATEMENT_BYTES: usize = 1 << 20;
 /// The deepest tree. Every pass over a tree recurses, so this is what bounds their stacks.
 /// Each operator of a chain such as `a + b + c` counts as a level, and a subquery as four.
 pub const MAX_NESTING: usize = 200;

@@ -45,15 +45,18 @@ impl Parser<'_> {
         }
         let mut pattern = Pattern::of(self.node_beside_group()?);
         loop {
-            let (link, node) = if self.sees_group() {
-                let link = self.nested(SUBQUERY_LEVELS, Self::group)?;
-                (link, if self.sees("(") { self.node_beside_group()? } else { Default::default() })
+            let (segment, node) = if self.sees_group() {
+                let segment = self.nested(SUBQUERY_LEVELS, Self::group)?;
+                (
+                    segment,
+                    if self.sees("(") { self.node_beside_group()? } else { Default::default() },
+                )
             } else if self.starts_relationship(self.position) {
-                (self.link()?, self.node_beside_group()?)
+                (self.segment()?, self.node_beside_group()?)
             } else {
                 return Ok(pattern);
             };
-            pattern.hops.push(Hop { link, node });
+            pattern.hops.push(Hop { segment, node });
         }
     }
 
@@ -61,13 +64,13 @@ impl Parser<'_> {
         if self.sees_group() { Ok(NodePattern::default()) } else { self.node() }
     }
 
-    fn group(&mut self) -> Parsed<Link> {
+    fn group(&mut self) -> Parsed<Segment> {
         self.expect("(")?;
         let pattern = Box::new(self.chain()?);
         let filter = self.after("WHERE", Self::expr)?;
         self.expect(")")?;
         let times = self.times()?.ok_or_else(|| self.expected("a quantifier"))?;
-        Ok(Link::Quantified { pattern, filter, times })
+        Ok(Segment::Quantified { pattern, filter, times })
     }
 
     fn times(&mut self) -> Parsed<Option<Range>> {
@@ -110,7 +113,7 @@ impl Parser<'_> {
         Ok(node)
     }
 
-    fn link(&mut self) -> Parsed<Link> {
+    fn segment(&mut self) -> Parsed<Segment> {
         let left = self.eat("<");
         self.expect("-")?;
         let mut relationship = self.after("[", Self::relationship)?.unwrap_or_default();
@@ -120,9 +123,9 @@ impl Parser<'_> {
             (false, true) => Direction::Right,
             _ => Direction::Either,
         };
-        let Some(times) = self.times()? else { return Ok(Link::Relationship(relationship)) };
+        let Some(times) = self.times()? else { return Ok(Segment::Relationship(relationship)) };
         let pattern = Pattern::default().then(relationship, NodePattern::default());
-        Ok(Link::Quantified { pattern: Box::new(pattern), filter: None, times })
+        Ok(Segment::Quantified { pattern: Box::new(pattern), filter: None, times })
     }
 
     fn relationship(&mut self) -> Parsed<RelationshipPattern> {

@@ -4,6 +4,7 @@ use gdbfuzz_graph::{Entity, Index, IndexKind};
 use itertools::Itertools;
 
 use super::expr::{BeforeBar, Operand};
+use super::pattern::match_body;
 use super::{Name, names, optional};
 use crate::ast::*;
 use crate::operator::Level;
@@ -84,24 +85,6 @@ impl Display for Clause {
                 let (variable, body) = (Name(variable), body.iter().format(" "));
                 write!(f, "FOREACH ({variable} IN {} | {body})", BeforeBar(list))
             }
-        }
-    }
-}
-
-pub(super) fn match_body(f: &mut Formatter, clause: &Match) -> fmt::Result {
-    write!(f, "{}", clause.patterns.iter().format(", "))?;
-    clause.hints.iter().try_for_each(|hint| write!(f, " USING {hint}"))?;
-    optional(f, " WHERE ", clause.filter.as_ref())
-}
-
-impl Display for Hint {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        match self {
-            Hint::Index { variable, label, keys } => {
-                write!(f, "INDEX {}:{}({})", Name(variable), Name(label), names(keys).format(", "))
-            }
-            Hint::Scan { variable, label } => write!(f, "SCAN {}:{}", Name(variable), Name(label)),
-            Hint::Join { variable } => write!(f, "JOIN ON {}", Name(variable)),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
-use super::clause::match_body;
+use super::pattern::match_body;
 use super::{Name, float, optional, string};
 use crate::Type;
 use crate::ast::*;

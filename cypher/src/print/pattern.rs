@@ -2,7 +2,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use super::{Name, optional};
+use super::{Name, names, optional};
 use crate::ast::*;
 
 impl Display for Pattern {
@@ -16,16 +16,16 @@ impl Display for Pattern {
             Some(Shortest::AllSelector) => ("ALL SHORTEST ", ""),
         };
         write!(f, "{before}{}", self.start)?;
-        self.hops.iter().try_for_each(|hop| write!(f, "{}{}", hop.link, hop.node))?;
+        self.hops.iter().try_for_each(|hop| write!(f, "{}{}", hop.segment, hop.node))?;
         f.write_str(after)
     }
 }
 
-impl Display for Link {
+impl Display for Segment {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Link::Relationship(relationship) => relationship.fmt(f),
-            Link::Quantified { pattern, filter, times } => {
+            Segment::Relationship(relationship) => relationship.fmt(f),
+            Segment::Quantified { pattern, filter, times } => {
                 write!(f, " ({pattern}")?;
                 optional(f, " WHERE ", filter.as_ref())?;
                 write!(f, "){{{},", times.min)?;
@@ -110,6 +110,24 @@ impl Display for Labels<'_> {
                 write!(f, "{}|{}", Labels(left, Or), Labels(right, And))
             }
             loose => write!(f, "({})", Labels(loose, Or)),
+        }
+    }
+}
+
+pub(super) fn match_body(f: &mut Formatter, clause: &Match) -> fmt::Result {
+    write!(f, "{}", clause.patterns.iter().format(", "))?;
+    clause.hints.iter().try_for_each(|hint| write!(f, " USING {hint}"))?;
+    optional(f, " WHERE ", clause.filter.as_ref())
+}
+
+impl Display for Hint {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Hint::Index { variable, label, keys } => {
+                write!(f, "INDEX {}:{}({})", Name(variable), Name(label), names(keys).format(", "))
+            }
+            Hint::Scan { variable, label } => write!(f, "SCAN {}:{}", Name(variable), Name(label)),
+            Hint::Join { variable } => write!(f, "JOIN ON {}", Name(variable)),
         }
     }
 }

@@ -1,3 +1,5 @@
+use gdbfuzz_graph::Value;
+
 use crate::ast::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,6 +119,45 @@ fn in_set_item(item: &mut SetItem, visit: Visit) {
         SetItem::Labels { variable, labels } => {
             visit(NameKind::Variable, variable);
             each(NameKind::Label, labels, visit);
+        }
+    }
+}
+
+impl TableDefinition {
+    /// Visits its names of one kind, and may change them.
+    pub fn rename(&mut self, wanted: NameKind, visit: &mut dyn FnMut(&mut String)) {
+        let (mut labels, mut keys) = (vec![&mut self.name], Vec::new());
+        match &mut self.kind {
+            TableKind::Nodes { primary_key } => keys.push(primary_key),
+            TableKind::Relationships { ends, .. } => {
+                labels.extend(ends.iter_mut().flat_map(|(from, to)| [from, to]))
+            }
+        }
+        keys.extend(self.columns.iter_mut().map(|column| &mut column.name));
+        match wanted {
+            NameKind::Label => labels.into_iter().for_each(visit),
+            NameKind::Key => keys.into_iter().for_each(visit),
+            NameKind::Variable | NameKind::Parameter => {}
+        }
+    }
+}
+
+impl CopyFrom {
+    /// Visits its names of one kind, and may change them.
+    pub fn rename(&mut self, wanted: NameKind, visit: &mut dyn FnMut(&mut String)) {
+        if wanted == NameKind::Key {
+            self.columns.iter_mut().for_each(visit);
+        } else if wanted == NameKind::Label {
+            visit(&mut self.table);
+            for (option, value) in &mut self.options {
+                if let ("from" | "to", Expr::Literal(Value::String(table))) =
+                    (option.as_str(), value)
+                {
+                    let mut name = table.to_string();
+                    visit(&mut name);
+                    *table = name.into();
+                }
+            }
         }
     }
 }

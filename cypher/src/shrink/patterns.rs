@@ -14,18 +14,18 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
             pattern.hops.drain(..=at);
         });
     for at in hops {
-        let links = simpler_links(&pattern.hops[at].link);
-        variants = variants.each(links, |pattern, link| pattern.hops[at].link = link);
+        let segments = simpler_segments(&pattern.hops[at].segment);
+        variants = variants.each(segments, |pattern, segment| pattern.hops[at].segment = segment);
     }
     variants.all
 }
 
 fn reversed(pattern: &Pattern) -> Pattern {
     let mut reversed = Pattern { hops: Vec::new(), ..pattern.clone() };
-    for Hop { mut link, node } in pattern.hops.iter().cloned() {
-        match &mut link {
-            Link::Quantified { pattern, .. } => **pattern = self::reversed(pattern),
-            Link::Relationship(RelationshipPattern { direction, .. }) => {
+    for Hop { mut segment, node } in pattern.hops.iter().cloned() {
+        match &mut segment {
+            Segment::Quantified { pattern, .. } => **pattern = self::reversed(pattern),
+            Segment::Relationship(RelationshipPattern { direction, .. }) => {
                 *direction = match direction {
                     Direction::Right => Direction::Left,
                     Direction::Left => Direction::Right,
@@ -34,27 +34,26 @@ fn reversed(pattern: &Pattern) -> Pattern {
             }
         }
         let node = std::mem::replace(&mut reversed.start, node);
-        reversed.hops.insert(0, Hop { link, node });
+        reversed.hops.insert(0, Hop { segment, node });
     }
     reversed
 }
 
-fn simpler_links(link: &Link) -> Vec<Link> {
-    let Link::Quantified { pattern, filter, times } = link else { return Vec::new() };
-    let quantified = |filter, times| Link::Quantified { pattern: pattern.clone(), filter, times };
-    let mut links = vec![quantified(None, *times)];
-    links.extend(narrower(*times).map(|times| quantified(filter.clone(), times)));
+fn simpler_segments(segment: &Segment) -> Vec<Segment> {
+    let Segment::Quantified { pattern, filter, times } = segment else { return Vec::new() };
+    let quantified =
+        |filter, times| Segment::Quantified { pattern: pattern.clone(), filter, times };
+    let mut segments = vec![quantified(None, *times)];
+    segments.extend(narrower(*times).map(|times| quantified(filter.clone(), times)));
     for hop in &pattern.hops {
-        if let Link::Relationship(inner) = &hop.link {
+        if let Segment::Relationship(inner) = &hop.segment {
             let lengths = [None, Some(*times)];
-            links.extend(
-                lengths.map(|length| {
-                    Link::Relationship(RelationshipPattern { length, ..inner.clone() })
-                }),
-            );
+            segments.extend(lengths.map(|length| {
+                Segment::Relationship(RelationshipPattern { length, ..inner.clone() })
+            }));
         }
     }
-    links
+    segments
 }
 
 fn narrower(range: Range) -> impl Iterator<Item = Range> {
@@ -133,8 +132,9 @@ pub(super) fn with_tests_in_where(clause: &Match) -> Match {
     };
     for Pattern { start, hops, .. } in &mut clause.patterns {
         take(&mut start.variable, &mut start.properties, &mut start.filter);
-        for Hop { link, node } in hops {
-            if let Link::Relationship(link @ RelationshipPattern { length: None, .. }) = link {
+        for Hop { segment, node } in hops {
+            if let Segment::Relationship(link @ RelationshipPattern { length: None, .. }) = segment
+            {
                 take(&mut link.variable, &mut link.properties, &mut link.filter);
             }
             take(&mut node.variable, &mut node.properties, &mut node.filter);

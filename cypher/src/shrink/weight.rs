@@ -12,7 +12,7 @@ pub(super) struct Weight {
     /// The length of the text with its names and values masked, plus the surcharges.
     structure: usize,
     values: usize,
-    /// Settles ties the same way every time.
+    /// Breaks ties the same way every time.
     masked: String,
 }
 
@@ -59,9 +59,9 @@ fn surcharge(part: Part) -> usize {
                 + inline(&link.properties, &link.filter)
         }
         Part::Pattern(pattern) => {
-            let links = pattern.hops.iter().map(|hop| match &hop.link {
-                Link::Quantified { times, .. } => 20 + range(times),
-                Link::Relationship(_) => 0,
+            let links = pattern.hops.iter().map(|hop| match &hop.segment {
+                Segment::Quantified { times, .. } => 20 + range(times),
+                Segment::Relationship(_) => 0,
             });
             links.sum()
         }

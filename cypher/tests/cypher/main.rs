@@ -1,3 +1,4 @@
+mod errors;
 mod openness;
 mod round_trip;
 mod semantics;

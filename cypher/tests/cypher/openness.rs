@@ -98,9 +98,9 @@ fn summary(open: &Openness) -> String {
     let aspects = [
         ("ordered", open.ordered),
         ("uncut", open.uncut.is_some()),
-        ("lists", open.leeway.list_order),
-        ("form", open.leeway.number_form),
-        ("digits", open.leeway.float_digits.is_some()),
+        ("lists", open.tolerance.list_order),
+        ("form", open.tolerance.number_form),
+        ("digits", open.tolerance.float_digits.is_some()),
         ("may fail", open.may_fail),
     ];
     aspects.iter().filter(|(_, holds)| *holds).map(|(name, _)| *name).collect::<Vec<_>>().join(", ")

@@ -86,7 +86,7 @@ fn chain(expr: &Exprs) -> BoxedStrategy<Pattern> {
 fn pattern(expr: &Exprs) -> BoxedStrategy<Pattern> {
     let group = (chain(expr), rarely(expr), range(), node(expr)).prop_map(
         |(pattern, filter, times, node)| Hop {
-            link: Link::Quantified { pattern: Box::new(pattern), filter, times },
+            segment: Segment::Quantified { pattern: Box::new(pattern), filter, times },
             node,
         },
     );

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gdbfuzz_case::{Leeway, TestFile};
+use gdbfuzz_case::{TestFile, Tolerance};
 use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store};
 use gdbfuzz_graph::{Graph, Parameters, Row, Value};
 use itertools::Itertools;
@@ -32,45 +32,47 @@ pub fn check_choices(
 }
 
 fn allows(plain: &Answer, other: &Answer) -> bool {
-    let leeway = plain.open.leeway;
+    let tolerance = plain.open.tolerance;
     let (expected, actual) = (&plain.table.rows, &other.table.rows);
     let mut pool = plain.open.uncut.as_ref().unwrap_or(expected).iter().collect_vec();
     let is_in_pool = |row: &Row| {
-        let found = pool.iter().position(|candidate| rows_alike(candidate, row, leeway));
+        let found = pool.iter().position(|candidate| rows_alike(candidate, row, tolerance));
         found.map(|index| pool.swap_remove(index)).is_some()
     };
     expected.len() == actual.len()
         && actual.iter().all(is_in_pool)
         && (!plain.open.ordered
-            || expected.iter().zip(actual).all(|(a, b)| rows_alike(a, b, leeway)))
+            || expected.iter().zip(actual).all(|(a, b)| rows_alike(a, b, tolerance)))
         && plain.graph.as_ref().map(picture) == other.graph.as_ref().map(picture)
 }
 
-fn rows_alike(left: &[Value], right: &[Value], leeway: Leeway) -> bool {
-    left.len() == right.len() && left.iter().zip(right).all(|(a, b)| alike(a, b, leeway))
+fn rows_alike(left: &[Value], right: &[Value], tolerance: Tolerance) -> bool {
+    left.len() == right.len() && left.iter().zip(right).all(|(a, b)| alike(a, b, tolerance))
 }
 
-fn alike(left: &Value, right: &Value, leeway: Leeway) -> bool {
+fn alike(left: &Value, right: &Value, tolerance: Tolerance) -> bool {
     let number = |value: &Value| match value {
-        Value::Integer(integer) if leeway.number_form => Some(*integer as f64),
+        Value::Integer(integer) if tolerance.number_form => Some(*integer as f64),
         Value::Float(float) => Some(*float),
         _ => None,
     };
     match (left, right, number(left).zip(number(right))) {
         _ if left == right => true,
-        (.., Some((left, right))) => match leeway.float_digits {
+        (.., Some((left, right))) => match tolerance.float_digits {
             Some(digits) => {
                 (left - right).abs() <= left.abs().max(1.0) / 10_f64.powi(digits.into())
             }
-            None => leeway.number_form && left == right,
+            None => tolerance.number_form && left == right,
         },
-        (Value::List(a), Value::List(b), _) if !leeway.list_order => rows_alike(a, b, leeway),
-        (Value::List(_), Value::List(_), _) => {
-            alike(&lists_sorted(left), &lists_sorted(right), Leeway { list_order: false, ..leeway })
-        }
+        (Value::List(a), Value::List(b), _) if !tolerance.list_order => rows_alike(a, b, tolerance),
+        (Value::List(_), Value::List(_), _) => alike(
+            &lists_sorted(left),
+            &lists_sorted(right),
+            Tolerance { list_order: false, ..tolerance },
+        ),
         (Value::Map(left), Value::Map(right), _) => {
             left.keys().eq(right.keys())
-                && left.values().zip(right.values()).all(|(a, b)| alike(a, b, leeway))
+                && left.values().zip(right.values()).all(|(a, b)| alike(a, b, tolerance))
         }
         _ => false,
     }

@@ -1,5 +1,6 @@
 use gdbfuzz_cypher::ast::Statement;
-use gdbfuzz_cypher::{MAX_NESTING, MAX_STATEMENT_BYTES, ParseErrorKind, Store, parse};
+use gdbfuzz_cypher::{MAX_NESTING, ParseErrorKind, Store, parse};
+use gdbfuzz_language::MAX_STATEMENT_BYTES;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -1,10 +1,9 @@
 //! Dialects with declared tables: their statements, static types, spellings and COPY.
 
 use gdbfuzz_cypher::ast::Statement;
-use gdbfuzz_cypher::{
-    CsvFormat, CsvStyle, Dialect, DialectReader, EvalError, Options, Store, parse, parse_query,
-};
+use gdbfuzz_cypher::{CsvFormat, CsvStyle, Dialect, EvalError, Options, Store, parse, parse_query};
 use gdbfuzz_graph::Parameters;
+use gdbfuzz_language::DialectReader;
 use itertools::Itertools;
 use proptest::prelude::*;
 
@@ -46,7 +45,7 @@ pub const STATEMENTS: [&str; 5] = [
 ];
 
 fn dialect() -> Dialect {
-    DialectReader::default().read(DIALECT).unwrap()
+    DialectReader::default().read_table(DIALECT).and_then(Dialect::from_table).unwrap()
 }
 
 fn run(store: &mut Store, text: &str) -> Result<String, EvalError> {
@@ -78,7 +77,10 @@ fn a_dialect_that_contradicts_its_tables_is_refused() {
         (r#"kinds = ["integer"]"#, r#"kinds = ["integer", "date"]"#, "a type for each"),
         ("features = []", "features = ['mixed-types']", "rules out"),
     ] {
-        let error = DialectReader::default().read(&DIALECT.replace(right, wrong)).unwrap_err();
+        let error = DialectReader::default()
+            .read_table(&DIALECT.replace(right, wrong))
+            .and_then(Dialect::from_table)
+            .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
@@ -105,6 +107,9 @@ fn only_queries_that_need_no_cast_have_an_answer() {
         ("MATCH (n:A) RETURN n.k < 1.5, n.k + $small, n.ints = []", "true, 101, false"),
         ("MATCH (n:A) RETURN n.k = n.s", "declined"),
         ("RETURN [1, 1.5]", "declined"),
+        ("RETURN [1.5] + [null]", "declined"),
+        ("RETURN 'a' IN [null]", "declined"),
+        ("RETURN 1 IN [null]", "null"),
         ("RETURN CASE WHEN true THEN 1 ELSE 1.5 END", "declined"),
         ("RETURN CASE WHEN false THEN null ELSE 1 END", "1"),
         ("RETURN $small + $small", "declined"),

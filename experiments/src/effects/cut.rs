@@ -7,7 +7,7 @@ use gdbfuzz_case::Failure;
 
 use super::{Effect, Harm};
 use crate::cluster::Node;
-use crate::proxy::Link;
+use crate::proxy::LinkState;
 
 pub struct Cut;
 
@@ -22,11 +22,11 @@ impl Effect for Cut {
     }
 
     fn apply(&self, node: &Node) {
-        node.set_link(Link::Cut);
+        node.set_link(LinkState::Cut);
     }
 
     async fn undo(&self, node: &Node, _: Duration) -> Result<(), Failure> {
-        node.set_link(Link::Whole);
+        node.set_link(LinkState::Whole);
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use gdbfuzz_case::Failure;
 
 use super::{Effect, Harm};
 use crate::cluster::Node;
-use crate::proxy::Link;
+use crate::proxy::LinkState;
 
 pub struct Slow;
 
@@ -22,11 +22,11 @@ impl Effect for Slow {
     }
 
     fn apply(&self, node: &Node) {
-        node.set_link(Link::Slow);
+        node.set_link(LinkState::Slow);
     }
 
     async fn undo(&self, node: &Node, _: Duration) -> Result<(), Failure> {
-        node.set_link(Link::Whole);
+        node.set_link(LinkState::Whole);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 use super::{Affected, Experiment};
 use crate::Profile;
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
 
 pub struct CrashIndexBuild;
 

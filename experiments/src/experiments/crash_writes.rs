@@ -1,7 +1,7 @@
 use gdbfuzz_case::{EffectKind, NodeName};
 
 use super::{Affected, BRIEFLY, Experiment};
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
 
 pub struct CrashWrites;
 

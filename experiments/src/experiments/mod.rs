@@ -13,7 +13,7 @@ use std::time::Duration;
 use gdbfuzz_case::Span;
 
 use crate::Profile;
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
 
 pub static EXPERIMENTS: &[&dyn Experiment] = &[
     &crash_writes::CrashWrites,

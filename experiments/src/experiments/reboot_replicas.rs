@@ -1,7 +1,8 @@
 use gdbfuzz_case::{EffectKind, Span};
 
 use super::{Affected, BRIEFLY, Experiment};
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
+use crate::weights::ScheduleWeight::*;
 
 pub struct RebootReplicas;
 
@@ -22,7 +23,7 @@ impl Experiment for RebootReplicas {
         for _ in 0..4 {
             schedule.transactions(2, 6);
             let replica = schedule.replica();
-            if schedule.random.percent(25) {
+            if schedule.random.chance(RestartRatherThanKill) {
                 schedule.strike(EffectKind::Restart, replica, BRIEFLY);
             } else {
                 let span = Span::Transactions(schedule.random.count(1, 8) as u32);

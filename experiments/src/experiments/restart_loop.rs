@@ -1,7 +1,7 @@
 use gdbfuzz_case::{EffectKind, NodeName};
 
 use super::{Affected, BRIEFLY, Experiment};
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
 
 pub struct RestartLoop;
 
@@ -24,7 +24,7 @@ impl Experiment for RestartLoop {
         for _ in 1..schedule.restarts(5, 2) {
             match schedule.random.count(1, 10) {
                 1..=4 => schedule.strike(EffectKind::Restart, NodeName::PRIMARY, BRIEFLY),
-                // With nothing written since the last recovery.
+                // This kill lands with nothing written since the last recovery.
                 5 => schedule.strike(EffectKind::Kill, NodeName::PRIMARY, BRIEFLY),
                 _ => schedule.strike_write(EffectKind::Kill, NodeName::PRIMARY, BRIEFLY),
             }

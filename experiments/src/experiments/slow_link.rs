@@ -1,7 +1,7 @@
 use gdbfuzz_case::{EffectKind, Span};
 
 use super::{Affected, Experiment};
-use crate::workload::Schedule;
+use crate::schedule::Schedule;
 
 pub struct SlowLink;
 

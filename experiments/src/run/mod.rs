@@ -34,6 +34,8 @@ pub struct Run<'a> {
     /// How long a node may stay silent, or behind.
     patience: Duration,
     lasting: RefCell<Vec<Lasting>>,
+    /// What the host did to the run, which then says nothing of the engine.
+    trouble: RefCell<Option<Failure>>,
     pub history: History<'a>,
     pub course: RefCell<Course>,
 }
@@ -48,11 +50,11 @@ impl<'a> Run<'a> {
         is_calm: bool,
         patience: Duration,
     ) -> Run<'a> {
-        let (lasting, course) = Default::default();
-        Run { script, nodes, is_calm, patience, lasting, history: History::new(), course }
+        let (lasting, trouble, course) = Default::default();
+        Run { script, nodes, is_calm, patience, lasting, trouble, history: History::new(), course }
     }
 
-    /// An error means that the cluster was not healthy to begin with.
+    /// An error means that the cluster was not healthy to begin with, or that its host is in trouble.
     pub async fn perform(&self, observer: &mut dyn Observer) -> Result<(), Error> {
         let unhealthy = |why| Error::Start(format!("the cluster is not healthy at first: {why}"));
         let health = timeout(self.patience, self.check_health()).await;
@@ -78,7 +80,7 @@ impl<'a> Run<'a> {
                 self.unwell(NodeName::PRIMARY, "overruns the experiment's time", Symptom::Hang);
             }
         }
-        Ok(())
+        self.trouble.take().map_or(Ok(()), |trouble| Err(Error::Host(trouble.message)))
     }
 
     fn limit(&self) -> Duration {
@@ -159,8 +161,18 @@ impl<'a> Run<'a> {
     }
 
     /// Records a failure that no effect explains. `refusal` is its trouble if the node did answer.
-    async fn fail(&self, node: &Node<'_>, failure: Failure, refusal: &'static str) -> Halt {
-        match (node.death().await, failure.kind) {
+    async fn fail(&self, node: &Node<'_>, mut failure: Failure, refusal: &'static str) -> Halt {
+        failure.recognize_trouble("");
+        let death = node.death().await;
+        let trouble = match &death {
+            Some(crash) => Failure::trouble_in_log(&crash.log),
+            None => Some(failure.clone()).filter(Failure::is_trouble),
+        };
+        if trouble.is_some() {
+            self.trouble.replace(trouble);
+            return Halt;
+        }
+        match (death, failure.kind) {
             (Some(crash), _) => self.unwell(node.name, "dies", Symptom::Crash(crash)),
             (None, FailureKind::Timeout) => {
                 self.unwell(node.name, "stops answering", Symptom::Hang)

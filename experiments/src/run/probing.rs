@@ -41,7 +41,7 @@ impl<'a> Run<'a> {
                 },
             };
             match symptom {
-                Ok(Some(symptom)) if self.is_calm => drop(probe.flaw.set(symptom.gist())),
+                Ok(Some(symptom)) if self.is_calm => drop(probe.flaw.set(symptom.normalized())),
                 Err(why) if self.is_calm => drop(probe.flaw.set(why)),
                 Ok(symptom) => self.history.record(node.name, Event::Probed { probe, symptom }),
                 Err(_) => {}

@@ -1,4 +1,4 @@
-//! The one writer. It settles a lost answer before it goes on, so each step has one right state.
+//! The one writer. After a lost answer it reads what happened, so each step has one right state.
 
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use gdbfuzz_replay::Observer;
 use super::striking::{ends_primary, time_of};
 use super::{Halt, POLL, Run};
 use crate::history::Event;
-use crate::script::{must_fail, statement, strike};
+use crate::script::{statement, strike};
 use crate::snapshot::{Snapshot, numbers};
 
 const QUOTED_CHARACTERS: usize = 100;
@@ -36,7 +36,7 @@ impl Run<'_> {
             self.history.unit.set(at);
             let progress = self.attempt(at, &mut slot, !self.is_calm, observer).await?;
             let is_struck = self.script.strikes(unit).any(|it| it.node.is_primary());
-            if (self.is_calm || is_struck) && !self.settle(at, progress, &mut slot).await? {
+            if (self.is_calm || is_struck) && !self.is_applied(at, progress, &mut slot).await? {
                 self.attempt(at, &mut slot, false, observer).await?;
             }
             if is_struck {
@@ -50,8 +50,13 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Reads the primary, and returns whether the unit is done with.
-    async fn settle(&self, at: usize, progress: Progress, slot: &mut Slot) -> Result<bool, Halt> {
+    /// Reads the primary, and returns whether the unit has taken effect.
+    async fn is_applied(
+        &self,
+        at: usize,
+        progress: Progress,
+        slot: &mut Slot,
+    ) -> Result<bool, Halt> {
         let units = match progress {
             Progress::Unfinished => at - 1..=at - 1,
             Progress::InDoubt => at - 1..=at,
@@ -145,10 +150,10 @@ impl Run<'_> {
         let answer = match (statement(step), step) {
             (Some(it), _) => {
                 match connection.execute(&it.text, &it.parameters, true, limit).await {
-                    Err(failure) if must_fail(it) && failure.kind == FailureKind::Expected => {
+                    Err(failure) if it.must_fail() && failure.kind == FailureKind::Expected => {
                         Ok(())
                     }
-                    Ok(_) if must_fail(it) => {
+                    Ok(_) if it.must_fail() => {
                         Err(Failure::new(FailureKind::Internal, "it did not fail"))
                     }
                     answer => answer.map(drop),

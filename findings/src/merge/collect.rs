@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, is_one_name};
 use crate::Error;
-use crate::folder::{FINDINGS, SUMMARY, numbered};
-use crate::run::read_json;
+use crate::files::{FINDINGS, SUMMARY, numbered, read_json};
 
 pub(super) const MANIFEST: &str = "merged.json";
 const FORMAT: u32 = 1;

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gdbfuzz_case::Language;
+use gdbfuzz_language::Language;
 
 use super::collect::MANIFEST;
 use super::{Report, Verdict, unrecorded};
 use crate::Error;
-use crate::folder::FINDINGS;
-use crate::known::entries;
+use crate::files::{FINDINGS, entries};
 use crate::run::Run;
 
 impl Report {

@@ -3,6 +3,9 @@
 mod collect;
 mod coverage;
 mod folders;
+mod page;
+mod secrets;
+mod summary;
 mod unrecorded;
 mod variants;
 
@@ -12,7 +15,7 @@ use std::path::{Path, PathBuf};
 use gdbfuzz_replay::Standing;
 use itertools::Itertools;
 
-use crate::folder::{CASE, FINDINGS};
+use crate::files::{CASE, FINDINGS};
 use crate::run::{Counts, Entry, FeatureCounts, KnownIssue, Novelty, Observed, Rejection, Run};
 use crate::text::count;
 
@@ -72,7 +75,8 @@ impl Report {
         report.add(run.clone(), output_dir);
         report.verdict = match run.exit {
             None => Verdict::Running,
-            Some(0) => Verdict::Passed,
+            // 0.3.0 gave status 0 to a run that was cut short.
+            Some(0) if !run.cut_short => Verdict::Passed,
             Some(1) => Verdict::Failed,
             Some(_) => Verdict::Incomplete,
         };
@@ -125,7 +129,7 @@ impl Report {
         let folder = folder.map(|name| output_dir.join(FINDINGS).join(name));
         let mut new = Found {
             engine: run.engine.clone(),
-            replay_flags: run.replay_flags.clone(),
+            replay_flags: secrets::without_secrets(&run.replay_flags),
             runs: 1,
             folder: folder.filter(|folder| folder.join(CASE).is_file()),
             issue: run.known.iter().find(|it| Some(&it.name) == entry.issue.as_ref()).cloned(),

@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use gdbfuzz_case::Language;
+use gdbfuzz_language::Language;
 use gdbfuzz_replay::Ending;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::folder::{CASE, SUMMARY, SUMMARY_FORMAT};
-use crate::known::read_cases;
+use crate::files::{CASE, SUMMARY, SUMMARY_FORMAT, read_cases, read_json};
 use crate::report::log_start;
-use crate::run::{Entry, Exhibit, Novelty, Picture, Rows, Run, read_json};
+use crate::run::{Entry, Exhibit, Novelty, Picture, Rows, Run};
 use crate::{Error, Rank};
 
 #[derive(Deserialize)]
@@ -65,7 +64,7 @@ pub(super) fn read(
         remarks: vec!["No run's record describes it, so it is read from its folder.".into()],
         log: log_start(&text("server.log").unwrap_or_default()),
         events: Vec::new(),
-        kinship: None,
+        variant_key: None,
         variants: Vec::new(),
     };
     let engine = file.header.engine.unwrap_or_default();

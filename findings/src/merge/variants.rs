@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{Found, Report};
-use crate::Kinship;
+use crate::VariantKey;
 use crate::run::{Entry, Variant};
 
 impl Report {
     pub(super) fn join_variants(&mut self) {
-        let bulk = |found: &Found| found.entry.kinship.as_ref().map(Kinship::bulk);
-        let all = std::mem::take(&mut self.found).into_iter().sorted_by_key(|(_, it)| bulk(it));
+        let size = |found: &Found| found.entry.variant_key.as_ref().map(VariantKey::size);
+        let all = std::mem::take(&mut self.found).into_iter().sorted_by_key(|(_, it)| size(it));
         for (key, found) in all {
             let is_of_one_build = |other: &[String; 3]| other[..2] == key[..2];
             let mut others = self.found.iter_mut().filter(|(other, _)| is_of_one_build(other));
@@ -28,9 +28,9 @@ impl Found {
     /// A known issue stays apart, as its team keeps it so.
     fn takes(&self, other: &Entry) -> bool {
         let own = &self.entry;
-        let kinships = other.kinship.as_ref().zip(own.kinship.as_ref());
+        let keys = other.variant_key.as_ref().zip(own.variant_key.as_ref());
         (own.novelty, own.fails, &own.issue) == (other.novelty, other.fails, &other.issue)
-            && kinships.is_some_and(|(other, own)| other.is_variant_of(own))
+            && keys.is_some_and(|(other, own)| other.is_variant_of(own))
     }
 
     /// Takes in the failures and the cases of the same fault.
@@ -38,7 +38,8 @@ impl Found {
         let own = &mut self.entry;
         own.count = own.count.saturating_add(other.count);
         own.first_seen = own.first_seen.min(other.first_seen);
-        own.kinship = own.kinship.take().into_iter().chain(other.kinship).min_by_key(Kinship::bulk);
+        let keys = own.variant_key.take().into_iter().chain(other.variant_key);
+        own.variant_key = keys.min_by_key(VariantKey::size);
         let Entry { id, title, exhibits, variants, .. } = other;
         let case = exhibits.into_iter().next().map(|exhibit| Variant { id, title, exhibit });
         for variant in case.into_iter().chain(variants) {

@@ -1,12 +1,14 @@
 //! `report.md`, ready for the vendor's tracker. Whatever an engine or a user wrote stays inside a
 //! code block, or is escaped.
 
-use gdbfuzz_case::{Draft, Language, Step};
+use gdbfuzz_case::Step;
 use gdbfuzz_graph::Graph;
+use gdbfuzz_graph::notation::inert_line;
+use gdbfuzz_language::{Language, Scenario};
 use gdbfuzz_replay::{Evidence, Symptom};
 use itertools::Itertools;
 
-use super::{inert, outcome, outcome_lines, remarks, script};
+use super::{outcome, outcome_lines, remarks, script};
 use crate::text::inert_code;
 use crate::{Finding, Settings};
 
@@ -21,12 +23,8 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
     let [expected, actual] = outcome(evidence).map(|lines| text_block(&lines));
     let mut parts = vec![format!("# {}", escaped(&finding.fingerprint.title()))];
     parts.push(format!("**Version:** {}", escaped(&settings.build)));
-    let options = settings
-        .header
-        .engine_options
-        .iter()
-        .map(|(key, value)| format!("{key}={value}"))
-        .join(", ");
+    let options = &settings.header.engine_options;
+    let options = options.iter().map(|(key, value)| format!("{key}={value}")).join(", ");
     parts.extend((!options.is_empty()).then(|| format!("**Options:** {}", escaped(&options))));
     parts.extend(["## Steps".into(), "On an empty database:".into(), code(evidence)]);
     let graph = language
@@ -56,12 +54,8 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
         let lines = Vec::from_iter(crash.log.lines().take(LOG_LINES).map(String::from));
         parts.extend(["## Server log".into(), text_block(&lines)]);
     }
-    parts.push(
-        ["Found by gdbfuzz ", env!("CARGO_PKG_VERSION"), ". ", &remarks(finding).join(" ")]
-            .concat()
-            .trim_end()
-            .into(),
-    );
+    let (version, remarks) = (env!("CARGO_PKG_VERSION"), remarks(finding).join(" "));
+    parts.push(format!("Found by gdbfuzz {version}. {remarks}").trim_end().into());
     parts.join("\n\n") + "\n"
 }
 
@@ -71,8 +65,14 @@ pub(super) fn why(
     escaped: fn(&str) -> String,
 ) -> String {
     match (&evidence.alarm.symptom, &evidence.step) {
+        _ if evidence.shows_departure() => {
+            "The language asks for the expected result, and the engine's makers have not declared that it is meant to differ.".into()
+        }
         (Symptom::Mismatch(_), Step::Check(check)) if check.source.is_none() => {
             "The case states what must hold.".into()
+        }
+        (Symptom::Mismatch(mismatch), _) if mismatch.is_missing_error() => {
+            "By the rules of the language this is an error, in every order of evaluation.".into()
         }
         (Symptom::Mismatch(_), Step::Check(check)) if language.trusts_evaluator(&check.oracle) => {
             let allowance = escaped(&allowance(evidence, language).unwrap_or_default());
@@ -99,19 +99,19 @@ pub(super) fn why(
 
 /// A reader who knows the language would otherwise take the expected rows for wrong.
 fn allowance(evidence: &Evidence, language: &dyn Language) -> Option<String> {
-    let draft = Draft { setup: evidence.setup.clone(), subject: evidence.subjects().pop()? };
-    let departures = language.departures_behind(&draft).join(", ");
+    let scenario = Scenario { setup: evidence.setup.clone(), subject: evidence.subjects().pop()? };
+    let departures = language.departures_behind(&scenario).join(", ");
     (!departures.is_empty()).then(|| {
         format!(" It allows for what the engine does differently elsewhere: {departures}.")
     })
 }
 
 fn text_block(lines: &[String]) -> String {
-    block("text", &lines.iter().map(|line| inert(line)).join("\n"))
+    block("text", &lines.iter().map(|line| inert_line(line)).join("\n"))
 }
 
 /// The fence is longer than any run of backticks inside it.
-pub(super) fn block(kind: &str, text: &str) -> String {
+pub(crate) fn block(kind: &str, text: &str) -> String {
     // An accent stays on its letter, as not every engine reads the escape that would stand for it.
     let is_accent = |each: char| format!("a{each}").escape_debug().count() == 2;
     let shown =
@@ -123,9 +123,9 @@ pub(super) fn block(kind: &str, text: &str) -> String {
 }
 
 /// Also breaks what GitHub would turn into a link.
-pub(super) fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let is_markup = |each| "\\`*_[]<>&#|~@$".contains(each);
-    inert(text)
+    inert_line(text)
         .chars()
         .flat_map(|each| is_markup(each).then_some('\\').into_iter().chain([each]))
         .collect::<String>()
@@ -140,14 +140,14 @@ fn mermaid(graph: &Graph) -> String {
             .map(|each| if is_plain(each) { each.into() } else { format!("#{};", u32::from(each)) })
             .collect()
     };
-    let nodes = graph
-        .nodes
-        .values()
-        .map(|node| format!("    n{}([\"{}\"])", node.id, label(node.to_string())));
-    let links = graph.relationships.values().map(|link| {
-        format!("    n{} -->|\"{}\"| n{}", link.start, label(link.to_string()), link.end)
-    });
-    ["flowchart LR".to_string()].into_iter().chain(nodes).chain(links).join("\n")
+    let mut text = "flowchart LR".to_string();
+    for node in graph.nodes.values() {
+        text += &format!("\n    n{}([\"{}\"])", node.id, label(node.to_string()));
+    }
+    for it in graph.relationships.values() {
+        text += &format!("\n    n{} -->|\"{}\"| n{}", it.start, label(it.to_string()), it.end);
+    }
+    text
 }
 
 #[cfg(test)]

@@ -1,35 +1,23 @@
 //! A finding in words, for the terminal, a vendor's tracker and the engine's own shell.
 
-mod console;
 mod entry;
+mod known_list;
 mod markdown;
-mod page;
 mod script;
-mod summary;
 
-use std::fmt::Write;
-
-use gdbfuzz_case::{Mismatch, Relation, RowText, Step, Term};
-use gdbfuzz_graph::Row;
-use gdbfuzz_graph::notation::is_inert;
-use gdbfuzz_replay::{Ending, Evidence, Standing, Symptom};
+use gdbfuzz_case::{Mismatch, Relation, Step};
+use gdbfuzz_graph::notation::inert_line;
+use gdbfuzz_replay::{Ending, Evidence, OnBaseline, Symptom};
 use itertools::Itertools;
 
-pub(crate) use entry::log_start;
-pub(crate) use markdown::markdown;
-pub(crate) use script::{data_files, is_on_redis, redis_script, script};
-
 use crate::Finding;
-use crate::text::clip;
+use crate::mismatch::MismatchView;
+use crate::text::{clip, statement_text};
 
-const ROWS_SHOWN: usize = 10;
-
-/// Text from an engine or a user, on one line and with nothing that a terminal would act on.
-fn inert(text: &str) -> String {
-    text.chars()
-        .map(|each| if is_inert(each) { each.to_string() } else { each.escape_debug().to_string() })
-        .collect()
-}
+pub(crate) use entry::{entry, log_start};
+pub use known_list::known_list;
+pub(crate) use markdown::{block, escaped, markdown};
+pub(crate) use script::script_files;
 
 /// The reduced case and the rows that differ.
 pub fn terminal_text(finding: &Finding) -> String {
@@ -46,20 +34,16 @@ pub fn terminal_text(finding: &Finding) -> String {
     body.extend(outcome_lines(evidence));
     body.extend(remarks(finding));
     lines.extend(body.into_iter().map(|line| format!("    {line}")));
-    lines.iter().map(|line| inert(&clip(line, LONGEST_LINE))).join("\n")
+    lines.iter().map(|line| inert_line(&clip(line, LONGEST_LINE))).join("\n")
 }
 
 fn steps(evidence: &Evidence) -> impl Iterator<Item = &Step> {
-    let last = match &evidence.step {
-        Step::Check(check) => &check.steps[..],
-        other => std::slice::from_ref(other),
-    };
-    evidence.setup.iter().chain(last)
+    evidence.setup.iter().chain(evidence.step.parts())
 }
 
 /// The graph is read back in the same way after every write, which is not worth the lines.
 fn statement_lines(evidence: &Evidence) -> Vec<String> {
-    let names_matter = matches!(evidence.alarm.symptom.cause(), Symptom::Mismatch(mismatch) if sides(mismatch, evidence).is_none());
+    let names_matter = matches!(evidence.alarm.symptom.cause(), Symptom::Mismatch(mismatch) if shows_names(mismatch, evidence));
     let has_graph_table = matches!(&evidence.step, Step::Check(check) if check.expectations.iter().any(|it| matches!(it, Relation::SameGraph(..))));
     let line = |step: &Step| match step {
         Step::Statement(statement)
@@ -68,14 +52,7 @@ fn statement_lines(evidence: &Evidence) -> Vec<String> {
             None
         }
         Step::Statement(statement) => {
-            let mut line = statement.text.clone();
-            if !statement.parameters.is_empty() {
-                let _ = write!(
-                    line,
-                    "  // with {}",
-                    gdbfuzz_graph::Value::map(statement.parameters.clone())
-                );
-            }
+            let mut line = statement_text(statement);
             line.extend(
                 statement.name.iter().filter(|_| names_matter).map(|name| format!("  // {name}")),
             );
@@ -88,41 +65,9 @@ fn statement_lines(evidence: &Evidence) -> Vec<String> {
     steps(evidence).filter_map(line).collect()
 }
 
-/// The expected and the actual rows, where one side of the relation was known beforehand.
-pub(crate) fn sides<'a>(mismatch: &'a Mismatch, evidence: &Evidence) -> Option<[&'a [Row]; 2]> {
-    let Step::Check(check) = &evidence.step else { return None };
-    let is_known = |term: &Term| matches!(term, Term::Named(name) if check.tables.iter().any(|(table, _)| table == name));
-    match &mismatch.relation {
-        Relation::Equal(left, right)
-        | Relation::Sequence(left, right)
-        | Relation::SameGraph(left, right) => match (is_known(left), is_known(right)) {
-            (false, true) => Some([&mismatch.right, &mismatch.left]),
-            (true, false) => Some([&mismatch.left, &mismatch.right]),
-            _ => None,
-        },
-        Relation::Within(..) | Relation::Sorted(..) => None,
-    }
-}
-
-/// The names and texts of files that hold all the rows of a wrong result.
-pub(crate) fn row_files(mismatch: &Mismatch, evidence: &Evidence) -> [(&'static str, String); 2] {
-    let text = |rows: &[Row]| rows.iter().map(|row| format!("{}\n", RowText(row))).join("");
-    match sides(mismatch, evidence) {
-        Some([expected, actual]) => {
-            [("expected.txt", text(expected)), ("actual.txt", text(actual))]
-        }
-        None => [("left.txt", text(&mismatch.left)), ("right.txt", text(&mismatch.right))],
-    }
-}
-
-fn rows(rows: &[Row]) -> String {
-    let shown = rows.iter().take(ROWS_SHOWN).map(|row| RowText(row).to_string()).join("; ");
-    match rows.len() {
-        0 => "no rows".into(),
-        1 => format!("1 row: {shown}"),
-        count @ ..=ROWS_SHOWN => format!("{count} rows: {shown}"),
-        count => format!("{count} rows: {shown}; ..."),
-    }
+/// The sides of a mismatch go by their names if neither is known to be right.
+fn shows_names(mismatch: &Mismatch, evidence: &Evidence) -> bool {
+    MismatchView::new(mismatch, &evidence.step).expected_and_actual().is_none()
 }
 
 /// What should have happened, and then what did.
@@ -138,11 +83,7 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
             [vec![violation.promise.clone()], actual]
         }
         Symptom::Crash(crash) => {
-            let place = crash
-                .function
-                .as_ref()
-                .map(|function| format!(" in {function}"))
-                .unwrap_or_default();
+            let place = crash.function.iter().map(|name| format!(" in {name}")).join("");
             [answer(), vec![format!("a crash{place}: {}", crash.message)]]
         }
         Symptom::Hang => [answer(), vec!["no answer within the timeout, twice".into()]],
@@ -150,54 +91,21 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
             answer(),
             vec![format!("{} {}", failure.telling_code(), failure.message).trim().into()],
         ],
-        Symptom::Mismatch(mismatch) => match sides(mismatch, evidence) {
-            Some(sides) if sides.iter().all(|side| side.len() <= ROWS_SHOWN) => {
-                let what = if matches!(mismatch.relation, Relation::SameGraph(..)) {
-                    "a graph of "
-                } else {
-                    ""
-                };
-                sides.map(|side| vec![format!("{what}{}", rows(side))])
-            }
-            Some([expected, actual]) => {
-                let [extra, missing] = if std::ptr::eq(actual, &mismatch.left[..]) {
-                    [&mismatch.only_left, &mismatch.only_right]
-                } else {
-                    [&mismatch.only_right, &mismatch.only_left]
-                };
-                [(expected, missing), (actual, extra)]
-                    .map(|(all, own)| vec![format!("{} rows; only here: {}", all.len(), rows(own))])
-            }
-            None => [vec![mismatch.relation.to_string()], differences(mismatch)],
-        },
+        Symptom::Mismatch(mismatch) if mismatch.is_missing_error() => {
+            [vec!["an error".into()], answer()]
+        }
+        Symptom::Mismatch(mismatch) => MismatchView::new(mismatch, &evidence.step).in_brief(),
     }
 }
 
-fn differences(mismatch: &Mismatch) -> Vec<String> {
-    let (left, right) = mismatch.relation.sides();
-    let sides = [
-        (Some(left), &mismatch.left, &mismatch.only_left),
-        (right, &mismatch.right, &mismatch.only_right),
-    ];
-    let describe = |(term, all, unmatched): (Option<&Term>, &Vec<Row>, &Vec<Row>)| {
-        Some(match all.len() {
-            count if count > ROWS_SHOWN && !unmatched.is_empty() => {
-                format!("{} has {count} rows; it alone has {}", term?, rows(unmatched))
-            }
-            _ => format!("{} has {}", term?, rows(all)),
-        })
-    };
-    sides.into_iter().filter_map(describe).collect()
-}
-
 fn outcome_lines(evidence: &Evidence) -> Vec<String> {
-    let is_relation = matches!(&evidence.alarm.symptom, Symptom::Mismatch(mismatch) if sides(mismatch, evidence).is_none());
-    let labelled = if is_relation { ["must hold", "but      "] } else { ["expected", "actual  "] }
-        .into_iter()
-        .zip(outcome(evidence));
+    let is_relation = matches!(&evidence.alarm.symptom, Symptom::Mismatch(it) if shows_names(it, evidence) && !it.is_missing_error());
+    let labels = if is_relation { ["must hold", "but      "] } else { ["expected", "actual  "] };
+    let mut labelled = Vec::new();
+    for (label, lines) in labels.into_iter().zip(outcome(evidence)) {
+        labelled.extend(lines.iter().map(|line| format!("{label}  {line}")));
+    }
     labelled
-        .flat_map(|(label, lines)| lines.into_iter().map(move |line| format!("{label}  {line}")))
-        .collect()
 }
 
 /// Whatever a reader should know before trusting the case.
@@ -212,14 +120,16 @@ fn remarks(finding: &Finding) -> Vec<String> {
         Ending::Unreduced => Some("It is not reduced."),
     };
     let baseline = finding.baseline.map(|standing| match standing {
-        Standing::Passes if finding.is_regression() => {
-            "It is a regression: it passes on the baseline."
-        }
-        Standing::Passes => "It passes on the baseline, but did not fail here again.",
-        Standing::Fails => "It fails on the baseline too.",
-        Standing::Unjudged => "The baseline cannot run it.",
+        OnBaseline::Fails => "It fails in the same way on the baseline.",
+        _ if !finding.is_regression() => "The baseline lacks it, but it did not fail here again.",
+        OnBaseline::Passes => "It is a regression: it passes on the baseline.",
+        OnBaseline::FailsOtherwise => "It is a regression: the baseline fails in another way.",
+        OnBaseline::Unjudged => "It is new: the baseline cannot run it.",
     });
     let rests_on_timing = matches!(finding.reduced.evidence.alarm.symptom, Symptom::Violation(_));
     let flakiness = (rests_on_timing || !rate.is_steady()).then(|| format!("It {rate}."));
-    flakiness.into_iter().chain(reduction.into_iter().chain(baseline).map(String::from)).collect()
+    let server = (finding.reduced.kept_server)
+        .then_some("It was verified on a fresh connection: the server was not restarted.");
+    let others = [server, reduction, baseline].into_iter().flatten().map(String::from);
+    flakiness.into_iter().chain(others).collect()
 }

@@ -1,4 +1,4 @@
-//! What a run has counted. docs/cli.md defines each term.
+//! What a run has counted. docs/first-run.md defines each term.
 
 use std::ops::AddAssign;
 
@@ -33,11 +33,11 @@ pub struct FeatureCounts {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Rejection {
-    /// The gist of the message, which like rejections share.
+    /// The start of the message without what varies, which like rejections share.
     pub kind: String,
     pub count: u64,
     pub error: String,
-    /// The shortest that met it.
+    /// The shortest statement that met it.
     pub statement: String,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kinship, Rank};
+use crate::{Novelty, Rank, VariantKey};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -30,8 +30,9 @@ pub struct Entry {
     pub log: String,
     /// What happened when, for a fault that takes more than statements.
     pub events: Vec<Event>,
-    /// Of its plainest case. A merge finds by it the variants that other runs took for findings.
-    pub kinship: Option<Kinship>,
+    /// A merge finds by this the variants that other runs took for findings.
+    #[serde(rename = "Kinship")]
+    pub variant_key: Option<VariantKey>,
     pub variants: Vec<Variant>,
 }
 
@@ -42,30 +43,6 @@ pub struct Variant {
     pub id: String,
     pub title: String,
     pub exhibit: Exhibit,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Novelty {
-    New,
-    /// The baseline has it too, or cannot run it.
-    NoRegression,
-    Known,
-}
-
-impl Novelty {
-    pub const ALL: [Novelty; 3] = [Novelty::New, Novelty::NoRegression, Novelty::Known];
-
-    pub fn heading(self) -> &'static str {
-        match self {
-            Novelty::New => "New findings",
-            Novelty::NoRegression => "Findings that are no regression",
-            Novelty::Known => "Known findings",
-        }
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -109,9 +86,11 @@ pub struct Line {
 #[serde(default, rename_all = "PascalCase")]
 pub struct Picture {
     pub nodes: Vec<Element>,
-    pub links: Vec<Link>,
+    #[serde(rename = "Links")]
+    pub relationships: Vec<Relationship>,
     pub node_count: usize,
-    pub link_count: usize,
+    #[serde(rename = "LinkCount")]
+    pub relationship_count: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -125,7 +104,7 @@ pub struct Element {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-pub struct Link {
+pub struct Relationship {
     /// Places in the list of nodes.
     pub ends: [usize; 2],
     pub element: Element,

@@ -2,6 +2,7 @@
 
 mod counts;
 mod entry;
+mod judged;
 mod ranges;
 
 use std::collections::BTreeMap;
@@ -11,15 +12,16 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fmt, fs};
 
 use gdbfuzz_replay::{Standing, write_whole};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use counts::{Counts, FeatureCounts, Rejection, Timeline};
-pub use entry::{Element, Entry, Event, Exhibit, Line, Link, Novelty, Picture, Rows, Variant};
+pub use entry::{Element, Entry, Event, Exhibit, Line, Picture, Relationship, Rows, Variant};
+pub use judged::{Judged, Judgement, judgements};
 pub use ranges::Ranges;
 
 use crate::Error;
-use crate::folder::CASE;
+pub use crate::Novelty;
+use crate::files::{CASE, entries, read_json};
 use crate::known::{Acceptance, Issue, Status};
 
 const FORMAT: u32 = 1;
@@ -57,7 +59,7 @@ pub struct Run {
     pub gaps: Vec<String>,
     pub error: Option<String>,
     pub restarts: u64,
-    /// The failures that there was no time to place.
+    /// The failures that there was no time to examine.
     pub unexamined: u64,
     pub total: Counts,
     pub oracles: BTreeMap<String, Counts>,
@@ -67,6 +69,9 @@ pub struct Run {
     pub findings: Vec<Entry>,
     pub known: Vec<KnownIssue>,
     pub departures: Vec<Observed>,
+    /// Only `check` has these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub statements: Vec<Judged>,
     /// What only `--resume` reads.
     pub resume: serde_json::Value,
 }
@@ -161,7 +166,7 @@ impl Run {
         let mut paths = vec![output_dir.join(NEWEST)];
         let all = output_dir.join(ALL);
         if all.is_dir() {
-            paths.extend(crate::known::entries(&all)?);
+            paths.extend(entries(&all)?);
         }
         paths.retain(|path| path.extension().is_some_and(|it| it == "json") && path.exists());
         let mut runs = paths.iter().map(|path| Run::read(path)).collect::<Result<Vec<_>, _>>()?;
@@ -182,25 +187,6 @@ impl Run {
             }
             _ => Ok(run),
         }
-    }
-}
-
-/// Reads a file whose `Format` is `newest` or older.
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T, Error> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        #[serde(rename = "Format")]
-        format: u32,
-    }
-    let text = fs::read_to_string(path).map_err(|cause| Error::bad_input(path, cause))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let damaged =
-        |cause| Error::bad_input(path, format!("this is not as gdbfuzz wrote it: {cause}"));
-    match serde_json::from_str(text).map_err(damaged)? {
-        Versioned { format } if format > newest => {
-            Err(Error::bad_input(path, format!("format {format} needs a newer gdbfuzz")))
-        }
-        _ => serde_json::from_str(text).map_err(damaged),
     }
 }
 

@@ -4,13 +4,13 @@ use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::Entity;
 use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar};
 
-use super::Schema;
+use super::{Schema, W};
 use crate::Random;
 
 /// Vertices are numbered from 1 under `KEY`, and edges from this on.
 pub(super) const FIRST_EDGE: i32 = 101;
 
-/// Small and dense, with loops, parallel edges and missing properties.
+/// The graph is small and dense, with loops, parallel edges and missing properties.
 pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
     use Feature::{EdgeScan, EdgeSteps, Hop};
     let mut graph = Graph::default();
@@ -37,7 +37,8 @@ pub(super) fn properties(
 ) -> BTreeMap<String, Scalar> {
     let mut properties = BTreeMap::from([(KEY.to_string(), Scalar::Integer(number))]);
     for key in &schema.keys {
-        properties.extend(random.percent(75).then(|| (key.name.clone(), random.pick(&key.pool))));
+        properties
+            .extend(random.chance(W::Property).then(|| (key.name.clone(), random.pick(&key.pool))));
     }
     properties
 }

@@ -2,11 +2,11 @@
 
 use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar};
+use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar, load};
 
 use super::graphs::{FIRST_EDGE, properties};
-use super::query::predicate_on;
-use super::{Schema, load};
+use super::predicates::predicate_on;
+use super::{Schema, W};
 use crate::Random;
 
 /// The variables that hold the ends of a new edge.
@@ -22,16 +22,17 @@ enum Write {
 }
 
 pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Script> {
-    let (updates, drops) = (schema.has(Feature::Update).into(), schema.has(Feature::Drop).into());
+    let (updates, drops) = (schema.has(Feature::Update), schema.has(Feature::Drop));
     let has_edges = graph.of(Entity::Relationship).next().is_some();
-    let write = random.weighted(&[
-        (updates, Write::AddVertex),
-        (updates * u32::from(has_edges), Write::AddEdge),
-        (updates * 2, Write::Set),
-        (drops, Write::DropProperty),
-        (drops, Write::DropElements),
-    ])?;
-    let on_edges = has_edges && schema.has(Feature::EdgeScan) && random.percent(35);
+    let writes = [
+        (updates, W::AddVertex, Write::AddVertex),
+        (updates && has_edges, W::AddEdge, Write::AddEdge),
+        (updates, W::SetProperty, Write::Set),
+        (drops, W::DropProperty, Write::DropProperty),
+        (drops, W::DropElements, Write::DropElements),
+    ];
+    let write = random.among(writes)?;
+    let on_edges = has_edges && schema.has(Feature::EdgeScan) && random.chance(W::UpdateEdges);
     let entity = if on_edges { Entity::Relationship } else { Entity::Node };
     let key = schema.key(random);
     let (start, rest) = match write {
@@ -82,7 +83,7 @@ pub(super) fn one(random: &mut Random, graph: &Graph, entity: Entity) -> Option<
 }
 
 fn some(random: &mut Random, schema: &Schema, graph: &Graph, entity: Entity) -> Option<Traversal> {
-    if random.percent(60) {
+    if random.chance(W::UpdateOneElement) {
         return one(random, graph, entity);
     }
     let (label, key) = (schema.label(random, entity), schema.key(random));

@@ -1,14 +1,17 @@
 //! From a seed to schemas, graphs, updates and traversals for Gremlin.
 
+pub mod failing;
+mod features;
 mod graphs;
 pub mod history;
-pub mod load;
+mod predicates;
 mod query;
 mod schema;
-mod swarm;
 mod values;
+mod weights;
 
 pub use graphs::generate_graph;
 pub use query::generate_query;
 pub use schema::Schema;
-pub use swarm::{preset_features, swarm};
+pub use weights::GremlinWeight;
+use weights::GremlinWeight as W;

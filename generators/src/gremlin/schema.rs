@@ -2,7 +2,7 @@ use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::{Change, Entity, Index, Mapping};
 use gdbfuzz_gremlin::{Dialect, Feature, Features, Scalar, Type};
 
-use super::values;
+use super::{W, values};
 use crate::Random;
 
 const KEY_NAMES: [&str; 5] = ["p", "q", "r", "s", "t"];
@@ -13,7 +13,7 @@ pub struct Schema {
     pub features: Features,
     vertex_labels: Vec<String>,
     edge_labels: Vec<String>,
-    /// Beside the key that numbers the elements.
+    /// The key that numbers the elements is not among these.
     pub(super) keys: Vec<Key>,
     pub indexes: Vec<Index>,
 }
@@ -37,11 +37,12 @@ impl Schema {
                 1 if features.contains(&Feature::Reductions) => Type::Integer,
                 _ => random.choose(&types).copied().unwrap_or(Type::Integer),
             };
-            let has_edges = features.contains(&Feature::EdgeValues) && random.percent(60);
+            let has_boundaries = features.contains(&Feature::BoundaryValues)
+                && random.chance(W::KeyWithBoundaryValues);
             keys.push(Key {
                 name: name.to_string(),
                 of,
-                pool: values::pool(random, of, has_edges),
+                pool: values::pool(random, of, has_boundaries),
             });
         }
         let mut labels = |all: &[&str]| {
@@ -76,14 +77,15 @@ impl Schema {
             ]);
             keys.push((key.name.clone(), mapping.filter(|_| is_mixed && key.of == Type::String)));
         }
-        let on_edges =
-            self.has(Feature::EdgeIndex) && self.has(Feature::EdgeScan) && random.percent(50);
+        let on_edges = self.has(Feature::EdgeIndex)
+            && self.has(Feature::EdgeScan)
+            && random.chance(W::IndexOnEdges);
         let entity = if on_edges { Entity::Relationship } else { Entity::Node };
         (!keys.is_empty()).then(|| Index {
             name: format!("i{}", self.indexes.len() + 1),
             entity,
             keys,
-            only: random.percent(30).then(|| self.label(random, entity)),
+            only: random.chance(W::IndexOnOneLabel).then(|| self.label(random, entity)),
             backend: mixed.map(|mixed| mixed.backend.clone()),
             unique: false,
         })

@@ -2,6 +2,7 @@
 
 use gdbfuzz_gremlin::{Scalar, Type};
 
+use super::W;
 use crate::Random;
 
 /// Every tokeniser splits these alike.
@@ -10,12 +11,17 @@ const WORDS: [&str; 10] =
 const ODD_TEXTS: [&str; 12] =
     ["", " ", "a", "ab ", "a'b", "a\\b", "$a", "a*", "a\nb", "é", "日本", "😀"];
 
-/// Between three and five. Graphs and traversals both draw from them, so that a traversal says
-/// something on each graph.
-pub fn pool(random: &mut Random, of: Type, has_edges: bool) -> Vec<Scalar> {
+/// Graphs and traversals both draw from these values, so that a traversal says something on each
+/// graph.
+pub fn pool(random: &mut Random, of: Type, has_boundaries: bool) -> Vec<Scalar> {
     let count = random.count(3, 5);
-    let value =
-        |_| if has_edges && random.percent(40) { at_edge(random, of) } else { plain(random, of) };
+    let value = |_| {
+        if has_boundaries && random.chance(W::BoundaryValueInPool) {
+            boundary(random, of)
+        } else {
+            plain(random, of)
+        }
+    };
     (0..count).map(value).collect()
 }
 
@@ -30,15 +36,15 @@ fn plain(random: &mut Random, of: Type) -> Scalar {
         Type::Double => Scalar::Double(small as f64 / 4.0),
         Type::String => random.pick(&WORDS).into(),
         Type::Character => Scalar::Character(random.pick(&['a', 'b', 'c', 'A', '1'])),
-        Type::Boolean => Scalar::Boolean(random.percent(50)),
+        Type::Boolean => Scalar::Boolean(random.chance(W::TrueValue)),
         Type::Date => Scalar::Date(1_600_000_000_000 + small * 86_400_001),
         Type::Uuid => Scalar::Uuid(u128::from(small.unsigned_abs()) * (1 << 100 | 1 << 40 | 1)),
     }
 }
 
-pub fn at_edge(random: &mut Random, of: Type) -> Scalar {
-    let edge = match (of, of.limits()) {
-        (Type::Long, _) if random.percent(30) => {
+pub fn boundary(random: &mut Random, of: Type) -> Scalar {
+    let value = match (of, of.limits()) {
+        (Type::Long, _) if random.chance(W::LongAtFloatPrecision) => {
             Some(Scalar::Long((1 << 53) + random.between(0, 1)))
         }
         (_, Some((least, greatest))) => {
@@ -62,7 +68,7 @@ pub fn at_edge(random: &mut Random, of: Type) -> Scalar {
         (Type::Uuid, _) => Some(Scalar::Uuid(random.pick(&[0, 1 << 63, 1 << 127, u128::MAX]))),
         _ => None,
     };
-    edge.unwrap_or_else(|| plain(random, of))
+    value.unwrap_or_else(|| plain(random, of))
 }
 
 /// A value of the same type beside `value`, which the data may well lack.

@@ -169,7 +169,8 @@ pub enum Predicate {
     Or(Box<Predicate>, Box<Predicate>),
 }
 
-/// Those of `P`, then of `TextP`, then of JanusGraph's `Text`.
+/// The tests of `P`, of `TextP` and of JanusGraph's `Text`. The reducer takes an earlier one as
+/// simpler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "camelCase")]
 pub enum Test {
@@ -212,7 +213,24 @@ pub enum Test {
 
 impl Test {
     pub fn is_on_text(self) -> bool {
-        self >= Test::Containing
+        use Test::*;
+        !matches!(
+            self,
+            Eq | Neq | Lt | Lte | Gt | Gte | Between | Inside | Outside | Within | Without
+        )
+    }
+
+    /// Whether it looks for words in a text, and not at the text as a whole.
+    pub fn is_on_words(self) -> bool {
+        use Test::*;
+        matches!(
+            self.denied().unwrap_or(self),
+            TextContains
+                | TextContainsPrefix
+                | TextContainsRegex
+                | TextContainsFuzzy
+                | TextContainsPhrase
+        )
     }
 
     /// `None` if it takes any number.

@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
                     let taken = if self.passes(&children[0], &from)? { 1 } else { 2 };
                     next.extend(self.inline(children.get(taken).map_or(&[], |it| it), &from)?);
                 }
-                Nested::Local => next.extend(self.settled(&children[0], &from)?),
+                Nested::Local => next.extend(self.child_without_ties(&children[0], &from)?),
                 Nested::Map => {
                     let first = self.first(&children[0], &from)?;
                     next.extend(first.map(|object| self.moved(&from, object)).transpose()?);
@@ -48,7 +48,7 @@ impl<'a> Machine<'a> {
                     let mut found = Vec::new();
                     for child in children {
                         if found.is_empty() {
-                            found = self.settled(child, &from)?;
+                            found = self.child_without_ties(child, &from)?;
                         }
                     }
                     for each in found {
@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
         Ok(self.child(steps, from)?.traversers)
     }
 
-    fn settled(
+    fn child_without_ties(
         &mut self,
         steps: &'a [Step],
         from: &Traverser<'a>,

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use gdbfuzz_case::Leeway;
+use gdbfuzz_case::Tolerance;
 use itertools::Itertools;
 
 use super::compare::{are_ordered, compare};
@@ -163,8 +163,10 @@ impl<'a> Machine<'a> {
             return Ok(Some(sum));
         }
         let sum = sum.float().or(sum.integer().map(|it| it as f64)).unwrap_or_default();
-        self.open.leeway =
-            self.open.leeway.or(Leeway { float_digits: Some(MEAN_DIGITS), ..Leeway::default() });
+        self.open.tolerance = self
+            .open
+            .tolerance
+            .or(Tolerance { float_digits: Some(MEAN_DIGITS), ..Tolerance::default() });
         Ok(Some(Scalar::Double(sum / values.len() as f64)))
     }
 }

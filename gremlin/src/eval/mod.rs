@@ -12,9 +12,9 @@ mod write;
 
 use std::collections::BTreeMap;
 
-use gdbfuzz_case::{Failure, FailureKind, Leeway};
-pub use gdbfuzz_cypher::Options;
-use gdbfuzz_graph::{Row, Table};
+use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_graph::Table;
+pub use gdbfuzz_language::{Openness, Options};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -30,18 +30,6 @@ pub struct Answer {
     pub open: Openness,
     /// The database after a script that leaves something behind.
     pub store: Option<Store>,
-}
-
-/// How other right answers may differ from this one.
-#[derive(Clone, Debug, Default)]
-pub struct Openness {
-    /// Why nothing can be said of them.
-    pub undetermined: Option<&'static str>,
-    /// The rows that a last range picked from, if it could have picked others.
-    pub uncut: Option<Vec<Row>>,
-    /// Whether the order of the rows is fixed.
-    pub ordered: bool,
-    pub leeway: Leeway,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -77,7 +65,7 @@ impl From<EvalError> for Failure {
 
 impl Answer {
     /// Whether every right answer has these rows.
-    pub fn is_settled(&self) -> bool {
+    pub fn is_certain(&self) -> bool {
         self.open.undetermined.is_none() && self.open.uncut.is_none()
     }
 }

@@ -185,7 +185,7 @@ impl<'a> Machine<'a> {
                 Value::map(entries.map(|(name, value)| (name.to_string(), value)))
             }
             Object::List { items, is_ordered } => {
-                self.open.leeway.list_order |= !is_ordered;
+                self.open.tolerance.list_order |= !is_ordered;
                 Value::List(items.iter().map(|item| self.value(item)).collect::<Evaluated<_>>()?)
             }
             // A server sends the elements of a path without their properties.

@@ -185,6 +185,10 @@ impl Store {
                 is_in_use
             }
         };
-        is_valid.then_some(()).ok_or(EvalError::Fails("the schema does not allow the change"))
+        if is_valid {
+            Ok(())
+        } else {
+            Err(EvalError::Fails("the schema does not allow the change"))
+        }
     }
 }

@@ -42,7 +42,9 @@ pub fn is_clear_term(test: Test, term: &str) -> bool {
 }
 
 pub fn matches(test: Test, text: &str, term: &str) -> Option<bool> {
-    is_clear_term(test, term).then_some(())?;
+    if !is_clear_term(test, term) {
+        return None;
+    }
     let is_printable = || text.bytes().all(|byte| (b' '..=b'~').contains(&byte)).then_some(());
     match test {
         Test::Containing => return Some(text.contains(term)),
@@ -56,7 +58,9 @@ pub fn matches(test: Test, text: &str, term: &str) -> Option<bool> {
     }
     let (text, term) = (text.to_ascii_lowercase(), term.to_ascii_lowercase());
     let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
-    words.iter().all(|word| is_word(word)).then_some(())?;
+    if !words.iter().all(|word| is_word(word)) {
+        return None;
+    }
     Some(match test {
         Test::TextContainsPrefix => words.iter().any(|word| word.starts_with(&term)),
         Test::TextContainsRegex => {

@@ -34,11 +34,11 @@ pub fn features_of_index(index: &Index) -> impl Iterator<Item = Feature> {
 
 impl Test {
     pub fn feature(self) -> Option<Feature> {
-        match self {
-            Test::Within | Test::Without => Some(Feature::Within),
-            Test::Regex | Test::NotRegex => Some(Feature::Regex),
-            _ if self >= Test::TextPrefix => Some(Feature::FullText),
-            _ => self.is_on_text().then_some(Feature::StringMatch),
+        match self.denied().unwrap_or(self) {
+            Test::Within => Some(Feature::Within),
+            Test::Regex => Some(Feature::Regex),
+            Test::Containing | Test::StartingWith | Test::EndingWith => Some(Feature::StringMatch),
+            _ => self.is_on_text().then_some(Feature::FullText),
         }
     }
 }

@@ -12,22 +12,9 @@ pub use detect::{features_of, features_of_index};
 pub type Features = BTreeSet<Feature>;
 
 /// Each doc comment is the description that `gdbfuzz features` prints.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Deserialize,
-    Serialize,
-    Display,
-    EnumIter,
-    EnumMessage,
-    EnumString,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumIter, EnumMessage, EnumString)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Feature {
     /// E() as the start
@@ -93,7 +80,9 @@ pub enum Feature {
     /// drop() of elements and properties
     Drop,
     /// The limits of each type, infinities, '' and non-ASCII text in the data
-    EdgeValues,
+    #[serde(rename = "edge-values")]
+    #[strum(serialize = "edge-values")]
+    BoundaryValues,
     /// Labels and typed keys that are declared through the management API
     Schema,
     /// A composite index

@@ -1,6 +1,6 @@
 //! Literals, with the types that Groovy gives them.
 
-use super::syntax::{Link, Term};
+use super::term::{Member, Term};
 use super::{Parsed, outside};
 use crate::{Scalar, Type};
 
@@ -98,8 +98,8 @@ fn character(value: &Scalar) -> Option<Scalar> {
 }
 
 /// The literal that a chain spells, if it is one: a keyword, a limit, a date or a UUID.
-pub fn named(links: &[Link], is_new: bool) -> Parsed<Option<Scalar>> {
-    let calls: Vec<_> = links.iter().map(Link::call).collect();
+pub fn named(members: &[Member], is_new: bool) -> Parsed<Option<Scalar>> {
+    let calls: Vec<_> = members.iter().map(Member::call).collect();
     let calls = match calls.as_slice() {
         [("java", []), ("util" | "lang", []), rest @ ..] => rest,
         all => all,
@@ -108,7 +108,7 @@ pub fn named(links: &[Link], is_new: bool) -> Parsed<Option<Scalar>> {
         [("Date", [Term::Literal(millis)])] if is_new && millis.integer().is_some() => {
             millis.integer().map(Scalar::Date)
         }
-        _ if is_new => return outside(format!("this new {}", links[links.len() - 1].name)),
+        _ if is_new => return outside(format!("this new {}", members[members.len() - 1].name)),
         [("null", [])] => Some(Scalar::Null),
         [("true", [])] => Some(Scalar::Boolean(true)),
         [("false", [])] => Some(Scalar::Boolean(false)),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::syntax::{Link, Term};
+use super::term::{Member, Term};
 use super::{Parsed, outside};
 use crate::ast::{Change, Entity, Index};
 
@@ -21,7 +21,7 @@ impl Management {
 
     /// Takes one statement, and gives the changes that count if it ends the transaction.
     pub fn take(&mut self, variable: Option<String>, term: &Term) -> Parsed<Option<Vec<Change>>> {
-        match term.links() {
+        match term.members() {
             [first, last] if first.name == self.variable && last.name == "commit" => {
                 Ok(Some(std::mem::take(&mut self.changes)))
             }
@@ -41,7 +41,7 @@ impl Management {
         if let Some(name) = term.variable().and_then(|variable| self.named.get(variable)) {
             return Ok(name.clone());
         }
-        let (first, rest) = match term.links() {
+        let (first, rest) = match term.members() {
             [receiver, first, rest @ ..] if receiver.name == self.variable => (first, rest),
             _ => return outside("other work inside a management transaction"),
         };
@@ -51,8 +51,9 @@ impl Management {
             None => self.name_of(subject)?,
         };
         // A single value and any number of edges are the defaults.
-        let is_default = |link: &&Link| matches!(link.call(), ("cardinality" | "multiplicity", [it]) if matches!(it.symbol(), Some("SINGLE" | "MULTI")));
-        let calls: Vec<_> = rest.iter().filter(|link| !is_default(link)).map(Link::call).collect();
+        let is_default = |member: &&Member| matches!(member.call(), ("cardinality" | "multiplicity", [it]) if matches!(it.symbol(), Some("SINGLE" | "MULTI")));
+        let calls: Vec<_> =
+            rest.iter().filter(|member| !is_default(member)).map(Member::call).collect();
         let change = match (method, others, calls.as_slice()) {
             ("getPropertyKey" | "getVertexLabel" | "getEdgeLabel" | "getGraphIndex", [], []) => {
                 return Ok(name);
@@ -77,7 +78,7 @@ impl Management {
         Ok(name)
     }
 
-    fn index(&mut self, name: &str, class: &Term, links: &[Link]) -> Parsed<Option<Index>> {
+    fn index(&mut self, name: &str, class: &Term, members: &[Member]) -> Parsed<Option<Index>> {
         let entity = match class.symbol() {
             Some("Vertex") => Entity::Node,
             Some("Edge") => Entity::Relationship,
@@ -85,20 +86,20 @@ impl Management {
         };
         let (name, keys) = (name.into(), Vec::new());
         let mut index = Index { name, entity, keys, only: None, backend: None, unique: false };
-        let Some((last, links)) = links.split_last() else { return Ok(None) };
-        for link in links {
-            match link.call() {
+        let Some((last, members)) = members.split_last() else { return Ok(None) };
+        for member in members {
+            match member.call() {
                 ("addKey", [key]) => index.keys.push((self.name_of(key)?, None)),
-                ("addKey", [key, parameter]) => match parameter.links() {
+                ("addKey", [key, parameter]) => match parameter.members() {
                     [.., mapping, last] if last.name == "asParameter" => {
-                        let Ok(mapping) = mapping.name.parse() else { return link.unknown() };
+                        let Ok(mapping) = mapping.name.parse() else { return member.unknown() };
                         index.keys.push((self.name_of(key)?, Some(mapping)));
                     }
-                    _ => return link.unknown(),
+                    _ => return member.unknown(),
                 },
                 ("indexOnly", [label]) => index.only = Some(self.name_of(label)?),
                 ("unique", []) => index.unique = true,
-                _ => return link.unknown(),
+                _ => return member.unknown(),
             }
         }
         match last.call() {

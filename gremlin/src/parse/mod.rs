@@ -6,8 +6,9 @@ mod predicate;
 mod script;
 mod step;
 mod syntax;
+mod term;
 
-use gdbfuzz_cypher::MAX_STATEMENT_BYTES;
+use gdbfuzz_language::MAX_STATEMENT_BYTES;
 
 use crate::ast::Script;
 

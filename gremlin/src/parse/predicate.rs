@@ -1,16 +1,16 @@
-use super::syntax::{Link, Term};
+use super::term::{Member, Term};
 use super::{MAX_NESTING, ParseError, Parsed, outside};
 use crate::ast::{Operand, Predicate, Test};
 
 /// From its first call on, without the class that holds it.
-fn calls(term: &Term) -> &[Link] {
-    let links = term.links();
-    &links[links.iter().take_while(|link| link.arguments.is_none()).count()..]
+fn calls(term: &Term) -> &[Member] {
+    let members = term.members();
+    &members[members.iter().take_while(|member| member.arguments.is_none()).count()..]
 }
 
 /// `not` makes a predicate of a predicate, and a traversal of a traversal.
 pub fn is_predicate(term: &Term) -> bool {
-    match calls(term).first().map(Link::call) {
+    match calls(term).first().map(Member::call) {
         Some(("not", [inner])) => is_predicate(inner),
         Some((name, _)) => name.parse::<Test>().is_ok(),
         None => false,
@@ -44,12 +44,12 @@ fn nested(term: &Term, depth: usize) -> Parsed<Predicate> {
         }
         _ => return first.unknown(),
     };
-    for link in rest {
-        predicate = match link.call() {
+    for member in rest {
+        predicate = match member.call() {
             ("and", [other]) => Predicate::And(predicate.into(), nested(other, depth)?.into()),
             ("or", [other]) => Predicate::Or(predicate.into(), nested(other, depth)?.into()),
             ("negate", []) => predicate.negated(),
-            _ => return link.unknown(),
+            _ => return member.unknown(),
         };
     }
     Ok(predicate)
@@ -64,10 +64,10 @@ pub fn operands(terms: &[Term]) -> Parsed<Vec<Operand>> {
 }
 
 fn operand(term: &Term) -> Parsed<Operand> {
-    match (term, term.links()) {
+    match (term, term.members()) {
         (Term::Literal(value), _) => Ok(Operand::Value(value.clone())),
-        (_, [Link { name, arguments: None }]) => Ok(Operand::Variable(name.clone())),
-        (_, [Link { name, arguments: None }, id]) if name != "T" && id.call() == ("id", &[]) => {
+        (_, [Member { name, arguments: None }]) => Ok(Operand::Variable(name.clone())),
+        (_, [Member { name, arguments: None }, id]) if name != "T" && id.call() == ("id", &[]) => {
             Ok(Operand::IdOf(name.clone()))
         }
         (_, [.., last]) => outside(format!("a value that ends in {}", last.name)),

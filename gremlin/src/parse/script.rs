@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::manage::Management;
 use super::step::{end, property, steps};
-use super::syntax::{Link, Statement, Term};
+use super::term::{Member, Statement, Term};
 use super::{Parsed, outside};
 use crate::ast::*;
 use crate::print::MANAGEMENT;
@@ -13,7 +13,7 @@ pub fn script(statements: Vec<Statement>) -> Parsed<Script> {
     let mut lines = Vec::new();
     let mut open: Option<Management> = None;
     for Statement { variable, term } in statements {
-        let calls: Vec<_> = term.links().iter().map(Link::call).collect();
+        let calls: Vec<_> = term.members().iter().map(Member::call).collect();
         match (calls.as_slice(), &mut open, variable) {
             (_, Some(management), variable) => {
                 if let Some(changes) = management.take(variable, &term)? {
@@ -45,20 +45,20 @@ pub fn script(statements: Vec<Statement>) -> Parsed<Script> {
 }
 
 fn line(variable: Option<String>, term: &Term) -> Parsed<Line> {
-    let links = term.links();
-    let calls: Vec<_> = links.iter().map(Link::call).collect();
+    let members = term.members();
+    let calls: Vec<_> = members.iter().map(Member::call).collect();
     let made = |steps: Option<Traversal>| match steps {
         Some(steps) => {
             let (variable, ending) = (variable.clone(), Some(Ending::Next));
             Ok(Line::Run(Run { variable, steps, ending, ..Run::default() }))
         }
-        None => links[1].unknown(),
+        None => members[1].unknown(),
     };
     match calls.as_slice() {
         [("g" | "graph", []), ("tx", []), ("commit", [])] => Ok(Line::Commit),
         [("g" | "graph", []), ("tx", []), ("rollback", [])] => Ok(Line::Rollback),
-        [("g", []), _, ..] => run(variable, &links[1..]),
-        [("graph", []), ("traversal", []), _, ..] => run(variable, &links[2..]),
+        [("g", []), _, ..] => run(variable, &members[1..]),
+        [("graph", []), ("traversal", []), _, ..] => run(variable, &members[2..]),
         [("graph", []), ("addVertex", terms)] => made(new_vertex(terms)),
         [(from, []), ("addEdge", [label, to, rest @ ..])] => {
             let (from, to) = (Some(End::Variable(from.to_string())), Some(end(to)?));
@@ -71,7 +71,7 @@ fn line(variable: Option<String>, term: &Term) -> Parsed<Line> {
         [.., ("awaitGraphIndexStatus", [_, index]), ("status", [status]), ("call", [])] => {
             wait(index, status.symbol())
         }
-        _ => match (term.variable(), links.last()) {
+        _ => match (term.variable(), members.last()) {
             (Some(name), _) if variable.is_none() => Ok(Line::Variable(name.into())),
             (_, Some(last)) => last.unknown(),
             (_, None) => outside("a value by itself"),
@@ -79,23 +79,23 @@ fn line(variable: Option<String>, term: &Term) -> Parsed<Line> {
     }
 }
 
-fn run(variable: Option<String>, mut links: &[Link]) -> Parsed<Line> {
+fn run(variable: Option<String>, mut members: &[Member]) -> Parsed<Line> {
     let mut run = Run { variable, ..Run::default() };
-    if let [first, rest @ ..] = links
+    if let [first, rest @ ..] = members
         && let ("withoutStrategies", classes) = first.call()
     {
         if !classes.iter().all(|class| class.symbol().is_some()) {
             return first.unknown();
         }
-        let name = |class: &Term| class.links().iter().map(|link| &link.name).join(".");
-        (run.without, links) = (classes.iter().map(name).collect(), rest);
+        let name = |class: &Term| class.members().iter().map(|member| &member.name).join(".");
+        (run.without, members) = (classes.iter().map(name).collect(), rest);
     }
-    if let [rest @ .., last] = links
+    if let [rest @ .., last] = members
         && let (Ok(ending), Some([])) = (last.name.parse(), last.arguments.as_deref())
     {
-        (run.ending, links) = (Some(ending), rest);
+        (run.ending, members) = (Some(ending), rest);
     }
-    run.steps = steps(links)?;
+    run.steps = steps(members)?;
     if run.steps.is_empty() { outside("a traversal without steps") } else { Ok(Line::Run(run)) }
 }
 

@@ -1,18 +1,18 @@
 //! From calls to steps. A modulator such as `by` becomes a part of the step that it belongs to.
 
 use super::predicate::{is_predicate, operands, predicate};
-use super::syntax::{Link, Term};
+use super::term::{Member, Term};
 use super::{Parsed, outside};
 use crate::Scalar;
 use crate::ast::*;
 
-pub fn steps(links: &[Link]) -> Parsed<Traversal> {
+pub fn steps(members: &[Member]) -> Parsed<Traversal> {
     let mut steps = Vec::new();
     // The modulators that stand before their `repeat`.
     let mut early = Repeat::default();
-    for link in links {
-        match (link.call(), steps.last_mut()) {
-            _ if link.arguments.is_none() => return link.unknown(),
+    for member in members {
+        match (member.call(), steps.last_mut()) {
+            _ if member.arguments.is_none() => return member.unknown(),
             (("repeat", [body]), _) => {
                 let (stops_first, emits_first) = (early.stop.is_some(), early.emit.is_some());
                 let repeat = std::mem::take(&mut early);
@@ -20,44 +20,44 @@ pub fn steps(links: &[Link]) -> Parsed<Traversal> {
                 steps.push(Step::Repeat(repeat.into()));
             }
             (("times" | "until" | "emit", _), Some(Step::Repeat(repeat))) => {
-                modulate(repeat, link)?
+                modulate(repeat, member)?
             }
-            (("times" | "until" | "emit", _), _) => modulate(&mut early, link)?,
+            (("times" | "until" | "emit", _), _) => modulate(&mut early, member)?,
             _ if early != Repeat::default() => break,
             (("by", terms), Some(Step::Modulated(modulated, _, modulators))) => match by(terms)? {
                 Some(by) if !by.descending || *modulated == Modulated::Order => modulators.push(by),
-                _ => return link.unknown(),
+                _ => return member.unknown(),
             },
             (("from" | "to", [term]), _) => {
                 let edge =
                     steps.iter_mut().rfind(|it| !matches!(it, Step::As(_) | Step::Property(..)));
-                let Some(Step::AddEdge { from, to, .. }) = edge else { return link.unknown() };
-                *(if link.name == "from" { from } else { to }) = Some(end(term)?);
+                let Some(Step::AddEdge { from, to, .. }) = edge else { return member.unknown() };
+                *(if member.name == "from" { from } else { to }) = Some(end(term)?);
             }
             (("has", [label, key, test]), _) if label.text().is_some() => {
-                let Some(key) = self::key(key) else { return link.unknown() };
+                let Some(key) = self::key(key) else { return member.unknown() };
                 steps.extend([
                     Step::Has(Key::Label, predicate(label)?),
                     Step::Has(key, predicate(test)?),
                 ]);
             }
-            (("as", [_, ..]), _) => steps.extend(names(link)?.into_iter().map(Step::As)),
-            _ => steps.push(step(link)?),
+            (("as", [_, ..]), _) => steps.extend(names(member)?.into_iter().map(Step::As)),
+            _ => steps.push(step(member)?),
         }
     }
     if early == Repeat::default() { Ok(steps) } else { outside("a loop without repeat()") }
 }
 
 fn anonymous(term: &Term) -> Parsed<Traversal> {
-    match term.links() {
+    match term.members() {
         [] => outside("a value in the place of a traversal"),
         [first, rest @ ..] if first.name == "__" && !rest.is_empty() => steps(rest),
-        links => steps(links),
+        members => steps(members),
     }
 }
 
-fn step(link: &Link) -> Parsed<Step> {
-    let (name, terms) = link.call();
+fn step(member: &Member) -> Parsed<Step> {
+    let (name, terms) = member.call();
     let count = |term: &Term| whole_number(term).and_then(|it| u32::try_from(it).ok());
     let text = |term: &Term| term.text().map(String::from);
     let has_names = matches!(name, "select" | "project");
@@ -79,8 +79,8 @@ fn step(link: &Link) -> Parsed<Step> {
         ("where", [name, test]) if name.text().is_some() && is_predicate(test) => {
             Some(Step::WhereLabels(text(name), predicate(test)?))
         }
-        ("values", _) => Some(Step::Values(names(link)?)),
-        ("properties", _) => Some(Step::Properties(names(link)?)),
+        ("values", _) => Some(Step::Values(names(member)?)),
+        ("properties", _) => Some(Step::Properties(names(member)?)),
         ("constant", [value]) => scalar(value).map(Step::Constant),
         ("limit", [high]) => count(high).map(|high| Step::Range(0, Some(high))),
         ("skip", [low]) => count(low).map(|low| Step::Range(low, None)),
@@ -91,35 +91,35 @@ fn step(link: &Link) -> Parsed<Step> {
             .and_then(|(low, high)| (low <= high).then_some(Step::Range(low, Some(high)))),
         ("tail", []) => Some(Step::Tail(1)),
         ("tail", [last]) => count(last).map(Step::Tail),
-        ("addV", [] | [_]) => Some(Step::AddVertex(names(link)?.pop())),
+        ("addV", [] | [_]) => Some(Step::AddVertex(names(member)?.pop())),
         ("addE", [label]) => text(label).map(|label| Step::AddEdge { label, from: None, to: None }),
         ("property", [name, value]) => property(name, value),
         ("property", [one, name, value]) if one.symbol() == Some("single") => property(name, value),
         _ => match (name.parse(), name.parse(), name.parse::<Nested>(), name.parse()) {
             (Ok(plain), ..) if terms.is_empty() => Some(Step::Plain(plain)),
-            (_, Ok(hop), ..) => Some(Step::Hop(hop, names(link)?)),
+            (_, Ok(hop), ..) => Some(Step::Hop(hop, names(member)?)),
             (_, _, Ok(nested), _) if nested.arity().contains(&terms.len()) => {
                 Some(Step::Nested(nested, terms.iter().map(anonymous).collect::<Parsed<_>>()?))
             }
             (.., Ok(modulated)) if terms.is_empty() != has_names => {
-                Some(Step::Modulated(modulated, names(link)?, Vec::new()))
+                Some(Step::Modulated(modulated, names(member)?, Vec::new()))
             }
             _ => None,
         },
     };
-    step.map_or_else(|| link.unknown(), Ok)
+    step.map_or_else(|| member.unknown(), Ok)
 }
 
-fn modulate(repeat: &mut Repeat, link: &Link) -> Parsed<()> {
-    match (link.call(), &repeat.stop, &repeat.emit) {
+fn modulate(repeat: &mut Repeat, member: &Member) -> Parsed<()> {
+    match (member.call(), &repeat.stop, &repeat.emit) {
         (("emit", []), _, None) => repeat.emit = Some(Vec::new()),
         (("emit", [test]), _, None) => repeat.emit = Some(anonymous(test)?),
         (("until", [test]), None, _) => repeat.stop = Some(Stop::Until(anonymous(test)?)),
         (("times", [times]), None, _) => match whole_number(times).map(u32::try_from) {
             Some(Ok(times)) => repeat.stop = Some(Stop::Times(times)),
-            _ => return link.unknown(),
+            _ => return member.unknown(),
         },
-        _ => return link.unknown(),
+        _ => return member.unknown(),
     }
     Ok(())
 }
@@ -166,9 +166,9 @@ pub fn property(name: &Term, value: &Term) -> Option<Step> {
     Some(Step::Property(name.text()?.into(), scalar(value)?))
 }
 
-fn names(link: &Link) -> Parsed<Vec<String>> {
-    let names = link.call().1.iter().map(|term| term.text().map(String::from));
-    names.collect::<Option<_>>().map_or_else(|| link.unknown(), Ok)
+fn names(member: &Member) -> Parsed<Vec<String>> {
+    let names = member.call().1.iter().map(|term| term.text().map(String::from));
+    names.collect::<Option<_>>().map_or_else(|| member.unknown(), Ok)
 }
 
 fn scalar(term: &Term) -> Option<Scalar> {

@@ -6,70 +6,9 @@ use std::ops::Range;
 use gdbfuzz_graph::notation::Quoted;
 use logos::Logos;
 
-use super::{MAX_NESTING, ParseError, Parsed, literal, outside};
+use super::term::{Member, Statement, Term};
+use super::{MAX_NESTING, ParseError, Parsed, literal};
 use crate::Scalar;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Term {
-    Literal(Scalar),
-    List(Vec<Term>),
-    /// `a.b(c).d`, never empty.
-    Chain(Vec<Link>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Link {
-    pub name: String,
-    /// `None` without parentheses.
-    pub arguments: Option<Vec<Term>>,
-}
-
-pub struct Statement {
-    pub variable: Option<String>,
-    pub term: Term,
-}
-
-impl Term {
-    pub fn text(&self) -> Option<&str> {
-        match self {
-            Term::Literal(value) => value.text(),
-            _ => None,
-        }
-    }
-
-    pub fn links(&self) -> &[Link] {
-        match self {
-            Term::Chain(links) => links,
-            _ => &[],
-        }
-    }
-
-    /// The last name of a constant or a class, such as `desc` of `Order.desc`, without `.class`.
-    pub fn symbol(&self) -> Option<&str> {
-        let links = self.links();
-        let last = links.iter().rfind(|link| link.name != "class")?;
-        links.iter().all(|link| link.arguments.is_none()).then_some(&last.name)
-    }
-
-    pub fn variable(&self) -> Option<&str> {
-        self.symbol().filter(|_| self.links().len() == 1)
-    }
-}
-
-impl Link {
-    /// Its name and arguments, for matching on.
-    pub fn call(&self) -> (&str, &[Term]) {
-        (&self.name, self.arguments.as_deref().unwrap_or_default())
-    }
-
-    pub fn unknown<T>(&self) -> Parsed<T> {
-        outside(match self.arguments.as_deref() {
-            None => self.name.clone(),
-            Some([]) => format!("{}()", self.name),
-            Some(_) => format!("{}() with these arguments", self.name),
-        })
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
 #[logos(skip r"[ \t\r\f\u{feff}]+|//[^\n]*")]
@@ -209,14 +148,14 @@ impl<'a> Parser<'a> {
     }
 
     fn chain(&mut self, is_new: bool, depth: usize) -> Parsed<Term> {
-        let mut links = Vec::new();
-        while links.is_empty() || self.eat(".") {
+        let mut members = Vec::new();
+        while members.is_empty() || self.eat(".") {
             let name = self.take(Token::Word)?.to_string();
             let arguments = if self.eat("(") { Some(self.terms(")", depth)?) } else { None };
-            links.push(Link { name, arguments });
+            members.push(Member { name, arguments });
         }
-        let value = literal::named(&links, is_new)?;
-        let chain = Term::Chain(links);
+        let value = literal::named(&members, is_new)?;
+        let chain = Term::Chain(members);
         let constant = || self.constants.get(chain.variable()?).cloned();
         let value = value.or_else(constant);
         Ok(value.map_or(chain, Term::Literal))

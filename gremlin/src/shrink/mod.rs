@@ -4,7 +4,7 @@ mod predicates;
 mod steps;
 mod values;
 
-use gdbfuzz_case::without_runs;
+use gdbfuzz_language::without_runs;
 
 use crate::ast::*;
 pub use values::{as_integers, declare_as_integers, simpler_values};

@@ -87,10 +87,10 @@ fn rows(answer: &Answer) -> String {
 }
 
 #[test]
-fn a_settled_answer_is_the_same_whatever_an_engine_chooses() {
+fn a_certain_answer_is_the_same_whatever_an_engine_chooses() {
     for ((text, expected), choices) in ANSWERS.iter().cartesian_product([None, Some(1), Some(2)]) {
         let answer = run(text, choices).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert!(answer.is_settled(), "{text}: {:?}", answer.open);
+        assert!(answer.is_certain(), "{text}: {:?}", answer.open);
         assert_eq!(rows(&answer), *expected, "{text}");
     }
 }

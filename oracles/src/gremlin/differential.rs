@@ -1,36 +1,30 @@
 //! Two engines or two versions give the same results.
 //!
-//! Sound where both dialects have the script's features, and fix the same answer to it.
+//! This is sound where both dialects have the script's features, and fix the same answer to it.
 
 use gdbfuzz_case::{Side, Statement};
-use gdbfuzz_generators::Form;
-use gdbfuzz_graph::Parameters;
-use gdbfuzz_gremlin::{evaluate, features_of};
+use gdbfuzz_gremlin::{Gremlin, evaluate, features_of};
 
-use super::oracle::{Oracle, Rule, Sites};
-use super::support::draft::Draft;
-use crate::oracle::Stage;
+use crate::draft::Draft;
+use crate::rule::{Rule, RuleSet, Sites};
 
-pub const ORACLE: Oracle = Oracle {
-    name: "differential",
-    summary: "Two versions or engines agree where their dialects do",
-    uses_evaluator: false,
-    form: Form::Read,
-    stage: Stage::Reads,
-    rules: &[Rule::new("engine", Sites::Whole, engine)],
-};
+pub const RULES: RuleSet<Gremlin> =
+    RuleSet::new(&crate::differential::ORACLE, &[Rule::new("engine", Sites::Whole, engine)])
+        .summarised("Two versions or engines agree where their dialects do");
 
-fn engine(draft: &mut Draft, _: usize) -> Option<()> {
+fn engine(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     let subject = draft.subject;
-    let script = subject.varied(None, subject.steps()?);
+    let script = subject.with_steps(subject.steps()?);
     let other = subject.dialects.against.as_ref()?;
-    let there = evaluate(&script, subject.store, other, subject.options).ok()?;
-    let is_alike = there.is_settled() && there.table == draft.predict(&script)?.table;
-    (is_alike && features_of(&script).is_subset(&other.features)).then_some(())?;
+    let there = evaluate(&script, subject.store?, other, subject.options).ok()?;
+    let is_alike = there.is_certain() && there.table == draft.predict(&script)?.table;
+    if !is_alike || !features_of(&script).is_subset(&other.features) {
+        return None;
+    }
 
-    let first = draft.read_script("first", &script)?;
-    let second = Statement::read("second", script.to_string(), Parameters::new());
-    let second = draft.send(Statement { side: Side::Against, ..second }, &there);
-    draft.expect_same(first, second);
+    let first = draft.read("first", &script)?;
+    let second = draft.statement("second", &script, subject.parameters);
+    let second = draft.record(Statement { side: Side::Against, ..second }, &there.into());
+    draft.expect_equal(first, second);
     Some(())
 }

@@ -1,105 +1,98 @@
-//! A traversal gives the same results with and without an index, whether that was made before or
-//! after the data, and after it is reindexed or disabled.
-//!
 //! An index is asked only once it is committed, filled and enabled, so a wait follows each change.
-//! A unique index changes what writes do, and is left alone. The evaluator declines the full-text
-//! searches that depend on how an index splits words.
+//! The evaluator declines the full-text searches that depend on how an index splits words.
 
-use gdbfuzz_case::Step::AwaitIndexes;
-use gdbfuzz_generators::Form;
-use gdbfuzz_generators::gremlin::load;
+use std::borrow::Cow;
+
+use gdbfuzz_case::Step::{AwaitIndexes, Reset};
+use gdbfuzz_graph::Parameters;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Feature, Type};
+use gdbfuzz_gremlin::{Feature, Gremlin, Store, Type, load};
 use itertools::Itertools;
 
-use super::oracle::{Oracle, Rule, Sites};
-use super::support::draft::{Draft, Subject};
-use crate::oracle::Stage;
+use crate::draft::{Draft, Subject};
+use crate::index;
+use crate::rule::{Rule, RuleSet, Sites};
 
-const CHOICES: Sites = Sites::Choices(4);
+const CHOICES: Sites<Gremlin> = Sites::Choices(4);
 
-pub const ORACLE: Oracle = Oracle {
-    name: "index",
-    summary: "The same results with and without indexes, and after one is reindexed or disabled",
-    uses_evaluator: false,
-    form: Form::Indexable,
-    stage: Stage::ChangesIndexes,
-    rules: &[
+pub const RULES: RuleSet<Gremlin> = RuleSet::new(
+    &index::ORACLE,
+    &[
         Rule::new("after-data", CHOICES, after_data),
         Rule::new("before-data", CHOICES, before_data),
         Rule::new("without", Sites::Whole, without_indexes),
         Rule::new("disabled", CHOICES, |draft, site| updated(draft, site, Action::DisableIndex)),
         Rule::new("reindexed", CHOICES, |draft, site| updated(draft, site, Action::Reindex)),
     ],
-};
+)
+.summarised("The same results with and without indexes, and after one is reindexed or disabled");
 
-fn after_data(draft: &mut Draft, site: usize) -> Option<()> {
+fn after_data(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
     let index = new_indexes(draft.subject)?.into_iter().nth(site)?;
     across(draft, ["plain", "indexed"], |draft| change(draft, Change::Index(index)))
 }
 
-fn before_data(draft: &mut Draft, site: usize) -> Option<()> {
-    let mut indexes = draft.store.schema.indexes.clone();
+fn before_data(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
+    let mut indexes = draft.subject.store?.schema.indexes.clone();
     indexes.push(new_indexes(draft.subject)?.into_iter().nth(site)?);
     across(draft, ["plain", "indexed"], |draft| rebuild(draft, &indexes))
 }
 
-fn without_indexes(draft: &mut Draft, _: usize) -> Option<()> {
-    let indexes = &draft.subject.store.schema.indexes;
+fn without_indexes(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
+    let indexes = &draft.subject.store?.schema.indexes;
     used_indexes(draft.subject).next()?;
     across(draft, ["indexed", "plain"], |draft| rebuild(draft, &[]))?;
     rebuild(draft, indexes)
 }
 
-fn updated(draft: &mut Draft, site: usize, action: Action) -> Option<()> {
+fn updated(draft: &mut Draft<Gremlin>, site: usize, action: Action) -> Option<()> {
     let feature = if action == Action::Reindex { Feature::Reindex } else { Feature::DisableIndex };
     let subject = draft.subject;
     let index = used_indexes(subject).nth(site).filter(|_| subject.dialect().has(feature))?;
-    draft.check.steps.push(AwaitIndexes);
+    draft.step(AwaitIndexes);
     across(draft, ["before", "after"], |draft| {
         change(draft, Change::Update(index.name.clone(), action))
     })
 }
 
 fn across(
-    draft: &mut Draft,
+    draft: &mut Draft<Gremlin>,
     names: [&str; 2],
-    change: impl FnOnce(&mut Draft) -> Option<()>,
+    change: impl FnOnce(&mut Draft<Gremlin>) -> Option<()>,
 ) -> Option<()> {
-    let steps = draft.subject.steps()?;
-    let first = draft.read(names[0], steps)?;
-    change(draft)?;
-    let second = draft.read(names[1], steps)?;
-    draft.expect_same(first, second);
+    let script = draft.subject.with_steps(draft.subject.steps()?);
+    index::check(draft, names.map(|name| (name, &script)), change)
+}
+
+fn change(draft: &mut Draft<Gremlin>, change: Change) -> Option<()> {
+    draft.write(&Line::Manage(vec![change]).into(), &Parameters::new())?;
+    draft.step(AwaitIndexes);
     Some(())
 }
 
-fn change(draft: &mut Draft, change: Change) -> Option<()> {
-    draft.write(&Line::Manage(vec![change]).into())?;
-    draft.check.steps.push(AwaitIndexes);
-    Some(())
+/// Puts the same keys and data into a new database, with these indexes made first.
+fn rebuild(draft: &mut Draft<Gremlin>, indexes: &[Index]) -> Option<()> {
+    let store = draft.subject.store?;
+    draft.store = Some(Cow::Owned(Store::default()));
+    draft.step(Reset);
+    draft.write(&load::schema(load::declarations(&store.schema), indexes)?, &Parameters::new())?;
+    draft.write(&load::graph(&store.graph)?, &Parameters::new())
 }
 
-/// The same keys and data in a new database, with these indexes made first.
-fn rebuild(draft: &mut Draft, indexes: &[Index]) -> Option<()> {
-    let store = draft.subject.store;
-    draft.reset();
-    draft.write(&load::schema(load::declarations(&store.schema), indexes)?)?;
-    draft.write(&load::graph(&store.graph)?)
-}
-
-fn used_indexes<'a>(subject: Subject<'a>) -> impl Iterator<Item = &'a Index> {
+fn used_indexes<'a>(subject: Subject<'a, Gremlin>) -> impl Iterator<Item = &'a Index> {
     let keys = Script::of(subject.steps().unwrap_or_default().to_vec()).names(Name::Key);
-    let indexes = subject.store.schema.indexes.iter();
+    let indexes = subject.store.into_iter().flat_map(|store| &store.schema.indexes);
     indexes
         .filter(move |index| !index.unique && index.keys.iter().any(|(key, _)| keys.contains(key)))
 }
 
 /// The indexes that the dialect has, the database lacks, and the traversal might use.
-fn new_indexes(subject: Subject) -> Option<Vec<Index>> {
-    let (steps, schema, dialect) = (subject.steps()?, &subject.store.schema, subject.dialect());
+fn new_indexes(subject: Subject<Gremlin>) -> Option<Vec<Index>> {
+    let (steps, schema, dialect) = (subject.steps()?, &subject.store?.schema, subject.dialect());
     let Step::Scan(entity, _) = *steps.first()? else { return None };
-    (entity == Entity::Node || dialect.has(Feature::EdgeIndex)).then_some(())?;
+    if entity != Entity::Node && !dialect.has(Feature::EdgeIndex) {
+        return None;
+    }
     let filters = steps[1..].iter().take_while(|step| step.is_filter()).cloned().collect();
     let keys = Script::of(filters).names(Name::Key).into_iter().unique();
     let keys: Vec<(String, Type)> =

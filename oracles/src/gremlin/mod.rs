@@ -1,28 +1,44 @@
-//! The oracles for Gremlin. Each is one file and one line of `ORACLES`.
+//! The rules for Gremlin, with one file for each oracle.
 
 mod differential;
 mod empty_result;
+mod error;
 mod index;
-mod language;
 mod model;
 mod non_empty_result;
-mod oracle;
 mod partition;
-mod plan;
 mod refinement;
 mod rewrite;
 mod support;
 
-pub use language::Gremlin;
-use oracle::Oracle;
+use gdbfuzz_gremlin::{Feature, Gremlin};
+use gdbfuzz_language::Dialects;
 
-static ORACLES: &[Oracle] = &[
-    partition::ORACLE,
-    empty_result::ORACLE,
-    non_empty_result::ORACLE,
-    refinement::ORACLE,
-    model::ORACLE,
-    index::ORACLE,
-    rewrite::ORACLE,
-    differential::ORACLE,
-];
+use crate::oracle::Need;
+use crate::rule::{RuleSet, Rulebook};
+pub use error::{CONSTRAINT, EMPTY_NEXT};
+pub use model::WRITE;
+
+impl Rulebook for Gremlin {
+    const RULE_SETS: &'static [RuleSet<Gremlin>] = &[
+        partition::RULES,
+        empty_result::RULES,
+        non_empty_result::RULES,
+        refinement::RULES,
+        model::RULES,
+        index::RULES,
+        rewrite::RULES,
+        error::RULES,
+        differential::RULES,
+    ];
+
+    fn offers(Dialects { main, against }: &Dialects<Gremlin>, need: Need) -> bool {
+        let all_have = |feature| main.has(feature) && against.iter().all(|it| it.has(feature));
+        match need {
+            Need::SecondOpinion => against.is_some(),
+            Need::Indexes => all_have(Feature::CompositeIndex) || all_have(Feature::MixedIndex),
+            Need::Parameters => false,
+            Need::Dump => true,
+        }
+    }
+}

@@ -1,66 +1,41 @@
-//! The engine returns what the reference evaluator computes, and a write leaves the graph that the
-//! evaluator has.
-//!
-//! Sound as far as the language fixes the answer. Order counts only where a sort fixes it. Where a
-//! last range or dedup could have kept other results, only their number is fixed, and which results
-//! they are drawn from.
+//! A write is judged here as well, by its results and by the graph that it leaves.
 
-use gdbfuzz_case::{Statement, Term};
-use gdbfuzz_generators::Form;
-use gdbfuzz_graph::Parameters;
-use gdbfuzz_gremlin::Answer;
+use std::borrow::Cow;
 
-use super::oracle::{Oracle, Rule, Sites};
-use super::support::draft::Draft;
-use super::support::dump;
-use crate::oracle::Stage;
+use gdbfuzz_case::Statement;
+use gdbfuzz_gremlin::Gremlin;
 
-pub const ORACLE: Oracle = Oracle {
-    name: "model",
-    summary: "The engine returns what the reference evaluator computes",
-    uses_evaluator: true,
-    form: Form::Read,
-    stage: Stage::Reads,
-    rules: &[ROWS, WRITE],
-};
+use crate::draft::{Draft, Drafting};
+use crate::model;
+use crate::rule::{Rule, RuleSet, Sites};
 
-pub const ROWS: Rule = Rule::new("rows", Sites::Whole, rows);
-pub const WRITE: Rule = Rule::new("write", Sites::Whole, write);
+pub const RULES: RuleSet<Gremlin> =
+    RuleSet::new(&model::ORACLE, &[Rule::new("rows", Sites::Whole, rows), WRITE]);
 
-fn rows(draft: &mut Draft, _: usize) -> Option<()> {
-    let script = draft.subject.steps().map(|_| draft.subject.script)?;
-    let answer = draft.predict(script)?;
-    let actual =
-        draft.send(Statement::read("actual", script.to_string(), Parameters::new()), &answer);
-    let expected = expect_answer(draft, actual, answer);
-    draft.witness(expected);
-    Some(())
+pub const WRITE: Rule<Gremlin> = Rule::new("write", Sites::Whole, write);
+
+fn rows(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
+    draft.subject.steps()?;
+    model::check(draft)
 }
 
-fn write(draft: &mut Draft, _: usize) -> Option<()> {
-    let script = draft.subject.script;
+fn write(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
+    let script = draft.subject.query;
     let answer = draft.predict(script).filter(|_| !script.is_schema())?;
-    draft.store = answer.store.clone()?;
+    let after = answer.store.clone()?;
+    let is_changed = after.graph != draft.subject.store?.graph;
+    draft.store = Some(Cow::Owned(after));
     let statement = draft.subject.dialects.writing(script);
     if script.answer().is_some() {
-        let actual = draft.send(Statement { name: Some("actual".into()), ..statement }, &answer);
-        expect_answer(draft, actual, answer);
+        let actual = draft.record(Statement { name: Some("actual".into()), ..statement }, &answer);
+        model::expect_answer(draft, actual, answer);
     } else {
-        draft.check.steps.push(statement.into());
+        draft.step(statement);
     }
-    let same_graph = dump::compare(draft, "graph")?;
+    let same_graph = Gremlin::compare_graph(draft, "graph")?;
     draft.expect(same_graph);
-    if draft.store.graph != draft.subject.store.graph {
+    if is_changed {
         draft.witness("graph".into());
     }
     Some(())
-}
-
-/// Gives the expected rows.
-fn expect_answer(draft: &mut Draft, actual: Term, Answer { table, open, .. }: Answer) -> Term {
-    let expected = draft.table("expected", table.rows);
-    let candidates = open.uncut.map(|rows| draft.table("candidates", rows));
-    let relations = crate::model::allowed(actual, expected.clone(), candidates, open.ordered);
-    relations.into_iter().for_each(|relation| draft.expect(relation));
-    expected
 }

@@ -1,17 +1,16 @@
-//! The oracles and the plan, on the reference evaluator.
+//! The rules, on the reference evaluator.
 
-mod iterations;
 mod rules;
 
 use std::sync::Arc;
 
 use gdbfuzz_case::{Check, Results, Step};
-use gdbfuzz_cypher::{Dialect, Options, Store};
+use gdbfuzz_cypher::{Cypher, Dialect, Options, Store};
 use gdbfuzz_graph::Graph;
-use gdbfuzz_oracles::Dialects;
+use gdbfuzz_language::Dialects;
 
 /// The standard dialect, with itself as the second engine.
-fn dialects() -> Dialects {
+fn dialects() -> Dialects<Cypher> {
     let mut dialect = Dialect::standard();
     dialect.maintenance = vec!["CHECKPOINT".into()];
     dialect.runtimes = vec!["CYPHER runtime=other".into()];
@@ -27,6 +26,10 @@ fn results(check: &Check, store: &mut Store, dialect: &Dialect) -> Results {
             Step::Statement(statement) => {
                 let answer =
                     store.run(&statement.text, &statement.parameters, dialect, Options::default());
+                if statement.must_fail() {
+                    assert!(answer.is_err(), "{}", statement.text);
+                    continue;
+                }
                 let rows =
                     answer.unwrap_or_else(|error| panic!("{}: {error}", statement.text)).table.rows;
                 results.extend(statement.name.clone().map(|name| (name, rows)));

@@ -1,7 +1,8 @@
 use gdbfuzz_case::{Check, Statement, Step, Verdict, judge};
-use gdbfuzz_cypher::{Departure, DepartureEntry, Dialect, parse_query};
+use gdbfuzz_cypher::{Cypher, Departure, DepartureEntry, Dialect, parse_query, store_after};
 use gdbfuzz_graph::{Parameters, Value};
-use gdbfuzz_oracles::{Dialects, ORACLES, Oracle, derive, store_after};
+use gdbfuzz_language::Dialects;
+use gdbfuzz_oracles::{ORACLES, Oracle, derive};
 
 use crate::{dialects, results};
 
@@ -38,6 +39,8 @@ const EXAMPLES: &[(&str, &[&str], &str)] = &[
     ("params", &["lifted", "other-values-first"], FILTER),
     ("params", &["inlined"], "MATCH (n:A) WHERE n.i > $p RETURN n.k AS c0"),
     ("write", &["graph"], "MATCH (n:A {i: 2}) CREATE (n)-[:U]->(:B) RETURN n.k AS c0"),
+    ("error", &["connected-node"], "MATCH (n:A) DELETE n"),
+    ("error", &["division-by-zero"], "MATCH (n:A {k: 0}) SET n.i = 1 / n.k"),
     ("differential", &["engine", "runtime"], FILTER),
 ];
 
@@ -191,18 +194,18 @@ fn a_partition_needs_no_evaluator() {
 #[test]
 fn lists_in_no_order_compare_as_bags_however_short_the_right_ones_are() {
     let query = "MATCH (n:B) WHERE n.k > 1 RETURN [(n)-->(m) | m.k] AS c0";
-    assert!(checks("partition", "where", query)[0].leeway.list_order);
-    assert!(!checks("partition", "where", FILTER)[0].leeway.list_order);
+    assert!(checks("partition", "where", query)[0].tolerance.list_order);
+    assert!(!checks("partition", "where", FILTER)[0].tolerance.list_order);
 }
 
 /// The standard dialect with one departure.
-fn departing(name: Departure) -> Dialects {
+fn departing(name: Departure) -> Dialects<Cypher> {
     let mut dialect = Dialect::standard();
     dialect.departures.push(DepartureEntry { name, documented: None, probe: Vec::new() });
     Dialects { main: dialect.into(), against: None }
 }
 
-fn applies(dialects: &Dialects, oracle: &str, rule: &str, query: &str) -> bool {
+fn applies(dialects: &Dialects<Cypher>, oracle: &str, rule: &str, query: &str) -> bool {
     let (query, oracles) = (parse_query(query).unwrap(), [Oracle::named(oracle).unwrap()]);
     !derive(dialects, &setup(), &query, &Parameters::new(), &oracles, Some(rule)).is_empty()
 }

@@ -1,21 +1,24 @@
 //! One engine, kept usable: it is revived after a crash or a hang, and its state is built again.
 //! One that leaks or slows down is replaced between cases.
 
+mod trouble;
+
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Activity, Failure, FailureKind, Step};
-use gdbfuzz_connectors::{Crash, Error, Server};
+use gdbfuzz_case::{Activity, Failure, FailureKind, Step, Transaction};
+use gdbfuzz_connectors::{AnyDialect, Crash, Error, Server};
+use gdbfuzz_graph::Parameters;
 
 use super::pace::Pace;
 use super::session::{Answers, Session};
 use crate::Symptom;
+use trouble::Wait;
 
 /// The pauses between them double, up to the timeout of a statement.
 const START_ATTEMPTS: u32 = 6;
 /// A server that is killed from outside this often during one step is ended by that step, as by
 /// the system's limit on memory.
 const KILLS_TO_BLAME: u32 = 3;
-const DISK_FULL: &str = "No space left on device";
 
 /// Why the engine cannot be used any more.
 pub struct Gone(pub String);
@@ -41,6 +44,8 @@ enum Health {
     /// It died, overran or was left in mid-request.
     NeedsRevival,
     NeedsRestart,
+    /// It answers, but cannot empty its database.
+    Stuck,
     /// It is well, but the next case is for a fresh process.
     NeedsStandIn,
 }
@@ -53,6 +58,8 @@ pub struct Engine {
     /// How many timeouts a statement gets. Housekeeping never gets less than one.
     pub patience: f64,
     clears_plans: bool,
+    /// Until then, a reset that fails may only have the wrong statements for this engine.
+    has_been_emptied: bool,
     /// The steps since the last reset that made the present state.
     history: Vec<Step>,
     pace: Pace,
@@ -68,6 +75,7 @@ impl Engine {
             timeout,
             patience: 1.0,
             clears_plans: false,
+            has_been_emptied: false,
             history: Vec::new(),
             pace: Pace::default(),
             restarts: 0,
@@ -84,14 +92,30 @@ impl Engine {
         self.server.as_mut()
     }
 
+    /// The steps since the last reset that made the present state.
+    pub fn history(&self) -> &[Step] {
+        &self.history
+    }
+
+    /// Goes back to the state that these steps make, before the next request is sent.
+    pub fn restore(&mut self, history: Vec<Step>) {
+        (self.session, self.history) = (None, history);
+    }
+
+    /// A server that the user runs gets only a fresh connection.
     pub fn restart_before_next_case(&mut self) {
-        (self.session, self.health) = (None, Health::NeedsRestart);
+        (self.session, self.pace) = (None, Pace::default());
+        if self.server.is_replaceable() {
+            self.health = Health::NeedsRestart;
+        }
     }
 
     pub fn set_aside_before_next_case(&mut self) {
         let is_well = self.health == Health::Up;
-        self.session = None;
-        self.health = if is_well { Health::NeedsStandIn } else { Health::NeedsRestart };
+        self.restart_before_next_case();
+        if is_well && self.server.is_replaceable() {
+            self.health = Health::NeedsStandIn;
+        }
     }
 
     pub async fn take_back(&mut self) {
@@ -123,9 +147,13 @@ impl Engine {
             tracing::warn!(wear, "replacing the engine");
             self.restart_before_next_case();
         }
-        if self.session.is_some() && self.send(&Step::Reset, self.timeout).await.last.is_err() {
+        if self.session.is_some()
+            && let Err(failure) = self.send(&Step::Reset, self.timeout).await.last
+        {
             self.session = None;
-            self.health = Health::NeedsRevival;
+            if failure.kind != FailureKind::Host {
+                self.health = Health::NeedsRevival;
+            }
         }
         if self.session.is_none() {
             self.start_empty().await?;
@@ -139,7 +167,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Sends a step, and again if it overran or the server was killed from outside.
+    /// Sends a step, and again if it overran, the server was killed from outside or its host was
+    /// in trouble.
     pub async fn ask(&mut self, step: &Step) -> Result<Reply, Gone> {
         let _timing = match step {
             Step::Statement(_) => Activity::Waiting.begin(),
@@ -149,15 +178,33 @@ impl Engine {
             self.history.clear();
         }
         let (mut has_overrun, mut was_cut_off, mut kills) = (false, false, 0);
+        let (mut wait, mut ran_out_of_memory) = (Wait::new(self.timeout), false);
         loop {
-            if self.session.is_none() && !self.rebuild().await? {
+            if self.session.is_none() && !self.rebuild(&mut wait).await? {
                 return Ok(Reply::StateLost);
             }
             let timeout = self.timeout_of(step).saturating_mul(if has_overrun { 2 } else { 1 });
             let failure = match self.send(step, timeout).await {
                 Answers { last: Err(failure), .. } if self.session.is_none() => failure,
+                Answers { earlier, last: Err(failure) } if failure.is_trouble() => {
+                    let is_too_large =
+                        failure.kind == FailureKind::OutOfMemory && self.has_memory().await;
+                    if is_too_large && std::mem::replace(&mut ran_out_of_memory, true) {
+                        let failure = Failure { kind: FailureKind::Limit, ..failure };
+                        let answers = Answers { earlier, last: Err(failure) };
+                        self.remember(step, &answers);
+                        return Ok(Reply::Answered(answers));
+                    }
+                    if !is_too_large {
+                        wait.pause(&failure).await?;
+                    }
+                    // A part of it may have run, and an error ends a transaction.
+                    if !step.only_reads() || self.history.iter().any(is_transaction) {
+                        self.session = None;
+                    }
+                    continue;
+                }
                 answers => {
-                    answers.last.as_ref().err().map_or(Ok(()), |it| has_room(&it.message))?;
                     self.remember(step, &answers);
                     return Ok(Reply::Answered(answers));
                 }
@@ -165,9 +212,22 @@ impl Engine {
             let death = self.server.death().await;
             let last_words = death.as_ref().map(|crash| &crash.message);
             tracing::warn!(%failure, last_words, "the engine stopped answering");
+            if let Some(failure) = self.server.over_memory_cap() {
+                // The first process may have leaked, so a fresh one gets the step as well.
+                if std::mem::replace(&mut ran_out_of_memory, true) {
+                    let failure = Failure { kind: FailureKind::Limit, ..failure };
+                    return Ok(Reply::Answered(Err(failure).into()));
+                }
+                continue;
+            }
+            if let Some(trouble) =
+                death.as_ref().and_then(|crash| Failure::trouble_in_log(&crash.log))
+            {
+                wait.pause(&trouble).await?;
+                continue;
+            }
             match death {
                 Some(crash) => {
-                    has_room(&crash.log)?;
                     kills += 1;
                     if kills == KILLS_TO_BLAME || !crash.outside {
                         return Ok(Reply::Fault(Symptom::Crash(crash)));
@@ -184,6 +244,22 @@ impl Engine {
         }
     }
 
+    /// Whether there is memory for the least of statements.
+    async fn has_memory(&mut self) -> bool {
+        let Some(session) = &mut self.session else { return false };
+        let text = match self.server.dialect() {
+            AnyDialect::Cypher(_) => "RETURN 1 AS c",
+            AnyDialect::Gremlin(_) => "g.inject(1)",
+        };
+        let answer = session.first.execute(text, &Parameters::new(), false, self.timeout).await;
+        let Err(mut failure) = answer else { return true };
+        failure.recognize_trouble(text);
+        if failure.is_unanswered() {
+            (self.session, self.health) = (None, Health::NeedsRevival);
+        }
+        !failure.is_trouble() && self.session.is_some()
+    }
+
     fn timeout_of(&self, step: &Step) -> Duration {
         let least = if matches!(step, Step::Statement(_)) { 0.0 } else { 1.0 };
         self.timeouts(self.patience.max(least))
@@ -195,7 +271,7 @@ impl Engine {
 
     /// A statement that was meant to fail may have ended a transaction, and so is kept too.
     fn remember(&mut self, step: &Step, answers: &Answers) {
-        if !step.only_reads() && *step != Step::Reset && (answers.last.is_ok() || may_fail(step)) {
+        if !step.only_reads() && *step != Step::Reset && (answers.last.is_ok() || must_fail(step)) {
             self.history.push(step.clone());
         }
     }
@@ -207,14 +283,15 @@ impl Engine {
         };
         self.health = Health::NeedsRevival;
         let sent = Instant::now();
-        let (session, answers) = session.send(self.server.as_mut(), step, timeout).await;
+        let (session, mut answers) = session.send(self.server.as_mut(), step, timeout).await;
+        answers.last = self.server.review(answers.last);
+        if let Err(failure) = &mut answers.last {
+            failure.recognize_trouble(if let Step::Statement(it) = step { &it.text } else { "" });
+        }
         if matches!(step, Step::Statement(_)) && answers.last.is_ok() {
             self.pace.add(sent.elapsed());
         }
-        let kind = answers.last.as_ref().err().map(|failure| failure.kind);
-        if session.is_some()
-            && !matches!(kind, Some(FailureKind::Timeout | FailureKind::ConnectionLost))
-        {
+        if session.is_some() && !answers.last.as_ref().is_err_and(Failure::is_unanswered) {
             (self.session, self.health) = (session, Health::Up);
         }
         answers
@@ -222,16 +299,40 @@ impl Engine {
 
     /// Ends with a connection to an empty database.
     async fn start_empty(&mut self) -> Result<(), Gone> {
-        let mut attempts_left = START_ATTEMPTS;
+        let (mut attempts_left, mut wait) = (START_ATTEMPTS, Wait::new(self.timeout));
+        let mut has_failed = false;
         loop {
             let cause = match self.connect().await {
-                Ok(()) => match self.send(&Step::Reset, self.timeout).await.last {
-                    Ok(_) => break,
-                    Err(failure) => format!("the database cannot be emptied: {failure}"),
-                },
-                // The user's own server has had its time to come back.
-                Err(error @ Error::Gone { .. }) => return Err(error.into()),
-                Err(error) => error.to_string(),
+                Ok(()) => {
+                    let Err(failure) = self.send(&Step::Reset, self.timeout).await.last else {
+                        break;
+                    };
+                    self.session = None;
+                    let cause = format!("the database cannot be emptied: {failure}");
+                    match failure.kind {
+                        FailureKind::Host => {
+                            wait.pause(&failure).await?;
+                            continue;
+                        }
+                        FailureKind::ConnectionLost => self.health = Health::NeedsRevival,
+                        // The server is well, and a restart gives nobody more rights or memory.
+                        FailureKind::Limit | FailureKind::OutOfMemory => {}
+                        kind if kind != FailureKind::Timeout && !self.has_been_emptied => {}
+                        _ if has_failed => self.health = Health::Stuck,
+                        _ => has_failed = true,
+                    }
+                    cause
+                }
+                // The user's own server has had its time to come back, or is no longer ours.
+                Err(error @ (Error::Gone { .. } | Error::Foreign { .. })) => {
+                    return Err(error.into());
+                }
+                Err(error) => {
+                    let is_stuck = matches!(error, Error::Stuck { .. })
+                        && std::mem::replace(&mut has_failed, true);
+                    self.health = if is_stuck { Health::Stuck } else { Health::NeedsRevival };
+                    error.to_string()
+                }
             };
             self.restart_before_next_case();
             attempts_left -= 1;
@@ -242,6 +343,7 @@ impl Engine {
             tracing::warn!(cause, ?pause, "restarting the engine");
             tokio::time::sleep(pause).await;
         }
+        self.has_been_emptied = true;
         // What a fresh process uses is the measure of its leaks.
         self.server.wear();
         Ok(())
@@ -256,6 +358,7 @@ impl Engine {
             Health::Up => {}
             Health::NeedsRevival => self.server.revive().await?,
             Health::NeedsRestart => self.server.restart().await?,
+            Health::Stuck => self.server.unstick().await?,
             Health::NeedsStandIn => self.server.set_aside().await?,
         }
         self.session = Some(Session::new(self.server.connect().await?));
@@ -263,30 +366,38 @@ impl Engine {
     }
 
     /// Returns whether the state is as it was. If not, the next request tries again.
-    async fn rebuild(&mut self) -> Result<bool, Gone> {
+    async fn rebuild(&mut self, wait: &mut Wait) -> Result<bool, Gone> {
         let _timing = Activity::Resetting.begin();
-        self.start_empty().await?;
-        for step in self.history.clone() {
-            if let Err(failure) = self.send(&step, self.timeout.saturating_mul(2)).await.last
-                && !(may_fail(&step) && self.session.is_some())
-            {
+        loop {
+            self.start_empty().await?;
+            let Err(failure) = self.send_history().await else { return Ok(true) };
+            self.session = None;
+            if failure.kind != FailureKind::Host {
                 tracing::warn!(%failure, "could not rebuild the state");
-                self.session = None;
                 return Ok(false);
             }
+            wait.pause(&failure).await?;
         }
-        Ok(true)
+    }
+
+    async fn send_history(&mut self) -> Result<(), Failure> {
+        for step in self.history.clone() {
+            if let Err(failure) = self.send(&step, self.timeout.saturating_mul(2)).await.last
+                && (!must_fail(&step)
+                    || self.session.is_none()
+                    || failure.kind == FailureKind::Host)
+            {
+                return Err(failure);
+            }
+        }
+        Ok(())
     }
 }
 
-/// What a server does on a full disk is no fault of the statement in flight.
-fn has_room(words: &str) -> Result<(), Gone> {
-    match words.lines().find(|line| line.contains(DISK_FULL)) {
-        Some(line) => Err(Gone(format!("the engine's disk is full: {line}"))),
-        None => Ok(()),
-    }
+fn is_transaction(step: &Step) -> bool {
+    matches!(step, Step::Statement(statement) if Transaction::of(&statement.text).is_some())
 }
 
-fn may_fail(step: &Step) -> bool {
-    matches!(step, Step::Statement(statement) if statement.expected.as_ref().is_some_and(|it| it.has_error()))
+fn must_fail(step: &Step) -> bool {
+    matches!(step, Step::Statement(statement) if statement.must_fail())
 }

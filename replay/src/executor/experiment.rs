@@ -1,10 +1,26 @@
 //! Hands a fault experiment to its runner.
 
-use gdbfuzz_case::Case;
+use std::time::Duration;
 
-use super::Observer;
+use async_trait::async_trait;
+use gdbfuzz_case::Case;
+use gdbfuzz_connectors::{Error, Server};
+
 use super::engine::{Engine, Gone};
-use crate::{Lost, Record, Runner};
+use crate::{Lost, Observer, Record};
+
+/// Runs fault experiments. The experiments crate implements it.
+#[async_trait(?Send)]
+pub trait Runner: Send {
+    /// `server` is the executor's own. It is handed over empty, and may come back in any state.
+    async fn run(
+        &self,
+        case: &Case,
+        server: &mut dyn Server,
+        timeout: Duration,
+        observer: &mut dyn Observer,
+    ) -> Result<Record, Error>;
+}
 
 /// The history is judged afterwards, so the observer hears of every step at the end.
 pub async fn run(

@@ -4,20 +4,24 @@ mod engine;
 mod experiment;
 mod pace;
 mod recent;
+mod referee;
 mod run;
 mod session;
+mod state;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Case, Check, Failure, Side, Statement, Step};
-use gdbfuzz_connectors::{Crash, Error, Server, Target};
-use gdbfuzz_graph::Table;
+use gdbfuzz_case::{Case, Step};
+use gdbfuzz_connectors::{AnyDialect, Crash, Error, Server, Target};
 use tokio::runtime::Runtime;
 pub use tokio_util::sync::CancellationToken;
 
-use crate::{Alarm, Lost, Outcome, Record, Runner};
+use crate::{Lost, Observer, Record};
 use engine::Engine;
-use run::Start;
+pub use experiment::Runner;
+pub use referee::Referee;
+pub use run::{Policy, Run};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -33,47 +37,14 @@ impl Default for Settings {
     }
 }
 
-/// Watches and steers a run. `step` is always the index of a top-level step.
-pub trait Observer {
-    /// Whether to leave a check out. Asked only of checks that leave no state behind.
-    fn skips(&mut self, _step: usize, _check: &Check) -> bool {
-        false
-    }
-
-    /// Whether to run the steps after a failed write all the same. Right for plain statements,
-    /// as no relation rests on what they were meant to do.
-    fn overlooks_failed_writes(&self) -> bool {
-        false
-    }
-
-    /// Whether a check may use the rows that an earlier one got, with no write between them.
-    fn shares_answers(&self) -> bool {
-        false
-    }
-
-    /// This one of the step's [parts](Step::parts) is about to be sent.
-    fn requesting(&mut self, _step: usize, _part: usize) {}
-
-    fn sending(&mut self, _statement: &Statement) {}
-
-    /// Not called for a statement that crashed or hung.
-    fn answered(&mut self, _statement: &Statement, _side: Side, _: Result<&Table, &Failure>) {}
-
-    /// Returns whether to go on with the next step.
-    fn finished(&mut self, _step: usize, _outcome: &Outcome, _alarms: &[Alarm]) -> bool {
-        true
-    }
-}
-
-impl Observer for () {}
-
 /// Holds one database, or two for the differential oracle. Its methods block: it drives the
 /// connectors on a runtime of its own, so it must not be used inside another.
 pub struct Executor {
     engines: Vec<Engine>,
+    referees: Vec<Referee>,
     settings: Settings,
     runner: Option<Box<dyn Runner>>,
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
 }
 
 fn runtime() -> Result<Runtime, Error> {
@@ -88,8 +59,7 @@ impl Executor {
         against: Option<&Target>,
         settings: Settings,
     ) -> Result<Option<Executor>, Error> {
-        let mut executor =
-            Executor { engines: Vec::new(), settings, runner: None, runtime: runtime()? };
+        let mut executor = Executor::empty(settings)?;
         for target in [main].into_iter().chain(against) {
             let start = executor.settings.stop.run_until_cancelled(target.start());
             let Some(server) = executor.runtime.block_on(start) else { return Ok(None) };
@@ -104,10 +74,14 @@ impl Executor {
         against: Option<Box<dyn Server>>,
         settings: Settings,
     ) -> Result<Executor, Error> {
-        let mut executor =
-            Executor { engines: Vec::new(), settings, runner: None, runtime: runtime()? };
+        let mut executor = Executor::empty(settings)?;
         [main].into_iter().chain(against).for_each(|server| executor.add(server));
         Ok(executor)
+    }
+
+    fn empty(settings: Settings) -> Result<Executor, Error> {
+        let (engines, referees, runner) = Default::default();
+        Ok(Executor { engines, referees, settings, runner, runtime: Arc::new(runtime()?) })
     }
 
     fn add(&mut self, server: Box<dyn Server>) {
@@ -118,6 +92,20 @@ impl Executor {
     pub fn with_runner(mut self, runner: impl Runner + 'static) -> Executor {
         self.runner = Some(Box::new(runner));
         self
+    }
+
+    /// One for each engine. Without them, any rejection of a statement is taken for lawful.
+    pub fn with_referees(mut self, referees: Vec<Referee>) -> Executor {
+        self.referees = referees;
+        self
+    }
+
+    /// Each engine's dialect: that of its referee, which may have fewer departures than its own.
+    pub fn dialects(&self) -> Vec<AnyDialect> {
+        match &self.referees[..] {
+            [] => self.engines.iter().map(|engine| engine.server().dialect()).collect(),
+            referees => referees.iter().map(|referee| referee.dialect.clone()).collect(),
+        }
     }
 
     pub fn server(&self) -> &dyn Server {
@@ -146,7 +134,7 @@ impl Executor {
         case: &Case,
         observer: &mut dyn Observer,
     ) -> Result<Record, Box<Lost>> {
-        self.run_from(Start::Empty, case, observer)
+        self.run_by(Policy::default(), case, observer)
     }
 
     /// Runs a case on what the run before it left behind, with the same connections.
@@ -155,12 +143,12 @@ impl Executor {
         case: &Case,
         observer: &mut dyn Observer,
     ) -> Result<Record, Box<Lost>> {
-        self.run_from(Start::Continued, case, observer)
+        self.run_by(Policy { continues: true, ..Policy::default() }, case, observer)
     }
 
-    fn run_from(
+    pub fn run_by(
         &mut self,
-        start: Start,
+        policy: Policy,
         case: &Case,
         observer: &mut dyn Observer,
     ) -> Result<Record, Box<Lost>> {
@@ -169,20 +157,11 @@ impl Executor {
             let ended = self.runtime.block_on(self.settings.stop.run_until_cancelled(run));
             return ended.unwrap_or(Ok(Record::default()));
         }
-        let mut run = run::Run::new(&mut self.engines, observer);
-        // The stop is looked at first: a server that died of the same Ctrl-C is no finding.
-        let ended = self.runtime.block_on(async {
-            tokio::select! {
-                biased;
-                () = self.settings.stop.cancelled() => Ok(()),
-                ended = run.case(case, start, &self.settings.stop) => ended,
-            }
-        });
-        let (record, statement) = run.finish();
-        match ended {
-            Ok(()) => Ok(record),
-            Err(gone) => Err(Box::new(Lost { cause: gone.0, statement, record })),
+        let mut run = Run::begin(self, case, policy);
+        while run.next_step().is_some() {
+            run.send(observer);
         }
+        run.finish()
     }
 
     /// The time to empty the database and send the steps, with nothing judged, counted or logged.
@@ -206,12 +185,8 @@ impl Executor {
         })
     }
 
-    pub(crate) fn timeout(&self) -> Duration {
-        self.settings.timeout
-    }
-
     /// Gives each statement this many times the timeout, from now on.
-    pub(crate) fn set_patience(&mut self, timeouts: f64) {
+    pub fn set_patience(&mut self, timeouts: f64) {
         self.engines.iter_mut().for_each(|engine| engine.patience = timeouts);
     }
 

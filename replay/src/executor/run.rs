@@ -1,41 +1,55 @@
 //! One run of one case: which steps are sent, and what their answers mean.
 
 use gdbfuzz_case::{
-    Activity, Answer, Case, Check, Failure, FailureKind, Relation, Results, Side, Source,
-    Statement, Step, Verdict, judge,
+    Activity, Answer, Case, Check, Failure, FailureKind, Relation, Results, Side, Statement, Step,
+    Verdict, judge,
 };
 use gdbfuzz_graph::Table;
 
-use super::engine::{Engine, Gone, Reply};
+use super::Executor;
+use super::engine::{Gone, Reply};
 use super::recent::Recent;
 use super::session::Answers;
-use super::{CancellationToken, Observer};
-use crate::{Alarm, Outcome, Record, Symptom};
+use super::state::State;
+use crate::symptom::is_rejection;
+use crate::{Alarm, Lost, Observer, Outcome, Record, Symptom};
 
 const SIDES: [Side; 2] = [Side::Main, Side::Against];
 
-/// Whether the database holds what the steps so far should have left in it.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum State {
-    Known,
-    /// Until the next Clear or Reset.
-    DataUnknown,
-    /// Until the next Reset.
-    Unknown,
+/// The rules that a case is run by.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    /// The run begins on what the one before left behind, and not on an empty database.
+    pub continues: bool,
+    /// The steps after a failed write run all the same. That is right for plain statements, as no
+    /// relation rests on what they were meant to do.
+    pub overlooks_failed_writes: bool,
+    /// A check may use the rows that an earlier one got, with no write between them.
+    pub shares_answers: bool,
+    /// Whether a step with this outcome and these alarms is the last.
+    pub ends_at: fn(&Outcome, &[Alarm]) -> bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Start {
-    Empty,
-    /// On what the run before left behind.
-    Continued,
+impl Default for Policy {
+    fn default() -> Policy {
+        Policy {
+            continues: false,
+            overlooks_failed_writes: false,
+            shares_answers: false,
+            ends_at: |_, _| false,
+        }
+    }
 }
 
+/// A case that is under way. Its caller takes it on a step at a time.
 pub struct Run<'a> {
-    engines: &'a mut [Engine],
-    observer: &'a mut dyn Observer,
+    executor: &'a mut Executor,
+    case: &'a Case,
+    policy: Policy,
     record: Record,
     state: State,
+    /// This is set when the run ends before its last step.
+    ended: Option<Result<(), Gone>>,
     in_flight: Option<&'a str>,
     /// In a check that has failed, an error may only mean that there is nothing to undo.
     is_undoing: bool,
@@ -52,94 +66,160 @@ pub fn recipients(step: &Step, engines: usize) -> impl Iterator<Item = (usize, S
 }
 
 impl<'a> Run<'a> {
-    pub fn new(engines: &'a mut [Engine], observer: &'a mut dyn Observer) -> Run<'a> {
-        let (record, state) = (Record::default(), State::Known);
-        Run {
-            engines,
-            observer,
-            record,
-            state,
+    pub fn begin(executor: &'a mut Executor, case: &'a Case, policy: Policy) -> Run<'a> {
+        let mut run = Run {
+            executor,
+            case,
+            policy,
+            record: Record::default(),
+            state: State::default(),
+            ended: None,
             in_flight: None,
             is_undoing: false,
             hung_queries: Vec::new(),
             recent: Recent::default(),
+        };
+        if !policy.continues {
+            run.unless_stopped(async |run| {
+                for engine in &mut run.executor.engines {
+                    engine.begin_case().await?;
+                }
+                Ok(())
+            });
+        }
+        run
+    }
+
+    /// The index of the step whose turn it is, or `None` if the run is over.
+    pub fn next_step(&self) -> Option<usize> {
+        let index = self.record.outcomes.len();
+        (self.ended.is_none() && index < self.case.steps.len()).then_some(index)
+    }
+
+    /// The next step, if it is a check that would be sent and that leaves no state behind.
+    pub fn skippable(&self) -> Option<&'a Check> {
+        let step = &self.case.steps[self.next_step()?];
+        let Step::Check(check) = step else { return None };
+        (check.only_reads() && self.state.allows(step) && !self.has_hung(check)).then_some(check)
+    }
+
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// Sends the next step and judges it.
+    pub fn send(&mut self, observer: &mut dyn Observer) {
+        self.advance(false, observer);
+    }
+
+    /// Leaves the next step out if it is [skippable](Run::skippable), and sends it if not.
+    pub fn skip(&mut self, observer: &mut dyn Observer) {
+        self.advance(self.skippable().is_some(), observer);
+    }
+
+    /// Uses the engines for other cases between two steps. This run's state is then built again,
+    /// as it is after a crash.
+    pub fn lend<T>(&mut self, work: impl FnOnce(&mut Executor) -> T) -> T {
+        self.count_restarts();
+        let histories =
+            Vec::from_iter(self.executor.engines.iter().map(|it| it.history().to_vec()));
+        let result = work(self.executor);
+        for (engine, history) in self.executor.engines.iter_mut().zip(histories) {
+            engine.restore(history);
+        }
+        result
+    }
+
+    pub fn finish(mut self) -> Result<Record, Box<Lost>> {
+        self.count_restarts();
+        let Some(Err(Gone(cause))) = self.ended else { return Ok(self.record) };
+        let statement = self.in_flight.map(String::from);
+        Err(Box::new(Lost { cause, statement, record: self.record }))
+    }
+
+    fn count_restarts(&mut self) {
+        for engine in &mut self.executor.engines {
+            self.record.restarts += std::mem::take(&mut engine.restarts);
         }
     }
 
-    /// The record, and the statement that was in flight if the run was cut short.
-    pub fn finish(mut self) -> (Record, Option<String>) {
-        let restarts = self.engines.iter_mut().map(|engine| std::mem::take(&mut engine.restarts));
-        self.record.restarts = restarts.sum();
-        (self.record, self.in_flight.map(String::from))
-    }
-
-    pub async fn case(
+    /// Gives `None`, and ends the run, if it is stopped or an engine is gone.
+    fn unless_stopped<T>(
         &mut self,
-        case: &'a Case,
-        start: Start,
-        stop: &CancellationToken,
-    ) -> Result<(), Gone> {
-        let _timing = Activity::Judging.begin();
-        for engine in self.engines.iter_mut().filter(|_| start == Start::Empty) {
-            engine.begin_case().await?;
-        }
-        for (index, step) in case.steps.iter().enumerate() {
-            let earlier_alarms = self.record.alarms.len();
-            if !step.only_reads() {
-                self.recent.forget();
+        work: impl AsyncFnOnce(&mut Self) -> Result<T, Gone>,
+    ) -> Option<T> {
+        let (runtime, stop) = (self.executor.runtime.clone(), self.executor.settings.stop.clone());
+        // The stop is looked at first: a server that died of the same Ctrl-C is no finding.
+        let done = runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => None,
+                done = work(self) => Some(done),
             }
-            let outcome = match step {
-                _ if !self.can_run(step) => Outcome::StateUnknown,
-                Step::Check(check) if self.skips(index, check) => self.leave_out(check),
-                Step::Check(check) => self.check(check).await?,
-                step => self.step(step, 0).await?.err().unwrap_or(Outcome::Done),
-            };
-            self.collect_logged_faults();
-            let goes_on =
-                self.observer.finished(index, &outcome, &self.record.alarms[earlier_alarms..]);
-            self.record.outcomes.push(outcome);
-            // An engine in this process never yields, so the stop must also be looked at here.
-            if !goes_on || stop.is_cancelled() {
-                break;
-            }
+        });
+        match done {
+            Some(Ok(value)) => return Some(value),
+            Some(Err(gone)) => self.ended = Some(Err(gone)),
+            None => self.ended = Some(Ok(())),
         }
-        Ok(())
+        None
     }
 
-    fn skips(&mut self, index: usize, check: &Check) -> bool {
-        let has_hung = |source: &Source| self.hung_queries.contains(&source.query.as_str());
-        check.source.as_ref().is_some_and(has_hung)
-            || (check.only_reads() && self.observer.skips(index, check))
+    fn advance(&mut self, skips: bool, observer: &mut dyn Observer) {
+        let _timing = Activity::Judging.begin();
+        let Some(index) = self.next_step() else { return };
+        let step = &self.case.steps[index];
+        if !step.only_reads() {
+            self.recent.forget();
+        }
+        let outcome = self.unless_stopped(async |run| match step {
+            _ if !run.state.allows(step) => Ok(Outcome::StateUnknown),
+            Step::Check(check) if skips || run.has_hung(check) => Ok(run.leave_out(check)),
+            Step::Check(check) => run.check(check, observer).await,
+            step => Ok(run.step(step, 0, observer).await?.err().unwrap_or(Outcome::Done)),
+        });
+        let Some(outcome) = outcome else { return };
+        let makes_index =
+            matches!(step, Step::Statement(it) if it.may_make_an_index() && !it.must_fail());
+        if makes_index && outcome != Outcome::Done {
+            self.state.doubt_constraints();
+        }
+        self.collect_logged_faults();
+        let alarms = self.record.alarms_of(index);
+        observer.finished(index, &outcome, alarms);
+        if (self.policy.ends_at)(&outcome, alarms) {
+            self.ended = Some(Ok(()));
+        }
+        self.record.outcomes.push(outcome);
+    }
+
+    fn has_hung(&self, check: &Check) -> bool {
+        check.source.as_ref().is_some_and(|it| self.hung_queries.contains(&it.query.as_str()))
     }
 
     fn leave_out(&mut self, check: &Check) -> Outcome {
         for step in check.steps.iter().filter(|step| !step.only_reads()) {
-            let is_data = matches!(step, Step::Statement(_) | Step::Clear);
-            self.doubt(if is_data { State::DataUnknown } else { State::Unknown });
+            match step {
+                Step::Statement(_) | Step::Clear => self.state.doubt_data(),
+                _ => self.state.doubt_all(),
+            }
         }
         Outcome::Skipped
     }
 
-    fn can_run(&self, step: &Step) -> bool {
-        match step {
-            _ if self.state == State::Known => true,
-            Step::Reset => true,
-            Step::Clear => self.state == State::DataUnknown,
-            Step::Check(check) => check.steps.first().is_some_and(|first| self.can_run(first)),
-            Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) => false,
-        }
-    }
-
-    async fn check(&mut self, check: &'a Check) -> Result<Outcome, Gone> {
-        let earlier_alarms = self.record.alarms.len();
+    async fn check(
+        &mut self,
+        check: &'a Check,
+        observer: &mut dyn Observer,
+    ) -> Result<Outcome, Gone> {
         let mut results = Results::new();
         let mut failed = None;
         let mut is_reloaded = false;
-        let shares = check.only_reads() && self.observer.shares_answers();
+        let shares = check.only_reads() && self.policy.shares_answers;
         for (part, step) in check.steps.iter().enumerate() {
             // After a failure the writes still go, as they may undo what the check has set up.
             if (failed.is_some() && step.only_reads())
-                || (self.state == State::Unknown && *step != Step::Reset)
+                || (self.state.is_lost() && *step != Step::Reset)
             {
                 continue;
             }
@@ -148,7 +228,7 @@ impl<'a> Run<'a> {
                 continue;
             }
             self.is_undoing = failed.is_some();
-            match (self.step(step, part).await?, step) {
+            match (self.step(step, part, observer).await?, step) {
                 (Ok(table), Step::Statement(statement)) => {
                     if let Some(name) = &statement.name {
                         results.insert(name.clone(), table.rows);
@@ -162,7 +242,8 @@ impl<'a> Run<'a> {
             }
         }
         self.is_undoing = false;
-        if self.record.alarms[earlier_alarms..].iter().any(|alarm| alarm.symptom == Symptom::Hang) {
+        let alarms = self.record.alarms_of(self.record.outcomes.len());
+        if alarms.iter().any(|alarm| alarm.symptom == Symptom::Hang) {
             self.hung_queries.extend(check.source.as_ref().map(|source| source.query.as_str()));
         }
         let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
@@ -183,7 +264,7 @@ impl<'a> Run<'a> {
             }
         });
         if graph_is_in_doubt && !is_reloaded {
-            self.doubt(State::DataUnknown);
+            self.state.doubt_data();
         }
         if shares {
             self.recent.keep(check, results);
@@ -192,18 +273,26 @@ impl<'a> Run<'a> {
     }
 
     /// Sends a step to each engine that it is meant for. Gives the first one's rows.
-    async fn step(&mut self, step: &'a Step, part: usize) -> Result<Result<Table, Outcome>, Gone> {
-        self.observer.requesting(self.record.outcomes.len(), part);
+    async fn step(
+        &mut self,
+        step: &'a Step,
+        part: usize,
+        observer: &mut dyn Observer,
+    ) -> Result<Result<Table, Outcome>, Gone> {
+        observer.requesting(self.record.outcomes.len(), part);
         if let Step::Statement(statement) = step {
-            if statement.side == Side::Against && self.engines.len() < 2 {
+            if statement.side == Side::Against && self.executor.engines.len() < 2 {
                 return Ok(Err(refusal(&statement.text, "there is no second engine")));
             }
-            self.observer.sending(statement);
+            observer.sending(statement);
             self.in_flight = Some(&statement.text);
         }
         let mut replies = Vec::new();
-        for (engine, side) in recipients(step, self.engines.len()) {
-            let reply = self.engines[engine].ask(step).await?;
+        for (engine, side) in recipients(step, self.executor.engines.len()) {
+            let reply = self.executor.engines[engine].ask(step).await?;
+            if let (Step::Statement(statement), Reply::Answered(answers)) = (step, &reply) {
+                answers.each().for_each(|answer| observer.answered(statement, side, answer));
+            }
             replies.push(self.interpret(step, side, reply));
         }
         self.in_flight = None;
@@ -213,12 +302,13 @@ impl<'a> Run<'a> {
         });
         let result = result.unwrap_or(Ok(Table::default()));
         match (step, result.is_ok()) {
-            (Step::Reset | Step::Clear, true) => self.state = State::Known,
-            (Step::Reset, false) => self.doubt(State::Unknown),
+            (Step::Reset, true) => self.state = State::default(),
+            (Step::Clear, true) => self.state.clear(),
+            (Step::Reset, false) => self.state.doubt_all(),
             // The statement ran, so what it left behind is as the case means it to be.
             _ if matches!(result, Err(Outcome::Failed { .. })) => {}
-            (_, false) if !step.only_reads() && !self.observer.overlooks_failed_writes() => {
-                self.doubt(State::DataUnknown);
+            (_, false) if !step.only_reads() && !self.policy.overlooks_failed_writes => {
+                self.state.doubt_data();
             }
             _ => {}
         }
@@ -230,17 +320,11 @@ impl<'a> Run<'a> {
             Step::Statement(statement) => Some(statement),
             _ => None,
         };
-        if let Some(statement) = statement {
-            self.record.statements += u64::from(!matches!(reply, Reply::StateLost));
-            match &reply {
-                Reply::Answered(answers) => {
-                    answers.each().for_each(|it| self.observer.answered(statement, side, it));
-                }
-                Reply::Fault(_) | Reply::StateLost => {}
-            }
-        }
+        self.record.statements +=
+            u64::from(statement.is_some() && !matches!(reply, Reply::StateLost));
         if let (Some(expected), Reply::Answered(answers)) =
             (statement.and_then(|it| it.expected.as_ref()), &reply)
+            && !answers.last.as_ref().is_err_and(|it| it.kind == FailureKind::Limit)
             && (answers.last.is_ok()
                 || matches!(expected.answer(answers.earlier.len()), Answer::Error { .. }))
         {
@@ -253,11 +337,11 @@ impl<'a> Run<'a> {
         let symptom = match reply {
             Reply::Answered(Answers { last: Ok(table), .. }) => return Ok(table),
             Reply::StateLost => {
-                self.doubt(State::Unknown);
+                self.state.doubt_all();
                 return Err(Outcome::StateUnknown);
             }
             Reply::Answered(Answers { last: Err(failure), .. })
-                if failure.kind != FailureKind::Internal || self.is_undoing =>
+                if self.is_undoing || !self.is_fault(&failure, statement, side) =>
             {
                 let statement = statement.map(|each| each.text.clone()).unwrap_or_default();
                 return Err(Outcome::Rejected { statement, failure });
@@ -269,9 +353,24 @@ impl<'a> Run<'a> {
         Err(Outcome::Broke)
     }
 
+    fn is_fault(&self, failure: &Failure, statement: Option<&Statement>, side: Side) -> bool {
+        let Some(statement) = statement.filter(|_| is_rejection(failure)) else {
+            return failure.kind == FailureKind::Internal;
+        };
+        let engine = usize::from(side == Side::Against);
+        let history = self.executor.engines[engine].history();
+        // The check of a departure asks what the dialect does not expect the engine to answer.
+        self.case.steps[self.record.outcomes.len()].departure().is_some()
+            || self
+                .executor
+                .referees
+                .get(engine)
+                .is_some_and(|it| it.rules_out(failure, statement, history))
+    }
+
     fn collect_logged_faults(&mut self) {
-        for (engine, side) in SIDES.into_iter().enumerate().take(self.engines.len()) {
-            for crash in self.engines[engine].logged_faults() {
+        for (engine, side) in SIDES.into_iter().enumerate().take(self.executor.engines.len()) {
+            for crash in self.executor.engines[engine].logged_faults() {
                 self.raise(None, side, Symptom::Crash(crash));
             }
         }
@@ -281,17 +380,11 @@ impl<'a> Run<'a> {
         let step = self.record.outcomes.len();
         self.record.alarms.push(Alarm { step, statement, side, symptom });
     }
-
-    fn doubt(&mut self, state: State) {
-        if state > self.state {
-            self.state = state;
-        }
-    }
 }
 
 fn refusal(statement: &str, why: &str) -> Outcome {
     Outcome::Rejected {
         statement: statement.into(),
-        failure: Failure::new(FailureKind::Refused, why),
+        failure: Failure::new(FailureKind::Limit, why),
     }
 }

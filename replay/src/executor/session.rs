@@ -80,7 +80,7 @@ impl Session {
                 };
             }
             Step::Control(control) => self.control(server, control, longer).await,
-            Step::Check(_) => Err(Failure::new(FailureKind::Refused, "checks do not nest")),
+            Step::Check(_) => Err(Failure::new(FailureKind::Limit, "checks do not nest")),
         };
         (Some(self), done.map(|()| Table::default()).into())
     }
@@ -148,12 +148,12 @@ impl Session {
                 Ok(())
             }
             Control::File { name, .. } if !Control::is_file_name(name) => {
-                Err(Failure::new(FailureKind::Refused, format!("a file cannot be named {name:?}")))
+                Err(Failure::new(FailureKind::Limit, format!("a file cannot be named {name:?}")))
             }
             Control::File { name, text } => self.first.put_file(name, text, timeout).await,
             Control::Log(_) => Ok(()),
             Control::Replicas(_) | Control::Effect(_) | Control::Heal => {
-                Err(Failure::new(FailureKind::Refused, "no fault experiment can run here"))
+                Err(Failure::new(FailureKind::Limit, "no fault experiment can run here"))
             }
         }
     }

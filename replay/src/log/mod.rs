@@ -12,6 +12,7 @@ use std::time::SystemTime;
 
 use itertools::Itertools;
 
+pub use record_file::AlarmSummary;
 pub use whole::{Staging, sweep_drafts, write_whole};
 
 use crate::Record;
@@ -35,12 +36,12 @@ pub struct IterationLog {
     /// The part of the budget that the rest of the output folder takes.
     reserved: u64,
     /// Finished iterations, oldest first.
-    passed: VecDeque<Entry>,
-    failed: VecDeque<Entry>,
+    passed: VecDeque<LogEntry>,
+    failed: VecDeque<LogEntry>,
 }
 
 /// An iteration in the log.
-pub struct Entry {
+pub struct LogEntry {
     stem: String,
     bytes: u64,
 }
@@ -70,7 +71,7 @@ impl IterationLog {
             let bytes = [CASE, PASSED, FAILED].map(size).iter().sum();
             // One without a record was running when gdbfuzz was killed, and is worth keeping.
             let queue = if size(PASSED) > 0 { &mut log.passed } else { &mut log.failed };
-            queue.push_back(Entry { stem, bytes });
+            queue.push_back(LogEntry { stem, bytes });
             log.used += bytes;
         }
         Ok(log)
@@ -83,7 +84,7 @@ impl IterationLog {
         seed: u64,
         iteration: u64,
         text: &str,
-    ) -> Result<Entry, LogError> {
+    ) -> Result<LogEntry, LogError> {
         let stem = stem(engine, seed, iteration);
         if self.path(&stem, CASE).exists() {
             for queue in [&mut self.passed, &mut self.failed] {
@@ -92,7 +93,7 @@ impl IterationLog {
             }
             self.remove(&stem);
         }
-        let entry = Entry { stem, bytes: text.len() as u64 };
+        let entry = LogEntry { stem, bytes: text.len() as u64 };
         self.prune_to(self.budget.saturating_sub(self.reserved + entry.bytes));
         write_whole(&self.case_path(&entry), text)?;
         self.used += entry.bytes;
@@ -102,7 +103,7 @@ impl IterationLog {
     /// Writes what came back beside the case file.
     pub fn finish(
         &mut self,
-        mut entry: Entry,
+        mut entry: LogEntry,
         record: &Record,
         has_failed: bool,
     ) -> Result<(), LogError> {
@@ -115,7 +116,7 @@ impl IterationLog {
         Ok(())
     }
 
-    pub fn case_path(&self, entry: &Entry) -> PathBuf {
+    pub fn case_path(&self, entry: &LogEntry) -> PathBuf {
         self.path(&entry.stem, CASE)
     }
 

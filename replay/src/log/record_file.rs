@@ -2,7 +2,8 @@
 
 use gdbfuzz_case::RowText;
 use gdbfuzz_graph::Row;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::{Alarm, Outcome, Record, Symptom};
 
@@ -25,41 +26,75 @@ pub fn text(record: &Record) -> String {
         "Steps": record.outcomes.len(),
         "Statements": record.statements,
         "Checks": record.checks(),
-        "Failures": record.alarms.iter().map(Alarm::to_json).collect::<Vec<_>>(),
+        "Failures": record.alarms.iter().map(Alarm::summary).collect::<Vec<_>>(),
         "Unjudged": unjudged.collect::<Vec<_>>(),
     });
     format!("{file}\n")
 }
 
+/// An alarm as records and `--json` events hold it.
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct AlarmSummary {
+    /// Steps are counted from 1.
+    step: usize,
+    symptom: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    statement: Option<String>,
+    #[serde(flatten)]
+    violation: Option<Violated>,
+    #[serde(flatten)]
+    cause: Option<Cause>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct Violated {
+    check: String,
+    detail: String,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "PascalCase")]
+enum Cause {
+    Rows { relation: String, left: Rows, right: Rows, only_left: Rows, only_right: Rows },
+    Message { message: String },
+}
+
+/// The text of the first rows of a side.
+type Rows = Vec<String>;
+
 impl Alarm {
-    /// As records and `--json` events hold it. Steps are counted from 1, and rows are cut short.
-    pub fn to_json(&self) -> Value {
-        let rows = |rows: &[Row]| -> Value {
+    pub fn summary(&self) -> AlarmSummary {
+        let rows = |rows: &[Row]| {
             rows.iter().take(ROWS_KEPT).map(|row| RowText(row).to_string()).collect()
         };
-        let mut alarm = json!({
-            "Step": self.step + 1,
-            "Symptom": self.symptom.name().replace(' ', "-"),
-        });
-        if let Some(statement) = &self.statement {
-            alarm["Statement"] = statement.text.as_str().into();
-        }
-        if let Symptom::Violation(violation) = &self.symptom {
-            alarm["Check"] = violation.check.as_str().into();
-            alarm["Detail"] = violation.detail.as_str().into();
-        }
-        match self.symptom.cause() {
-            Symptom::Mismatch(mismatch) => {
-                alarm["Relation"] = mismatch.relation.to_string().into();
-                alarm["Left"] = rows(&mismatch.left);
-                alarm["Right"] = rows(&mismatch.right);
-                alarm["OnlyLeft"] = rows(&mismatch.only_left);
-                alarm["OnlyRight"] = rows(&mismatch.only_right);
+        let violation = match &self.symptom {
+            Symptom::Violation(it) => {
+                Some(Violated { check: it.check.clone(), detail: it.detail.clone() })
             }
-            Symptom::InternalError(failure) => alarm["Message"] = failure.message.as_str().into(),
-            Symptom::Crash(crash) => alarm["Message"] = crash.message.as_str().into(),
-            Symptom::Hang | Symptom::Violation(_) => {}
+            _ => None,
+        };
+        let cause = match self.symptom.cause() {
+            Symptom::Mismatch(mismatch) => Some(Cause::Rows {
+                relation: mismatch.relation.to_string(),
+                left: rows(&mismatch.left),
+                right: rows(&mismatch.right),
+                only_left: rows(&mismatch.only_left),
+                only_right: rows(&mismatch.only_right),
+            }),
+            Symptom::InternalError(failure) => {
+                Some(Cause::Message { message: failure.message.clone() })
+            }
+            Symptom::Crash(crash) => Some(Cause::Message { message: crash.message.clone() }),
+            Symptom::Hang | Symptom::Violation(_) => None,
+        };
+        AlarmSummary {
+            step: self.step + 1,
+            symptom: self.symptom.name().replace(' ', "-"),
+            statement: self.statement.as_ref().map(|statement| statement.text.clone()),
+            violation,
+            cause,
         }
-        alarm
     }
 }

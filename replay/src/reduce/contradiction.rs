@@ -1,6 +1,7 @@
 //! A maintainer may doubt gdbfuzz's evaluator, but not two answers of their own engine.
 
-use gdbfuzz_case::{Draft, Judges, Step};
+use gdbfuzz_case::Step;
+use gdbfuzz_language::{Judges, Scenario};
 
 use super::{Care, Ending, Halt, Reduced, Reducer, each_statement, from_source};
 use crate::{Confirmed, Evidence, Symptom};
@@ -39,10 +40,9 @@ impl Reducer<'_> {
     fn contradiction(&mut self, reduced: &Reduced) -> Result<Option<Evidence>, Halt> {
         let (evidence, subjects) = (&reduced.evidence, reduced.evidence.subjects());
         let [subject] = subjects.as_slice() else { return Ok(None) };
-        let draft = Draft { setup: evidence.setup.clone(), subject: subject.clone() };
-        let checks: Vec<Step> =
-            self.language.derive(&draft, &Judges::Engine).into_iter().map(Step::from).collect();
-        let mut failures = self.failures(&draft.setup, &checks, &evidence.alarm, Care::Reset)?;
+        let scenario = Scenario { setup: evidence.setup.clone(), subject: subject.clone() };
+        let checks = self.checks(&scenario, &Judges::Engine);
+        let mut failures = self.failures(&scenario.setup, &checks, &evidence.alarm, Care::Reset)?;
         failures.sort_by_cached_key(|failure| failure.step.to_string().len());
         let needed = self.language.statement_traits(subject).telling;
         for failure in failures {
@@ -57,20 +57,17 @@ impl Reducer<'_> {
         Ok(None)
     }
 
-    fn wrong_statements(&mut self, failure: &Evidence) -> Result<Vec<Draft>, Halt> {
+    fn wrong_statements(&mut self, failure: &Evidence) -> Result<Vec<Scenario>, Halt> {
         let mut wrong = Vec::new();
-        let reads = |draft: &Draft| draft.setup.iter().filter(|step| step.only_reads()).count();
+        let reads =
+            |scenario: &Scenario| scenario.setup.iter().filter(|step| step.only_reads()).count();
         let setup_reads = failure.setup.iter().filter(|step| step.only_reads()).count();
-        for draft in each_statement(failure).into_iter().filter(|draft| reads(draft) == setup_reads)
+        for scenario in
+            each_statement(failure).into_iter().filter(|scenario| reads(scenario) == setup_reads)
         {
-            let checks: Vec<Step> = self
-                .language
-                .derive(&draft, &Judges::Evaluator)
-                .into_iter()
-                .map(Step::from)
-                .collect();
-            if !self.alarms(&draft.setup, &checks, Care::Reset)?.is_empty() {
-                wrong.push(draft);
+            let checks = self.checks(&scenario, &Judges::Evaluator);
+            if !self.alarms(&scenario.setup, &checks, Care::Reset)?.is_empty() {
+                wrong.push(scenario);
             }
         }
         Ok(wrong)

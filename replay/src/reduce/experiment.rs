@@ -1,7 +1,8 @@
 //! Smaller fault experiments. Their right answers are worked out afresh from whatever is left, so
 //! any step may go.
 
-use gdbfuzz_case::{Check, Draft, Judges, Language, Step, Transaction, without_runs};
+use gdbfuzz_case::{Check, Step, Transaction};
+use gdbfuzz_language::{Judges, Language, Scenario, without_runs};
 
 /// An experiment runs twice and restarts servers.
 pub(super) const STEPS_PER_EXPERIMENT: u64 = 15;
@@ -43,16 +44,16 @@ pub(super) fn shorter(steps: &[Step], site: usize) -> Option<Vec<Vec<Step>>> {
 /// A query's check as it should be after `setup`, since it may list the rows that it expects.
 pub(super) fn check_after(setup: &[Step], check: &Check, language: &dyn Language) -> Option<Check> {
     let is_undone = |unit: &&[Step]| match unit {
-        [Step::Statement(only)] => only.expected.as_ref().is_some_and(|it| it.has_error()),
+        [Step::Statement(only)] => only.must_fail(),
         _ => unit.last().and_then(transaction) == Some(Transaction::Rollback),
     };
     let committed = units(setup).into_iter().filter(|unit| !is_undone(unit)).flatten();
-    let draft = Draft {
+    let scenario = Scenario {
         setup: committed.filter(|step| transaction(step).is_none()).cloned().collect(),
         subject: Step::from(check.clone()).subjects().pop()?,
     };
     let rule = check.source.as_ref()?.rule.clone();
-    let checks = language.derive(&draft, &Judges::Rule { oracle: check.oracle.clone(), rule });
+    let checks = language.derive(&scenario, &Judges::Rule { oracle: check.oracle.clone(), rule });
     checks.into_iter().find(|derived| derived.steps == check.steps)
 }
 

@@ -3,18 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use gdbfuzz_case::{Case, Draft, Judges, Step};
+use gdbfuzz_case::{Case, Step};
+use gdbfuzz_language::{Judges, Scenario};
 
-use super::{Care, Halt, Reducer, Standing};
-use crate::{Evidence, Observer, Outcome, Suspect};
-
-struct Overlooking;
-
-impl Observer for Overlooking {
-    fn overlooks_failed_writes(&self) -> bool {
-        true
-    }
-}
+use super::{Care, Halt, Reducer};
+use crate::{Evidence, Outcome, Policy, Standing, Suspect};
 
 impl Reducer<'_> {
     /// The last statement that breaks the engine or that it answers wrongly. A log ends where the
@@ -31,24 +24,21 @@ impl Reducer<'_> {
                 other => vec![other.clone()],
             });
         }
-        let outcome = self.executor.run_with(&case, &mut Overlooking);
+        let policy = Policy { overlooks_failed_writes: true, ..Policy::default() };
+        let outcome = self.executor.run_by(policy, &case, &mut ());
         let record = self.unless_interrupted(outcome)?;
         let (followed, writes_before) = self.followed_writes(&case, &record.outcomes)?;
         let mut judged = HashSet::new();
         for (at, writes) in writes_before.into_iter().enumerate().rev() {
             if let Some(alarm) = record.alarms.iter().find(|alarm| alarm.step == at).cloned() {
-                let suspect = Suspect {
-                    case: Arc::new(case),
-                    outcomes: record.outcomes.into(),
-                    alarm,
-                    ticket: Arc::default(),
-                };
+                let suspect =
+                    Suspect { case: Arc::new(case), outcomes: record.outcomes.into(), alarm };
                 return Ok((Some(suspect), Standing::Fails));
             }
             if let (Step::Statement(subject), Outcome::Done) =
                 (&case.steps[at], &record.outcomes[at])
                 && judged.insert((writes, subject.to_string()))
-                && let Some(evidence) = self.wrong_answer(&Draft {
+                && let Some(evidence) = self.wrong_answer(&Scenario {
                     setup: followed[..writes].to_vec(),
                     subject: subject.clone(),
                 })?
@@ -86,12 +76,11 @@ impl Reducer<'_> {
         Ok((followed, writes_before))
     }
 
-    fn wrong_answer(&mut self, draft: &Draft) -> Result<Option<Evidence>, Halt> {
-        let mut checks = self.language.derive(draft, &Judges::Evaluator);
+    fn wrong_answer(&mut self, scenario: &Scenario) -> Result<Option<Evidence>, Halt> {
+        let mut checks = self.checks(scenario, &Judges::Evaluator);
         if checks.is_empty() {
-            checks = self.language.derive(draft, &Judges::Engine);
+            checks = self.checks(scenario, &Judges::Engine);
         }
-        let checks: Vec<Step> = checks.into_iter().map(Step::from).collect();
-        Ok(self.alarms(&draft.setup, &checks, Care::Reset)?.into_iter().next())
+        Ok(self.alarms(&scenario.setup, &checks, Care::Reset)?.into_iter().next())
     }
 }

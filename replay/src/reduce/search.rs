@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Draft, Judges, Language, Pass, Step, without_runs};
+use gdbfuzz_case::Step;
+use gdbfuzz_language::{Judges, Language, Pass, Scenario, without_runs};
 
 use super::{Care, Ending, Goal, Halt, Reduced, Reducer, experiment, tokens};
 use crate::{Confirmed, Evidence, Symptom};
@@ -48,15 +49,15 @@ pub(super) struct Search<'s, 'a> {
     reducer: &'s mut Reducer<'a>,
     confirmed: &'s Confirmed,
     goal: Goal,
-    draft: Draft,
+    scenario: Scenario,
     evidence: Evidence,
-    /// Once a draft is free of errors by the rules of the language, it stays so. Otherwise an
+    /// Once a scenario is free of errors by the rules of the language, it stays so. Otherwise an
     /// internal error could become the rightful answer to nonsense.
     is_well_behaved: bool,
     /// Likewise once its right answer is the language's own. Otherwise a case could end up asking
     /// the engine to depart from the language where it does not.
     is_standard: bool,
-    /// Hashes of the drafts that have had their verdict.
+    /// Hashes of the scenarios that have had their verdict.
     tried: HashSet<u64>,
     hasher: RandomState,
     /// The longest trip that showed the failure.
@@ -64,10 +65,10 @@ pub(super) struct Search<'s, 'a> {
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    /// `None` if the draft does not show the failure.
+    /// `None` if the scenario does not show the failure.
     pub fn begin(
         reducer: &'s mut Reducer<'a>,
-        draft: Draft,
+        scenario: Scenario,
         goal: Goal,
         confirmed: &'s Confirmed,
     ) -> Result<Option<Self>, Halt> {
@@ -75,7 +76,7 @@ impl<'s, 'a> Search<'s, 'a> {
             reducer,
             confirmed,
             goal,
-            draft: Draft::default(),
+            scenario: Scenario::default(),
             evidence: confirmed.evidence.clone(),
             is_well_behaved: false,
             is_standard: false,
@@ -83,14 +84,14 @@ impl<'s, 'a> Search<'s, 'a> {
             hasher: RandomState::new(),
             slowest: None,
         };
-        Ok(search.attempt(draft)?.then_some(search))
+        Ok(search.attempt(scenario)?.then_some(search))
     }
 
     pub fn run(mut self) -> Reduced {
         let best = if self.needs_its_writes() { Ending::Unreduced } else { Ending::Minimal };
         let ending = self.rounds().map_or_else(Ending::from, |()| best);
         let (rate, steps) = (self.confirmed.rate, self.reducer.steps);
-        Reduced { evidence: self.evidence, contradiction: None, rate, ending, steps }
+        Reduced { rate, ending, steps, ..Reduced::as_it_is(self.evidence) }
     }
 
     fn rounds(&mut self) -> Result<(), Halt> {
@@ -119,44 +120,46 @@ impl<'s, 'a> Search<'s, 'a> {
         Ok(has_shrunk)
     }
 
-    fn candidates(&self, phase: Phase, site: usize) -> Option<Vec<Draft>> {
-        let (draft, language) = (&self.draft, self.reducer.language);
-        let with_setup = |setup| Draft { setup, subject: draft.subject.clone() };
+    fn candidates(&self, phase: Phase, site: usize) -> Option<Vec<Scenario>> {
+        let (scenario, language) = (&self.scenario, self.reducer.language);
+        let with_setup = |setup| Scenario { setup, subject: scenario.subject.clone() };
         match (phase, &self.goal) {
-            (Phase::Statements, Goal::Violates(_)) => {
-                Some(experiment::shorter(&draft.setup, site)?.into_iter().map(with_setup).collect())
-            }
+            (Phase::Statements, Goal::Violates(_)) => Some(
+                experiment::shorter(&scenario.setup, site)?.into_iter().map(with_setup).collect(),
+            ),
             (Phase::Language(pass @ (Pass::Graph | Pass::Setup)), Goal::Violates(_)) => {
-                language.smaller(draft, pass, site)
+                language.smaller(scenario, pass, site)
             }
             (_, Goal::Violates(_)) => None,
             (Phase::SpareStatements, _) => {
-                let mut drafts = self.candidates(Phase::Statements, site)?;
-                drafts.retain(|draft| {
-                    language.graph_after(&draft.setup).is_none_or(|graph| !graph.nodes.is_empty())
+                let mut scenarios = self.candidates(Phase::Statements, site)?;
+                scenarios.retain(|scenario| {
+                    language
+                        .graph_after(&scenario.setup)
+                        .is_none_or(|graph| !graph.nodes.is_empty())
                 });
-                Some(drafts)
+                Some(scenarios)
             }
             (Phase::Statements, goal) => {
-                let mut drafts: Vec<_> =
-                    without_runs(&draft.setup, site)?.into_iter().map(with_setup).collect();
-                if awaits_its_indexes(draft) {
-                    drafts.retain(awaits_its_indexes);
+                let mut scenarios: Vec<_> =
+                    without_runs(&scenario.setup, site)?.into_iter().map(with_setup).collect();
+                if awaits_its_indexes(scenario) {
+                    scenarios.retain(awaits_its_indexes);
                 }
                 match goal {
                     Goal::Fails(Judges::Evaluator) if site == 0 => {
-                        drafts.extend(last_write_as_subject(draft))
+                        scenarios.extend(last_write_as_subject(scenario))
                     }
                     _ if self.needs_its_writes() => {
-                        drafts.retain(|smaller| writes(smaller).eq(writes(draft)))
+                        scenarios.retain(|smaller| writes(smaller).eq(writes(scenario)))
                     }
                     _ => {}
                 }
-                Some(drafts)
+                Some(scenarios)
             }
-            (Phase::Tokens, Goal::Breaks) => fewer_tokens(draft, language, site),
+            (Phase::Tokens, Goal::Breaks) => fewer_tokens(scenario, language, site),
             (Phase::Tokens, _) | (_, Goal::Keeps(_)) => None,
-            (Phase::Language(pass), _) => language.smaller(draft, pass, site),
+            (Phase::Language(pass), _) => language.smaller(scenario, pass, site),
         }
     }
 
@@ -166,7 +169,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// Takes the candidate if it shows the failure.
-    fn attempt(&mut self, candidate: Draft) -> Result<bool, Halt> {
+    fn attempt(&mut self, candidate: Scenario) -> Result<bool, Halt> {
         if !self.tried.insert(self.hasher.hash_one(format!("{candidate:?}"))) {
             return Ok(false);
         }
@@ -178,9 +181,7 @@ impl<'s, 'a> Search<'s, 'a> {
         }
         let steps = match &self.goal {
             Goal::Breaks => vec![candidate.subject.clone().into()],
-            Goal::Fails(judges) => {
-                language.derive(&candidate, judges).into_iter().map(Step::from).collect()
-            }
+            Goal::Fails(judges) => self.reducer.checks(&candidate, judges),
             Goal::Violates(Step::Check(check)) if !check.tables.is_empty() => {
                 let check = experiment::check_after(&candidate.setup, check, language);
                 Vec::from_iter(check.map(Step::from))
@@ -193,7 +194,7 @@ impl<'s, 'a> Search<'s, 'a> {
         if self.is_standard && !is_standard {
             return Ok(false);
         }
-        (self.draft, self.evidence) = (candidate, evidence);
+        (self.scenario, self.evidence) = (candidate, evidence);
         (self.is_well_behaved, self.is_standard) = (is_well_behaved, is_standard);
         Ok(true)
     }
@@ -231,30 +232,34 @@ impl<'s, 'a> Search<'s, 'a> {
         let has_strayed =
             self.reducer.has_met_a_hang && *self.evidence.alarm.symptom.cause() != Symptom::Hang;
         let slowest = self.slowest.filter(|_| has_strayed)?;
-        let timeouts = slowest.div_duration_f64(self.reducer.executor.timeout());
+        let timeouts = slowest.div_duration_f64(self.reducer.executor.settings().timeout);
         Some((SLOWEST_TRIPS * timeouts).clamp(HASTY_PATIENCE, 1.0))
     }
 }
 
-fn writes(draft: &Draft) -> impl Iterator<Item = &Step> {
-    draft.setup.iter().filter(|step| !step.only_reads())
+fn writes(scenario: &Scenario) -> impl Iterator<Item = &Step> {
+    scenario.setup.iter().filter(|step| !step.only_reads())
 }
 
 /// Without the wait a case races the index's build, and fails only when the machine is idle.
-fn awaits_its_indexes(draft: &Draft) -> bool {
-    let mut unawaited = draft.setup.iter().rev().take_while(|step| **step != Step::AwaitIndexes);
+fn awaits_its_indexes(scenario: &Scenario) -> bool {
+    let mut unawaited = scenario.setup.iter().rev().take_while(|step| **step != Step::AwaitIndexes);
     !unawaited.any(|step| matches!(step, Step::Statement(it) if it.may_make_an_index()))
 }
 
 /// A read may be wrong only because the write before it was.
-fn last_write_as_subject(draft: &Draft) -> Option<Draft> {
-    let (Step::Statement(subject), setup) = draft.setup.split_last()? else { return None };
-    Some(Draft { setup: setup.to_vec(), subject: subject.clone() })
+fn last_write_as_subject(scenario: &Scenario) -> Option<Scenario> {
+    let (Step::Statement(subject), setup) = scenario.setup.split_last()? else { return None };
+    Some(Scenario { setup: setup.to_vec(), subject: subject.clone() })
 }
 
 /// The sites are those of each statement that does not parse, from the subject back.
-fn fewer_tokens(draft: &Draft, language: &dyn Language, site: usize) -> Option<Vec<Draft>> {
-    let steps = [&draft.setup[..], &[draft.subject.clone().into()]].concat();
+fn fewer_tokens(
+    scenario: &Scenario,
+    language: &dyn Language,
+    site: usize,
+) -> Option<Vec<Scenario>> {
+    let steps = [&scenario.setup[..], &[scenario.subject.clone().into()]].concat();
     let unparsed = steps.iter().enumerate().rev().filter_map(|(at, step)| match step {
         Step::Statement(statement) if !language.parses(statement) => Some((at, statement)),
         _ => None,
@@ -264,12 +269,12 @@ fn fewer_tokens(draft: &Draft, language: &dyn Language, site: usize) -> Option<V
     });
     let (at, texts) = sites.nth(site)?;
     let with_text = |text| {
-        let mut draft = draft.clone();
-        match draft.setup.get_mut(at) {
+        let mut scenario = scenario.clone();
+        match scenario.setup.get_mut(at) {
             Some(Step::Statement(statement)) => statement.text = text,
-            _ => draft.subject.text = text,
+            _ => scenario.subject.text = text,
         }
-        draft
+        scenario
     };
     Some(texts.into_iter().map(with_text).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use gdbfuzz_case::without_runs;
+use gdbfuzz_language::without_runs;
 use regex::Regex;
 
 /// A string, a word or any other character, with the space after it.
@@ -16,7 +16,7 @@ const LONGEST_PHRASE: usize = 6;
 const SHORT_TEXT: usize = 64;
 
 /// The sites are the levels of delta debugging, and then each token as the start of a phrase.
-pub(super) fn shorter(text: &str, site: usize) -> Option<Vec<String>> {
+pub fn shorter(text: &str, site: usize) -> Option<Vec<String>> {
     let tokens: Vec<&str> = TOKEN.find_iter(text).map(|token| token.as_str()).collect();
     let levels = (1..).map_while(|level| without_runs(&tokens, level));
     let phrases = (0..tokens.len()).filter(|_| tokens.len() <= SHORT_TEXT).map(|start| {

@@ -4,55 +4,12 @@ use gdbfuzz_case::{Case, Step};
 
 use super::experiment::STEPS_PER_EXPERIMENT;
 use super::{Care, Halt, Reducer};
-use crate::{Alarm, Evidence, Executor, Lost, Outcome, Record, Symptom};
-
-/// How a case fares on some build.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Standing {
-    Passes,
-    /// A statement was refused, a check was void, or the run was stopped.
-    Unjudged,
-    Fails,
-}
-
-impl Standing {
-    pub fn of(record: &Record, case: &Case) -> Standing {
-        let passed = |outcome: &&Outcome| matches!(outcome, Outcome::Done | Outcome::Passed { .. });
-        if !record.alarms.is_empty() {
-            Standing::Fails
-        } else if record.outcomes.iter().filter(passed).count() < case.steps.len() {
-            Standing::Unjudged
-        } else {
-            Standing::Passes
-        }
-    }
-}
-
-impl Executor {
-    /// Runs a case until it does not pass, up to `runs` times, and gives the last record.
-    pub fn insist(&mut self, case: &Case, runs: u32) -> Result<Record, Box<Lost>> {
-        let mut record = self.run(case)?;
-        for _ in 1..runs {
-            if Standing::of(&record, case) == Standing::Passes {
-                record = self.run(case)?;
-            }
-        }
-        Ok(record)
-    }
-
-    /// A case passes only if it passes each of `runs` times.
-    pub fn standing(&mut self, case: &Case, runs: u32) -> Result<Standing, Box<Lost>> {
-        Ok(Standing::of(&self.insist(case, runs)?, case))
-    }
-}
+use crate::{Alarm, Evidence, Lost, Outcome, Record, Standing, Symptom};
 
 impl Reducer<'_> {
     /// Those of `steps` that fail as `like` did, each taken as coming straight after `setup`.
     /// Steps that only read share one run.
-    pub(crate) fn failures(
+    pub(super) fn failures(
         &mut self,
         setup: &[Step],
         steps: &[Step],
@@ -73,13 +30,13 @@ impl Reducer<'_> {
         like: &Alarm,
         care: Care,
     ) -> Result<Vec<Evidence>, Halt> {
-        let gist = like.symptom.gist();
+        let symptom = like.symptom.normalized();
         self.executor.set_patience(patience);
         let found = self.alarms(setup, steps, care);
         self.executor.set_patience(1.0);
         let mut found = found?;
         found.retain(|evidence| {
-            evidence.alarm.side == like.side && evidence.alarm.symptom.gist() == gist
+            evidence.alarm.side == like.side && evidence.alarm.symptom.normalized() == symptom
         });
         Ok(found)
     }

@@ -5,8 +5,10 @@ mod scripted;
 
 use std::time::Duration;
 
-use gdbfuzz_case::{Case, CaseFile, Check, Statement};
-use gdbfuzz_replay::{Alarm, CancellationToken, Executor, Observer, Outcome, Record, Settings};
+use gdbfuzz_case::{Case, CaseFile, Statement};
+use gdbfuzz_replay::{
+    CancellationToken, Executor, Observer, Outcome, Policy, Record, Run, Settings,
+};
 use scripted::{Journal, Scripted};
 
 /// Steps parted by semicolons. `write X` and `read X` are statements, and the rest is as in a file.
@@ -27,14 +29,22 @@ fn executor(journal: &Journal, stop: CancellationToken) -> Executor {
 }
 
 /// The record, and what the server saw after the first reset.
-fn run_with(steps: &str, observer: &mut dyn Observer) -> (Record, String) {
-    let journal = Journal::default();
-    let record = executor(&journal, CancellationToken::new()).run_with(&case(steps), observer);
-    (record.unwrap(), journal.text().strip_prefix("reset ").unwrap().into())
+fn drive(steps: &str, policy: Policy, mut turn: impl FnMut(&mut Run)) -> (Record, String) {
+    let (journal, case) = (Journal::default(), case(steps));
+    let mut executor = executor(&journal, CancellationToken::new());
+    let mut run = Run::begin(&mut executor, &case, policy);
+    while run.next_step().is_some() {
+        turn(&mut run);
+    }
+    (run.finish().unwrap(), journal.text().strip_prefix("reset ").unwrap().into())
+}
+
+fn run_by(policy: Policy, steps: &str) -> (Record, String) {
+    drive(steps, policy, |run| run.send(&mut ()))
 }
 
 fn run(steps: &str) -> (Record, String) {
-    run_with(steps, &mut ())
+    run_by(Policy::default(), steps)
 }
 
 fn symptoms(record: &Record) -> Vec<(usize, &'static str)> {
@@ -129,45 +139,46 @@ fn a_server_that_stays_away_loses_the_run_and_keeps_the_record() {
 
 #[test]
 fn only_checks_that_leave_no_state_can_be_skipped() {
-    struct SkipAll;
-    impl Observer for SkipAll {
-        fn skips(&mut self, _: usize, _: &Check) -> bool {
-            true
-        }
-    }
-    let (record, seen) = run_with("check a; read b; -CHECK c; write c", &mut SkipAll);
+    let steps = "check a; read b; -CHECK c; write c";
+    let (record, seen) = drive(steps, Policy::default(), |run| run.skip(&mut ()));
     assert_eq!((seen.as_str(), &record.outcomes[0]), ("b c", &Outcome::Skipped));
 }
 
 #[test]
 fn checks_share_an_answer_only_while_fuzzing_and_only_up_to_the_next_write() {
-    struct Sharing;
-    impl Observer for Sharing {
-        fn shares_answers(&self) -> bool {
-            true
-        }
-    }
+    let sharing = Policy { shares_answers: true, ..Policy::default() };
     let check = |a: &str, b: &str| {
         let reads = format!("-STATEMENT {a}; ---- as a; -STATEMENT {b}; ---- as b");
         format!("-CHECK c; {reads}; -EXPECT a = b; -END_CHECK")
     };
     let steps = [check("all", "p"), check("all", "q"), "write w".into(), check("all", "r")];
-    let (record, seen) = run_with(&steps.join("; "), &mut Sharing);
+    let (record, seen) = run_by(sharing, &steps.join("; "));
     assert_eq!((seen.as_str(), record.checks()), ("all p q w all r", 3));
     assert_eq!(run(&steps.join("; ")).1, "all p all q w all r");
     // A check that compares two runs of one query must hear the engine.
-    assert_eq!(run_with(&[check("p", "q"), check("p", "p")].join("; "), &mut Sharing).1, "p q p");
+    assert_eq!(run_by(sharing, &[check("p", "q"), check("p", "p")].join("; ")).1, "p q p");
 }
 
 #[test]
-fn an_observer_can_end_the_run() {
-    struct UntilAnAlarm;
-    impl Observer for UntilAnAlarm {
-        fn finished(&mut self, _: usize, _: &Outcome, alarms: &[Alarm]) -> bool {
-            alarms.is_empty()
-        }
-    }
-    assert_eq!(run_with("check a; check broken; check b", &mut UntilAnAlarm).1, "a broken");
+fn a_policy_can_end_the_run() {
+    let policy = Policy { ends_at: |_, alarms| !alarms.is_empty(), ..Policy::default() };
+    assert_eq!(run_by(policy, "check a; check broken; check b").1, "a broken");
+}
+
+#[test]
+fn a_run_that_lends_its_engine_gets_its_state_back_and_sends_no_check_twice() {
+    let (record, seen) =
+        drive("write a; check crash; check b; check c", Policy::default(), |run| {
+            if run.next_step() == Some(3) {
+                assert_eq!(
+                    run.lend(|executor| executor.run(&case("write x"))).unwrap().restarts,
+                    0
+                );
+            }
+            run.send(&mut ());
+        });
+    assert_eq!(seen, "a crash restart reset a b reset x reset a c");
+    assert_eq!((record.checks(), record.statements, record.restarts), (2, 4, 1));
 }
 
 #[test]

@@ -61,10 +61,6 @@ impl Server for Scripted {
         (!last.starts_with("overrun"))
             .then(|| Crash { outside: last != "crash", ..Crash::default() })
     }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
-    }
 }
 
 #[async_trait]

@@ -63,8 +63,8 @@ fn a_limit_on_file_size_or_a_full_standard_output_is_status_3() {
 
 #[test]
 fn a_server_whose_disk_is_full_is_no_finding() {
-    let folder = Folder::new();
-    folder.write("driver.sh", driver("((id > 3)) && ! echo data >/dev/full && exit 1"));
+    let folder =
+        Folder::with("driver.sh", driver("((id > 3)) && ! echo data >/dev/full && exit 1"));
     let run = folder.run("--driver 'bash driver.sh' --seed 1 --json").exits(3);
     assert_eq!(run.says("the engine's disk is full").summary()["Findings"], 0);
 }

@@ -8,14 +8,14 @@ fn an_engine_that_rejects_most_statements_is_status_3() {
         let iteration = "iteration = { queries = 40, graphs = 2, bindings = 2 }";
         let dialect = format!("format = 1\nname = 'h'\nextends = 'grafeo-0.5.44'\n{iteration}");
         folder.write("hopeful.toml", format!("{dialect}\nruntimes = [{runtimes}]"));
-        let flags = "--without variable-length --seed 1 --iterations 2 --no-reduce --fail-on none";
+        let flags = "--without variable-length --seed 1 --iterations 2 --no-reduce --no-skip --fail-on none";
         folder.run(&format!("-db grafeo --dialect hopeful.toml -o differential {flags}"))
     };
     run("'CYPHER a', 'CYPHER b', 'CYPHER c', '/* d */'")
         .exits(3)
         .says("the engine rejected most of the differential oracle's statements")
-        .says("refused: syntax error");
-    run("'CYPHER a', '/* b */', '/* c */', '/* d */'").exits(0).says("Commonest rejections");
+        .says("Wrong error: GRAFEO-Q001 syntax error");
+    run("'CYPHER a', '/* b */', '/* c */', '/* d */'").exits(0).says("Wrong error");
 }
 
 #[test]
@@ -43,5 +43,6 @@ fn an_oracle_that_judges_almost_no_checks_is_status_3() {
         ))
         .exits(3)
         .says("the partition oracle judged only")
-        .says("not sent after a write failed: expected error: Invalid value: Constraint violation");
+        .says("not sent after a write failed")
+        .says("Constraint violation");
 }

@@ -6,6 +6,7 @@ mod resume;
 mod servers;
 mod signals;
 mod soak;
+mod upgrade;
 
 use std::thread::sleep;
 use std::time::Duration;

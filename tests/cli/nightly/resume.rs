@@ -4,7 +4,7 @@ use std::fs;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{record, wait_until, with_small_dialect};
+use super::{driver, record, wait_until, with_small_dialect};
 use crate::support::{Folder, number, send};
 
 const MODEL: &str = "-db model --dialect small.toml -o partition,write --seed 5";
@@ -58,7 +58,8 @@ fn a_run_that_is_stopped_and_killed_counts_each_check_once() {
     let mut run = folder.spawn(&flags);
     (0..150).for_each(|_| drop(run.next("statement")));
     send("TERM", run.id());
-    assert_eq!(run.finish()["Exit"], 0);
+    assert_eq!(run.finish()["Exit"], 3);
+    folder.run("report logs --output-dir merged").exits(3).says("was stopped before its end");
     let stopped = record(&folder, "logs");
     assert_eq!(stopped["CutShort"], true);
 
@@ -84,7 +85,8 @@ fn findings_outlive_kill_9_and_are_not_announced_again() {
     let folder = with_small_dialect("grafeo-0.5.44");
     let flags = format!("{GRAFEO} --iterations 12 --resume");
     let mut run = folder.spawn(&flags);
-    let first = run.next("finding");
+    let is_fuzzed = |finding: &Value| finding["Rank"] != "departure";
+    let first = std::iter::repeat_with(|| run.next("finding")).find(is_fuzzed).unwrap();
     drop(run);
     let resumed = folder.run(&format!("{flags} --json")).exits(1);
     assert!(resumed.events("finding").iter().all(|finding| finding["Id"] != first["Id"]));
@@ -93,7 +95,8 @@ fn findings_outlive_kill_9_and_are_not_announced_again() {
     assert!(list.iter().any(|it| (&it["Id"], &it["Folder"]) == (&first["Id"], &first["Folder"])));
     assert_eq!(summary["Unexamined"], 0);
     // No failure that was waiting is lost.
-    let placed: u64 = list.iter().map(|finding| number(&finding["Count"])).sum();
+    let placed: u64 =
+        list.iter().filter(|it| is_fuzzed(it)).map(|finding| number(&finding["Count"])).sum();
     assert!(placed >= number(&summary["Failures"]), "{summary}");
 
     // A finished run gives its verdict again, from files that are as they were.
@@ -108,6 +111,43 @@ fn findings_outlive_kill_9_and_are_not_announced_again() {
     assert!(again.events("finding").is_empty() && files() == before);
     assert_eq!(again.summary()["List"], summary["List"]);
     assert_eq!(counts(&again.summary()), counts(&summary));
+}
+
+#[test]
+fn the_failures_that_a_record_leaves_waiting_are_met_again_if_they_recur() {
+    // An engine that dies of every query fails with any seed.
+    let folder = with_small_dialect("opencypher-9");
+    folder.write("driver.sh", driver("[[ $line == *RETURN* ]] && exit 1"));
+    let flags = "--driver 'bash driver.sh' --dialect small.toml -o model --seed 1 --iterations 1 \
+        --no-reduce --resume --json";
+    let counted = |summary: Value| -> u64 {
+        summary["List"].as_array().unwrap().iter().map(|it| number(&it["Count"])).sum()
+    };
+    let before = counted(folder.run(flags).exits(1).summary());
+    let verdict = folder.list("logs/iterations", ".failed.json").remove(0);
+    let verdict: Value = folder.read(&format!("logs/iterations/{verdict}")).parse().unwrap();
+    let failing = number(&verdict["Failures"][0]["Step"]) - 1;
+
+    let mut old = record(&folder, "logs");
+    old["Resume"]["progress"]["waiting"] = json!([[1, failing], [1, 100_000]]);
+    fs::remove_dir_all(folder.path("logs/runs")).unwrap();
+    folder.write("logs/run.json", old.to_string());
+    assert_eq!(counted(folder.run(flags).exits(1).summary()), before + 1);
+    assert_eq!(record(&folder, "logs")["Resume"]["progress"]["waiting"], json!([]));
+}
+
+#[test]
+fn a_run_that_an_older_version_began_goes_on() {
+    let folder = with_small_dialect("opencypher-9");
+    folder.run(&format!("{MODEL} --iterations 2")).exits(0);
+    let mut old = record(&folder, "logs");
+    old["Gdbfuzz"] = json!("0.2.9");
+    fs::remove_dir_all(folder.path("logs/runs")).unwrap();
+    folder.write("logs/run.json", old.to_string());
+    folder.run(&format!("{MODEL} --iterations 3 --resume")).exits(0).says("after 2 iterations");
+    let new = record(&folder, "logs");
+    assert_eq!([&new["Id"], &new["Done"]], [&old["Id"], &json!([[1, 3, 1]])]);
+    assert_eq!(new["Gdbfuzz"], env!("CARGO_PKG_VERSION"));
 }
 
 #[test]
@@ -138,8 +178,8 @@ fn a_command_that_contradicts_the_record_is_refused_and_changes_nothing() {
     }
     assert!(folder.read("logs/run.json") == before);
     fs::remove_dir_all(folder.path("logs/runs")).unwrap();
-    folder.write("logs/run.json", before.replace(env!("CARGO_PKG_VERSION"), "0.1.9"));
-    resume("--dialect small.toml").says("gdbfuzz 0.1.9 began it");
+    folder.write("logs/run.json", before.replace(env!("CARGO_PKG_VERSION"), "99.0.0"));
+    resume("--dialect small.toml").says("gdbfuzz 99.0.0 began it");
     folder.write("logs/run.json", &before[..before.len() / 2]);
     resume("--dialect small.toml").says("run.json");
 }

@@ -1,10 +1,11 @@
+use std::process::Command;
+
 use super::{driver, record, with_small_dialect};
-use crate::support::{Folder, assert_all_end, number, send};
+use crate::support::{Folder, Run, assert_all_end, number, send};
 
 /// The restarts while a driver goes through a case of the statements and then another.
 fn restarts(body: &str, statements: &[&str]) -> u64 {
-    let folder = Folder::new();
-    folder.write("driver.sh", driver(body));
+    let folder = Folder::with("driver.sh", driver(body));
     let steps: String = statements.iter().map(|it| format!("-STATEMENT {it}\n---- 0\n")).collect();
     folder.write(
         "cases.test",
@@ -59,11 +60,8 @@ fn a_server_that_comes_back_late_is_waited_for_and_one_that_does_not_is_status_3
 
 #[test]
 fn a_server_that_never_starts_is_status_3_with_its_log() {
-    let folder = Folder::new();
-    folder
-        .run("-db neo4j --launch 'echo no licence for {port}; exit 4'")
-        .exits(3)
-        .says("no licence");
+    let folder = Folder::with("start", "echo no licence for $1; exit 4");
+    folder.run("-db neo4j --launch 'sh start {port}'").exits(3).says("no licence");
     assert!(record(&folder, "logs")["Error"].as_str().unwrap().contains("no licence"));
 }
 
@@ -86,6 +84,25 @@ fn a_server_that_is_killed_or_frozen_from_outside_is_no_finding() {
 }
 
 #[test]
+fn trouble_on_the_host_is_waited_for_and_is_no_finding_on_any_engine() {
+    // The driver fails its first so many statements.
+    let run = |message: &str, failures: u32| {
+        let folder = Folder::new();
+        let error = format!(r#"echo '{{"id":'$id',"error":{{"message":"{message}"}}}}'"#);
+        let body =
+            format!("[[ $line == *RETURN* ]] && ((n++ < {failures})) && {error} && continue");
+        folder.write("driver.sh", driver(&body));
+        folder.write("q.cypher", "RETURN 2 AS c");
+        let run = folder.run("--replay q.cypher --driver 'bash driver.sh' --timeout 150ms");
+        run.exit
+    };
+    for message in ["open: Read-only file system", "mmap: Cannot allocate memory"] {
+        assert_eq!([run(message, 3), run(message, 1000)], [0, 3], "{message}");
+    }
+    assert_eq!(run("the page is torn", 1000), 1);
+}
+
+#[test]
 fn the_printed_command_runs_the_failure_again() {
     let folder = with_small_dialect("opencypher-9");
     folder.write("my driver.sh", driver("[[ $line == *CREATE* ]] && exit 1"));
@@ -94,5 +111,8 @@ fn the_printed_command_runs_the_failure_again() {
         folder.run(&format!(r#"--driver "bash 'my driver.sh'" --output-dir 'my $out' {flags}"#));
     let printed = run.exits(1).says("--dialect small.toml").stdout;
     let command = printed.lines().next_back().unwrap().strip_prefix("  gdbfuzz ").unwrap();
-    folder.run(command).exits(1).says("dialect small");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#""$0" {command}"#), env!("CARGO_BIN_EXE_gdbfuzz")]);
+    shell.env("GDBFUZZ_DRIVER", "bash 'my driver.sh'").current_dir(folder.path(""));
+    Run::of(&mut shell).exits(1).says("dialect small");
 }

@@ -1,7 +1,7 @@
 //! A run that is still there ten seconds after a signal exits without its summary, so a summary
 //! shows that it ended in time.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{driver, record, wait_until};
 use crate::support::{Folder, Running, assert_all_end, send};
@@ -23,11 +23,26 @@ fn ends_whole(folder: &Folder, run: Running, signal: &str) -> Value {
 #[test]
 fn a_signal_ends_a_run_whose_server_is_starting() {
     for signal in ["INT", "TERM"] {
-        let folder = Folder::new();
-        folder.write("slow.sh", "touch started; sleep 600");
+        let folder = Folder::with("slow.sh", "touch started; sleep 600");
         let run = folder.spawn("--driver 'sh slow.sh' --server-wait 1h");
         wait_until(|| folder.path("started").exists());
         assert_eq!(ends_whole(&folder, run, signal)["Exit"], 3);
+    }
+}
+
+#[test]
+fn a_bounded_run_that_a_signal_cuts_short_does_not_pass() {
+    for (signal, bound) in [("TERM", "--duration 1h"), ("INT", "--iterations 1000000")] {
+        let folder = Folder::new();
+        let mut run = folder.spawn(&format!("-db model -o partition --seed 1 -v {bound}"));
+        (0..200).for_each(|_| drop(run.next("statement")));
+        send(signal, run.id());
+        let summary = run.finish();
+        assert_eq!(summary["Exit"], 3);
+        assert_eq!(
+            summary["Gaps"],
+            json!(["a signal stopped the run before its end; --resume goes on with it"])
+        );
     }
 }
 
@@ -70,4 +85,5 @@ fn a_server_that_will_not_end_is_not_waited_for() {
         folder.spawn("--driver 'bash driver.sh' --seed 1 --iterations 1 --no-reduce -o model");
     wait_until(|| folder.path("ending").exists());
     assert_eq!(ends_whole(&folder, run, "TERM")["Iterations"], 1);
+    assert_eq!(record(&folder, "logs")["CutShort"], false, "its one iteration was done");
 }

@@ -1,4 +1,4 @@
-//! The measurement in docs/nightly.md.
+//! Samples the memory, descriptors and disk that a long run takes.
 
 use std::fs;
 use std::hash::{BuildHasher, RandomState};

@@ -47,7 +47,7 @@ fn finding(mut record: Record, id: &str, statement: &str) -> Record {
         remarks: Vec::new(),
         log: String::new(),
         events: Vec::new(),
-        kinship: None,
+        variant_key: None,
         variants: Vec::new(),
     });
     record

@@ -21,7 +21,7 @@ fn a_run_writes_its_record_and_its_reports() {
         (record.exit, record.seed, record.total.checks),
         (Some(1), 1, number(&summary["Checks"]))
     );
-    let (id, query) = (&record.findings[0].id, summary["List"][0]["Query"].as_str().unwrap());
+    let [id, query] = ["Id", "Query"].map(|key| summary["List"][0][key].as_str().unwrap());
     assert!(record.findings.iter().any(|it| it.exhibits[0].statements.contains(query)));
     for file in ["logs/report.html", "ci/junit.xml", "summary.md"] {
         let text = folder.read(file);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use gdbfuzz_case::Failure;
-use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
+use gdbfuzz_connectors::{AnyDialect, Connection, Error, Server};
 use gdbfuzz_graph::{Id, Parameters, Table};
 use gdbfuzz_gremlin::ast::{Change, Script};
 use gdbfuzz_gremlin::{Dialect, EvalError, Options, Store, evaluate, parse};
@@ -82,14 +82,6 @@ impl Server for Planted {
     async fn restart(&mut self) -> Result<(), Error> {
         Ok(())
     }
-
-    async fn death(&mut self) -> Option<Crash> {
-        None
-    }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
-    }
 }
 
 #[async_trait]
@@ -113,14 +105,6 @@ impl Connection for Planted {
         let (store, history) = &mut *self.state.lock().unwrap();
         store.clear();
         *history = History { statements: history.statements, ..History::default() };
-        Ok(())
-    }
-
-    async fn clear_plan_cache(&mut self, _: Duration) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    async fn await_indexes(&mut self, _: Duration) -> Result<(), Failure> {
         Ok(())
     }
 }

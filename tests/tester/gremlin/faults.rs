@@ -16,6 +16,14 @@ pub fn fault(name: &str) -> &'static Fault {
 
 pub static FAULTS: &[Fault] = &[
     Fault {
+        name: "unique-index-ignored",
+        summary: "A unique index takes a value twice",
+        plant: |it| {
+            let schema = std::sync::Arc::make_mut(&mut it.store.schema);
+            schema.indexes.iter_mut().for_each(|index| index.unique = false);
+        },
+    },
+    Fault {
         name: "or-loses-a-branch",
         summary: "or() forgets its last branch",
         plant: |it| {

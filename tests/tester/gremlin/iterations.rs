@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::{Case, Source, Step};
 use gdbfuzz_gremlin::parse;
-use gdbfuzz_oracles::{Aim, Preset, Tester};
+use gdbfuzz_language::{Aim, Language, Preset};
 use itertools::Itertools;
 
 use super::{aim, iterations, tester};

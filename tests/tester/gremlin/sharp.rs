@@ -1,6 +1,6 @@
 //! Every planted fault is caught, and every oracle catches one.
 
-use gdbfuzz_oracles::Aim;
+use gdbfuzz_language::Aim;
 use itertools::Itertools;
 
 use super::engine::executor;
@@ -51,6 +51,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "empty-result" => "filter-lost-after-drop",
             "non-empty-result" => "drop-takes-neighbours",
             "refinement" => "two-equalities",
+            "error" => "unique-index-ignored",
             "index" => "index-not-backfilled",
             "rewrite" => "both-forgets-labels",
             "model" | "differential" => "or-loses-a-branch",

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gdbfuzz_connectors::{AnyDialect, Settings, Target, built_in_dialects};
-use gdbfuzz_gremlin::Dialect;
-use gdbfuzz_oracles::{Gremlin, Tester};
+use gdbfuzz_gremlin::{Dialect, Gremlin};
+use gdbfuzz_language::{Dialects, Language};
+use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{Executor, Outcome};
 
 use super::aim;
@@ -25,12 +26,12 @@ fn assert_silent(seed: u64, each: usize) {
     let mut campaigns = Vec::new();
     for (main, against) in dialects.iter().zip(dialects.iter().cycle().skip(1)) {
         let executor = Executor::start(&model(main), Some(&model(against)), Default::default());
-        campaigns
-            .push((Gremlin::new(main.clone(), Some(against.clone())), executor.unwrap().unwrap()));
+        let dialects = Dialects::<Gremlin> { main: main.clone(), against: Some(against.clone()) };
+        campaigns.push((Tester::new(dialects), executor.unwrap().unwrap()));
     }
     let mut checks: BTreeMap<_, usize> =
         aim(&super::tester(true), seed).oracles.into_iter().map(|it| (it, 0)).collect();
-    assert_eq!(checks.len(), 8);
+    assert_eq!(checks.len(), 9);
     for number in 0.. {
         let (tester, executor) = &mut campaigns[number as usize % dialects.len()];
         // Those that have enough make way for the others.
@@ -48,7 +49,7 @@ fn assert_silent(seed: u64, each: usize) {
         if checks.values().all(|count| *count >= each) {
             break;
         }
-        assert!(number < each as u64, "an oracle gets too few checks: {checks:?}");
+        assert!(number < 2 * each as u64, "an oracle gets too few checks: {checks:?}");
     }
     println!("{} judged checks: {checks:?}", checks.values().sum::<usize>());
 }

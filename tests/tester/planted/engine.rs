@@ -7,9 +7,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
-use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, evaluate, parse_query};
+use gdbfuzz_cypher::{Answer, Cypher, Dialect, EvalError, Options, Store, evaluate, parse_query};
 use gdbfuzz_graph::{Graph, Id, Parameters, Table};
-use gdbfuzz_replay::{Executor, Settings};
+use gdbfuzz_language::Dialects;
+use gdbfuzz_planner::Tester;
+use gdbfuzz_replay::{Executor, Referee, Settings};
 
 use super::statement::{Mishap, Statement, rewrite};
 use super::{Effect, Fault};
@@ -18,7 +20,18 @@ const BUDGET: Options = Options { steps: 20_000_000, rows: 100_000, choices: Non
 
 /// An executor for an engine of the standard dialect with these faults, or with none.
 pub fn executor(faults: &[&'static Fault]) -> Executor {
-    Executor::new(Box::new(Planted::new(faults)), None, Settings::default()).unwrap()
+    refereed(Executor::new(Box::new(Planted::new(faults)), None, Settings::default()).unwrap())
+}
+
+/// The executor with its engines' rejections judged, as every command has it.
+pub fn refereed(executor: Executor) -> Executor {
+    let referee = |dialect: AnyDialect| {
+        let main = dialect.cypher().unwrap();
+        let language = Arc::new(Tester::<Cypher>::new(Dialects { main, against: None }));
+        Referee { dialect, language, has_other_data: false }
+    };
+    let referees = executor.dialects().into_iter().map(referee).collect();
+    executor.with_referees(referees)
 }
 
 /// Both the server and each connection to it.
@@ -103,8 +116,7 @@ impl Planted {
             // A faulty plan is made after the checks of syntax and types, and cannot fail them.
             Err(EvalError::Invalid { .. }) => run(&query, &statement),
             outcome => outcome,
-        }
-        .map_err(failure)?;
+        }?;
         match statement.mishap.take() {
             Some(Mishap::Crash(crash)) => {
                 state.crash = Some(crash);
@@ -128,21 +140,13 @@ impl Planted {
     fn run_command(&self, state: &mut State, text: &str) -> Result<Table, Failure> {
         let indexes = state.store.indexes.len();
         let Answer { table, .. } =
-            state.store.run(text, &Parameters::new(), &self.dialect, BUDGET).map_err(failure)?;
+            state.store.run(text, &Parameters::new(), &self.dialect, BUDGET)?;
         if state.store.indexes.len() > indexes {
             state.history.backfilled = state.store.graph.nodes.keys().copied().collect();
         }
         state.history.checkpointed |= self.dialect.maintenance.iter().any(|it| it == text);
         Ok(table)
     }
-}
-
-fn failure(error: EvalError) -> Failure {
-    let kind = match error {
-        EvalError::Runtime { .. } => FailureKind::Expected,
-        _ => FailureKind::Refused,
-    };
-    Failure::new(kind, error.to_string())
 }
 
 #[async_trait]
@@ -167,10 +171,6 @@ impl Server for Planted {
     async fn death(&mut self) -> Option<Crash> {
         self.state.lock().unwrap().crash.clone()
     }
-
-    async fn stop(&mut self) -> Vec<Crash> {
-        Vec::new()
-    }
 }
 
 #[async_trait]
@@ -194,10 +194,6 @@ impl Connection for Planted {
     async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let state = &mut *self.state.lock().unwrap();
         (state.store, state.history) = Default::default();
-        Ok(())
-    }
-
-    async fn await_indexes(&mut self, _timeout: Duration) -> Result<(), Failure> {
         Ok(())
     }
 

@@ -16,7 +16,7 @@ fn crash(statement: &mut Statement, function: &str) {
     statement.mishap = Some(Mishap::Crash(crash));
 }
 
-fn fail(statement: &mut Statement, kind: FailureKind, message: &str) {
+pub(super) fn fail(statement: &mut Statement, kind: FailureKind, message: &str) {
     statement.mishap = Some(Mishap::Fails(Failure::new(kind, message)));
 }
 

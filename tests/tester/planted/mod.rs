@@ -4,6 +4,7 @@
 mod caches;
 mod clauses;
 mod engine;
+mod errors;
 mod expressions;
 mod failures;
 mod indexes;
@@ -15,7 +16,7 @@ use gdbfuzz_cypher::Answer;
 use gdbfuzz_cypher::ast::Expr;
 
 #[allow(unused_imports, reason = "each test binary uses a part")]
-pub use engine::{Planted, executor};
+pub use engine::{Planted, executor, refereed};
 use statement::Statement;
 
 pub struct Fault {
@@ -42,6 +43,7 @@ pub fn faults() -> Vec<&'static Fault> {
         caches::FAULTS,
         writes::FAULTS,
         failures::FAULTS,
+        errors::FAULTS,
     ];
     kinds.into_iter().flatten().collect()
 }

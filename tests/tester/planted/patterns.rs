@@ -31,7 +31,7 @@ pub(super) static FAULTS: &[Fault] = &[
         effect: Before(|statement| {
             statement.each_match(|found| {
                 for Pattern { start, hops, .. } in &mut found.patterns {
-                    if let [Hop { link: Link::Relationship(link), node }] = &mut hops[..]
+                    if let [Hop { segment: Segment::Relationship(link), node }] = &mut hops[..]
                         && link.direction == Direction::Either
                         && [&*start, &*node].iter().all(|end| end.variable.is_none())
                     {
@@ -130,7 +130,7 @@ pub(super) static FAULTS: &[Fault] = &[
         effect: Before(|statement| {
             statement.each_match(|found| {
                 for hop in found.patterns.iter_mut().flat_map(|pattern| &mut pattern.hops) {
-                    if let Link::Quantified { filter, .. } = &mut hop.link {
+                    if let Segment::Quantified { filter, .. } = &mut hop.segment {
                         *filter = None;
                     }
                 }

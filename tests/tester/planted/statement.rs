@@ -62,7 +62,7 @@ impl Statement<'_> {
     pub fn each_hop(&mut self, mut change: impl FnMut(&mut RelationshipPattern, &mut NodePattern)) {
         self.each_match(|found| {
             for hop in found.patterns.iter_mut().flat_map(|pattern| &mut pattern.hops) {
-                if let Link::Relationship(relationship) = &mut hop.link {
+                if let Segment::Relationship(relationship) = &mut hop.segment {
                     change(relationship, &mut hop.node);
                 }
             }

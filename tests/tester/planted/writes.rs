@@ -57,7 +57,7 @@ pub(super) static FAULTS: &[Fault] = &[
             statement.each_clause(|clause| {
                 let Clause::Create(patterns) = clause else { return };
                 for hop in patterns.iter_mut().flat_map(|pattern| &mut pattern.hops) {
-                    if let Link::Relationship(link) = &mut hop.link {
+                    if let Segment::Relationship(link) = &mut hop.segment {
                         link.direction = Direction::Right;
                     }
                 }

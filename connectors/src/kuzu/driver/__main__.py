@@ -1,5 +1,6 @@
-"""gdbfuzz's driver for Kuzu and Ladybug. Its one argument is the package to import."""
+"""gdbfuzz's driver for Kuzu and Ladybug."""
 
+import argparse
 import importlib
 import json
 import os
@@ -10,14 +11,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import guard
+import needs
 import own_text
 import values
+from guard import Guard
 
 Message = dict[str, Any]
 
 # Kuzu's defaults size it to the machine, and take 40 times as long to open.
 SETTINGS = {"buffer_pool_size": 128 << 20, "max_db_size": 1 << 30, "max_num_threads": 4}
+OUT_OF_MEMORY = re.compile(r"std::bad_alloc|^Buffer manager exception: Mmap for size")
+# What the engine says at each limit, by the name under which a case sets it.
+LIMITS = {
+    "timeout-ms": re.compile(r"^Interrupted"),
+    "buffer-pool": re.compile(r"^Buffer manager exception: .*The buffer pool is full"),
+    "max_db_size": re.compile(
+        r"^Buffer manager exception: (No more frame groups|Maximum database)"
+    ),
+}
 CAPABILITIES = [
     "connections",
     "transactions",
@@ -30,12 +41,14 @@ CAPABILITIES = [
 
 
 class Driver:
-    def __init__(self, package: str) -> None:
+    def __init__(self, package: str, guard: Guard) -> None:
+        self.guard = guard
         self.package = package
         self.engine = importlib.import_module(package)
         self.settings: dict[str, Any] = dict(SETTINGS)
         self.store = Path()
         self.database: Any = None
+        self.limits_of_the_case: set[str] = set()
         self.connections: dict[int, Any] = {}
 
     def hello(self, request: Message) -> Message:
@@ -43,7 +56,7 @@ class Driver:
         os.chdir(request["files"])
         for key, value in request["options"].items():
             if not re.fullmatch(r"true|false|0|-?[1-9]\d*", value.lower()):
-                raise values.Refused(f"{key} must be true, false or a whole number, not {value}")
+                raise values.Refused(f"{key} must be true, false or a whole number")
             self.settings[key] = json.loads(value.lower())
         # The store is empty, unless a fault experiment has killed the process before this one.
         self.store.mkdir(exist_ok=True)
@@ -58,6 +71,7 @@ class Driver:
 
     def reset(self, request: Message) -> Message:
         self.close()
+        self.limits_of_the_case.clear()
         shutil.rmtree(self.store, ignore_errors=True)
         self.store.mkdir()
         return self.reopen(request)
@@ -66,6 +80,7 @@ class Driver:
         self.close()
         settings = dict(self.settings)
         if "buffer-pool" in request:
+            self.limits_of_the_case.add("buffer-pool")
             settings["buffer_pool_size"] = request["buffer-pool"]
         self.database = self.engine.Database(str(self.store / "db"), **settings)
         return {}
@@ -86,7 +101,7 @@ class Driver:
         return self.connections[number]
 
     def execute(self, request: Message) -> Message:
-        guard.check(request["statement"])
+        self.guard.check(request["statement"])
         parameters = values.parameters(request["parameters"])
         results = self.connection(request).execute(request["statement"], parameters)
         results = results if isinstance(results, list) else [results]
@@ -98,10 +113,10 @@ class Driver:
                 result.close()
 
     def execute_as_text(self, request: Message) -> Message:
-        guard.check(request["statement"])
+        self.guard.check(request["statement"])
         parameters = values.parameters(request["parameters"])
         results = own_text.execute(self.connection(request), request["statement"], parameters)
-        return {"results": [error(each) if isinstance(each, str) else each for each in results]}
+        return {"results": [self.error(it) if isinstance(it, str) else it for it in results]}
 
     def begin(self, request: Message) -> Message:
         mode = " READ ONLY" if request["read-only"] else ""
@@ -115,6 +130,7 @@ class Driver:
         if "threads" in request:
             self.connection(request).set_max_threads_for_exec(request["threads"])
         if "timeout-ms" in request:
+            self.limits_of_the_case.add("timeout-ms")
             self.connection(request).set_query_timeout(request["timeout-ms"])
         return {}
 
@@ -133,25 +149,49 @@ class Driver:
         try:
             return handlers[request["request"]](request)
         except values.Refused as refusal:
-            return {"error": {"kind": "refused", "message": str(refusal)}}
+            return {"error": {"kind": "limit", "message": str(refusal)}}
+        except UnicodeDecodeError:
+            message = "a value cannot be read back: it is not valid UTF-8"
+            return {"error": {"kind": "unreadable", "message": message}}
+        except MemoryError:
+            return self.error("std::bad_alloc")
+        except OSError as failure:
+            # The driver's own work on the store's folder.
+            return {"error": {"kind": "host", "message": str(failure)}}
         except RuntimeError as failure:
-            return error(str(failure))
+            return self.error(str(failure))
         except Exception as failure:
             # What the engine did not catch arrives as its Python counterpart.
             return {"error": {"code": type(failure).__name__, "message": str(failure)}}
 
-
-def error(message: str) -> Message:
-    """The engine's errors have no codes, but most begin with their class."""
-    prefix = re.match(r"[A-Za-z ]+ exception(?=:)", message)
-    return {"error": {"code": prefix[0] if prefix else "", "message": message}}
+    def error(self, message: str) -> Message:
+        """The engine's errors have no codes, but most begin with their class."""
+        prefix = re.match(r"[A-Za-z ]+ exception(?=:)", message)
+        error = {"code": prefix[0] if prefix else "", "message": message}
+        reached = {name for name, words in LIMITS.items() if words.search(message)}
+        if OUT_OF_MEMORY.search(message):
+            error["kind"] = "out-of-memory"
+        elif reached - self.limits_of_the_case:
+            # A case that sets a limit itself may well expect the error.
+            error["kind"] = "limit"
+        return {"error": error}
 
 
 def main() -> None:
     # Whatever the engine itself prints goes to the log, and not among the replies.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    driver = Driver(sys.argv[1])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("package")
+    parser.add_argument("--needs", action="store_true", help="only list the program's files")
+    parser.add_argument("--read", nargs="*", type=Path, default=[])
+    parser.add_argument("--write", nargs="*", type=Path, default=[])
+    parser.add_argument("--unconfined", action="store_true", help="the guard stands alone")
+    given = parser.parse_args()
+    driver = Driver(given.package, Guard(given.read, given.write, given.unconfined))
+    if given.needs:
+        print(json.dumps(needs.paths(driver.engine)), file=replies, flush=True)
+        return
     for line in sys.stdin.buffer:
         request = json.loads(line)
         reply = {"id": request["id"], **driver.answer(request)}

@@ -67,4 +67,4 @@ def text_of(value: int) -> str:
     text = ctypes.string_at(string[0], string[1])
     if string[0] != ctypes.addressof(string) + 16:
         function("_ZdlPv", Pointer)(string[0])
-    return text.decode(errors="replace")
+    return text.decode()

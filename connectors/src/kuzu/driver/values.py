@@ -42,6 +42,8 @@ def rows(result: Any) -> list[Any]:
         try:
             found.append(encode(result.get_next()))
         except (TypeError, OverflowError) as failure:
+            if isinstance(failure.__cause__, UnicodeDecodeError):
+                raise failure.__cause__ from None
             # Such as a map whose keys are lists.
             raise Refused(f"the Python binding cannot hold a value: {failure}") from failure
     return found

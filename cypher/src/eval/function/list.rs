@@ -6,8 +6,7 @@ use gdbfuzz_graph::{Id, Relationship};
 
 use super::misfit;
 use crate::Departure;
-use crate::eval::element::IDS;
-use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
+use crate::eval::{Due, ErrorKind, Eval, IDS, Run, Val, failure, unsupported};
 
 pub(crate) fn size(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     Ok(Val::Int(match &arguments[0] {
@@ -48,7 +47,8 @@ pub(crate) fn range(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let [first, last, step] = match *arguments {
         [Val::Int(first), Val::Int(last)] => [first, last, 1],
         [Val::Int(first), Val::Int(last), Val::Int(step)] if step != 0 => [first, last, step],
-        _ => return failure(ErrorKind::ArgumentError, "range takes integers, and no step of 0"),
+        [Val::Int(_), Val::Int(_), Val::Int(0)] => return Due::ZeroStep.raise(),
+        _ => return failure(ErrorKind::ArgumentError, "range takes integers"),
     }
     .map(i128::from);
     let length = if (last - first) * step.signum() < 0 { 0 } else { (last - first) / step + 1 };

@@ -1,4 +1,4 @@
-//! Calls of scalar functions. The bodies are named in the function table.
+//! Calls of scalar functions.
 
 pub(crate) mod convert;
 pub(crate) mod list;
@@ -9,20 +9,13 @@ pub(crate) mod text;
 use itertools::Itertools;
 
 use super::doubt::LIBRARY_ERROR;
-use super::shortest::TIE;
-use super::val::Val;
-use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, unsupported};
+use super::val::{TIE, Val};
+use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, temporal, unsupported};
 use crate::ast::Expr;
-use crate::{FUNCTIONS, Function};
+use crate::{FUNCTIONS, Function, Type};
 
-/// How a function is computed. Its arguments are of its parameters' types, and none is null.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Body {
-    Float(fn(f64) -> f64),
-    Values(fn(&mut Run, &[Val]) -> Eval<Val>),
-    /// It decides for itself which arguments to evaluate, and what null gives.
-    Special,
-}
+/// Computes a function. Its arguments are of its parameters' types, and none is null.
+type Body = fn(&mut Run, &[Val]) -> Eval<Val>;
 
 impl<'q> Run<'q> {
     pub(super) fn call(
@@ -84,26 +77,118 @@ impl<'q> Run<'q> {
         if function.arbitrary {
             self.undetermined("an id or a random number is used");
         }
-        match function.body {
-            Body::Float(apply) => {
-                let float = apply(number::float(&arguments[0]));
-                Ok(if function.inexact {
-                    self.rounded_by_library(float)
-                } else {
-                    Val::Float(float)
-                })
-            }
-            Body::Values(apply) => {
-                let value = apply(self, arguments)?;
-                self.built(value)
-            }
-            Body::Special => unsupported(format!("this use of {}", function.name)),
+        if let Some(apply) = float_body(function) {
+            let float = apply(number::float(&arguments[0]));
+            return Ok(if function.inexact {
+                self.rounded_by_library(float)
+            } else {
+                Val::Float(float)
+            });
         }
+        let Some(apply) = body(function) else {
+            return unsupported(format!("this use of {}", function.name));
+        };
+        let value = apply(self, arguments)?;
+        self.built(value)
     }
 
     fn rounded_by_library(&mut self, float: f64) -> Val {
         self.inexact(float, float.abs() * LIBRARY_ERROR + f64::MIN_POSITIVE)
     }
+}
+
+fn float_body(function: &Function) -> Option<fn(f64) -> f64> {
+    Some(match function.name {
+        "sqrt" => f64::sqrt,
+        "exp" => f64::exp,
+        "log10" => f64::log10,
+        "sin" => f64::sin,
+        "cos" => f64::cos,
+        "tan" => f64::tan,
+        "cot" => |x| 1.0 / x.tan(),
+        "asin" => f64::asin,
+        "acos" => f64::acos,
+        "atan" => f64::atan,
+        "degrees" => f64::to_degrees,
+        "radians" => f64::to_radians,
+        _ => return None,
+    })
+}
+
+fn body(function: &Function) -> Option<Body> {
+    Some(match function.name {
+        "abs" => number::abs,
+        "sign" => number::sign,
+        "ceil" => number::ceil,
+        "floor" => number::floor,
+        "round" => number::round,
+        "isNaN" => number::is_nan,
+        "log" => number::log,
+        "atan2" => number::atan2,
+        "haversin" => number::haversin,
+        "pow" => number::pow,
+        "pi" => number::pi,
+        "e" => number::e,
+        "rand" => number::rand,
+        "toLower" => text::to_lower,
+        "toUpper" => text::to_upper,
+        "trim" => text::trim,
+        "ltrim" => text::ltrim,
+        "rtrim" => text::rtrim,
+        "left" => text::left,
+        "right" => text::right,
+        "substring" => text::substring,
+        "replace" => text::replace,
+        "split" => text::split,
+        "reverse" if function.result == Type::STRING => text::reverse,
+        "reverse" => list::reverse,
+        "size" => list::size,
+        "isEmpty" => list::is_empty,
+        "toString" => convert::to_string,
+        "toInteger" => convert::to_integer,
+        "toFloat" => convert::to_float,
+        "toBoolean" => convert::to_boolean,
+        "toStringOrNull" => convert::to_string_or_null,
+        "toIntegerOrNull" => convert::to_integer_or_null,
+        "toFloatOrNull" => convert::to_float_or_null,
+        "toBooleanOrNull" => convert::to_boolean_or_null,
+        "toStringList" => convert::to_string_list,
+        "toIntegerList" => convert::to_integer_list,
+        "toFloatList" => convert::to_float_list,
+        "toBooleanList" => convert::to_boolean_list,
+        "head" => list::head,
+        "last" => list::last,
+        "tail" => list::tail,
+        "range" => list::range,
+        "keys" => list::keys,
+        "properties" => list::properties,
+        "labels" => list::labels,
+        "type" => list::type_name,
+        "label" if function.parameters == [Type::RELATIONSHIP] => list::type_name,
+        "label" => list::label,
+        "startNode" => list::start_node,
+        "endNode" => list::end_node,
+        "length" => list::size,
+        "nodes" => list::nodes,
+        "relationships" => list::relationships,
+        "id" => list::id,
+        "elementId" => list::element_id,
+        "date" => temporal::date,
+        "localtime" => temporal::local_time,
+        "time" => temporal::time,
+        "localdatetime" => temporal::local_date_time,
+        "datetime" => temporal::date_time,
+        "duration" => temporal::duration,
+        "duration.between" => temporal::between,
+        "duration.inMonths" => temporal::in_months,
+        "duration.inDays" => temporal::in_days,
+        "duration.inSeconds" => temporal::in_seconds,
+        "point" => spatial::point,
+        "point.distance" => spatial::distance,
+        "distance" => spatial::distance,
+        "point.withinBBox" => spatial::within_box,
+        _ => return None,
+    })
 }
 
 fn overload(name: &str, arguments: &[Val]) -> Eval<&'static Function> {
@@ -113,13 +198,11 @@ fn overload(name: &str, arguments: &[Val]) -> Eval<&'static Function> {
                 || function.parameters.len() == arguments.len()
                     && arguments.iter().zip(function.parameters).all(|(value, of)| value.is(*of)))
     };
-    FUNCTIONS.iter().find(fits).map_or_else(
-        || {
-            let types = arguments.iter().map(Val::type_of).format(", ");
-            failure(ErrorKind::TypeError, format!("there is no {name}({types})"))
-        },
-        Ok,
-    )
+    let Some(function) = FUNCTIONS.iter().find(fits) else {
+        let types = arguments.iter().map(Val::type_of).format(", ");
+        return failure(ErrorKind::TypeError, format!("there is no {name}({types})"));
+    };
+    Ok(function)
 }
 
 /// For arguments that the table's types rule out.

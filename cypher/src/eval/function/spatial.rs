@@ -24,7 +24,7 @@ pub(crate) fn point(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
             _ => false,
         });
     let mut coordinate = |keys: [&str; 2]| {
-        keys.iter().find_map(|key| entries.get(*key)).and_then(|value| run.settled(value).float())
+        keys.iter().find_map(|key| entries.get(*key)).and_then(|value| run.observed(value).float())
     };
     let (x, y, z) = (
         coordinate(["x", "longitude"]),

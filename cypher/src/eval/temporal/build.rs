@@ -7,7 +7,7 @@ use super::{
     Instant, bad_argument, date_field, named_zone, out_of_range, quarter_start, time_field,
 };
 use crate::eval::val::Entries;
-use crate::eval::{Eval, Run, Val, unsupported};
+use crate::eval::{Due, Eval, Run, Val, unsupported};
 use crate::{Departure, Kind};
 
 /// The ways to name a day within a year, each from its largest unit.
@@ -93,7 +93,7 @@ fn from_text(text: &str, has_date: bool) -> Eval<Recipe> {
 fn from_map(run: &mut Run, entries: &Entries) -> Eval<Recipe> {
     let mut recipe = Recipe::default();
     for (key, value) in entries {
-        match (key.as_str(), run.settled(value)) {
+        match (key.as_str(), run.observed(value)) {
             ("datetime", value) => recipe.base = Instant::given(value)?,
             ("date", value) => recipe.base.date = Instant::given(value)?.date,
             ("time", value) => {
@@ -111,20 +111,19 @@ fn from_map(run: &mut Run, entries: &Entries) -> Eval<Recipe> {
 }
 
 /// Takes the values of `keys`. Those that are not given come from `base` or are `least`, but then
-/// no smaller unit may be given.
+/// no smaller unit may be given. `None` if one is negative or huge.
 fn take(
     fields: &mut Fields,
     keys: &[&str],
     base: impl Fn(&str) -> Option<i64>,
     least: i64,
-) -> Option<Vec<u32>> {
+) -> Eval<Option<Vec<u32>>> {
     let values: Vec<Option<i64>> =
         keys.iter().map(|key| fields.remove(*key).or_else(|| base(key))).collect();
-    let has_gap = values.windows(2).any(|pair| pair[0].is_none() && pair[1].is_some());
-    values
-        .iter()
-        .map(|value| u32::try_from(value.unwrap_or(least)).ok().filter(|_| !has_gap))
-        .collect()
+    if values.windows(2).any(|pair| pair[0].is_none() && pair[1].is_some()) {
+        return bad_argument("a unit is given without the next larger one");
+    }
+    Ok(values.iter().map(|value| u32::try_from(value.unwrap_or(least)).ok()).collect())
 }
 
 fn take_date(fields: &mut Fields, base: Option<NaiveDate>) -> Eval<NaiveDate> {
@@ -139,7 +138,7 @@ fn take_date(fields: &mut Fields, base: Option<NaiveDate>) -> Eval<NaiveDate> {
         return out_of_range();
     }
     let year = year as i32;
-    let date = take(fields, keys, of_base, 1).and_then(|values| match (keys[0], &values[..]) {
+    let date = take(fields, keys, of_base, 1)?.and_then(|values| match (keys[0], &values[..]) {
         ("month", &[month, day]) => NaiveDate::from_ymd_opt(year, month, day),
         ("week", &[week, day]) => {
             let weekday = Weekday::try_from(u8::try_from(day.checked_sub(1)?).ok()?).ok()?;
@@ -150,7 +149,7 @@ fn take_date(fields: &mut Fields, base: Option<NaiveDate>) -> Eval<NaiveDate> {
             .filter(|date| date.quarter() == quarter && date.year() == year),
         _ => NaiveDate::from_yo_opt(year, values[0]),
     });
-    date.map_or_else(|| bad_argument("there is no such date"), Ok)
+    date.map_or_else(|| Due::NoSuchDate.raise(), Ok)
 }
 
 fn take_time(fields: &mut Fields, base: Option<NaiveTime>) -> Eval<NaiveTime> {
@@ -160,11 +159,15 @@ fn take_time(fields: &mut Fields, base: Option<NaiveTime>) -> Eval<NaiveTime> {
     let nanos = given.reduce(i64::saturating_add);
     fields.extend(nanos.map(|nanos| ("nanosecond".into(), nanos)));
     let time =
-        match take(fields, &["hour", "minute", "second", "nanosecond"], of_base, 0).as_deref() {
+        match take(fields, &["hour", "minute", "second", "nanosecond"], of_base, 0)?.as_deref() {
+            // ISO 8601 has both, so an engine may take them.
+            Some(&[24, 0, 0, 0] | &[_, _, 60, _]) => {
+                return bad_argument("a day has no hour 24 and no leap second");
+            }
             Some(&[hour, minute, second, nanos @ ..1_000_000_000]) => {
                 NaiveTime::from_hms_nano_opt(hour, minute, second, nanos)
             }
             _ => None,
         };
-    time.map_or_else(|| bad_argument("there is no such time"), Ok)
+    time.map_or_else(|| Due::NoSuchTime.raise(), Ok)
 }

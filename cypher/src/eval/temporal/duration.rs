@@ -9,8 +9,7 @@ use regex::Regex;
 use super::{Instant, bad_argument, out_of_range};
 use crate::Departure;
 use crate::ast::BinaryOp;
-use crate::eval::arithmetic::mismatch;
-use crate::eval::{ErrorKind, Eval, Run, Val, failure, unsupported};
+use crate::eval::{ErrorKind, Eval, Run, Val, failure, mismatch, unsupported};
 
 const SECOND: i128 = 1_000_000_000;
 const DAY: i128 = 86_400 * SECOND;
@@ -119,7 +118,7 @@ pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let mut sign = 1;
     match arguments {
         [Val::Map(entries)] if !entries.is_empty() => {
-            entries.iter().try_for_each(|(name, amount)| add(name, run.settled(amount)))?
+            entries.iter().try_for_each(|(name, amount)| add(name, run.observed(amount)))?
         }
         [Val::Str(text)] => {
             let Some(captures) = TEXT.captures(text).filter(|_| !text.ends_with(['P', 'T'])) else {

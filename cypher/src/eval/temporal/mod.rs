@@ -12,7 +12,6 @@ pub(super) use duration::arithmetic;
 pub(crate) use duration::{between, duration, in_days, in_months, in_seconds};
 use gdbfuzz_graph::{DateTime, Time, Value};
 
-use super::function::spatial;
 use super::{ErrorKind, Eval, Run, Val, failure, unsupported};
 use crate::{Departure, Kind};
 
@@ -194,10 +193,9 @@ fn time_field(time: NaiveTime, key: &str) -> Option<i64> {
     }))
 }
 
-/// `value.key`, for a temporal value or a point.
+/// `value.key`, for a temporal value.
 pub(super) fn component(run: &mut Run, value: &Value, key: &str) -> Eval<Val> {
     let instant = match value {
-        Value::Point(point) => return spatial::component(point, key),
         _ if run.departs(Departure::TemporalComponentsAreNull) => return Ok(Val::Null),
         Value::Duration(duration) => {
             if run.departs(Departure::DurationsAreInstants) {

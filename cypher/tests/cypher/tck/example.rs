@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use gdbfuzz_cypher::ast::Clause;
-use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, parse, parse_query};
+use gdbfuzz_cypher::{Answer, Dialect, EvalError, Options, Store, due_error, parse, parse_query};
 use gdbfuzz_graph::{Graph, Node, Parameters, Properties, Row, Value};
 use gherkin::Step;
 use itertools::Itertools;
@@ -93,10 +93,14 @@ impl Example<'_> {
     fn test(&mut self, text: &str) -> Result<(), Stop> {
         check_choices(&self.store, text, &self.parameters, &self.dialect, 4)
             .map_err(Stop::Wrong)?;
+        let (store, parameters, dialect) = (&self.store, &self.parameters, &self.dialect);
+        let must_answer = store.must_answer(text, parameters, dialect);
+        let due = parse_query(text).ok();
+        let due = due.and_then(|query| due_error(&query, store, parameters, dialect, OPTIONS));
         self.change.0 = self.store.graph.clone();
         self.run(text)?;
         self.change.1 = self.store.graph.clone();
-        Ok(())
+        if self.outcome.is_ok() { same(due, None) } else { same(must_answer, false) }
     }
 
     fn answer(&self) -> Result<&Answer, Stop> {

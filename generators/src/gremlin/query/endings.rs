@@ -5,22 +5,7 @@ use gdbfuzz_gremlin::Feature;
 use gdbfuzz_gremlin::ast::*;
 
 use super::{Effect, Flow, Grower, Piece};
-
-#[derive(Clone, Copy)]
-enum Last {
-    Count,
-    Order,
-    Range,
-    Dedup,
-    Values,
-    Label,
-    Reduction,
-    GroupCount,
-    Path,
-    Select,
-    Project,
-    Filter,
-}
+use crate::gremlin::W;
 
 fn by_key(name: &str) -> Getter {
     Getter::Key(Key::Name(name.into()))
@@ -36,75 +21,61 @@ impl Grower<'_> {
     }
 
     fn ending(&mut self) -> Option<Piece> {
+        use Feature::{Count, Dedup, Is, Order, Path, Project, Range, Reductions, Values};
         let flow = self.flow.clone();
-        let (elements, values) =
-            (matches!(flow, Flow::Elements(_)), matches!(flow, Flow::Values(_)));
-        let (elements, values) = (u32::from(elements), u32::from(values));
-        let choices = [
-            (self.weight(Feature::Count, 4), Last::Count),
-            (self.weight(Feature::Order, 4 * (elements + values)), Last::Order),
-            (self.weight(Feature::Range, 3), Last::Range),
-            (self.weight(Feature::Dedup, 3 * (elements + values)), Last::Dedup),
-            (self.weight(Feature::Values, 4 * elements), Last::Values),
-            (self.weight(Feature::Values, elements), Last::Label),
-            (self.weight(Feature::Reductions, 4 * elements + 8 * values), Last::Reduction),
-            (self.weight(Feature::Reductions, elements + values), Last::GroupCount),
-            (self.weight(Feature::Path, 4 * elements), Last::Path),
-            (6 * u32::from(!self.labels.is_empty()), Last::Select),
-            (self.weight(Feature::Project, 3 * elements), Last::Project),
-            (self.weight(Feature::Is, 4 * values), Last::Filter),
-        ];
-        let other = |step: Step| (vec![step], Flow::Other);
-        Some(match self.random.weighted(&choices)? {
-            Last::Count => other(Plain::Count.into()),
-            Last::Order if elements > 0 => {
-                let is_total = self.random.percent(60);
-                let mut steps = vec![self.order(is_total)];
-                let has_range = self.schema.has(Feature::Range) && self.random.percent(50);
-                steps.extend(has_range.then(|| self.range()));
-                (steps, flow)
-            }
-            Last::Order => {
-                let by = self
-                    .random
-                    .percent(50)
-                    .then_some(By { getter: Getter::Itself, descending: true });
-                (vec![Step::Modulated(Modulated::Order, Vec::new(), Vec::from_iter(by))], flow)
-            }
-            Last::Range => (vec![self.range()], flow),
-            Last::Dedup => {
-                let by = (elements > 0 && self.random.percent(30)).then(|| self.getter());
-                (vec![Modulated::Dedup.by(by)], flow)
-            }
-            Last::Values if self.random.percent(15) => {
-                let keys = self.random.some(&self.schema.keys, 2).into_iter().map(|key| key.name);
+        let elements = u32::from(matches!(flow, Flow::Elements(_)));
+        let values = u32::from(matches!(flow, Flow::Values(_)));
+        let same = |steps: Traversal| Some((steps, flow.clone()));
+        let other = |step: Step| Some((vec![step], Flow::Other));
+        let reductions = self.share(&[Reductions], W::EndReducingElements) * elements
+            + self.share(&[Reductions], W::EndReducingValues) * values;
+        self.one_of(&[
+            (self.share(&[Count], W::EndWithCount), &|_| other(Plain::Count.into())),
+            (self.share(&[Order], W::EndOrderingElements) * elements, &|it| {
+                let is_total = it.random.chance(W::TotalOrder);
+                let mut steps = vec![it.order(is_total)];
+                if it.schema.has(Range) && it.random.chance(W::RangeAfterOrder) {
+                    steps.push(it.range());
+                }
+                same(steps)
+            }),
+            (self.share(&[Order], W::EndOrderingValues) * values, &|it| {
+                let descending = By { getter: Getter::Itself, descending: true };
+                let by = it.random.chance(W::ValuesDescending).then_some(descending);
+                same(vec![Step::Modulated(Modulated::Order, Vec::new(), Vec::from_iter(by))])
+            }),
+            (self.share(&[Range], W::EndWithRange), &|it| same(vec![it.range()])),
+            (self.share(&[Dedup], W::EndWithDedup) * (elements + values), &|it| {
+                let by = (elements > 0 && it.random.chance(W::DedupByValue)).then(|| it.getter());
+                same(vec![Modulated::Dedup.by(by)])
+            }),
+            (self.share(&[Values], W::EndWithValues) * elements, &|it| {
+                if !it.random.chance(W::ValuesOfTwoKeys) {
+                    return it.values();
+                }
+                let keys = it.random.some(&it.schema.keys, 2).into_iter().map(|key| key.name);
                 other(Step::Values(keys.collect()))
-            }
-            Last::Values => self.values()?,
-            Last::Label => other(Plain::Label.into()),
-            Last::Reduction => self.reduction()?,
-            Last::GroupCount => {
-                other(Modulated::GroupCount.by((elements > 0).then(|| self.getter())))
-            }
-            Last::Path => other(Modulated::Path.by([self.identifier()])),
-            Last::Select => {
-                let names = self.random.some(&self.labels, 2).into_iter().map(|(name, _)| name);
-                other(Step::Modulated(
-                    Modulated::Select,
-                    names.collect(),
-                    vec![self.identifier().into()],
-                ))
-            }
-            Last::Project => {
-                let modulators = vec![by_key(KEY).into(), self.getter().into()];
-                other(Step::Modulated(
-                    Modulated::Project,
-                    vec!["c0".into(), "c1".into()],
-                    modulators,
-                ))
-            }
-            Last::Filter => self.filtering()?,
-        })
+            }),
+            (self.share(&[Values], W::EndWithLabel) * elements, &|_| other(Plain::Label.into())),
+            (reductions, &Self::reduction),
+            (self.share(&[Reductions], W::EndWithGroupCount) * (elements + values), &|it| {
+                other(Modulated::GroupCount.by((elements > 0).then(|| it.getter())))
+            }),
+            (self.share(&[Path], W::EndWithPath) * elements, &|it| {
+                other(Modulated::Path.by([it.identifier()]))
+            }),
+            (self.share(&[], W::EndWithSelect) * u32::from(!self.labels.is_empty()), &|it| {
+                let names = it.random.some(&it.labels, 2).into_iter().map(|(name, _)| name);
+                let modulators = vec![it.identifier().into()];
+                other(Step::Modulated(Modulated::Select, names.collect(), modulators))
+            }),
+            (self.share(&[Project], W::EndWithProject) * elements, &|it| {
+                let names = vec!["c0".into(), "c1".into()];
+                let modulators = vec![by_key(KEY).into(), it.getter().into()];
+                other(Step::Modulated(Modulated::Project, names, modulators))
+            }),
+            (self.share(&[Is], W::EndWithFilter) * values, &Self::filtering),
+        ])
     }
 
     fn reduction(&mut self) -> Option<Piece> {
@@ -112,20 +83,20 @@ impl Grower<'_> {
             Flow::Elements(_) => self.values()?,
             _ => (Vec::new(), self.flow.clone()),
         };
-        let adds = u32::from(matches!(flow, Flow::Values(key) if key.of.is_number()));
+        let adds = matches!(flow, Flow::Values(key) if key.of.is_number());
         let reductions = [
-            (2, Plain::Min),
-            (2, Plain::Max),
-            (2, Plain::Fold),
-            (3 * adds, Plain::Sum),
-            (2 * adds, Plain::Mean),
+            (true, W::Min, Plain::Min),
+            (true, W::Max, Plain::Max),
+            (true, W::Fold, Plain::Fold),
+            (adds, W::Sum, Plain::Sum),
+            (adds, W::Mean, Plain::Mean),
         ];
-        steps.push(self.random.weighted(&reductions)?.into());
+        steps.push(self.random.among(reductions)?.into());
         Some((steps, Flow::Other))
     }
 
     fn identifier(&mut self) -> Getter {
-        if self.random.percent(75) {
+        if self.random.chance(W::IdentifyByNumber) {
             by_key(KEY)
         } else {
             by_key(&self.schema.key(self.random).name)
@@ -155,12 +126,13 @@ impl Grower<'_> {
         let keys =
             self.random.some(&self.schema.keys, count).into_iter().map(|key| by_key(&key.name));
         let mut getters: Vec<Getter> = keys.collect();
-        if self.random.percent(15) {
+        if self.random.chance(W::OrderByLabel) {
             getters.insert(0, Getter::Key(Key::Label));
         }
         getters.extend(is_total.then(|| by_key(KEY)));
-        let modulators =
-            getters.into_iter().map(|getter| By { getter, descending: self.random.percent(40) });
+        let modulators = getters
+            .into_iter()
+            .map(|getter| By { getter, descending: self.random.chance(W::KeyDescending) });
         Step::Modulated(Modulated::Order, Vec::new(), modulators.collect())
     }
 

@@ -3,22 +3,11 @@
 use gdbfuzz_gremlin::ast::*;
 use gdbfuzz_gremlin::{Feature, Scalar, Type};
 
-use super::{Flow, Grower, Piece, SchemaKey, predicate_on};
+use super::{Flow, Grower, Piece, SchemaKey};
+use crate::gremlin::W;
+use crate::gremlin::predicates::predicate_on;
 
 const DEPTH: usize = 2;
-
-#[derive(Clone, Copy)]
-enum Filter {
-    Value,
-    Presence,
-    Label,
-    Id,
-    Connective,
-    Where,
-    Degree,
-    EarlierStep,
-    SimplePath,
-}
 
 impl Grower<'_> {
     pub(super) fn filtering(&mut self) -> Option<Piece> {
@@ -27,86 +16,73 @@ impl Grower<'_> {
     }
 
     pub(super) fn filter(&mut self, flow: &Flow, depth: usize) -> Option<Step> {
+        use Feature::{Connectives, Count, Ids, Is, Path, Where};
         let entity = match flow {
             Flow::Elements(entity) => *entity,
-            Flow::Values(key) => return self.schema.has(Feature::Is).then(|| self.is(key)),
+            Flow::Values(key) => return self.schema.has(Is).then(|| self.is(key)),
             Flow::Other => return None,
         };
         let nests = u32::from(depth > 0);
         let has_moved = u32::from(self.steps.iter().skip(1).any(Step::moves));
-        let choices = [
-            (10, Filter::Value),
-            (2, Filter::Presence),
-            (2, Filter::Label),
-            (self.weight(Feature::Ids, 2), Filter::Id),
-            (self.weight(Feature::Connectives, 7 * nests), Filter::Connective),
-            (self.weight(Feature::Where, 5 * nests), Filter::Where),
-            (
-                self.weight(
-                    Feature::Where,
-                    self.weight(Feature::Is, self.weight(Feature::Count, 4 * nests)),
-                ),
-                Filter::Degree,
-            ),
-            (4 * u32::from(!self.labels.is_empty()), Filter::EarlierStep),
-            (self.weight(Feature::Path, 2 * has_moved), Filter::SimplePath),
-        ];
-        Some(match self.random.weighted(&choices)? {
-            Filter::Value => self.has_value(),
-            Filter::Presence => {
-                let key = self.schema.key(self.random).name.clone();
-                if self.random.percent(50) { Step::HasKey(key) } else { Step::HasNot(key) }
-            }
-            Filter::Label => {
+        let has_names = u32::from(!self.labels.is_empty());
+        self.one_of(&[
+            (self.share(&[], W::FilterByValue), &|it| Some(it.has_value())),
+            (self.share(&[], W::FilterByPresence), &|it| {
+                let key = it.schema.key(it.random).name.clone();
+                let is_present = it.random.chance(W::KeyPresentRatherThanAbsent);
+                Some(if is_present { Step::HasKey(key) } else { Step::HasNot(key) })
+            }),
+            (self.share(&[], W::FilterByLabel), &|it| {
                 let labels: Vec<Scalar> =
-                    self.schema.labels(entity).iter().map(|it| it.as_str().into()).collect();
-                let test = self.membership();
+                    it.schema.labels(entity).iter().map(|label| label.as_str().into()).collect();
+                let test = it.membership();
                 let count = test.operand_count().unwrap_or(2);
-                Step::Has(Key::Label, test.of(self.random.some(&labels, count)))
-            }
-            Filter::Id => {
-                let test = self.membership();
+                Some(Step::Has(Key::Label, test.of(it.random.some(&labels, count))))
+            }),
+            (self.share(&[Ids], W::FilterById), &|it| {
+                let test = it.membership();
                 let ids = (0..test.operand_count().unwrap_or(2))
-                    .map(|_| self.fetch(entity, true).map(Operand::Variable));
-                Step::Has(Key::Id, Predicate::Test(test, ids.collect::<Option<_>>()?))
-            }
-            Filter::Connective => {
-                let nested = self.random.pick(&[Nested::And, Nested::Or, Nested::Or, Nested::Not]);
-                let count = if nested == Nested::Not { 1 } else { self.random.pick(&[2, 2, 3]) };
-                let tests = (0..count).map(|_| self.test(entity, depth - 1));
-                Step::Nested(nested, tests.collect::<Option<_>>()?)
-            }
-            Filter::Where => self
-                .random
-                .pick(&[Nested::Where, Nested::Where, Nested::Filter])
-                .of([self.far_test(entity, depth - 1)?]),
-            Filter::Degree => {
-                let (mut steps, _) = self.hop(entity)?;
+                    .map(|_| it.fetch(entity, true).map(Operand::Variable));
+                Some(Step::Has(Key::Id, Predicate::Test(test, ids.collect::<Option<_>>()?)))
+            }),
+            (self.share(&[Connectives], W::FilterByConnective) * nests, &|it| {
+                let nested = it.random.pick(&[Nested::And, Nested::Or, Nested::Or, Nested::Not]);
+                let count = if nested == Nested::Not { 1 } else { it.random.pick(&[2, 2, 3]) };
+                let tests = (0..count).map(|_| it.test(entity, depth - 1));
+                Some(Step::Nested(nested, tests.collect::<Option<_>>()?))
+            }),
+            (self.share(&[Where], W::FilterByTraversal) * nests, &|it| {
+                let nested = it.random.pick(&[Nested::Where, Nested::Where, Nested::Filter]);
+                Some(nested.of([it.far_test(entity, depth - 1)?]))
+            }),
+            (self.share(&[Where, Is, Count], W::FilterByDegree) * nests, &|it| {
+                let (mut steps, _) = it.hop(entity)?;
                 let pool = [0, 0, 1, 1, 2, 3, -1].map(Scalar::Long).into();
-                steps.extend([
-                    Plain::Count.into(),
-                    self.is(&SchemaKey { name: String::new(), of: Type::Long, pool }),
-                ]);
-                Nested::Where.of([steps])
-            }
-            Filter::EarlierStep => {
-                let (name, _) = self.random.pick(&self.labels);
-                Step::WhereLabels(
-                    None,
-                    self.random.pick(&[Test::Eq, Test::Neq]).of([name.as_str().into()]),
-                )
-            }
-            Filter::SimplePath => {
-                self.random.pick(&[Plain::SimplePath, Plain::SimplePath, Plain::CyclicPath]).into()
-            }
-        })
+                let degree = SchemaKey { name: String::new(), of: Type::Long, pool };
+                steps.extend([Plain::Count.into(), it.is(&degree)]);
+                Some(Nested::Where.of([steps]))
+            }),
+            (self.share(&[], W::FilterByNamedStep) * has_names, &|it| {
+                let (name, _) = it.random.pick(&it.labels);
+                let test = it.random.pick(&[Test::Eq, Test::Neq]);
+                Some(Step::WhereLabels(None, test.of([name.as_str().into()])))
+            }),
+            (self.share(&[Path], W::FilterByPath) * has_moved, &|it| {
+                let tests = [Plain::SimplePath, Plain::SimplePath, Plain::CyclicPath];
+                Some(it.random.pick(&tests).into())
+            }),
+        ])
     }
 
     fn membership(&mut self) -> Test {
-        let lists = self.weight(Feature::Within, 1);
-        let tests =
-            [(4, Test::Eq), (1, Test::Neq), (2 * lists, Test::Within), (lists, Test::Without)];
-        self.random.weighted(&tests).unwrap_or(Test::Eq)
+        let has_lists = self.on(Feature::Within);
+        let tests = [
+            (true, W::LabelOrIdEq, Test::Eq),
+            (true, W::LabelOrIdNeq, Test::Neq),
+            (has_lists, W::LabelOrIdWithin, Test::Within),
+            (has_lists, W::LabelOrIdWithout, Test::Without),
+        ];
+        self.random.among(tests).unwrap_or(Test::Eq)
     }
 
     pub(super) fn has_value(&mut self) -> Step {
@@ -124,7 +100,9 @@ impl Grower<'_> {
 
     /// A traversal to stand in a connective or a `choose`.
     pub(super) fn test(&mut self, entity: Entity, depth: usize) -> Option<Traversal> {
-        if let Some(far) = self.random.percent(20).then(|| self.far_test(entity, depth)).flatten() {
+        if let Some(far) =
+            self.random.chance(W::TestOfNeighbour).then(|| self.far_test(entity, depth)).flatten()
+        {
             return Some(far);
         }
         let count = self.random.pick(&[1, 1, 1, 2]);
@@ -133,16 +111,20 @@ impl Grower<'_> {
 
     /// A test of a neighbour, an edge or a value.
     fn far_test(&mut self, entity: Entity, depth: usize) -> Option<Traversal> {
-        let hop = self.random.percent(75).then(|| self.hop(entity)).flatten();
+        let hop =
+            self.random.chance(W::NeighbourRatherThanValue).then(|| self.hop(entity)).flatten();
         let (mut steps, flow) = hop.or_else(|| self.values())?;
         match flow {
             Flow::Elements(reached)
-                if self.weight(Feature::Ids, self.weight(Feature::Is, 1)) > 0
-                    && self.random.percent(25) =>
+                if self.on(Feature::Ids)
+                    && self.on(Feature::Is)
+                    && self.random.chance(W::NeighbourIsGivenElement) =>
             {
                 steps.push(Step::Is(Test::Eq.of_variable(&self.fetch(reached, false)?)));
             }
-            _ if self.random.percent(75) => steps.extend(self.filter(&flow, depth)),
+            _ if self.random.chance(W::FilterOnNeighbour) => {
+                steps.extend(self.filter(&flow, depth))
+            }
             _ => {}
         }
         Some(steps)
@@ -151,8 +133,8 @@ impl Grower<'_> {
     /// Tests that the index can answer: equality on all keys of a composite one, or any test on
     /// some keys of a mixed one.
     pub(super) fn indexed_tests(&mut self, index: Option<&Index>, entity: Entity) -> Traversal {
-        if self.weight(Feature::Connectives, 1) > 0 && self.random.percent(20) {
-            let second = if self.random.percent(70) {
+        if self.on(Feature::Connectives) && self.random.chance(W::OrOfIndexedTests) {
+            let second = if self.random.chance(W::BothSidesIndexed) {
                 Some(self.tests_on(index))
             } else {
                 self.test(entity, 0)
@@ -168,8 +150,10 @@ impl Grower<'_> {
             index.is_none_or(|it| it.keys.iter().any(|(name, _)| *name == key.name))
         };
         let keys: Vec<_> = schema.keys.iter().filter(is_indexed).collect();
-        let is_composite =
-            index.map_or_else(|| self.random.percent(40), |index| index.backend.is_none());
+        let is_composite = index.map_or_else(
+            || self.random.chance(W::EqualityWithoutIndex),
+            |index| index.backend.is_none(),
+        );
         let count =
             if is_composite && index.is_some() { keys.len() } else { self.random.pick(&[1, 1, 2]) };
         let mut steps = Vec::new();
@@ -179,7 +163,7 @@ impl Grower<'_> {
                 1..=6 if is_composite => Step::has(&key.name, self.random.pick(&key.pool)),
                 _ => self.has(key),
             });
-            steps.extend(self.random.percent(10).then(|| self.has(key)));
+            steps.extend(self.random.chance(W::SecondTestOnKey).then(|| self.has(key)));
         }
         steps
     }

@@ -1,19 +1,18 @@
 //! Grows a traversal on a sample graph, a few steps at a time. They are taken back if they lose
-//! every traverser or leave the answer open, and a filter unless it keeps some and drops others.
+//! every traverser or leave the answer open. A filter must keep some traversers and drop others.
 
 mod endings;
 mod filters;
 mod moves;
-mod predicates;
 
 use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;
 use gdbfuzz_gremlin::{Dialect, Feature, Options, Store, evaluate};
 
-use super::history;
 use super::schema::{Key as SchemaKey, Schema};
-use crate::{Form, Preset, Random};
-pub(super) use predicates::predicate_on;
+use super::{W, history};
+use crate::random::Way;
+use crate::{Form, Preset, Random, Request};
 
 const BUDGET: Options = Options { steps: 20_000, rows: 200, choices: None };
 const ATTEMPTS: usize = 4;
@@ -57,11 +56,7 @@ struct Grower<'a> {
 
 pub fn generate_query(
     random: &mut Random,
-    dialect: &Dialect,
-    schema: &Schema,
-    sample: &Store,
-    form: Form,
-    preset: Option<Preset>,
+    Request { dialect, schema, sample, form, preset }: Request<Dialect, Schema, Store>,
 ) -> Option<Script> {
     let mut grower = Grower {
         random,
@@ -82,7 +77,8 @@ pub fn generate_query(
         (None, _) => grower.free(form)?,
     }
     if matches!(grower.flow, Flow::Elements(_)) {
-        let is_shown = writes.is_empty() && !dialect.bare_elements && grower.random.percent(30);
+        let is_shown =
+            writes.is_empty() && !dialect.bare_elements && grower.random.chance(W::ReturnElements);
         if !is_shown && schema.has(Feature::Values) {
             grower.steps.push(Step::Values(vec![KEY.into()]));
         }
@@ -101,16 +97,17 @@ pub fn generate_query(
 
 impl Grower<'_> {
     fn open_transaction(&mut self) -> Vec<Line> {
-        let is_open = self.weight(Feature::Transaction, self.weight(Feature::Values, 1)) > 0
+        let is_open = self.on(Feature::Transaction)
+            && self.on(Feature::Values)
             && !self.is_monotone
-            && self.random.percent(35);
+            && self.random.chance(W::OpenTransaction);
         let mut writes = Vec::new();
         for _ in 0..if is_open { self.random.count(1, 3) } else { 0 } {
             let Some(script) = history::update(self.random, self.schema, &self.store.graph) else {
                 break;
             };
             let answer = evaluate(&script, &self.store, self.dialect, BUDGET).ok();
-            if let Some(store) = answer.filter(|it| it.is_settled()).and_then(|it| it.store) {
+            if let Some(store) = answer.filter(|it| it.is_certain()).and_then(|it| it.store) {
                 self.store = store;
                 writes.extend(script.lines);
             }
@@ -140,7 +137,7 @@ impl Grower<'_> {
         let start = Vec::from_iter([Step::scan(entity)].into_iter().chain(label));
         self.add(Effect::Any, |_| Some((start.clone(), Flow::Elements(entity))))?;
         self.add(Effect::Any, |it| Some((it.indexed_tests(index, entity), it.flow.clone())))?;
-        if self.random.percent(25) {
+        if self.random.chance(W::FilterAfterIndexedTests) {
             self.add(Effect::Splits, Self::filtering);
         }
         self.end();
@@ -157,7 +154,9 @@ impl Grower<'_> {
                 Form::Filtered | Form::Monotone if at == filter_at => {
                     self.add(Effect::Splits, Self::filtering)?
                 }
-                _ if self.random.percent(35) => drop(self.add(Effect::Splits, Self::filtering)),
+                _ if self.random.chance(W::FilterRatherThanMove) => {
+                    self.add(Effect::Splits, Self::filtering);
+                }
                 _ => drop(self.add(Effect::Any, Self::moving)),
             }
         }
@@ -181,7 +180,8 @@ impl Grower<'_> {
                 Some((self.count(&steps)?, steps, flow))
             });
             // Engines get the traversals that give all or nothing wrong too.
-            let is_lenient = was_empty || (effect != Effect::Empties && self.random.percent(6));
+            let is_lenient = was_empty
+                || (effect != Effect::Empties && self.random.chance(W::KeepStepsWithoutEffect));
             let fits = |rows: usize| match effect {
                 Effect::Any => rows > 0,
                 Effect::Splits => rows > 0 && rows < self.rows,
@@ -204,19 +204,30 @@ impl Grower<'_> {
         answer.open.undetermined.is_none().then_some(answer.table.rows.len())
     }
 
-    /// Zero unless the feature is on, and fit for the form.
-    fn weight(&self, feature: Feature, weight: u32) -> u32 {
+    /// Whether the feature is on, and fit for the form.
+    fn on(&self, feature: Feature) -> bool {
         use Feature::*;
         let can_gain_rows = matches!(
             feature,
             Coalesce | Optional | Choose | Range | Order | Count | Reductions | Map
         );
-        weight * u32::from(self.schema.has(feature) && !(self.is_monotone && can_gain_rows))
+        self.schema.has(feature) && !(self.is_monotone && can_gain_rows)
+    }
+
+    /// The share of an alternative, or zero unless all the features that it needs are on.
+    fn share(&self, needs: &[Feature], share: W) -> u32 {
+        if needs.iter().all(|feature| self.on(*feature)) { self.random.weight(share) } else { 0 }
+    }
+
+    fn one_of<T>(&mut self, ways: &[(u32, Way<Self, T>)]) -> Option<T> {
+        self.random.weighted(ways)?(self)
     }
 
     /// Adds a line that binds a variable to one element, or to its id.
     fn fetch(&mut self, entity: Entity, as_id: bool) -> Option<String> {
-        (entity == Entity::Node || self.schema.has(Feature::EdgeScan)).then_some(())?;
+        if entity == Entity::Relationship && !self.schema.has(Feature::EdgeScan) {
+            return None;
+        }
         let mut steps = history::one(self.random, &self.store.graph, entity)?;
         steps.extend(as_id.then_some(Plain::Id.into()));
         let variable = format!("x{}", self.fetches.len() + 1);

@@ -4,76 +4,57 @@ use gdbfuzz_gremlin::Feature;
 use gdbfuzz_gremlin::ast::*;
 
 use super::{Flow, Grower, Piece};
+use crate::gremlin::W;
 
 const VERTICES: Flow = Flow::Elements(Entity::Node);
 const EDGES: Flow = Flow::Elements(Entity::Relationship);
 
-#[derive(Clone, Copy)]
-enum Move {
-    Hop,
-    Scan,
-    Branch(Nested),
-    Repeat,
-    Name,
-    Back,
-    Dedup,
-    Window,
-    Values,
-}
-
 impl Grower<'_> {
     pub(super) fn start(&mut self) -> Option<Piece> {
-        let on_edges = self.schema.has(Feature::EdgeScan) && self.random.percent(30);
+        let on_edges = self.schema.has(Feature::EdgeScan) && self.random.chance(W::StartAtEdges);
         let entity = if on_edges { Entity::Relationship } else { Entity::Node };
-        let has_ids = self.schema.has(Feature::Ids) && self.random.percent(35);
-        let as_id = self.random.percent(70);
+        let has_ids = self.schema.has(Feature::Ids) && self.random.chance(W::StartAtIds);
+        let as_id = self.random.chance(W::IdRatherThanElement);
         let count = if has_ids { self.random.count(1, 3) } else { 0 };
         let ids = (0..count).map(|_| self.fetch(entity, as_id).map(Operand::Variable));
         Some((vec![Step::Scan(entity, ids.collect::<Option<_>>()?)], Flow::Elements(entity)))
     }
 
     pub(super) fn moving(&mut self) -> Option<Piece> {
+        use Feature::{Choose, Coalesce, Dedup, EdgeSteps, Hop, Is, Map, Optional};
+        use Feature::{Order, Range, Repeat, SecondScan, Select, Union};
         let Flow::Elements(entity) = self.flow else { return None };
-        let hops = self.weight(Feature::Hop, 6) + self.weight(Feature::EdgeSteps, 4);
-        let choices = [
-            (hops, Move::Hop),
-            (self.weight(Feature::SecondScan, 2), Move::Scan),
-            (self.weight(Feature::Union, 3), Move::Branch(Nested::Union)),
-            (self.weight(Feature::Coalesce, 3), Move::Branch(Nested::Coalesce)),
-            (self.weight(Feature::Optional, 3), Move::Branch(Nested::Optional)),
-            (self.weight(Feature::Choose, 3), Move::Branch(Nested::Choose)),
-            (self.weight(Feature::Map, 1), Move::Branch(Nested::FlatMap)),
-            (self.weight(Feature::Map, 2), Move::Branch(Nested::Local)),
-            (self.weight(Feature::Repeat, 3), Move::Repeat),
-            (self.weight(Feature::Select, 4), Move::Name),
-            (2 * u32::from(!self.labels.is_empty()), Move::Back),
-            (self.weight(Feature::Dedup, 2), Move::Dedup),
-            (self.weight(Feature::Order, self.weight(Feature::Range, 2)), Move::Window),
-            (self.weight(Feature::Is, 1), Move::Values),
-        ];
-        let same = Flow::Elements(entity);
-        Some(match self.random.weighted(&choices)? {
-            Move::Hop => self.hop(entity)?,
-            Move::Scan => (vec![Step::scan(Entity::Node), self.filter(&VERTICES, 1)?], VERTICES),
-            Move::Branch(nested) => self.branching(nested, entity)?,
-            Move::Repeat => (vec![self.repeat(entity)?], same),
-            Move::Name => {
-                let name = format!("a{}", self.labels.len() + 1);
-                self.labels.push((name.clone(), entity));
-                let (hop, flow) = self.hop(entity)?;
-                ([vec![Step::As(name)], hop].concat(), flow)
-            }
-            Move::Back => {
-                let (name, entity) = self.random.pick(&self.labels);
-                (
-                    vec![Step::Modulated(Modulated::Select, vec![name], Vec::new())],
-                    Flow::Elements(entity),
-                )
-            }
-            Move::Dedup => (vec![Modulated::Dedup.by([])], same),
-            Move::Window => (vec![self.order(true), self.range()], same),
-            Move::Values => self.values()?,
-        })
+        let same = |steps: Traversal| Some((steps, Flow::Elements(entity)));
+        let hops = self.share(&[Hop], W::Hop) + self.share(&[EdgeSteps], W::HopByEdgeSteps);
+        self.one_of(&[
+            (hops, &|it| it.hop(entity)),
+            (self.share(&[SecondScan], W::SecondScan), &|it| {
+                Some((vec![Step::scan(Entity::Node), it.filter(&VERTICES, 1)?], VERTICES))
+            }),
+            (self.share(&[Union], W::Union), &|it| it.branching(Nested::Union, entity)),
+            (self.share(&[Coalesce], W::Coalesce), &|it| it.branching(Nested::Coalesce, entity)),
+            (self.share(&[Optional], W::Optional), &|it| it.branching(Nested::Optional, entity)),
+            (self.share(&[Choose], W::Choose), &|it| it.branching(Nested::Choose, entity)),
+            (self.share(&[Map], W::FlatMap), &|it| it.branching(Nested::FlatMap, entity)),
+            (self.share(&[Map], W::Local), &|it| it.branching(Nested::Local, entity)),
+            (self.share(&[Repeat], W::Repeat), &|it| same(vec![it.repeat(entity)?])),
+            (self.share(&[Select], W::NameAndHop), &|it| {
+                let name = format!("a{}", it.labels.len() + 1);
+                it.labels.push((name.clone(), entity));
+                let (hop, flow) = it.hop(entity)?;
+                Some(([vec![Step::As(name)], hop].concat(), flow))
+            }),
+            (self.share(&[], W::BackToName) * u32::from(!self.labels.is_empty()), &|it| {
+                let (name, entity) = it.random.pick(&it.labels);
+                let select = Step::Modulated(Modulated::Select, vec![name], Vec::new());
+                Some((vec![select], Flow::Elements(entity)))
+            }),
+            (self.share(&[Dedup], W::Dedup), &|_| same(vec![Modulated::Dedup.by([])])),
+            (self.share(&[Order, Range], W::OrderAndRange), &|it| {
+                same(vec![it.order(true), it.range()])
+            }),
+            (self.share(&[Is], W::MoveToValues), &Self::values),
+        ])
     }
 
     /// From vertices to their edges or neighbours, or from edges to their ends.
@@ -82,9 +63,7 @@ impl Grower<'_> {
             let end = self.random.pick(&[Plain::OutV, Plain::InV, Plain::BothV]);
             return self.schema.has(Feature::EdgeSteps).then(|| (vec![end.into()], VERTICES));
         }
-        let stays =
-            [(self.weight(Feature::Hop, 3), false), (self.weight(Feature::EdgeSteps, 1), true)];
-        if self.random.weighted(&stays)? && self.random.percent(60) {
+        if self.takes_edge_steps()? && self.random.chance(W::StopAtEdges) {
             let hop = self.random.pick(&[Hop::OutE, Hop::InE, Hop::BothE]);
             return Some((vec![Step::Hop(hop, self.edge_labels())], EDGES));
         }
@@ -93,14 +72,20 @@ impl Grower<'_> {
 
     fn neighbours(&mut self) -> Option<Traversal> {
         let (hop, labels) = (self.random.pick(&[Hop::Out, Hop::In, Hop::Both]), self.edge_labels());
-        let by_edges =
-            [(self.weight(Feature::Hop, 3), false), (self.weight(Feature::EdgeSteps, 1), true)];
-        if !self.random.weighted(&by_edges)? {
+        if !self.takes_edge_steps()? {
             return Some(vec![Step::Hop(hop, labels)]);
         }
         let (hop, end) = hop.by_edges()?;
-        let test = self.random.percent(60).then(|| self.has_value());
+        let test = self.random.chance(W::FilterOnCrossedEdge).then(|| self.has_value());
         Some([Step::Hop(hop, labels)].into_iter().chain(test).chain([end.into()]).collect())
+    }
+
+    /// Whether a hop is written as `outE().inV()` and not as `out()`. `None` if neither is on.
+    fn takes_edge_steps(&mut self) -> Option<bool> {
+        self.random.among([
+            (self.on(Feature::Hop), W::StepToNeighbour, false),
+            (self.on(Feature::EdgeSteps), W::StepToEdge, true),
+        ])
     }
 
     fn edge_labels(&mut self) -> Vec<String> {
@@ -116,20 +101,18 @@ impl Grower<'_> {
 
     /// A branch that gives elements like those that it takes.
     fn branch(&mut self, entity: Entity) -> Option<Traversal> {
-        let hops = entity == Entity::Node && self.random.percent(70);
+        let hops = entity == Entity::Node && self.random.chance(W::BranchHops);
         let mut steps = hops.then(|| self.neighbours()).flatten().unwrap_or_default();
-        if steps.is_empty() && self.random.percent(20) {
+        if steps.is_empty() && self.random.chance(W::IdentityBranch) {
             steps.push(Plain::Identity.into());
-        } else if steps.is_empty() || self.random.percent(40) {
+        } else if steps.is_empty() || self.random.chance(W::FilterAfterBranchHop) {
             steps.push(self.filter(&Flow::Elements(entity), 0)?);
         }
         Some(steps)
     }
 
     fn branching(&mut self, nested: Nested, entity: Entity) -> Option<Piece> {
-        if nested == Nested::Local
-            && self.weight(Feature::Order, self.weight(Feature::Range, 1)) > 0
-        {
+        if nested == Nested::Local && self.on(Feature::Order) && self.on(Feature::Range) {
             let (hop, flow) = self.hop(entity)?;
             let window = [hop, vec![self.order(true), self.range()]].concat();
             return Some((vec![nested.of([window])], flow));
@@ -143,10 +126,12 @@ impl Grower<'_> {
         if nested == Nested::Choose {
             children.push(self.test(entity, 0)?);
         }
-        let values = (count > 1 && self.random.percent(25)).then(|| self.values()).flatten();
+        let values = (count > 1 && self.random.chance(W::BranchesGiveValues))
+            .then(|| self.values())
+            .flatten();
         for _ in 0..count {
             children.push(match &values {
-                Some((_, Flow::Values(key))) if self.random.percent(30) => {
+                Some((_, Flow::Values(key))) if self.random.chance(W::ConstantBranch) => {
                     vec![Step::Constant(self.random.pick(&key.pool))]
                 }
                 Some((values, _)) => [self.branch(entity)?, values.clone()].concat(),
@@ -161,9 +146,11 @@ impl Grower<'_> {
 
     fn repeat(&mut self, entity: Entity) -> Option<Step> {
         let mut body = self.neighbours().filter(|_| entity == Entity::Node)?;
-        body.extend(self.random.percent(25).then(|| self.filter(&VERTICES, 0)).flatten());
+        body.extend(
+            self.random.chance(W::FilterInRepeat).then(|| self.filter(&VERTICES, 0)).flatten(),
+        );
         // A path that never comes back ends within the graph.
-        let stop = if self.schema.has(Feature::Path) && self.random.percent(30) {
+        let stop = if self.schema.has(Feature::Path) && self.random.chance(W::RepeatUntil) {
             body.push(Plain::SimplePath.into());
             Stop::Until(vec![self.has_value()])
         } else {
@@ -174,8 +161,10 @@ impl Grower<'_> {
             1 => Some(vec![self.has_value()]),
             _ => None,
         };
-        let (stops_first, emits_first) =
-            (self.random.percent(20), emit.is_some() && self.random.percent(40));
+        let (stops_first, emits_first) = (
+            self.random.chance(W::StopBeforeRepeat),
+            emit.is_some() && self.random.chance(W::EmitBeforeRepeat),
+        );
         Some(Step::Repeat(Repeat { body, stop: Some(stop), emit, stops_first, emits_first }.into()))
     }
 }

@@ -1,5 +1,7 @@
-//! What several oracles need.
+//! What the rules for Gremlin share.
 
-pub mod draft;
-pub mod dump;
-pub mod soundness;
+mod drafting;
+mod soundness;
+
+pub use drafting::STEPS;
+pub use soundness::{looks_back, monotone, spliced};

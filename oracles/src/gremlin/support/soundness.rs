@@ -1,15 +1,16 @@
-//! The conditions that several oracles rest on.
+//! The conditions that several rules rest on.
 
+use gdbfuzz_gremlin::Gremlin;
 use gdbfuzz_gremlin::ast::*;
 
-use super::draft::Subject;
+use crate::draft::Subject;
 
 /// The subject's traversal, if deleting whole elements can only take its results away.
-pub fn monotone<'a>(subject: &Subject<'a>) -> Option<&'a [Step]> {
+pub fn monotone<'a>(subject: &Subject<'a, Gremlin>) -> Option<&'a [Step]> {
     // A variable then holds the same element or fewer, or the script fails.
     let is_monotone_line =
         |run: &Run| run.ending != Some(Ending::HasNext) && is_monotone(&run.steps);
-    subject.steps().filter(|_| subject.script.runs().all(is_monotone_line))
+    subject.steps().filter(|_| subject.query.runs().all(is_monotone_line))
 }
 
 fn is_monotone(steps: &[Step]) -> bool {

@@ -1,0 +1,40 @@
+//! What a fuzzing run is asked to do.
+
+use std::path::Path;
+use std::time::Duration;
+
+use gdbfuzz_findings::run::Shard;
+
+use crate::gate::Policy;
+use crate::plan::Selection;
+use crate::reports::Reports;
+use crate::targets::EngineChoice;
+
+pub struct Settings {
+    pub engines: EngineChoice,
+    pub selection: Selection,
+    /// Without it, the seed is random or that of the run which is resumed.
+    pub seed: Option<u64>,
+    /// The number of the last iteration.
+    pub iterations: Option<u64>,
+    pub duration: Option<Duration>,
+    pub shard: Option<Shard>,
+    pub resume: bool,
+    pub jobs: u16,
+    pub fail_fast: bool,
+    pub policy: Policy,
+    pub reports: Reports,
+    /// The bytes that the output folder may take.
+    pub log_budget: u64,
+    /// The flags that the verdict rests on and that `--resume` must be given again, as they name
+    /// files and programs that a record is not trusted with.
+    pub standing_flags: String,
+    /// The flags that `--replay` needs beside a case file to reach the engine.
+    pub replay_flags: String,
+}
+
+impl Settings {
+    pub fn output_dir(&self) -> &Path {
+        &self.reports.output_dir
+    }
+}

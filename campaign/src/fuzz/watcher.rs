@@ -1,0 +1,75 @@
+//! Counts each step of an iteration as it ends, and enters its failures into the ledger.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use gdbfuzz_case::{Case, Statement};
+use gdbfuzz_replay::{Alarm, Observer, Outcome};
+
+use super::trace::Request;
+use super::{Campaign, Meter};
+use crate::evidence::check_of;
+use crate::ledger::{FailureId, Ledger};
+use crate::lock;
+
+pub struct Watcher<'a, 'c> {
+    campaign: &'a Campaign<'c>,
+    ledger: &'a Mutex<Ledger>,
+    number: u64,
+    case: &'a Case,
+    /// The steps before this one were counted by the process that began the iteration.
+    counts_from: usize,
+    oracles: BTreeSet<&'a str>,
+    meter: Meter,
+    pub requests: Vec<Request>,
+    /// The failures that have not yet been handed to the triage.
+    pub failures: Vec<(FailureId, Alarm)>,
+}
+
+impl<'a, 'c> Watcher<'a, 'c> {
+    pub fn new(
+        campaign: &'a Campaign<'c>,
+        ledger: &'a Mutex<Ledger>,
+        (number, counts_from): (u64, usize),
+        case: &'a Case,
+    ) -> Watcher<'a, 'c> {
+        let (oracles, meter, requests, failures) = Default::default();
+        Watcher { campaign, ledger, number, case, counts_from, oracles, meter, requests, failures }
+    }
+}
+
+impl Observer for Watcher<'_, '_> {
+    fn requesting(&mut self, step: usize, part: usize) {
+        self.requests.push((step as u32, part as u32));
+    }
+
+    fn sending(&mut self, statement: &Statement) {
+        self.meter.statements += 1;
+        self.campaign.session.output.sending(statement);
+    }
+
+    fn finished(&mut self, index: usize, outcome: &Outcome, alarms: &[Alarm]) {
+        let step = &self.case.steps[index];
+        if let Some((trace, check)) = self.campaign.trace.as_ref().zip(check_of(step)) {
+            lock(trace).add_check(check, outcome);
+        }
+        let oracle = check_of(step).map(|check| check.oracle.as_str());
+        let new_oracle = oracle.filter(|oracle| self.oracles.insert(oracle));
+        // The lock is held to the end, so that no record has a failure counted and not entered.
+        let mut progress = lock(&self.campaign.progress);
+        if index < self.counts_from {
+            progress.tally.learn_shape(step, outcome);
+            self.meter = Meter::default();
+            return;
+        }
+        progress.tally.add(step, outcome, alarms.len(), &mut self.meter);
+        if let Some(oracle) = new_oracle {
+            progress.tally.add_iteration_of(oracle);
+        }
+        progress.step_counted(self.number, index);
+        for alarm in alarms {
+            let id = lock(self.ledger).enter(Some((self.number, index)));
+            self.failures.push((id, alarm.clone()));
+        }
+    }
+}

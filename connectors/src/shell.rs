@@ -1,0 +1,70 @@
+//! A reduced case as text to paste into an engine's own shell.
+
+use gdbfuzz_case::{Control, Header, Statement, Step};
+use gdbfuzz_graph::notation::inert_line;
+use gdbfuzz_graph::{Parameters, Value};
+
+pub struct Reproducer<'a> {
+    pub header: &'a Header,
+    /// They hold no checks.
+    pub steps: Vec<Step>,
+    /// Whether the finding refers to its statements by their names.
+    pub shows_names: bool,
+}
+
+/// The provided methods write for cypher-shell, which most Cypher engines' shells resemble.
+pub trait Shell: Sync {
+    /// Says how to run the script.
+    fn advice(&self) -> &'static str {
+        "Run it on an empty database."
+    }
+
+    fn comment(&self, line: &str) -> String {
+        format!("// {}\n", inert_line(line))
+    }
+
+    /// The line that gives the next statement its parameters.
+    fn parameters(&self, parameters: &Parameters) -> String {
+        format!(":param {}\n", Value::map(parameters.clone()))
+    }
+
+    fn script(&self, reproducer: &Reproducer) -> String {
+        let mut script = String::new();
+        for step in &reproducer.steps {
+            let remark = match step {
+                Step::Statement(Statement { text, parameters, name, .. }) => {
+                    if let Some(name) = name.as_ref().filter(|_| reproducer.shows_names) {
+                        script += &self.comment(&format!("{name}:"));
+                    }
+                    if !parameters.is_empty() {
+                        script += &self.parameters(parameters);
+                    }
+                    script += &format!("{text};\n");
+                    continue;
+                }
+                Step::Reset => "Delete all data, indexes and constraints.".into(),
+                Step::Control(Control::File { name, .. }) if is_data_file(name) => {
+                    format!("Run this in the finding's folder, which has the file {name}.")
+                }
+                Step::Control(control) => format!("Now {}.", control.description()),
+                _ => "Wait until the indexes are online.".into(),
+            };
+            script += &self.comment(&remark);
+        }
+        script
+    }
+
+    /// The extension and the text of a second script, for a shell that takes no plain statements.
+    fn wrapped_script(&self, _reproducer: &Reproducer) -> Option<(&'static str, String)> {
+        None
+    }
+}
+
+pub(crate) struct CypherShell;
+
+impl Shell for CypherShell {}
+
+/// Whether a file of this name can stand in a finding's folder without replacing another.
+pub fn is_data_file(name: &str) -> bool {
+    Control::is_file_name(name) && name.ends_with(".csv")
+}

@@ -1,0 +1,175 @@
+//! Cypher as the rest of gdbfuzz sees it.
+
+use gdbfuzz_case::{FailureKind, Statement, Step};
+use gdbfuzz_graph::{Graph, Parameters};
+use gdbfuzz_language::{
+    Dialects, Evaluation, NoAnswer, Options, Pass, Reference, Scenario, Traits,
+};
+
+use crate::ast::Query;
+use crate::reduce::script::{Line, Script};
+use crate::reduce::{data, names, rejections, statements, tables, traits};
+use crate::{Answer, Departure, Dialect, EvalError, Feature, Features, Store, shrink, store_after};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cypher;
+
+impl Reference for Cypher {
+    type Dialect = Dialect;
+    type Feature = Feature;
+    type Query = Query;
+    type Store = Store;
+
+    const NAME: &'static str = "cypher";
+    const CLEAR_STATEMENT: &'static str = "MATCH (n) DETACH DELETE n";
+
+    fn dialect_name(dialect: &Dialect) -> &str {
+        &dialect.name
+    }
+
+    fn dialect_features(dialect: &Dialect) -> &Features {
+        &dialect.features
+    }
+
+    fn parse(text: &str) -> Option<Query> {
+        crate::parse_query(text).ok()
+    }
+
+    fn print(query: &Query, dialect: &Dialect) -> String {
+        dialect.spell(query)
+    }
+
+    fn writes(query: &Query) -> bool {
+        query.writes()
+    }
+
+    fn features_of(query: &Query) -> Features {
+        crate::features_of(query)
+    }
+
+    fn shape(query: &Query) -> u64 {
+        crate::shape(query)
+    }
+
+    fn used_parameters(query: &Query, all: &Parameters) -> Parameters {
+        query.used_parameters(all)
+    }
+
+    fn evaluate(
+        query: &Query,
+        store: &Store,
+        parameters: &Parameters,
+        dialect: &Dialect,
+        options: Options,
+    ) -> Result<Evaluation<Cypher>, NoAnswer> {
+        let with_graph = |graph| Store {
+            graph,
+            indexes: store.indexes.clone(),
+            tables: store.tables.clone(),
+            files: store.files.clone(),
+        };
+        match crate::evaluate(query, store, parameters, dialect, options) {
+            Ok(Answer { table, graph, open }) => {
+                Ok(Evaluation { table, open, store: graph.map(with_graph) })
+            }
+            Err(EvalError::Budget) => Err(NoAnswer::TooCostly),
+            Err(_) => Err(NoAnswer::Error),
+        }
+    }
+
+    fn store_after(setup: &[Step], dialect: &Dialect) -> Option<Store> {
+        store_after(setup, dialect)
+    }
+
+    fn graph(store: Store) -> Graph {
+        store.graph
+    }
+
+    fn statement_writes(statement: &Statement, dialect: &Dialect) -> Option<bool> {
+        match Line::of_statement(statement, dialect) {
+            Line::Query(line) => Some(line.query.writes()),
+            Line::Other(_) if !dialect.maintenance.contains(&statement.text) => None,
+            _ => Some(statement.writes),
+        }
+    }
+
+    fn statement_traits(statement: &Statement, dialect: &Dialect) -> Traits {
+        traits::of_line(&Line::of_statement(statement, dialect))
+    }
+
+    fn setup_traits(setup: &[Step], dialect: &Dialect) -> Traits {
+        traits::of_setup(&Line::read_all(setup, dialect), dialect)
+    }
+
+    /// Departures do not count here. An engine that answers null to `NOT 1` is still not asked
+    /// about such nonsense.
+    fn is_well_behaved(scenario: &Scenario, dialect: &Dialect) -> bool {
+        let Statement { text, parameters, .. } = &scenario.subject;
+        let strict = &dialect.without_departures();
+        store_after(&scenario.setup, strict).is_some_and(|mut store| {
+            store.run(text, parameters, strict, Options::default()).is_ok()
+                && !(strict.declares_tables() && tables::lacks_any_for(text, &store))
+        })
+    }
+
+    fn smaller(
+        scenario: &Scenario,
+        pass: Pass,
+        site: usize,
+        dialects: &Dialects<Cypher>,
+    ) -> Option<Vec<Scenario>> {
+        let script = Script::read(scenario, &dialects.main);
+        let scripts = match pass {
+            Pass::History => data::flattened(&script, site),
+            Pass::Graph => data::smaller_graphs(&script, site),
+            Pass::Clauses => statements::smaller_subjects(&script, site, false),
+            Pass::Expressions => statements::smaller_subjects(&script, site, true),
+            Pass::Values => statements::simpler_values(&script, site),
+            Pass::Setup => match site.checked_sub(tables::site_count(&script)) {
+                None => Some(tables::smaller(&script, site)),
+                Some(site) => statements::smaller_setups(&script, site),
+            },
+            Pass::Names => names::standard(&script, site),
+        };
+        Some(scripts?.iter().filter_map(Script::scenario).collect())
+    }
+
+    fn rules_out(
+        kind: FailureKind,
+        statement: &Statement,
+        history: Option<&[Step]>,
+        dialect: &Dialect,
+    ) -> bool {
+        rejections::rules_out(kind, statement, history, dialect)
+    }
+
+    fn departures_behind(scenario: &Scenario, dialect: &Dialect) -> Vec<String> {
+        let Statement { text, parameters, .. } = &scenario.subject;
+        let store = store_after(&scenario.setup, dialect).unwrap_or_default();
+        let answer_under = |dialect: &Dialect| {
+            let answer = store.clone().run(text, parameters, dialect, Options::default()).ok()?;
+            Some((answer.table.rows, answer.graph))
+        };
+        let expected = answer_under(dialect);
+        if answer_under(&dialect.without_departures()) == expected {
+            return Vec::new();
+        }
+        let departures = dialect.departures.iter().map(|entry| entry.name);
+        let matters = |name: &Departure| {
+            let mut without = dialect.clone();
+            without.departures.retain(|entry| entry.name != *name);
+            answer_under(&without) != expected
+        };
+        departures.filter(matters).map(|name| name.to_string()).collect()
+    }
+
+    fn without_parameters(statement: &Statement, dialect: &Dialect) -> String {
+        match Line::of_statement(statement, dialect) {
+            Line::Query(line) if !statement.parameters.is_empty() => {
+                let query = shrink::inline_parameters(&line.query, &statement.parameters);
+                format!("{}{}", line.prefix, dialect.spell(query))
+            }
+            _ => statement.text.clone(),
+        }
+    }
+}

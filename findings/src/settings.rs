@@ -1,0 +1,17 @@
+use std::path::PathBuf;
+
+use gdbfuzz_case::Header;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The folder that holds the findings' folders.
+    pub folder: PathBuf,
+    /// Names the engines in each case file.
+    pub header: Header,
+    /// The engine and its version, as the server reports them.
+    pub build: String,
+    /// The steps that one reduction may take, or `None` for no reduction.
+    pub reduction_steps: Option<u64>,
+    /// Whether checks that would only repeat a finding are left out.
+    pub skips: bool,
+}

@@ -1,0 +1,68 @@
+//! When a reduced case is only a variant of another.
+//!
+//! A minimal case needs all that it has, but not all of that need be the fault's: it may need a SKIP
+//! only to get no rows, or a sum only to get a null. So a case that needs all that another does and
+//! a little more, and goes wrong in the same way, is taken for the same fault.
+
+use std::collections::BTreeSet;
+
+use gdbfuzz_language::{Language, Traits};
+use gdbfuzz_replay::{Ending, Reduced, Symptom};
+use serde::{Deserialize, Serialize};
+
+use crate::Fingerprint;
+use crate::difference::Difference;
+use crate::fingerprint::{names_its_place, traits_of};
+
+/// How many more things a variant may need.
+const MOST_EXTRAS: usize = 2;
+
+/// What two reduced cases are compared by, to tell whether one is a variant of the other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct VariantKey {
+    /// What a variant has exactly as it is: the symptom and, unless that is an error's message, the
+    /// outline, the special values and the history. Each of those leads through other code.
+    same: Vec<String>,
+    needs: BTreeSet<String>,
+}
+
+impl VariantKey {
+    /// `None` if the case says too little, or its symptom says all.
+    pub fn of(reduced: &Reduced, language: &dyn Language) -> Option<VariantKey> {
+        let (evidence, symptom) = (&reduced.evidence, &reduced.evidence.alarm.symptom);
+        if reduced.ending != Ending::Minimal
+            || names_its_place(symptom)
+            || evidence.shows_departure()
+        {
+            return None;
+        }
+        let Fingerprint { symptom: normalized, needs, .. } = Fingerprint::of(evidence, language);
+        let mut same = vec![normalized];
+        if let Symptom::Mismatch(mismatch) = symptom {
+            let Difference::Common(difference) = Difference::of(mismatch, evidence)? else {
+                return None;
+            };
+            same.push(difference);
+        }
+        if !matches!(symptom, Symptom::InternalError(_)) {
+            if needs.is_empty() {
+                return None;
+            }
+            let Traits { outline, special, .. } = traits_of(evidence, language);
+            same.extend(outline.into_iter().chain(special));
+        }
+        Some(VariantKey { same, needs })
+    }
+
+    pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {
+        self.same == plainer.same
+            && self.needs.is_superset(&plainer.needs)
+            && self.size() <= plainer.size() + MOST_EXTRAS
+    }
+
+    /// How many things the case needs.
+    pub fn size(&self) -> usize {
+        self.needs.len()
+    }
+}

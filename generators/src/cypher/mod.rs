@@ -1,0 +1,18 @@
+//! From a seed to schemas, graphs, update histories and queries for Cypher.
+
+mod bindings;
+pub mod copy;
+pub mod failing;
+mod features;
+pub mod graphs;
+pub mod history;
+mod query;
+mod schema;
+mod values;
+mod weights;
+
+pub use bindings::Placeholder;
+pub use query::{Generated, generate_query};
+pub use schema::{Key, Schema};
+pub use weights::CypherWeight;
+use weights::CypherWeight as W;

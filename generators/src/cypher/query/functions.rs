@@ -1,0 +1,66 @@
+//! Calls, made from the rows of the function table.
+
+use gdbfuzz_cypher::ast::Expr;
+use gdbfuzz_cypher::{FUNCTIONS, Feature, Function, Kind, Type};
+
+use super::Builder;
+
+impl Builder<'_> {
+    pub(super) fn call(&mut self, of: Type, depth: usize) -> Option<Expr> {
+        let fitting: Vec<&Function> = FUNCTIONS.iter().filter(|it| self.may_call(it, of)).collect();
+        let function = *self.random.choose(&fitting)?;
+        // In a signature such as that of `head`, Any stands for one type throughout.
+        let any = match function.result.kind {
+            Kind::Any => Type { kind: of.kind, depth: of.depth - function.result.depth },
+            _ => self.random.pick(&[Type::INTEGER, Type::FLOAT, Type::STRING]),
+        };
+        let arguments = function.parameters.iter().map(|parameter| {
+            let of = match parameter.kind {
+                Kind::Any => Type { kind: any.kind, depth: any.depth + parameter.depth },
+                _ => *parameter,
+            };
+            self.argument(function, of, depth - 1)
+        });
+        Some(Expr::call(function.name, arguments.collect::<Option<Vec<_>>>()?))
+    }
+
+    fn may_call(&self, function: &Function, wanted: Type) -> bool {
+        let feature = Feature::of_function(function.name);
+        // Constructors fail on nearly every string and map. Constants cover them.
+        let constructs = feature != Feature::Function
+            && (function.parameters.is_empty()
+                || function
+                    .parameters
+                    .iter()
+                    .any(|of| [Type::STRING, Type::MAP, Type::ANY].contains(of)));
+        let gives = function.result == wanted
+            || (function.result.kind == Kind::Any && function.result.depth <= wanted.depth);
+        let has_kinds = || {
+            let mut special = function
+                .parameters
+                .iter()
+                .filter(|of| of.kind.is_temporal() || of.kind == Kind::Point);
+            special.all(|of| self.schema.has_kind(self.dialect, of.kind))
+        };
+        gives
+            && !constructs
+            && !function.arbitrary
+            && self.on(feature)
+            && has_kinds()
+            && self.dialect.functions.contains(function.name)
+    }
+
+    fn argument(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {
+        // A length, an offset or a bound that is null, negative or huge fails or blows up.
+        if of == Type::INTEGER
+            && function.parameters.len() > 1
+            && (function.can_fail || function.result.depth > 0)
+        {
+            return Some(Expr::of(self.random.between(0, 4)));
+        }
+        match of.item() {
+            Some(item) => self.list(item, depth),
+            None => self.element_or_expr(of, depth),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The scripts that make a given graph or schema.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gdbfuzz_graph::KEY;
+
+use crate::ast::*;
+use crate::{Element, Graph, Scalar, Schema};
+
+/// Each element gets a line of its own, since Groovy overflows its stack on one long chain.
+pub fn graph(graph: &Graph) -> Option<Script> {
+    let joined: BTreeSet<_> =
+        graph.elements.values().flat_map(|it| it.ends).flat_map(<[_; 2]>::from).collect();
+    let variables: BTreeMap<_, _> =
+        joined.into_iter().zip(1..).map(|(id, at)| (id, format!("v{at}"))).collect();
+    let end = |id| variables.get(&id).cloned().map(End::Variable);
+    let elements = graph.of(Entity::Node).chain(graph.of(Entity::Relationship));
+    let lines = elements.map(|(id, Element { label, properties, ends })| {
+        let label = label.clone();
+        let made = match *ends {
+            None => Step::AddVertex(Some(label).filter(|label| label != Element::DEFAULT_LABEL)),
+            Some((from, to)) => Step::AddEdge { label, from: end(from), to: end(to) },
+        };
+        let steps = with_properties(vec![made], properties);
+        match variables.get(&id) {
+            Some(variable) => Line::bound(variable, steps, Ending::Next),
+            None => Line::iterated(steps),
+        }
+    });
+    Some(Script { lines: lines.collect() }).filter(|script| !script.lines.is_empty())
+}
+
+pub fn with_properties(mut steps: Traversal, properties: &BTreeMap<String, Scalar>) -> Traversal {
+    steps.extend(properties.iter().map(|(key, value)| Step::Property(key.clone(), value.clone())));
+    steps
+}
+
+/// The keys of a database, and the labels that its indexes name.
+pub fn declarations(schema: &Schema) -> Vec<Change> {
+    let labels = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
+    let labels =
+        BTreeSet::from_iter(labels).into_iter().map(|(entity, it)| Change::Label(entity, it));
+    labels.chain(schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of))).collect()
+}
+
+/// An index that is made together with its keys is in use at once.
+pub fn schema(mut changes: Vec<Change>, indexes: &[Index]) -> Option<Script> {
+    changes.extend(indexes.iter().cloned().map(Change::Index));
+    (!changes.is_empty()).then(|| Line::Manage(changes).into())
+}
+
+/// Finds the element by its number, or else it and all that look like it.
+pub fn selector(element: &Element) -> Traversal {
+    let mut steps = vec![Step::scan(element.entity())];
+    match element.properties.get(KEY) {
+        Some(number) => steps.push(Step::has(KEY, number.clone())),
+        None => {
+            steps.push(Step::has_label(&element.label));
+            steps.extend(element.properties.iter().map(|(key, it)| Step::has(key, it.clone())));
+        }
+    }
+    steps
+}

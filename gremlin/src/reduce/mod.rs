@@ -1,0 +1,5 @@
+//! What the reducer and the findings need to know of Gremlin.
+
+pub mod data;
+pub mod statements;
+pub mod traits;

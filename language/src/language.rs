@@ -1,0 +1,162 @@
+//! What a query language offers to the rest of gdbfuzz. Statements cross it as text.
+
+use std::collections::BTreeSet;
+
+use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
+use gdbfuzz_graph::Graph;
+
+use crate::aim::{Aim, FeatureEntry, OracleEntry};
+use crate::live::Model;
+
+/// What the reducer shrinks: one statement, and the steps that run before it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scenario {
+    /// These steps start on an empty database, and hold no checks.
+    pub setup: Vec<Step>,
+    pub subject: Statement,
+}
+
+/// A kind of change that makes a scenario smaller, from the coarsest to the finest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// Replaces a history of writes with one statement that creates its outcome.
+    History,
+    /// Removes nodes, relationships, labels and properties.
+    Graph,
+    /// Removes or simplifies the subject's clauses and patterns.
+    Clauses,
+    /// Removes or simplifies the subject's expressions, literals and parameters.
+    Expressions,
+    /// Replaces a value with a simpler one in every statement at once.
+    Values,
+    /// Simplifies the statements of the setup, each by itself.
+    Setup,
+    /// Gives variables, labels, types and keys standard names.
+    Names,
+}
+
+/// Which checks to derive from a scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judges {
+    /// Those that compare the engine with the reference evaluator.
+    Evaluator,
+    /// Those that compare the engine with itself.
+    Engine,
+    /// Those of one rule of one oracle, at any site.
+    Rule { oracle: String, rule: String },
+}
+
+/// What statements are made of, with their names and values masked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Traits {
+    /// What tells one fault from another, in words fit for a title.
+    pub telling: BTreeSet<String>,
+    /// The part of that which makes up a plan: clauses, subqueries and indexes.
+    pub outline: BTreeSet<String>,
+    /// The part of that which is a value of a special kind, such as NaN or a date, or a history.
+    pub special: BTreeSet<String>,
+    /// What two reduced cases of one fault may differ in.
+    pub incidental: BTreeSet<String>,
+    /// The grammar's features, as `--focus` names them.
+    pub features: BTreeSet<String>,
+}
+
+impl Traits {
+    pub fn tell(&mut self, name: &str) {
+        self.telling.insert(name.into());
+    }
+
+    pub fn tell_outline(&mut self, name: &str) {
+        self.tell(name);
+        self.outline.insert(name.into());
+    }
+
+    pub fn tell_special(&mut self, name: &str) {
+        self.tell(name);
+        self.special.insert(name.into());
+    }
+
+    pub fn note(&mut self, name: &str) {
+        self.incidental.insert(name.into());
+    }
+
+    pub fn extend(&mut self, other: Traits) {
+        self.telling.extend(other.telling);
+        self.outline.extend(other.outline);
+        self.special.extend(other.special);
+        self.incidental.extend(other.incidental);
+        self.features.extend(other.features);
+    }
+}
+
+/// A language in the dialects of the engines at hand. The planner implements this once, for any
+/// language that has a [`Reference`](crate::Reference), rules for the oracles, and generators.
+pub trait Language: Send + Sync {
+    /// The name of the language in a Markdown code block, and the extension of its files.
+    fn name(&self) -> &str;
+
+    fn dialect_name(&self) -> &str;
+
+    /// All of the language's oracles, in the order of the registry.
+    fn oracles(&self) -> Vec<OracleEntry>;
+
+    /// All of the language's features, in the order of its grammar.
+    fn features(&self) -> Vec<FeatureEntry>;
+
+    fn iteration(&self, aim: &Aim, number: u64) -> Case;
+
+    /// The evaluator's copy of an empty database.
+    fn model(&self) -> Box<dyn Model>;
+
+    /// Whether the statement parses. One that does not can only be reduced by tokens.
+    fn parses(&self, statement: &Statement) -> bool;
+
+    /// A plain statement as steps, marked as a read if it is one.
+    fn steps_for(&self, statement: &Statement) -> Vec<Step>;
+
+    /// Scenarios that are one change smaller at one site, the most promising first, or `None` past
+    /// the pass's last site. Each is as valid as `scenario` is.
+    fn smaller(&self, scenario: &Scenario, pass: Pass, site: usize) -> Option<Vec<Scenario>>;
+
+    /// Whether the scenario runs without error, and within bounds, by the rules of the language
+    /// itself.
+    fn is_well_behaved(&self, scenario: &Scenario) -> bool;
+
+    /// Whether a correct engine never rejects the statement in this way. `history` holds the steps
+    /// that made the database, unless it was filled in some other way.
+    fn rules_out(&self, kind: FailureKind, statement: &Statement, history: Option<&[Step]>)
+    -> bool;
+
+    /// The engine's departures from the language without which the subject would have another
+    /// answer.
+    fn departures_behind(&self, _draft: &Scenario) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Checks of the scenario's subject. Each is meant to run alone, straight after the setup.
+    fn derive(&self, scenario: &Scenario, judges: &Judges) -> Vec<Check>;
+
+    /// Whether this oracle takes the reference evaluator's word for the right answer.
+    fn trusts_evaluator(&self, oracle: &str) -> bool;
+
+    /// What an oracle holds to be true, in one line.
+    fn oracle_summary(&self, oracle: &str) -> Option<&str>;
+
+    /// The departures from the language that the engine's makers have not declared intended, by
+    /// name, each with a case that fails while the engine has it.
+    fn observed_departures(&self) -> Vec<(String, Case)>;
+
+    /// The graph that a setup leaves, if the evaluator can follow it.
+    fn graph_after(&self, setup: &[Step]) -> Option<Graph>;
+
+    /// The traits of the data, the indexes and the writes of a setup.
+    fn setup_traits(&self, setup: &[Step]) -> Traits;
+
+    fn statement_traits(&self, statement: &Statement) -> Traits;
+
+    /// The statement with its parameters written out, for pasting into an engine's shell.
+    fn without_parameters(&self, statement: &Statement) -> String;
+
+    /// The statement with which the engine's shell deletes all data.
+    fn clear_statement(&self) -> &str;
+}

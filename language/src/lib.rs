@@ -1,0 +1,20 @@
+//! What a query language must offer, what all dialects share, and the generators' weights.
+
+mod aim;
+mod dialect;
+mod evaluation;
+mod language;
+pub mod live;
+mod reference;
+mod shrink;
+mod text;
+mod weights;
+
+pub use aim::{Aim, FeatureEntry, OracleEntry, Preset};
+pub use dialect::{DialectError, DialectReader, ErrorRule, is_dialect_name, write_dialect};
+pub use evaluation::{Openness, Options, allowed_answers};
+pub use language::{Judges, Language, Pass, Scenario, Traits};
+pub use reference::{Dialects, Evaluation, Features, NoAnswer, Reference};
+pub use shrink::{LONGEST_HISTORY, LONGEST_TAIL, name_series, runs_at, without_runs};
+pub use text::{MAX_STATEMENT_BYTES, stable_hash};
+pub use weights::{Weight, WeightEntry, WeightError, Weights};

@@ -1,0 +1,306 @@
+//! Laws of comparison, null, order and aggregation hold, each within its domain. The evaluator is
+//! asked only whether the values at hand lie in that domain.
+
+use gdbfuzz_case::{Relation, SortKey, Term, Tolerance};
+use gdbfuzz_cypher::ast::{BinaryOp::*, *};
+use gdbfuzz_cypher::{Cypher, Kind, Type};
+use gdbfuzz_generators::Form;
+use gdbfuzz_graph::Value;
+use itertools::Itertools;
+
+use super::support::{PARTS, filters_rows, fresh_name, listing};
+use crate::draft::Draft;
+use crate::oracle::{Oracle, PLAIN};
+use crate::rule::{Rule, RuleSet, Sites};
+
+/// This is property-based testing of algebraic laws, as in QuickCheck (Claessen and Hughes, ICFP
+/// 2000).
+pub const ORACLE: Oracle = Oracle {
+    name: "law",
+    summary: "Trichotomy, swapped operands, null propagation, sortedness, DISTINCT and aggregates",
+    form: Form::Filtered,
+    ..PLAIN
+};
+
+const COLUMNS: Sites<Cypher> = Sites::Choices(4);
+
+pub const RULES: RuleSet<Cypher> = RuleSet::new(
+    &ORACLE,
+    &[
+        Rule::new("trichotomy", Sites::Choices(8), trichotomy),
+        Rule::new("null-propagation", Sites::Choices(8), null_propagation),
+        Rule::new("swapped", PARTS, swapped),
+        Rule::new("sorted", COLUMNS, |draft, column| sorted(draft, column, false)),
+        Rule::new("sorted-descending", COLUMNS, |draft, column| sorted(draft, column, true)),
+        Rule::new("distinct", COLUMNS, distinct),
+        Rule::new("count", COLUMNS, count),
+        Rule::new("collect", COLUMNS, collect),
+        Rule::new("min", COLUMNS, |draft, column| extreme(draft, column, "min")),
+        Rule::new("max", COLUMNS, |draft, column| extreme(draft, column, "max")),
+    ],
+);
+
+/// An operator in a row filter, and the clauses up to that filter without it.
+struct Operation {
+    clauses: Vec<Clause>,
+    operator: BinaryOp,
+    left: Expr,
+    right: Expr,
+}
+
+impl Operation {
+    /// Finds the `site`th use of one of `operators`. Those inside loops and subqueries come to
+    /// nothing later, as their variables are out of scope.
+    fn find(draft: &Draft<Cypher>, site: usize, operators: &[BinaryOp]) -> Option<Operation> {
+        let clauses = draft.subject.clauses()?;
+        let filters = clauses.iter().enumerate().filter(|(_, clause)| filters_rows(clause));
+        let parts = filters.flat_map(|(at, clause)| {
+            clause
+                .filter()
+                .map(Walk::parts)
+                .unwrap_or_default()
+                .into_iter()
+                .map(move |part| (at, part))
+        });
+        let mut operations = parts.filter_map(|(at, part)| match part {
+            Part::Expr(Expr::Binary(operator, left, right)) if operators.contains(operator) => {
+                Some((at, *operator, left, right))
+            }
+            _ => None,
+        });
+        let (at, operator, left, right) = operations.nth(site)?;
+        let clauses = [&clauses[..at], &[clauses[at].filtered(None)]].concat();
+        Some(Operation { clauses, operator, left: (**left).clone(), right: (**right).clone() })
+    }
+
+    fn with(&self, operator: BinaryOp) -> Expr {
+        self.left.clone().binary(operator, self.right.clone())
+    }
+
+    fn rows(&self, draft: &mut Draft<Cypher>, name: &str, test: Expr) -> Option<Term> {
+        let (last, before) = self.clauses.split_last()?;
+        draft.read(name, &listing(&[before, &[last.filtered(Some(test))]].concat(), None)?)
+    }
+}
+
+/// The values of `columns` after `clauses`, by the evaluator.
+fn values(draft: &Draft<Cypher>, clauses: &[Clause], columns: Vec<Expr>) -> Option<Vec<Value>> {
+    let query = Query::of([clauses, &[Clause::returning(columns)]].concat());
+    Some(draft.predict(&query)?.table.rows.concat())
+}
+
+/// Whether `<` orders these totally, nulls aside: one ordered type, and no NaN.
+fn are_ordered(values: &[Value]) -> bool {
+    let kinds = values.iter().filter(|value| !value.is_null()).map(|value| match value {
+        Value::Float(float) if float.is_nan() => None,
+        Value::Integer(_) | Value::Float(_) => Some(Kind::Number),
+        Value::List(_) => None,
+        other => Some(Type::of_value(other).kind).filter(|kind| {
+            kind.is_plain() && !matches!(kind, Kind::Any | Kind::Duration | Kind::Point)
+        }),
+    });
+    kinds.dedup().at_most_one().is_ok_and(|kind| kind != Some(None))
+}
+
+/// Of two values of one ordered type, one is less or they are equal.
+fn trichotomy(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
+    let found = Operation::find(
+        draft,
+        site,
+        &[Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual],
+    )?;
+    let operands = vec![found.left.clone(), found.right.clone()];
+    if !are_ordered(&values(draft, &found.clauses, operands.clone())?) {
+        return None;
+    }
+    let present = Expr::all(operands.into_iter().map(|operand| operand.unary(UnaryOp::IsNotNull)))?;
+    let present = found.rows(draft, "present", present)?;
+    let parts = [("less", Less), ("equal", Equal), ("greater", Greater)];
+    let parts =
+        parts.into_iter().map(|(name, operator)| found.rows(draft, name, found.with(operator)));
+    let parts = parts.collect::<Option<_>>()?;
+    draft.expect_equal(present, Term::Sum(parts));
+    Some(())
+}
+
+/// A strict operator gives null for a null operand. AND, OR and IN are not strict.
+fn null_propagation(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
+    let strict = [
+        Equal,
+        NotEqual,
+        Less,
+        LessOrEqual,
+        Greater,
+        GreaterOrEqual,
+        Xor,
+        StartsWith,
+        EndsWith,
+        Contains,
+        Matches,
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Modulo,
+        Power,
+    ];
+    let found = Operation::find(draft, site, &strict)?;
+    // Engines differ on whether a list plus null is null or a longer list.
+    let operands = values(draft, &found.clauses, vec![found.left.clone(), found.right.clone()])?;
+    if found.operator == Add && operands.iter().any(|value| matches!(value, Value::List(_))) {
+        return None;
+    }
+    let is_null = |expr: &Expr| expr.clone().unary(UnaryOp::IsNull);
+    let operand = found.rows(
+        draft,
+        "null_operand",
+        is_null(&found.left).binary(Or, is_null(&found.right)),
+    )?;
+    let result = found.rows(draft, "null_result", is_null(&found.with(found.operator)))?;
+    draft.witness(operand.clone());
+    draft.expect(Relation::Within(operand, result));
+    Some(())
+}
+
+/// `a < b` is `b > a`, also with NaN. It is never turned into `NOT a >= b`, which is not.
+fn swapped(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
+    let turned = draft.subject.query.edit(site, |part| {
+        let PartMut::Expr(Expr::Binary(operator, left, right)) = part else { return None };
+        *operator = match *operator {
+            Less => Greater,
+            LessOrEqual => GreaterOrEqual,
+            Greater => Less,
+            GreaterOrEqual => LessOrEqual,
+            symmetric @ (Equal | NotEqual | And | Or | Xor) => symmetric,
+            _ => return None,
+        };
+        std::mem::swap(left, right);
+        Some(())
+    })?;
+    draft.same_rows(&turned)
+}
+
+/// One plain column of the final RETURN, and the clauses before that.
+struct Column<'a> {
+    clauses: &'a [Clause],
+    expr: Expr,
+    values: Vec<Value>,
+}
+
+impl<'a> Column<'a> {
+    fn find(draft: &Draft<'a, Cypher>, column: usize) -> Option<Column<'a>> {
+        let (last, clauses) = draft.subject.clauses()?.split_last()?;
+        let expr = last
+            .projection()?
+            .items
+            .get(column)
+            .filter(|item| !item.expr.aggregates())?
+            .expr
+            .clone();
+        Some(Column { values: values(draft, clauses, vec![expr.clone()])?, clauses, expr })
+    }
+
+    fn then(&self, ending: &[Clause]) -> Query {
+        Query::of([self.clauses, ending].concat())
+    }
+
+    fn projection(&self) -> Projection {
+        Projection::of([self.expr.clone().aliased("c0")])
+    }
+
+    fn sorted(&self, descending: bool) -> Projection {
+        Projection {
+            order: vec![SortItem { expr: Expr::variable("c0"), descending }],
+            ..self.projection()
+        }
+    }
+
+    fn aggregate(&self, name: &str) -> Expr {
+        Expr::call(name, [self.expr.clone()])
+    }
+
+    /// The rows in which it is not null, which are all that an aggregate sees.
+    fn present(&self, draft: &mut Draft<Cypher>) -> Option<Term> {
+        let marked =
+            Clause::returning([self.expr.clone(), self.expr.clone().unary(UnaryOp::IsNotNull)]);
+        Some(Term::True(Box::new(draft.read("rows", &self.then(&[marked]))?)))
+    }
+}
+
+/// ORDER BY sorts the rows, and loses none.
+fn sorted(draft: &mut Draft<Cypher>, column: usize, descending: bool) -> Option<()> {
+    let column = Column::find(draft, column).filter(|column| are_ordered(&column.values))?;
+    let rows = draft.read("rows", &column.then(&[Clause::Return(column.projection())]))?;
+    let ordered =
+        draft.read("ordered", &column.then(&[Clause::Return(column.sorted(descending))]))?;
+    draft.expect(Relation::Sorted(ordered.clone(), vec![SortKey { column: 0, descending }]));
+    draft.expect_equal(rows, ordered);
+    Some(())
+}
+
+/// DISTINCT gives each row once. This is sound for values that the result tells apart as the engine
+/// does: not for elements, which look alike, nor for floats that are rounded.
+fn distinct(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
+    let column = Column::find(draft, column).filter(|column| are_ordered(&column.values))?;
+    let rows = draft.read("rows", &column.then(&[Clause::Return(column.projection())]))?;
+    let unique = Projection { distinct: true, ..column.projection() };
+    let unique = draft.read("unique", &column.then(&[Clause::Return(unique)]))?;
+    let has_floats = column.values.iter().any(|value| matches!(value, Value::Float(_)));
+    if has_floats && draft.check.tolerance.float_digits.is_some() {
+        return None;
+    }
+    draft.expect_equal(Term::Distinct(Box::new(rows)), unique);
+    Some(())
+}
+
+fn count(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
+    let column = Column::find(draft, column)?;
+    let present = column.present(draft)?;
+    let counted =
+        draft.read("counted", &column.then(&[Clause::returning([column.aggregate("count")])]))?;
+    draft.witness(present.clone());
+    draft.expect(Relation::Equal(Term::Count(Box::new(present)), counted));
+    Some(())
+}
+
+fn collect(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
+    let column = Column::find(draft, column)?;
+    let [all, one] = ["collected", "single"].map(|stem| fresh_name(draft.subject.query, stem));
+    let ending = [
+        Clause::With {
+            projection: Projection::of([column.aggregate("collect").aliased(&all)]),
+            filter: None,
+        },
+        Clause::Unwind { list: Expr::variable(&all), variable: one.clone() },
+        Clause::returning([Expr::variable(&one)]),
+    ];
+    let present = column.present(draft)?;
+    let unwound = draft.read("unwound", &column.then(&ending))?;
+    draft.expect_equal(present, unwound);
+    Some(())
+}
+
+/// min and max are the first value in order. Without any value they are null, so there must be one.
+fn extreme(draft: &mut Draft<Cypher>, column: usize, name: &str) -> Option<()> {
+    let column = Column::find(draft, column)?;
+    if !are_ordered(&column.values) || column.values.iter().all(Value::is_null) {
+        return None;
+    }
+    let value = Expr::variable("c0");
+    let order = vec![SortItem { expr: value.clone(), descending: name == "max" }];
+    let first = Projection {
+        order,
+        limit: Some(Expr::of(1)),
+        ..Projection::of([value.clone().aliased("c0")])
+    };
+    let present = Clause::With {
+        projection: column.projection(),
+        filter: Some(value.unary(UnaryOp::IsNotNull)),
+    };
+    let first = draft.read("first", &column.then(&[present, Clause::Return(first)]))?;
+    let extreme =
+        draft.read("extreme", &column.then(&[Clause::returning([column.aggregate(name)])]))?;
+    draft.allow(Tolerance { number_form: true, ..Tolerance::default() });
+    draft.expect_equal(first, extreme);
+    Some(())
+}

@@ -1,0 +1,101 @@
+//! The conditions that several rules rest on.
+
+use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Departure, Dialect, FUNCTIONS, Store, is_aggregate};
+use gdbfuzz_graph::IndexKind;
+
+/// Whether the clause's WHERE does nothing but drop rows. In an OPTIONAL MATCH it makes nulls, and
+/// beside a shortest path it steers the search.
+pub fn filters_rows(clause: &Clause) -> bool {
+    match clause {
+        Clause::Match(matching) => !matching.optional && !has_shortest(matching),
+        other => matches!(other, Clause::With { .. }),
+    }
+}
+
+pub fn has_shortest(matching: &Match) -> bool {
+    matching.patterns.iter().any(|pattern| pattern.shortest.is_some())
+}
+
+/// Whether a `*` would make one more variable matter: as a column, or as a grouping key.
+pub fn shows_every_variable(query: &Query) -> bool {
+    query.any(|part| match part {
+        Part::Clause(Clause::Return(projection)) => projection.star,
+        Part::Clause(Clause::With { projection, .. }) => {
+            projection.star && (projection.distinct || projection.aggregates())
+        }
+        _ => false,
+    })
+}
+
+/// Whether deleting whole elements can only take rows away. This is an allow-list: an expression
+/// that looks at the graph's structure, a count, a cut or an OPTIONAL MATCH can all add rows.
+pub fn is_monotone(query: &Query) -> bool {
+    !query.any(|part| match part {
+        Part::Clause(Clause::Match(matching)) => matching.optional || has_shortest(matching),
+        Part::Clause(Clause::With { projection, .. } | Clause::Return(projection)) => {
+            projection.cuts() || projection.aggregates()
+        }
+        Part::Clause(clause) => clause.is_update(),
+        Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => {
+            true
+        }
+        Part::Expr(Expr::Call { name, .. }) => {
+            name.to_lowercase().ends_with("degree") || FUNCTIONS.iter().all(|it| it.name != name)
+        }
+        _ => false,
+    })
+}
+
+/// Whether the query has one right answer whatever the data. It is what stands in for the
+/// evaluator's finer judgement where that cannot run the query or does not know the graph.
+pub fn is_deterministic(query: &Query, dialect: &Dialect) -> bool {
+    let folds = dialect.departs(Departure::UnreferencedRelationshipsFold);
+    !query.any(|part| match part {
+        Part::Query(query) => query.branches.len() > 1 && !query.union_all,
+        Part::Clause(Clause::Match(matching)) => !matching.hints.is_empty(),
+        Part::Clause(clause) => {
+            let groups = |it: &Projection| {
+                it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates())
+            };
+            clause.projection().is_some_and(|it| it.cuts() || it.distinct || groups(it))
+        }
+        Part::Pattern(pattern) => pattern.shortest.is_some(),
+        Part::Relationship(_) => folds,
+        Part::Expr(
+            Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
+        ) => true,
+        Part::Expr(Expr::Call { name, .. }) if is_aggregate(name) => name != "count",
+        Part::Expr(Expr::Call { name, arguments, .. }) => {
+            let is_plain =
+                FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
+            // Without arguments, the temporal functions read the clock.
+            !is_plain || arguments.is_empty()
+        }
+        _ => false,
+    })
+}
+
+/// Whether a column could hold an engine's own ids, which change when the data is loaded again.
+pub fn may_show_ids(query: &Query, dialect: &Dialect) -> bool {
+    let returned = query.branches.iter().filter_map(|branch| branch.last()?.projection());
+    let shows_more_than_properties = |projection: &Projection| {
+        projection.star
+            || projection.items.iter().any(|item| !matches!(item.expr, Expr::Property(..)))
+    };
+    dialect.departs(Departure::NestedElementsAreIds)
+        && returned.into_iter().any(shows_more_than_properties)
+}
+
+/// Whether every index that the query asks for is there.
+pub fn hints_can_be_followed(query: &Query, store: &Store) -> bool {
+    let is_missing = |hint: &Hint| match hint {
+        Hint::Index { label, keys, .. } => !store.indexes.iter().any(|index| {
+            index.kind != IndexKind::Text && (&index.label, &index.keys) == (label, keys)
+        }),
+        _ => false,
+    };
+    !query.any(
+        |part| matches!(part, Part::Clause(Clause::Match(it)) if it.hints.iter().any(is_missing)),
+    )
+}

@@ -1,0 +1,144 @@
+//! How Cypher's schemas and queries are generated.
+
+use gdbfuzz_cypher::ast::{Part, Query, Walk};
+use gdbfuzz_cypher::{Cypher, Dialect, Feature, Features, IterationShape, Kind, Store, dump};
+use gdbfuzz_generators::cypher::{Placeholder, Schema, generate_query};
+use gdbfuzz_generators::{Form, Random, Request};
+use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
+use gdbfuzz_language::{Dialects, Options};
+
+use crate::setting::{Generator, Shape};
+use crate::source::Prepared;
+use crate::weights::CypherPlanWeight::{self, *};
+
+#[derive(Default)]
+pub struct History {
+    /// The graph as it was loaded, before checks wrote to it.
+    pub loaded: Graph,
+    /// What has been done since the graph was loaded that must change nothing.
+    pub upkeep: Features,
+    /// Whether the last round goes without the indexes.
+    pub drops_indexes: bool,
+    /// The round in which a statement of maintenance is sent.
+    pub maintained_at: Option<usize>,
+}
+
+impl Generator for Cypher {
+    type Schema = Schema;
+    type Placeholders = Vec<Placeholder>;
+    type History = History;
+    type Weight = CypherPlanWeight;
+
+    const GENERATE_SCHEMA: fn(&mut Random, &Dialect, Features) -> Schema = Schema::generate;
+    const INDEX_TIMES: [Self::Weight; 3] = [IndexBeforeData, IndexAfterData, IndexHalfway];
+    const UPDATE_COUNTS: [Self::Weight; 4] = [NoUpdate, OneUpdate, TwoUpdates, FourUpdates];
+    /// One oracle has all the writing clauses to cover.
+    const FAVOURED_FORMS: &'static [Form] = &[Form::Write];
+    const SITES_TRIED: usize = 3;
+    const LARGE_ROWS: usize = 300;
+
+    fn iteration_shape(dialect: &Dialect) -> Shape {
+        let IterationShape { queries, graphs, bindings, load_by_parameters } = dialect.iteration;
+        // Such an engine compiles slowly, and a change of indexes throws its cached plans away.
+        Shape { queries, graphs, bindings, changes_indexes_slowly: load_by_parameters }
+    }
+
+    fn narrowed(dialects: &Dialects<Cypher>, without: &Features) -> Dialect {
+        let mut dialect = Dialect::clone(&dialects.main);
+        dialect.features = &dialect.features - without;
+        if let Some(other) = &dialects.against {
+            // Indexes are made on the main engine alone.
+            dialect.features.retain(|feature| other.has(*feature) || feature.is_of_storage());
+            // Files are given to the main engine alone, and only its graph is read back.
+            dialect.features.remove(&Feature::Copy);
+            dialect.functions.retain(|name| other.functions.contains(name) || name == dump::LABEL);
+            if !dialect.declares_tables() {
+                dialect.column_types = other.column_types.clone();
+            }
+            dialect.property_kinds = &dialect.property_kinds & &other.property_kinds;
+            dialect.parameter_kinds = &dialect.parameter_kinds & &other.parameter_kinds;
+            dialect.iteration.load_by_parameters &= other.iteration.load_by_parameters;
+        }
+        dialect.iteration.load_by_parameters &= dialect.has(Feature::Parameter);
+        if !dialect.has(Feature::Maintenance) {
+            dialect.maintenance.clear();
+        }
+        dialect
+    }
+
+    fn aims_at_index(random: &mut Random, schema: &Schema) -> bool {
+        !schema.indexes.is_empty() && random.chance(AimAtIndex)
+    }
+
+    fn query(
+        random: &mut Random,
+        request: Request<Dialect, Schema, Store>,
+    ) -> Option<(Query, Parameters, Vec<Placeholder>)> {
+        let generated = generate_query(random, request)?;
+        Some((generated.query, generated.parameters, generated.placeholders))
+    }
+
+    fn bind(
+        random: &mut Random,
+        placeholders: &Vec<Placeholder>,
+        schema: &Schema,
+        store: &Store,
+    ) -> Parameters {
+        let bind = |it: &Placeholder| (it.name.clone(), it.draw(random, schema, &store.graph));
+        placeholders.iter().map(bind).collect()
+    }
+
+    fn takes_parameters(dialect: &Dialect, parameters: &Parameters) -> bool {
+        parameters.values().all(|value| dialect.takes_parameter(value))
+    }
+
+    fn budget(features: &Features, store: &Store) -> Options {
+        let is_large = features.contains(&Feature::ManyRows) || has_many_nodes(store);
+        if is_large { Options::GENEROUS } else { Options::THRIFTY }
+    }
+
+    fn state_features(
+        schema: &Schema,
+        history: &History,
+        store: &Store,
+        _: &Store,
+    ) -> Vec<Feature> {
+        let mut features = &schema.features & &[Feature::BoundaryValues].into();
+        if schema.keys.iter().any(|key| key.of.kind == Kind::Any) {
+            features.insert(Feature::MixedTypes);
+        }
+        if has_many_nodes(store) {
+            features.insert(Feature::ManyRows);
+        }
+        features.extend(&history.upkeep);
+        features.extend(store.indexes.iter().map(index_feature));
+        features.into_iter().collect()
+    }
+}
+
+fn index_feature(index: &Index) -> Feature {
+    match index.kind {
+        IndexKind::Unique => Feature::Constraint,
+        IndexKind::Text => Feature::TextIndex,
+        IndexKind::Point => Feature::PointIndex,
+        IndexKind::Range if index.entity == Entity::Relationship => Feature::RelationshipIndex,
+        IndexKind::Range if index.keys.len() > 1 => Feature::CompositeIndex,
+        IndexKind::Range => Feature::Index,
+    }
+}
+
+/// Whether the graph is one that is meant to fill an engine's batches.
+pub fn has_many_nodes(store: &Store) -> bool {
+    store.graph.nodes.len() > 1000
+}
+
+/// Whether any plan for the query takes time in proportion to the graph. With two patterns or a
+/// shortest path, a correct engine may pair up all nodes first, and seem to hang on many.
+pub fn scans_once(query: &Prepared<Cypher>) -> bool {
+    let mut patterns = query.without_hints.parts().into_iter().filter_map(|part| match part {
+        Part::Pattern(pattern) => Some(pattern),
+        _ => None,
+    });
+    let first_is_plain = patterns.next().is_some_and(|pattern| pattern.shortest.is_none());
+    first_is_plain && patterns.next().is_none() && !query.features.contains(&Feature::ManyRows)
+}

@@ -1,0 +1,134 @@
+//! An iteration: one schema, one set of queries, and several graphs and parameter bindings over
+//! which that set runs again. An engine compiles each statement once and is checked often.
+//!
+//! Each iteration switches on only some of the language's features. This is swarm testing (Groce
+//! and others, ISSTA 2012): a common fault cannot hide the rare ones, and queries stay short.
+
+use std::sync::Arc;
+
+use gdbfuzz_case::Case;
+use gdbfuzz_generators::{Random, SwarmFeature, swarm};
+use gdbfuzz_language::{Dialects, Features, Preset};
+use gdbfuzz_oracles::{ERROR, Oracle, Stage};
+
+use crate::setting::{Generator, Setting};
+use crate::task::Task;
+use crate::writer::Writer;
+
+/// The statements with which a language makes its database and changes it. A round is the work on
+/// one graph, and rounds are counted from 0.
+pub trait Lifecycle: Generator {
+    /// The database that the queries are grown on. Without one, they are grown on the first graph
+    /// once that is loaded.
+    fn sample(_writer: &mut Writer<Self>) -> Option<Self::Store> {
+        None
+    }
+
+    /// Writes what comes before any data, and chooses the rounds for the upkeep of the indexes.
+    fn begin(writer: &mut Writer<Self>, with_indexes: bool, last_round: usize);
+
+    /// Replaces the data with this round's graph.
+    fn load(writer: &mut Writer<Self>, round: usize);
+
+    fn create_indexes(writer: &mut Writer<Self>);
+
+    /// Changes a few elements. That leaves indexes and stores in states that loading does not.
+    fn update(writer: &mut Writer<Self>);
+
+    /// Writes this round's upkeep, which must change no answer.
+    fn maintain(writer: &mut Writer<Self>, round: usize, last_round: usize);
+
+    /// Loads the graph again if the checks that write have made it too small or too large.
+    fn restore(_writer: &mut Writer<Self>) {}
+
+    fn add_failing_reads(writer: &mut Writer<Self>);
+
+    fn add_failing_writes(writer: &mut Writer<Self>);
+
+    /// Writes what comes after the last round.
+    fn end(_writer: &mut Writer<Self>, _tasks: &[Task<Self>]) {}
+}
+
+/// Everything but its number that an iteration depends on.
+#[derive(Clone, Debug)]
+pub struct Plan<L: Lifecycle> {
+    pub dialects: Dialects<L>,
+    pub oracles: Vec<&'static Oracle>,
+    pub focus: Features<L>,
+    pub without: Features<L>,
+    pub preset: Option<Preset>,
+    pub seed: u64,
+}
+
+impl<L: Lifecycle> Plan<L> {
+    pub fn iteration(&self, number: u64) -> Case {
+        let random = &mut Random::new(self.seed, number);
+        let setting = self.setting(random, number);
+        let mut writer = Writer::new(random, &setting);
+        write_rounds(&mut writer);
+        Case { name: format!("iteration_{number}"), steps: writer.steps }
+    }
+
+    fn setting(&self, random: &mut Random, number: u64) -> Setting<L> {
+        let dialect = L::narrowed(&self.dialects, &self.without);
+        let available = match self.preset {
+            Some(preset) => L::dialect_features(&dialect) & &L::Feature::of_preset(preset),
+            None => L::dialect_features(&dialect).clone(),
+        };
+        let features = swarm(random, number, &available, &self.focus);
+        Setting {
+            schema: L::GENERATE_SCHEMA(random, &dialect, features),
+            dialects: Dialects { main: Arc::new(dialect), against: self.dialects.against.clone() },
+            whole_dialect: self.dialects.main.clone(),
+            preset: self.preset,
+            oracles: self.oracles.clone(),
+        }
+    }
+}
+
+fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
+    let (setting, shape) = (writer.setting, L::iteration_shape(writer.dialect()));
+    let last = shape.graphs.saturating_sub(1);
+    let provokes_errors = setting.has(&ERROR);
+    let mut tasks = L::sample(writer).map(|it| Task::generate_all(writer.random, setting, &it));
+    let indexed_at = [None, Some(0), Some(last / 2)][writer.random.choice(&L::INDEX_TIMES)];
+
+    L::begin(writer, indexed_at.is_none(), last);
+    for round in 0..=last {
+        L::load(writer, round);
+        if indexed_at == Some(round) {
+            L::create_indexes(writer);
+        }
+        // The queries are grown on the first graph as it is.
+        if round > 0 {
+            L::update(writer);
+        }
+        let tasks = &*tasks
+            .get_or_insert_with(|| Task::generate_all(writer.random, setting, &writer.store));
+        let of_stage = |stage| tasks.iter().filter(move |task| task.oracle.stage == stage);
+        L::maintain(writer, round, last);
+        writer.guard();
+        if round == 0 && provokes_errors {
+            L::add_failing_reads(writer);
+        }
+        for task in of_stage(Stage::Reads) {
+            writer.run(task, shape.bindings);
+        }
+        // Where these are slow they wait for the last round, unless there is nothing else to run.
+        let are_all = of_stage(Stage::ChangesIndexes).count() == tasks.len();
+        if round == last || are_all || !shape.changes_indexes_slowly {
+            for task in of_stage(Stage::ChangesIndexes) {
+                writer.run(task, 1);
+            }
+        }
+        for task in of_stage(Stage::ChangesData) {
+            L::restore(writer);
+            writer.run(task, 1);
+        }
+    }
+    // A write that wrongly succeeds spoils the graph, so these come last.
+    if provokes_errors {
+        L::add_failing_writes(writer);
+    }
+    L::end(writer, &tasks.unwrap_or_default());
+}

@@ -1,0 +1,112 @@
+//! The steps of an iteration as they are written, with the database that they leave.
+
+use std::collections::BTreeMap;
+
+use gdbfuzz_case::{Check, Step};
+use gdbfuzz_generators::Random;
+use gdbfuzz_graph::Parameters;
+use gdbfuzz_oracles::guard;
+
+use crate::setting::{Generator, Setting};
+use crate::task::Task;
+
+/// An oracle gets one uninformative check for so many informative ones.
+const INFORMATIVE_PER_UNINFORMATIVE: usize = 6;
+/// An expected row may take a kilobyte, so these limit the checks that list many.
+const LARGE_CHECKS_PER_QUERY: usize = 2;
+const MOST_LARGE_ROWS: usize = 20_000;
+
+pub struct Writer<'a, L: Generator> {
+    pub random: &'a mut Random,
+    pub setting: &'a Setting<L>,
+    pub steps: Vec<Step>,
+    pub store: L::Store,
+    pub history: L::History,
+    /// For each oracle, how many informative checks have not yet paid for an uninformative one.
+    credit: BTreeMap<&'static str, usize>,
+    /// The query and the count of expected rows of each large check so far.
+    large: Vec<(String, usize)>,
+}
+
+impl<'a, L: Generator> Writer<'a, L> {
+    pub fn new(random: &'a mut Random, setting: &'a Setting<L>) -> Self {
+        let (steps, store, history, credit, large) = Default::default();
+        Writer { random, setting, steps, store, history, credit, large }
+    }
+
+    pub fn dialect(&self) -> &'a L::Dialect {
+        &self.setting.dialects.main
+    }
+
+    /// Draws how many updates a graph gets.
+    pub fn update_count(&mut self) -> usize {
+        [0, 1, 2, 4][self.random.choice(&L::UPDATE_COUNTS)]
+    }
+
+    pub fn guard(&mut self) {
+        self.steps.extend(guard(&self.setting.dialects, &self.store).map(Step::from));
+    }
+
+    /// Adds the task's checks, with up to so many different bindings of its parameters.
+    pub fn run(&mut self, task: &Task<L>, bindings: usize) {
+        let (mut tried, mut added) = (Vec::new(), 0);
+        for attempt in 0..=2 * bindings {
+            let query = &task.query;
+            let parameters = match attempt {
+                0 => query.parameters.clone(),
+                _ => L::bind(self.random, &query.placeholders, &self.setting.schema, &self.store),
+            };
+            if added < bindings
+                && L::takes_parameters(self.dialect(), &parameters)
+                && !tried.contains(&parameters)
+            {
+                added += usize::from(self.check(task, &parameters).is_some());
+                tried.push(parameters);
+            }
+        }
+    }
+
+    fn check(&mut self, task: &Task<L>, parameters: &Parameters) -> Option<()> {
+        let draft = task.draft(self.setting, &self.store, parameters)?;
+        let credit = self.credit.get(task.oracle.name).copied().unwrap_or(0);
+        let credit = if draft.is_informative() {
+            credit + 1
+        } else {
+            credit.checked_sub(INFORMATIVE_PER_UNINFORMATIVE)?
+        };
+        let (mut check, changed) = task.finish(draft);
+        if !self.take_room(&check, &task.query.source.query) {
+            return None;
+        }
+        self.credit.insert(task.oracle.name, credit);
+
+        let after = changed.as_ref().unwrap_or(&self.store);
+        let features = &mut check.source.as_mut()?.features;
+        for feature in L::state_features(&self.setting.schema, &self.history, &self.store, after) {
+            let name = feature.to_string();
+            if !features.contains(&name) {
+                features.push(name);
+            }
+        }
+        self.steps.push(check.into());
+        if let Some(store) = changed {
+            self.store = store;
+        }
+        Some(())
+    }
+
+    /// Counts the check's expected rows, or says that there is no room for them.
+    fn take_room(&mut self, check: &Check, query: &str) -> bool {
+        let rows: usize = check.tables.iter().map(|(_, rows)| rows.len()).sum();
+        if rows <= L::LARGE_ROWS {
+            return true;
+        }
+        let earlier = self.large.iter().filter(|(other, _)| other == query).count();
+        let taken: usize = self.large.iter().map(|(_, rows)| rows).sum();
+        let fits = earlier < LARGE_CHECKS_PER_QUERY && taken + rows <= MOST_LARGE_ROWS;
+        if fits {
+            self.large.push((query.into(), rows));
+        }
+        fits
+    }
+}

@@ -1,0 +1,106 @@
+//! Finds the indexes that the engine has, among the spellings of the engines that gdbfuzz knows.
+
+use gdbfuzz_case::Step;
+use gdbfuzz_connectors::built_in_dialects;
+use gdbfuzz_cypher::samples::{SAMPLE_GRAPH, sample_index};
+use gdbfuzz_cypher::{Dialect, Feature, Housekeeping, IndexTemplate};
+use gdbfuzz_graph::{Entity, IndexKind};
+use itertools::Itertools;
+
+use crate::errors::learn_expected;
+use crate::prober::{Prober, Reply, step};
+
+const DUPLICATES: &str = "CREATE (:A {k: 7, q: 7})-[:T {k: 7, q: 7}]->(:A {k: 7, q: 7}), \
+    (:A {k: 8})-[:T {k: 7, q: 7}]->(:A {k: 9})";
+
+pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
+    let known = built_in_dialects().iter().rev().filter_map(|it| it.cypher()).collect_vec();
+    let known = known.iter().filter(|dialect| !dialect.declares_tables()).collect_vec();
+    if prober.draft.housekeeping.schema.is_empty() {
+        let all = known.iter().map(|dialect| &dialect.housekeeping);
+        for housekeeping in all.filter(|it| !it.schema.is_empty()) {
+            if all_work(prober, housekeeping)? {
+                prober.draft.housekeeping = housekeeping.clone();
+                break;
+            }
+        }
+    }
+    let own = std::mem::take(&mut prober.draft.indexes);
+    let others = known.iter().flat_map(|dialect| &dialect.indexes);
+    let candidates = own.iter().chain(others.filter(|it| !it.needs_range_index));
+    for template in candidates.unique_by(|it| (&it.create, &it.drop)) {
+        let is_like =
+            |found: &IndexTemplate| (found.kind, found.entity) == (template.kind, template.entity);
+        if !prober.draft.indexes.iter().any(is_like) && works(prober, template)? {
+            prober.draft.indexes.push(template.clone());
+        }
+    }
+    set_features(prober);
+    keep_working_maintenance(prober)
+}
+
+fn all_work(prober: &mut Prober, housekeeping: &Housekeeping) -> anyhow::Result<bool> {
+    let Housekeeping { version, schema, pending_indexes, await_indexes, clear_plans, .. } =
+        housekeeping;
+    let lists = schema.iter().map(|listing| &listing.list);
+    let all = lists.chain(version).chain(pending_indexes).chain(await_indexes).chain(clear_plans);
+    Ok(prober.run(all.map(|text| step(text)).collect())?.table().is_some())
+}
+
+/// Drops what it made, since a reset may not yet know how to.
+fn works(prober: &mut Prober, template: &IndexTemplate) -> anyhow::Result<bool> {
+    let index = sample_index(template);
+    let mut templates = prober.draft.indexes.clone();
+    templates.push(template.clone());
+    let dialect = Dialect { indexes: templates, ..Dialect::standard() };
+    let base =
+        gdbfuzz_graph::Index { kind: IndexKind::Range, name: Some("base".into()), ..index.clone() };
+    let indexes =
+        template.needs_range_index.then_some(&base).into_iter().chain([&index]).collect_vec();
+    let creates = indexes.iter().filter_map(|it| dialect.create_index(it)).collect_vec();
+    let drops = indexes
+        .iter()
+        .rev()
+        .filter_map(|it| dialect.drop_index(it))
+        .map(|it| step(&it))
+        .collect_vec();
+    let made = [SAMPLE_GRAPH].into_iter().chain(creates.iter().map(String::as_str)).map(step);
+    let made = made.chain([Step::AwaitIndexes]).collect_vec();
+    let reply = prober.run([&made[..], &drops].concat())?;
+    if let Reply::Fault(_) = reply {
+        prober.note(&creates.join("; "), &reply);
+    }
+    if reply.table().is_some() && template.kind == IndexKind::Unique {
+        let violation = prober.run([&made[..], &[step(DUPLICATES)]].concat())?;
+        learn_expected(prober, DUPLICATES, &violation);
+        prober.run(drops)?;
+    }
+    Ok(!matches!(reply, Reply::Error(_)))
+}
+
+fn set_features(prober: &mut Prober) {
+    let indexes = prober.draft.indexes.clone();
+    let any = |test: fn(&IndexTemplate) -> bool| indexes.iter().any(test);
+    prober.set(Feature::Index, any(|it| it.kind == IndexKind::Range));
+    prober.set(Feature::CompositeIndex, any(|it| it.kind == IndexKind::Range && it.composite));
+    prober.set(Feature::TextIndex, any(|it| it.kind == IndexKind::Text));
+    prober.set(Feature::PointIndex, any(|it| it.kind == IndexKind::Point));
+    prober.set(Feature::Constraint, any(|it| it.kind == IndexKind::Unique));
+    prober.set(Feature::RelationshipIndex, any(|it| it.entity == Entity::Relationship));
+}
+
+/// It tries no other engine's: what they would do here cannot be told from their names.
+fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
+    for statement in std::mem::take(&mut prober.draft.maintenance) {
+        if !prober.ask(&[&statement])?.is_refusal() {
+            prober.draft.maintenance.push(statement);
+        }
+    }
+    for prefix in std::mem::take(&mut prober.draft.runtimes) {
+        if !prober.ask(&[&format!("{prefix} RETURN 1 AS c")])?.is_refusal() {
+            prober.draft.runtimes.push(prefix);
+        }
+    }
+    prober.set(Feature::Maintenance, !prober.draft.maintenance.is_empty());
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! A failure with the steps that led to it.
+
+use std::sync::Arc;
+
+use gdbfuzz_case::{Case, Statement, Step};
+
+use crate::{Alarm, Outcome, Record, Symptom};
+
+/// An alarm, and the run that raised it.
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub case: Arc<Case>,
+    pub outcomes: Arc<[Outcome]>,
+    pub alarm: Alarm,
+}
+
+/// Steps whose last one fails, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    /// Holds no checks.
+    pub setup: Vec<Step>,
+    pub step: Step,
+    pub alarm: Alarm,
+}
+
+impl Suspect {
+    pub fn all_in(case: Case, record: Record) -> Vec<Suspect> {
+        let (case, outcomes) = (Arc::new(case), Arc::from(record.outcomes));
+        let suspect =
+            |alarm| Suspect { case: case.clone(), outcomes: Arc::clone(&outcomes), alarm };
+        record.alarms.into_iter().map(suspect).collect()
+    }
+
+    pub fn step(&self) -> &Step {
+        &self.case.steps[self.alarm.step]
+    }
+
+    /// The failing step, after only those writes that made the state it ran in.
+    pub fn isolated(&self) -> Evidence {
+        let mut setup = self.steps_before();
+        setup.retain(|step| !step.only_reads());
+        if let Some(reset) = setup.iter().rposition(|step| *step == Step::Reset) {
+            setup.drain(..=reset);
+        }
+        Evidence::new(setup, self.step().clone(), self.alarm.clone())
+    }
+
+    /// The failing step, after everything that ran before it.
+    pub fn with_history(&self) -> Evidence {
+        Evidence::new(self.steps_before(), self.step().clone(), self.alarm.clone())
+    }
+
+    /// What ran to its end before the alarm, with the checks opened up.
+    fn steps_before(&self) -> Vec<Step> {
+        let ran = |outcome: &Outcome| {
+            matches!(
+                outcome,
+                Outcome::Done | Outcome::Passed { .. } | Outcome::Failed { .. } | Outcome::Void(_)
+            )
+        };
+        let steps = self.case.steps[..self.alarm.step].iter().zip(&*self.outcomes);
+        steps.filter(|(_, outcome)| ran(outcome)).flat_map(|(step, _)| opened(step)).collect()
+    }
+}
+
+impl From<Evidence> for Suspect {
+    fn from(evidence: Evidence) -> Suspect {
+        let outcomes = vec![Outcome::Done; evidence.setup.len()].into();
+        Suspect { case: Arc::new(evidence.case("failure")), outcomes, alarm: evidence.alarm }
+    }
+}
+
+/// The steps of a check, or any other step alone, without the names of their results.
+pub(crate) fn opened(step: &Step) -> Vec<Step> {
+    let mut steps = step.parts().to_vec();
+    for step in &mut steps {
+        if let Step::Statement(statement) = step {
+            statement.name = None;
+            // In a setup, all that matters is that one which must fail is allowed to.
+            statement.expected.take_if(|expected| !expected.has_error());
+        }
+    }
+    steps
+}
+
+impl Evidence {
+    pub fn new(setup: Vec<Step>, step: Step, alarm: Alarm) -> Evidence {
+        Evidence { alarm: Alarm { step: setup.len(), ..alarm }, setup, step }
+    }
+
+    /// Whether it is the probe of a departure, answered otherwise than the language says.
+    pub fn shows_departure(&self) -> bool {
+        let symptom = &self.alarm.symptom;
+        self.step.departure().is_some()
+            && (matches!(symptom, Symptom::Mismatch(_)) || symptom.name() == Symptom::WRONG_ERROR)
+    }
+
+    /// The statement at fault, or all those of a check that has no source.
+    pub fn subjects(&self) -> Vec<Statement> {
+        self.alarm.statement.clone().map_or_else(|| self.step.subjects(), |it| vec![it])
+    }
+
+    pub fn case(&self, name: &str) -> Case {
+        Case {
+            name: name.into(),
+            steps: [&self.setup[..], std::slice::from_ref(&self.step)].concat(),
+        }
+    }
+}

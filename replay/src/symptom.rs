@@ -1,0 +1,144 @@
+//! How a step fails, and when two failures are of one kind.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use gdbfuzz_case::{Failure, FailureKind, Mismatch};
+use gdbfuzz_connectors::Crash;
+use regex::Regex;
+
+/// Bracketed text, and then quoted text, numbers, addresses, one-letter or numbered names and the name
+/// of a predicate: what differs between two failures of one fault. Brackets go first, as they may
+/// hold quotes. A quote that is never closed had a line end in it. Quotes inside quotes leave several
+/// masks in a row, which count as one.
+static PARTICULARS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    [
+        r"\[.*\]|\{.*\}|\(.+\)",
+        r#"'[^']*'|\B'[^']*$|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b|predicate: \w+$"#,
+        r"\b_\w*_\b(?: _+\b)*",
+    ]
+    .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+});
+
+const LONGEST_MESSAGE: usize = 160;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Symptom {
+    Mismatch(Box<Mismatch>),
+    /// An error that no statement may get or, if it is a rejection, that this one may not.
+    InternalError(Failure),
+    /// The server died, or wrote a fault to its log.
+    Crash(Crash),
+    /// The statement overran its deadline twice.
+    Hang,
+    /// A health check of a fault experiment did not hold.
+    Violation(Box<Violation>),
+}
+
+/// A health check that did not hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    /// The health check's name.
+    pub check: String,
+    /// What it holds the engine to.
+    pub promise: String,
+    /// What went wrong, in words that are the same for every seed.
+    pub summary: String,
+    /// Where and when it did.
+    pub detail: String,
+    /// The rows that differ, the error or the crash. `Hang` if something never happened.
+    pub cause: Symptom,
+    pub timeline: Vec<Moment>,
+    /// By the name of each node, over all its restarts.
+    pub logs: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moment {
+    /// Since the workload began.
+    pub at: Duration,
+    pub text: String,
+}
+
+impl Violation {
+    /// One line for each moment.
+    pub fn timeline_lines(&self) -> Vec<String> {
+        let line = |it: &Moment| format!("{:8.3} s  {}", it.at.as_secs_f64(), it.text);
+        self.timeline.iter().map(line).collect()
+    }
+}
+
+impl Symptom {
+    pub const MISSING_ERROR: &str = "missing error";
+    pub const WRONG_ERROR: &str = "wrong error";
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Symptom::Mismatch(mismatch) if mismatch.is_missing_error() => Symptom::MISSING_ERROR,
+            Symptom::Mismatch(_) => "wrong result",
+            Symptom::InternalError(failure) if is_rejection(failure) => Symptom::WRONG_ERROR,
+            Symptom::InternalError(_) => "internal error",
+            Symptom::Crash(_) => "crash",
+            Symptom::Hang => "hang",
+            Symptom::Violation(_) => "violation",
+        }
+    }
+
+    /// What the engine did: the cause of a violation, or else the symptom itself.
+    pub fn cause(&self) -> &Symptom {
+        match self {
+            Symptom::Violation(violation) => &violation.cause,
+            other => other,
+        }
+    }
+
+    /// The symptom without the names and values that vary between failures. A reduction keeps this the same.
+    pub fn normalized(&self) -> String {
+        match self {
+            Symptom::Mismatch(_) | Symptom::Hang => self.name().into(),
+            Symptom::Violation(violation) => match &violation.cause {
+                Symptom::Mismatch(_) | Symptom::Hang => violation.summary.clone(),
+                cause => format!("{}: {}", violation.summary, cause.normalized()),
+            },
+            Symptom::InternalError(failure) => {
+                let words = format!("{} {}", failure.telling_code(), masked(&failure.message));
+                format!("{}: {}", self.name(), words.trim())
+            }
+            Symptom::Crash(crash) => {
+                let place = crash.function.as_ref().map(|function| format!(" in {function}"));
+                format!("{}{}: {}", self.name(), place.unwrap_or_default(), masked(&crash.message))
+            }
+        }
+    }
+}
+
+/// Whether the engine itself blames the statement.
+pub(crate) fn is_rejection(failure: &Failure) -> bool {
+    matches!(failure.kind, FailureKind::Refused | FailureKind::Expected)
+}
+
+pub(crate) fn masked(message: &str) -> String {
+    let first_line = message.lines().next().unwrap_or_default();
+    let mask = |text: String, pattern: &Regex| pattern.replace_all(&text, "_").into_owned();
+    PARTICULARS.iter().fold(first_line.into(), mask).chars().take(LONGEST_MESSAGE).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::masked;
+
+    #[test]
+    fn names_values_and_line_numbers_are_masked() {
+        assert_eq!(
+            masked("no value for n12 ('abc') at op.c:417, 0x7f3a\nmore"),
+            masked("no value for b ('') at op.c:420, 0x11")
+        );
+        assert_eq!(masked("no alias '[({p: 'ab'}) | 1]'"), masked("no alias 'x'"));
+        assert_eq!(masked("no such predicate: regex"), masked("no such predicate: containing"));
+        assert_eq!(masked("bad record: '2,,\"\r\n\",'"), masked("bad record: '4,'"));
+        assert_eq!(masked("no variable '$v + 'a b''"), masked("no variable 'x'"));
+        assert_eq!(masked("no variable 'IF 'true' END'"), masked("no variable 'x'"));
+        assert_ne!(masked("can't read"), masked("can't write"));
+        assert_ne!(masked("expected Integer"), masked("expected String"));
+    }
+}

@@ -1,0 +1,142 @@
+//! `gdbfuzz bisect`: names the versions of an engine that have a fault.
+
+use std::path::Path;
+
+use anyhow::ensure;
+use gdbfuzz_campaign::artifacts::{Artifacts, Folder};
+use gdbfuzz_campaign::event::{CaseName, Event};
+use gdbfuzz_campaign::exit::{Exit, Usage};
+use gdbfuzz_campaign::session::Session;
+use gdbfuzz_campaign::targets::EngineChoice;
+use gdbfuzz_case::{Header, Input};
+use gdbfuzz_connectors::{Settings, Target};
+use gdbfuzz_replay::{Executor, Standing};
+use itertools::Itertools;
+
+use crate::Script;
+
+pub struct Bisection {
+    script: Script,
+    builds: Vec<Target>,
+}
+
+impl Bisection {
+    /// With no `versions`, it takes all that gdbfuzz can install.
+    pub fn read(
+        path: &Path,
+        engines: &EngineChoice,
+        versions: &[String],
+    ) -> anyhow::Result<Bisection> {
+        let Settings { url, launch, driver, allowed, .. } = &engines.settings;
+        let input = Input::read_allowing(path, allowed)?;
+        ensure!(
+            url.is_none() && launch.is_none(),
+            Usage(
+                "bisect starts each version itself, so it takes neither --url nor --launch".into()
+            )
+        );
+        ensure!(
+            driver.is_none() || versions.is_empty(),
+            Usage("a driver serves one version, so --driver takes no --versions".into())
+        );
+        // Only the engine's name matters here: the build that the case was recorded on may be gone.
+        let header = input.header();
+        let engine = header.engine.as_ref().and_then(|it| it.split('@').next()).map(String::from);
+        let targets = engines.targets(&Header { engine, ..header })?.for_files([path]);
+        let builds = builds(&targets.main, versions)?;
+        Ok(Bisection {
+            script: Script::new(path, input, targets.with_main(builds[0].clone()))?,
+            builds,
+        })
+    }
+
+    /// Every version is tried, as a fault may come and go more than once.
+    pub fn run(&self, session: &Session, output_dir: Option<&Path>) -> anyhow::Result<Exit> {
+        let artifacts = Artifacts::new(output_dir)?;
+        let mut results = Vec::new();
+        for build in self.builds.iter().take_while(|_| !session.stop.is_cancelled()) {
+            let targets = self.script.targets.with_main(build.clone());
+            let verdict = session.start_quietly(&targets).and_then(|executor| {
+                let Some(mut executor) = executor else {
+                    return Ok((Standing::Unjudged, "stopped".into()));
+                };
+                let name = CaseName::in_file(&self.script.path, &build.to_string());
+                let mut folder = artifacts.open(&name, &executor, &session.output)?;
+                let verdict = verdict(&mut executor, &self.script, &mut folder);
+                folder.close(&targets).and(verdict)
+            });
+            let (standing, detail) =
+                verdict.unwrap_or_else(|error| (Standing::Unjudged, format!("{error:#}")));
+            let word = match standing {
+                Standing::Fails => "has it",
+                Standing::Passes => "passes",
+                Standing::Unjudged => "no verdict",
+            };
+            let name = build.to_string();
+            let event = Event::Version { engine: &name, standing, detail: &detail };
+            session.output.report(&event, format!("{name:24} {word:10} {detail}").trim_end());
+            results.push((name, standing));
+        }
+        let with = |wanted| results.iter().filter(|it| it.1 == wanted).map(|it| &*it.0).collect();
+        let [bad, good, unjudged]: [Vec<&str>; 3] =
+            [Standing::Fails, Standing::Passes, Standing::Unjudged].map(with);
+        let (exit, text) = match (bad.is_empty(), good.is_empty() || session.stop.is_cancelled()) {
+            (false, _) => (Exit::Found, format!("The fault is in {}.", bad.iter().format(", "))),
+            (true, false) => {
+                (Exit::NothingNew, "No version that gave a verdict has the fault.".into())
+            }
+            (true, true) => (Exit::Incomplete, "No verdict.".into()),
+        };
+        session
+            .output
+            .report(&Event::BisectSummary { bad, good, unjudged, exit }, &format!("\n{text}"));
+        Ok(exit)
+    }
+}
+
+/// The builds to try, of which there is at least one.
+fn builds(main: &Target, versions: &[String]) -> anyhow::Result<Vec<Target>> {
+    let (name, settings) = (main.engine_name(), main.settings_for_another_build());
+    let named = |version: &String| {
+        let version = version.trim();
+        let is_whole = gdbfuzz_connectors::engine_names().iter().any(|engine| {
+            version.split('@').next().is_some_and(|it| it.eq_ignore_ascii_case(engine))
+        });
+        Target::parse(
+            &if is_whole { version.into() } else { format!("{name}@{version}") },
+            settings.clone(),
+        )
+    };
+    let mut builds: Vec<Target> = versions.iter().map(named).try_collect()?;
+    if builds.is_empty() {
+        builds = main.installable_versions();
+    }
+    if builds.is_empty() {
+        builds.push(main.clone());
+    }
+    Ok(builds)
+}
+
+/// The verdict comes with the symptom, since an old version may fail the same case for another reason.
+fn verdict(
+    executor: &mut Executor,
+    script: &Script,
+    folder: &mut Folder,
+) -> anyhow::Result<(Standing, String)> {
+    let mut verdict =
+        (Standing::Unjudged, "it refuses a statement, or a check is void".to_string());
+    for (at, case) in script.cases_for(executor).iter().enumerate() {
+        folder.add_case(case);
+        match script.failures(executor, case)? {
+            (suspects, _) if !suspects.is_empty() => {
+                let evidence = suspects[0].isolated();
+                folder.add_alarm(&evidence.step, &evidence.alarm);
+                return Ok((Standing::Fails, suspects[0].alarm.symptom.normalized()));
+            }
+            // Further cases of a finding only say the same in other words, which an old version may lack.
+            (_, Standing::Passes) if at == 0 => verdict = (Standing::Passes, String::new()),
+            _ => {}
+        }
+    }
+    Ok(verdict)
+}

@@ -1,0 +1,8 @@
+//! Runs a saved file again: to judge it, to reduce its failures, or to find the versions that fail.
+
+pub mod bisect;
+pub mod reduce;
+pub mod replay;
+mod script;
+
+pub use script::Script;
