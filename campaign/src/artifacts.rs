@@ -63,7 +63,7 @@ impl Artifacts {
 
 pub fn announce_finding(output: &Output, finding: &Finding) {
     if let Some(folder) = &finding.folder {
-        let name = CaseName { group: "finding".into(), case: finding.fingerprint.id() };
+        let name = CaseName { group: "finding".into(), case: finding.id.clone() };
         announce(output, &name, folder);
     }
 }

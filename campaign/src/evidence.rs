@@ -67,6 +67,7 @@ pub fn details(step: &Step, alarm: &Alarm) -> String {
         }
         Symptom::Crash(each) => format!("{}\nThe server crashed:\n{}", culprit(), crash(each)),
         Symptom::Hang => format!("{}\nThe engine overran the timeout twice.", culprit()),
+        Symptom::OutOfMemory => format!("{}\nThe engine ran out of memory.", culprit()),
         Symptom::Violation(violation) => {
             let cause = match &violation.cause {
                 Symptom::Hang => String::new(),

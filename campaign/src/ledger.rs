@@ -19,7 +19,7 @@ pub enum State {
     Inherited,
     /// A worker has it, and has not yet decided what it is.
     Waiting,
-    /// It was taken for a repeat of this finding, and not run again.
+    /// An experiment showed it to be this finding again.
     Repeat(FindingIndex),
     Reduced(FindingIndex),
     /// It was taken for a repeat, and was reduced all the same to test that.
@@ -29,11 +29,15 @@ pub enum State {
     },
     /// It counts towards this finding, though no reduction of it came to an end.
     Unreduced(FindingIndex),
+    /// It did not fail again, and counts towards the finding that stands for such failures.
+    Flaky(FindingIndex),
+    /// The baseline fails in the same way.
+    OnBaseline,
     /// It was a hang, and answered when it was given longer.
     Slow,
     /// It was inherited, and its step did not fail again.
     Vanished,
-    /// There was no time or no room for it.
+    /// The run's time was up before its turn.
     Dropped,
     /// The run was stopped before its turn, and `--resume` takes it up.
     Postponed,
@@ -46,9 +50,11 @@ impl State {
             State::Repeat(found)
             | State::Reduced(found)
             | State::Audited { found, .. }
-            | State::Unreduced(found) => Some(found),
+            | State::Unreduced(found)
+            | State::Flaky(found) => Some(found),
             State::Inherited
             | State::Waiting
+            | State::OnBaseline
             | State::Slow
             | State::Vanished
             | State::Dropped
@@ -59,6 +65,7 @@ impl State {
 
 /// How many failures have come to each end. A run's record holds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Totals {
     pub failures: u64,
     /// This includes the audits.
@@ -70,6 +77,9 @@ pub struct Totals {
     /// The failures that were dropped or postponed.
     pub unexamined: u64,
     pub slow: u64,
+    pub flaky: u64,
+    pub on_baseline: u64,
+    pub vanished: u64,
 }
 
 /// A failure that needs no more work is kept only in the totals, so the ledger stays small.
@@ -91,8 +101,8 @@ impl Ledger {
     pub fn resumed(totals: Totals, attributed: u64, unfinished: &[Place]) -> Ledger {
         // The record's own count includes the postponed failures, which now get their turn.
         let explained =
-            attributed.saturating_add(totals.slow).saturating_add(unfinished.len() as u64);
-        let unexamined = totals.failures.saturating_sub(explained);
+            [attributed, totals.slow, totals.on_baseline, totals.vanished, unfinished.len() as u64];
+        let unexamined = explained.into_iter().fold(totals.failures, u64::saturating_sub);
         let mut ledger = Ledger { totals: Totals { unexamined, ..totals }, ..Ledger::default() };
         for place in unfinished {
             ledger.insert(Some(*place), State::Inherited);
@@ -129,7 +139,10 @@ impl Ledger {
                 totals.audits += 1;
                 totals.wrong_merges += u64::from(presumed != found);
             }
-            State::Unreduced(_) | State::Vanished => {}
+            State::Unreduced(_) => {}
+            State::Flaky(_) => totals.flaky += 1,
+            State::OnBaseline => totals.on_baseline += 1,
+            State::Vanished => totals.vanished += 1,
             State::Slow => totals.slow += 1,
             State::Dropped | State::Postponed => totals.unexamined += 1,
         }
@@ -191,7 +204,9 @@ mod tests {
             ),
             (State::Unreduced(4), one, Some(4)),
             (State::Slow, Totals { slow: 1, ..one }, None),
-            (State::Vanished, one, None),
+            (State::Flaky(4), Totals { flaky: 1, ..one }, Some(4)),
+            (State::OnBaseline, Totals { on_baseline: 1, ..one }, None),
+            (State::Vanished, Totals { vanished: 1, ..one }, None),
             (State::Dropped, Totals { unexamined: 1, ..one }, None),
         ] {
             assert_eq!((after(state), state.finding()), ((totals, vec![]), finding), "{state:?}");
@@ -236,8 +251,14 @@ mod tests {
 
     #[test]
     fn a_resumed_run_counts_as_unexamined_only_what_nothing_explains() {
-        let saved =
-            Totals { failures: 20, presumed: 6, slow: 2, unexamined: 7, ..Totals::default() };
+        let saved = Totals {
+            failures: 20,
+            presumed: 6,
+            slow: 1,
+            vanished: 1,
+            unexamined: 7,
+            ..Totals::default()
+        };
         let ledger = Ledger::resumed(saved, 11, &[(1, 1), (1, 2), (2, 1)]);
         assert_eq!(ledger.totals(), Totals { unexamined: 4, ..saved });
         // A failure that was counted while the record was written is in both of its parts.

@@ -17,6 +17,7 @@ pub mod languages;
 pub mod ledger;
 pub mod output;
 pub mod plan;
+pub mod releases;
 pub mod reports;
 pub mod session;
 mod supply;

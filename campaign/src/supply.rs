@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 
-use gdbfuzz_case::{Activity, Case, CaseFile, Header};
+use gdbfuzz_case::{Activity, CaseFile};
 use gdbfuzz_replay::IterationLog;
 
 use crate::plan::Plan;
@@ -57,15 +57,6 @@ pub struct Archive<'a> {
 }
 
 impl Archive<'_> {
-    /// The case that has this header. It is read from the log sooner than it is made again.
-    pub fn case(&self, header: &Header) -> Case {
-        let number = header.origin.as_ref().map_or(0, |origin| origin.iteration);
-        // Another run with this seed may have written over it.
-        let logged = self.logged(number).filter(|file| file.header == *header);
-        let case = logged.and_then(|mut file| file.cases.pop());
-        case.unwrap_or_else(|| self.plan.tester.iteration(&self.plan.aim, number))
-    }
-
     /// An iteration as an earlier process ran it. An older gdbfuzz made other steps, and only its
     /// log has them.
     pub fn as_it_ran(&self, number: u64) -> CaseFile {

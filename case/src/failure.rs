@@ -55,6 +55,8 @@ pub enum FailureKind {
 impl Failure {
     /// The code of the refusal that a write gets on a server that is only read.
     pub const READ_ONLY: &str = "ReadOnly";
+    /// The code of a limit on memory that was reached, though no small query comes near it.
+    pub const AMPLE_MEMORY: &str = "AmpleMemory";
 
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Failure {
         Failure { kind, code: String::new(), message: message.into() }

@@ -5,7 +5,7 @@ use gdbfuzz_campaign::fuzz::{Meter, Tally};
 use gdbfuzz_campaign::output::Output;
 use gdbfuzz_case::{Case, Failure, Side, Statement, Step};
 use gdbfuzz_graph::Table;
-use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome, Symptom};
+use gdbfuzz_replay::{Alarm, Executor, Observer, Outcome};
 
 /// How many timeouts a statement gets that loads or reads a whole graph.
 const BULK_TIMEOUTS: f64 = 30.0;
@@ -108,7 +108,7 @@ impl<'a> Engines<'a> {
     ) -> anyhow::Result<Option<Table>> {
         let step = Step::from(query.clone());
         let Reply { answers: [answer, _], alarms: raised, .. } = self.send(&step)?;
-        let raised = raised.into_iter().filter(|alarm| alarm.symptom != Symptom::Hang);
+        let raised = raised.into_iter().filter(|alarm| !alarm.symptom.is_runaway());
         alarms.extend(raised.map(|alarm| (step.clone(), alarm)));
         Ok(answer.and_then(Result::ok))
     }

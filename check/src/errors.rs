@@ -34,7 +34,7 @@ impl Examiner<'_> {
 
     pub(super) fn note_errors(&mut self, subject: &mut Subject, step: &Step, reply: &Reply) {
         for alarm in &reply.alarms {
-            if alarm.symptom == Symptom::Hang && self.size > SMALL_GRAPH {
+            if alarm.symptom.is_runaway() && self.size > SMALL_GRAPH {
                 subject.leave_unjudged(
                     "it overran the timeout twice, which on this graph may be right",
                 );

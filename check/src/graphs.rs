@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use gdbfuzz_case::{Mismatch, Relation, Side, Statement, Step, Term, Tolerance, Void};
 use gdbfuzz_graph::{Row, Value};
 use gdbfuzz_language::live::{MOST_ELEMENTS, Prediction, Rules, mentions};
-use gdbfuzz_replay::Symptom;
 use itertools::Itertools;
 
 use crate::against::{FIRST, SECOND, side_by_side};
@@ -51,7 +50,7 @@ impl Examiner<'_> {
                 Access::ReadOnly => self.engines.send(&step)?,
                 _ => self.engines.send_unrecorded(&step)?,
             };
-            let raised = reply.alarms.into_iter().filter(|alarm| alarm.symptom != Symptom::Hang);
+            let raised = reply.alarms.into_iter().filter(|alarm| !alarm.symptom.is_runaway());
             alarms.extend(raised.map(|alarm| (step.clone(), alarm)));
             for (rows, answer) in all.iter_mut().zip(reply.answers) {
                 match (rows.as_mut(), answer) {

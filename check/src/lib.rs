@@ -116,6 +116,7 @@ fn check(
             folder: output_dir.join("findings"),
             header: stand_in.as_ref().unwrap_or(targets).header(),
             build: builds[0].clone(),
+            baseline: None,
             reduction_steps,
             skips: false,
         },

@@ -151,7 +151,7 @@ impl Examiner<'_> {
             {
                 subject.checks.push((oracle, matches!(outcome, Outcome::Passed { .. })));
             }
-            let has_hung = reply.alarms.iter().any(|alarm| alarm.symptom == Symptom::Hang);
+            let has_hung = reply.alarms.iter().any(|alarm| alarm.symptom.is_runaway());
             subject.alarms.extend(reply.alarms.into_iter().map(|alarm| (step.clone(), alarm)));
             if !step.only_reads() && !self.reload(subject)? {
                 subject.leave_unjudged(RELOAD_FAILED);

@@ -8,7 +8,9 @@ use gdbfuzz_findings::{Finding, Findings};
 use gdbfuzz_graph::Value;
 use gdbfuzz_language::live::Effect;
 use gdbfuzz_language::{Language, Pass, Scenario, without_runs};
-use gdbfuzz_replay::{Ending, Evidence, Executor, Rate, Reduced, Reducer, Symptom, fewer_tokens};
+use gdbfuzz_replay::{
+    Diagnosis, Ending, Evidence, Executor, Rate, Reduced, Reducer, Symptom, fewer_tokens,
+};
 use itertools::Itertools;
 
 use crate::engines::Engines;
@@ -90,11 +92,11 @@ impl Reduction<'_> {
         else {
             return Ok(Vec::new());
         };
-        let reduced = match judgement {
-            Judgement::Differs => self.shrink(statement, evidence, &fault)?,
+        let (reduced, diagnosis) = match judgement {
+            Judgement::Differs => (self.shrink(statement, evidence, &fault)?, Diagnosis::default()),
             _ => self.reduce(evidence)?,
         };
-        Ok(vec![self.findings.add_reduced(reduced)])
+        Ok(vec![self.findings.add_reduced(reduced, diagnosis)])
     }
 
     /// Looks for the fault on a database that is quick to load.
@@ -206,16 +208,17 @@ impl Reduction<'_> {
         Ok(evidence.map(|(step, alarm)| Evidence::new(setup.to_vec(), step, alarm)))
     }
 
-    fn reduce(&mut self, evidence: Evidence) -> anyhow::Result<Reduced> {
+    fn reduce(&mut self, evidence: Evidence) -> anyhow::Result<(Reduced, Diagnosis)> {
         let mut reducer = Reducer::new(self.executor, self.language, self.budget);
         let confirmed = reducer.confirm(&evidence.into());
-        let mut reduced = reducer.reduce(&confirmed);
+        let (mut reduced, mut diagnosis) = (reducer.reduce(&confirmed), Diagnosis::default());
         if !self.findings.has_reduced(&reduced) {
             reduced = reducer.contradict(reduced, &confirmed);
-            reduced = reducer.verify(reduced, &confirmed);
+            reduced = reducer.verify(reduced, &confirmed).unwrap_or_else(|| confirmed.into());
+            diagnosis = reducer.diagnose(&reduced);
         }
         reducer.finish()?;
-        Ok(reduced)
+        Ok((reduced, diagnosis))
     }
 
     /// No oracle derives a difference that a departure explains, or one in a statement that does

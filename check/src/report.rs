@@ -199,10 +199,9 @@ impl Report<'_> {
 
     /// Says what the statement in this row was reduced to.
     pub fn add_findings(&mut self, row: usize, findings: &[Finding]) {
-        let is_new = |finding: &&Finding| {
-            self.rows.iter().all(|row| !row.findings.contains(&finding.fingerprint.id()))
-        };
-        let new = findings.iter().filter(is_new).map(|it| it.fingerprint.id()).collect_vec();
+        let is_new =
+            |finding: &&Finding| self.rows.iter().all(|row| !row.findings.contains(&finding.id));
+        let new = findings.iter().filter(is_new).map(|it| it.id.clone()).collect_vec();
         let row = &mut self.rows[row];
         if findings.is_empty() && !self.output.is_stopped() {
             self.output.say(&format!(
@@ -211,7 +210,7 @@ impl Report<'_> {
             ));
         }
         for finding in findings {
-            let id = finding.fingerprint.id();
+            let id = finding.id.clone();
             row.findings.push(id.clone());
             if !new.contains(&id) {
                 self.output.say(&format!("\n{} is {id} again.", row.place()));

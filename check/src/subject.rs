@@ -88,7 +88,8 @@ impl Subject {
 
     pub fn judgement(&self) -> Judgement {
         let breaks = |(_, alarm): &Evidence| {
-            alarm.side == Side::Main && matches!(alarm.symptom, Symptom::Crash(_) | Symptom::Hang)
+            alarm.side == Side::Main
+                && matches!(alarm.symptom, Symptom::Crash(_) | Symptom::Hang | Symptom::OutOfMemory)
         };
         if self.difference.is_some() && !self.alarms.iter().any(breaks) {
             Judgement::Differs

@@ -25,6 +25,10 @@ fn folder() -> Result<PathBuf, Error> {
     folder.canonicalize().during(making())
 }
 
+pub(crate) fn holds(name: &str) -> bool {
+    folder().is_ok_and(|cache| cache.join(name).is_dir())
+}
+
 /// An install under way. Nothing of it shows in the cache until it is whole.
 pub(crate) struct Install {
     name: String,

@@ -58,6 +58,11 @@ pub trait Server: Send {
         true
     }
 
+    /// Whether a fresh process is up in a moment.
+    fn restarts_quickly(&self) -> bool {
+        true
+    }
+
     /// Replaces the process with a fresh one. A server that the user runs is only revived.
     async fn restart(&mut self) -> Result<(), Error>;
 
@@ -88,6 +93,11 @@ pub trait Server: Send {
     /// After a death: the failure to give in its place, if gdbfuzz's memory cap ended the process.
     fn over_memory_cap(&mut self) -> Option<Failure> {
         None
+    }
+
+    /// Whether it is well on its way to a memory cap that no small query comes near.
+    fn is_swollen(&mut self) -> bool {
+        false
     }
 
     /// An answer as it may be shown: without secrets, and with a limit of gdbfuzz named as such.
@@ -135,6 +145,16 @@ pub trait Connection: Send {
         timeout: Duration,
     ) -> Vec<Result<Table, Failure>> {
         vec![self.execute(text, parameters, true, timeout).await]
+    }
+
+    /// The engine's plan for a statement, which is not run. `None` if it has no way to show one.
+    async fn explain(
+        &mut self,
+        _text: &str,
+        _parameters: &Parameters,
+        _timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        Ok(None)
     }
 
     /// Lasts until the next reset.
@@ -186,6 +206,15 @@ pub struct Crash {
     /// Whether something else may have ended it: it was told to stop or killed, and logged no
     /// fault, or it is a server of the user's.
     pub outside: bool,
+}
+
+/// A plan that came as the texts in a table.
+pub(crate) fn plan_in(table: Table) -> Option<String> {
+    let texts = table.rows.iter().flatten().map(|value| match value {
+        Value::String(text) | Value::Opaque(text) => text.to_string(),
+        other => other.to_string(),
+    });
+    Some(Vec::from_iter(texts).join("\n")).filter(|plan| !plan.is_empty())
 }
 
 /// Gives up on `work` after `timeout`. The engine may still be busy with it.

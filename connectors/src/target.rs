@@ -220,6 +220,11 @@ impl Target {
         self.settings.url.is_none() || self.engine.shares_a_server()
     }
 
+    /// Whether it is a release that is in the cache folder.
+    pub fn is_installed(&self) -> bool {
+        matches!(&self.build, Build::Version(it) if cache::holds(&format!("{}-{it}", self.engine_name())))
+    }
+
     /// Returns where the build now is, or `None` if there is nothing to install.
     pub async fn install(&self) -> Result<Option<PathBuf>, Error> {
         match &self.build {

@@ -14,38 +14,252 @@ use crate::{Feature, features_of};
 
 /// Fewer than any batch that an engine works in.
 const FEW_NODES: usize = 1000;
+const NESTED: [&str; 3] = ["pattern-predicate", "pattern-comprehension", "subquery"];
+pub(crate) const COMPOSITE_INDEX: &str = "composite-index";
+pub(crate) const PARAMETER: &str = "parameter";
 
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
-    let query = without_null_makers(fold(query));
-    features_of(&query).into_iter().for_each(|feature| add_feature(&mut traits, feature));
     parameters.values().for_each(|value| add_value(&mut traits, value));
-    query.walk(|part| match part {
-        Part::Expr(Expr::Literal(value)) => add_value(&mut traits, value),
-        Part::Expr(expr) => add_expr(&mut traits, expr),
-        Part::Clauses(clauses)
-            if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 =>
-        {
-            traits.tell(SEVERAL_PATTERNS)
-        }
-        Part::Clause(clause) if clause.filter().is_some() => traits.note("WHERE"),
-        Part::Pattern(pattern) if pattern.hops.len() > 1 => traits.note("several hops"),
-        // The reducer turns it to the right if it can.
-        Part::Clause(clause @ (Clause::Create(_) | Clause::Merge { .. }))
-            if clause.any(is_leftward) =>
-        {
-            traits.tell("a leftward hop")
-        }
-        Part::Node(node) if node.labels.is_some() => traits.note("label"),
-        Part::Relationship(link) if link.types.is_some() => traits.note("type"),
-        _ => {}
-    });
+    each_part(&without_null_makers(fold(query)), |_, own| traits.extend(own));
     // What goes wrong in planning a nested pattern goes wrong in whichever clause it stands.
     if NESTED.iter().any(|name| traits.outline.contains(*name)) {
-        traits.outline = ["a nested pattern".into()].into();
+        traits.outline = ["nested-pattern".into()].into();
     }
     traits
+}
+
+/// Gives each part of a folded query the traits that it has by itself. Its place is a list of
+/// positions: those of the parts that hold it, and then its own.
+pub(crate) fn each_part(query: &Query, mut each: impl FnMut(&[usize], Traits)) {
+    Visit::default().part(query.part(), None, &mut each);
+}
+
+#[derive(Default)]
+struct Visit<'a> {
+    place: Vec<usize>,
+    next_position: usize,
+    /// Whether the part is a pattern that CREATE or MERGE makes, or an element of one.
+    is_written: bool,
+    pattern_variables: Vec<&'a str>,
+}
+
+impl<'a> Visit<'a> {
+    fn part(
+        &mut self,
+        part: Part<'a>,
+        parent: Option<Part<'a>>,
+        each: &mut dyn FnMut(&[usize], Traits),
+    ) {
+        self.place.push(self.next_position);
+        self.next_position += 1;
+        let mut traits = Traits::default();
+        self.add_part(&mut traits, part, parent);
+        each(&self.place, traits);
+        let was_written = self.is_written;
+        part.children(&mut |child| {
+            self.is_written = match part {
+                Part::Clause(Clause::Create(_) | Clause::Merge { .. }) => true,
+                Part::Pattern(_) => was_written,
+                _ => false,
+            };
+            self.part(child, Some(part), each);
+        });
+        self.place.pop();
+    }
+
+    fn add_part(&mut self, traits: &mut Traits, part: Part<'a>, parent: Option<Part>) {
+        match part {
+            Part::Query(query) if query.branches.len() > 1 => traits.tell_outline("union"),
+            Part::Query(_) => {}
+            Part::Clauses(clauses) => {
+                if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 {
+                    traits.tell("several-patterns");
+                }
+            }
+            Part::Clause(clause) => add_clause(traits, clause),
+            Part::Pattern(pattern) => add_pattern(traits, pattern),
+            // The reducer turns it to the right if it can.
+            Part::Relationship(link) if self.is_written => {
+                tell_if(traits, link.direction == Direction::Left, "leftward-hop")
+            }
+            Part::Node(_) if self.is_written => {}
+            Part::Node(node) => {
+                self.add_element(traits, &node.variable, &node.filter, "reused-node");
+                node.labels.iter().for_each(|labels| add_labels(traits, labels));
+            }
+            Part::Relationship(link) => {
+                self.add_element(traits, &link.variable, &link.filter, "reused-relationship");
+                add_relationship(traits, link);
+            }
+            // These maps are syntax, not values.
+            Part::Expr(Expr::Map(_))
+                if matches!(parent, Some(Part::Node(_) | Part::Relationship(_))) =>
+            {
+                traits.note("inline-properties")
+            }
+            Part::Expr(expr) => add_expr(traits, expr),
+        }
+    }
+
+    fn add_element(
+        &mut self,
+        traits: &mut Traits,
+        variable: &'a Option<String>,
+        filter: &Option<Expr>,
+        if_reused: &str,
+    ) {
+        if let Some(variable) = variable {
+            tell_if(traits, self.pattern_variables.contains(&variable.as_str()), if_reused);
+            self.pattern_variables.push(variable);
+        }
+        tell_if(traits, filter.is_some(), "inline-filter");
+    }
+}
+
+fn tell_if(traits: &mut Traits, condition: bool, name: &str) {
+    if condition {
+        traits.tell(name);
+    }
+}
+
+fn add_clause(traits: &mut Traits, clause: &Clause) {
+    let write = match clause {
+        Clause::Match(matching) => {
+            tell_if(traits, matching.patterns.len() > 1, "several-patterns");
+            tell_if(traits, !matching.hints.is_empty(), "hint");
+            if matching.optional {
+                traits.tell_outline("optional-match");
+            }
+            return;
+        }
+        Clause::Unwind { .. } => return traits.tell_outline("unwind"),
+        Clause::Call { .. } => return traits.tell_outline("call"),
+        Clause::Return(projection) => return add_projection(traits, projection),
+        // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
+        Clause::With { projection, filter } => {
+            traits.note("with");
+            tell_if(traits, filter.is_some(), "filter-after-with");
+            return add_projection(traits, projection);
+        }
+        // The reducer puts it wherever any write, or any clause, will do.
+        Clause::Create(_) => return traits.tell("create"),
+        Clause::Merge { pattern, on_create, on_match } => {
+            tell_if(traits, !pattern.hops.is_empty(), "merged-relationship");
+            tell_if(traits, !on_create.is_empty(), "on-create");
+            tell_if(traits, !on_match.is_empty(), "on-match");
+            "merge"
+        }
+        Clause::Set(items) => {
+            let has = |test: fn(&SetItem) -> bool| items.iter().any(test);
+            tell_if(traits, has(|it| matches!(it, SetItem::Labels { .. })), "set-label");
+            tell_if(traits, has(|it| matches!(it, SetItem::Replace { .. })), "set-all");
+            tell_if(traits, has(|it| matches!(it, SetItem::Update { .. })), "set-some");
+            "set"
+        }
+        Clause::Remove(_) => "remove",
+        Clause::Delete { .. } => "delete",
+        Clause::Foreach { .. } => "foreach",
+    };
+    traits.tell(write);
+    traits.outline.insert("write".into());
+}
+
+fn add_projection(traits: &mut Traits, projection: &Projection) {
+    tell_if(traits, projection.star && !projection.items.is_empty(), "star-and-items");
+    tell_if(traits, projection.cuts(), "skip-limit");
+    tell_if(traits, projection.order.len() > 1, "several-sort-keys");
+    if projection.distinct {
+        traits.tell_outline("distinct");
+    }
+    if !projection.order.is_empty() {
+        traits.tell_outline("order-by");
+    }
+}
+
+fn add_pattern(traits: &mut Traits, pattern: &Pattern) {
+    tell_if(traits, pattern.variable.is_some(), "named-path");
+    tell_if(traits, pattern.shortest.is_some(), "shortest-path");
+    let is_quantified = |hop: &Hop| matches!(hop.segment, Segment::Quantified { .. });
+    tell_if(traits, pattern.hops.iter().any(is_quantified), "quantified-path");
+    if pattern.hops.len() > 1 {
+        traits.note("several-hops");
+    }
+}
+
+fn add_relationship(traits: &mut Traits, link: &RelationshipPattern) {
+    traits.note("hop");
+    tell_if(traits, link.direction == Direction::Either, "undirected");
+    tell_if(traits, link.length.is_some(), "variable-length");
+    tell_if(traits, link.length.is_some_and(|length| length.min == 0), "zero-length");
+    let is_compound = link.types.as_ref().is_some_and(|it| !matches!(it, LabelExpr::Name(_)));
+    tell_if(traits, is_compound, "type-expression");
+}
+
+fn add_labels(traits: &mut Traits, labels: &LabelExpr) {
+    match labels.conjunction() {
+        Some(names) => tell_if(traits, names.len() > 1, "multiple-labels"),
+        None => traits.tell("label-expression"),
+    }
+}
+
+fn add_expr(traits: &mut Traits, expr: &Expr) {
+    let name = match expr {
+        Expr::Literal(value) => return add_value(traits, value),
+        Expr::Variable(_) | Expr::Property(..) => return,
+        Expr::Unary(UnaryOp::IsNull | UnaryOp::IsNotNull, _) => return traits.note("is-null"),
+        Expr::Binary(operator, ..) => return add_operator(traits, *operator),
+        Expr::Pattern(pattern) if pattern.shortest.is_some() => return,
+        Expr::Pattern(_) => return traits.tell_outline("pattern-predicate"),
+        Expr::PatternComprehension { .. } => return traits.tell_outline("pattern-comprehension"),
+        Expr::Subquery(..) => return traits.tell_outline("subquery"),
+        Expr::Call { name, distinct, .. } => {
+            if *distinct {
+                traits.tell_outline("distinct");
+            }
+            // Each of these pairs is one piece of code in most engines.
+            let name = if name == "max" { "min" } else { name.trim_end_matches("OrNull") };
+            &format!("function:{name}")
+        }
+        Expr::HasLabels(_, labels) => {
+            add_labels(traits, labels);
+            "label-predicate"
+        }
+        Expr::CountStar => "function:count",
+        Expr::Parameter(_) => PARAMETER,
+        Expr::List(_) => "computed-list",
+        Expr::Map(_) => "map",
+        Expr::Subscript(..) => "subscript",
+        Expr::Slice { .. } => "slice",
+        Expr::Unary(UnaryOp::Not, _) => "not",
+        Expr::Unary(UnaryOp::Minus | UnaryOp::Plus, _) => "sign",
+        Expr::IsType(..) => "type-predicate",
+        Expr::Case { .. } => "case",
+        Expr::Comprehension { .. } => "list-comprehension",
+        Expr::Quantified { .. } => "quantifier",
+        Expr::Reduce { .. } => "reduce",
+        Expr::MapProjection { .. } => "map-projection",
+    };
+    traits.tell(name);
+}
+
+fn add_operator(traits: &mut Traits, operator: BinaryOp) {
+    use BinaryOp::*;
+    traits.tell(match operator {
+        Equal | NotEqual => return traits.note("equality"),
+        Less | LessOrEqual | Greater | GreaterOrEqual => "inequality",
+        And => "and",
+        Or => "or",
+        Xor => "xor",
+        In => "in",
+        Matches => "regex",
+        StartsWith | EndsWith | Contains => "string-match",
+        Add | Subtract | Multiply => "arithmetic",
+        Divide => "division",
+        Modulo => "modulo",
+        Power => "power",
+    });
 }
 
 /// An operand such as `[1][1]` is left in a reduced case only as a null that is no literal, and so
@@ -86,14 +300,12 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
         add_value(&mut traits, value);
     }
     if graph.nodes.len() > FEW_NODES {
-        traits.tell("many rows");
+        traits.tell(Traits::MANY_ROWS);
         traits.features.insert(Feature::ManyRows.to_string());
     }
-    if links().any(|link| link.start == link.end) {
-        traits.note("loop");
-    }
+    tell_if(&mut traits, links().any(|link| link.start == link.end), Traits::LOOP);
     if !links().map(|link| (link.start, link.end)).all_unique() {
-        traits.note("parallel relationships");
+        traits.note("parallel-relationships");
     }
     traits
 }
@@ -101,136 +313,68 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
 pub fn traits_of_index(index: &Index) -> Traits {
     let mut traits = Traits::default();
     let (name, feature) = match index.kind {
-        IndexKind::Range => ("an index", Feature::Index),
-        IndexKind::Text => ("a text index", Feature::TextIndex),
-        IndexKind::Point => ("a point index", Feature::PointIndex),
-        IndexKind::Unique => ("a constraint", Feature::Constraint),
+        IndexKind::Range => (Traits::INDEX, Feature::Index),
+        IndexKind::Text => ("text-index", Feature::TextIndex),
+        IndexKind::Point => ("point-index", Feature::PointIndex),
+        IndexKind::Unique => ("constraint", Feature::Constraint),
     };
     traits.tell_outline(name);
     traits.features.insert(feature.to_string());
     if index.entity == Entity::Relationship {
-        traits.note("relationship index");
         traits.features.insert(Feature::RelationshipIndex.to_string());
     }
     if index.keys.len() > 1 {
-        traits.tell("several indexed keys");
+        traits.tell(COMPOSITE_INDEX);
         traits.features.insert(Feature::CompositeIndex.to_string());
     }
     traits
 }
 
-fn is_leftward(part: Part) -> bool {
-    matches!(part, Part::Relationship(link) if link.direction == Direction::Left)
-}
-
-const NESTED: [&str; 3] = ["pattern predicate", "pattern comprehension", "a subquery"];
-const SEVERAL_PATTERNS: &str = "several patterns";
-
-fn add_feature(traits: &mut Traits, feature: Feature) {
-    use Feature::*;
-    let words = feature.to_string().replace('-', " ");
-    match feature {
-        // Expressions and values say more exactly what these stand for.
-        Function | Arithmetic | StringMatch | Temporal | Spatial | Aggregation | BoundaryValues
-        | Xor => {}
-        Feature::Hop | DeadPart | MatchAfterOptional | FullSubquery | InlineProperties => {
-            traits.note(&words)
-        }
-        CommaPattern => traits.tell(SEVERAL_PATTERNS),
-        SkipLimit => traits.tell("SKIP or LIMIT"),
-        CallSubquery | ScopedCall => traits.tell_outline("CALL"),
-        PatternPredicate | NestedPatternPredicate => traits.tell_outline("pattern predicate"),
-        PatternComprehension => traits.tell_outline(&words),
-        ExistsSubquery | CountSubquery | CollectSubquery => traits.tell_outline("a subquery"),
-        Case | In => traits.tell(&words.to_uppercase()),
-        Undirected => traits.tell("undirected hop"),
-        // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
-        With => traits.note("WITH"),
-        // The reducer puts it wherever any write, or any clause, will do.
-        Create => traits.tell("CREATE"),
-        Merge | Set | Remove | Delete | Foreach => {
-            traits.tell(&words.to_uppercase());
-            traits.outline.insert("a write".into());
-        }
-        OptionalMatch | Unwind | Distinct | OrderBy | Union => {
-            traits.tell_outline(&words.to_uppercase())
-        }
-        _ => traits.tell(&words),
-    }
-}
-
-fn add_expr(traits: &mut Traits, expr: &Expr) {
-    use BinaryOp::*;
-    match expr {
-        Expr::Call { name, .. } if name == "min" || name == "max" => traits.tell("min() or max()"),
-        Expr::Call { name, .. } => traits.tell(&format!("{name}()")),
-        Expr::CountStar => traits.tell("count()"),
-        Expr::List(_) => traits.tell("a list of expressions"),
-        Expr::Property(..) => traits.note("property"),
-        Expr::Unary(UnaryOp::Not, _) => traits.tell("NOT"),
-        Expr::Unary(UnaryOp::IsNull | UnaryOp::IsNotNull, _) => traits.note("IS NULL"),
-        Expr::Unary(UnaryOp::Minus | UnaryOp::Plus, _) => traits.tell("a sign"),
-        Expr::Binary(operator, ..) => match operator {
-            Equal | NotEqual => traits.note("equality"),
-            Less | LessOrEqual | Greater | GreaterOrEqual => traits.tell("< or >"),
-            And => traits.tell("AND"),
-            Or => traits.tell("OR"),
-            Xor => traits.tell("XOR"),
-            StartsWith | EndsWith | Contains => traits.tell("string match"),
-            Add | Subtract | Multiply => traits.tell("arithmetic"),
-            Divide | Modulo => traits.tell("division"),
-            Power => traits.tell("power"),
-            In | Matches => {}
-        },
-        _ => {}
-    }
-}
-
-fn add_value(traits: &mut Traits, value: &Value) {
+pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
     const LARGE: u64 = i32::MAX as u64;
+    let [nan, infinity, negative_zero, large] = Traits::BOUNDARIES;
     let mut needs = |name: &str, feature: Feature| {
         traits.tell_special(name);
         traits.features.insert(feature.to_string());
     };
     match value {
         Value::Null => traits.tell("null"),
-        Value::Boolean(_) => traits.note("boolean"),
         Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
-            needs("a large number", Feature::BoundaryValues)
+            needs(large, Feature::BoundaryValues)
         }
-        Value::Integer(integer) if *integer < 0 => traits.note("negative number"),
-        Value::Float(float) if float.is_nan() => needs("NaN", Feature::BoundaryValues),
-        Value::Float(float) if float.is_infinite() => needs("infinity", Feature::BoundaryValues),
+        Value::Integer(integer) if *integer < 0 => traits.note("negative-number"),
+        Value::Float(float) if float.is_nan() => needs(nan, Feature::BoundaryValues),
+        Value::Float(float) if float.is_infinite() => needs(infinity, Feature::BoundaryValues),
         Value::Float(float) if *float == 0.0 && float.is_sign_negative() => {
-            needs("-0.0", Feature::BoundaryValues)
+            needs(negative_zero, Feature::BoundaryValues)
         }
-        Value::Float(float) if float.abs() >= LARGE as f64 => {
-            needs("a large number", Feature::BoundaryValues)
-        }
-        Value::Float(_) => traits.note("float"),
+        Value::Float(float) if float.abs() >= LARGE as f64 => needs(large, Feature::BoundaryValues),
+        Value::Float(_) => traits.tell("float"),
         Value::String(string) if string.is_empty() => {
-            needs("the empty string", Feature::BoundaryValues)
+            needs("empty-string", Feature::BoundaryValues)
         }
-        Value::String(string) if !string.is_ascii() => {
-            needs("non-ASCII text", Feature::BoundaryValues)
-        }
+        Value::String(string) if !string.is_ascii() => needs("non-ascii", Feature::BoundaryValues),
         Value::String(string) if !string.chars().all(char::is_alphanumeric) => {
-            traits.tell_special("punctuation or space")
+            traits.tell_special("punctuation")
         }
         Value::String(_) => traits.note("string"),
         Value::List(items) => {
-            traits.note(if items.is_empty() { "empty list" } else { "list" });
+            traits.note(if items.is_empty() { "empty-list" } else { "list" });
             items.iter().for_each(|item| add_value(traits, item));
         }
-        Value::Map(entries) => entries.values().for_each(|item| add_value(traits, item)),
+        Value::Map(entries) => {
+            traits.tell("map");
+            entries.values().for_each(|item| add_value(traits, item))
+        }
         Value::Date(_)
         | Value::LocalTime(_)
         | Value::Time(_)
         | Value::LocalDateTime(_)
-        | Value::DateTime(_) => needs("a date or time", Feature::Temporal),
-        Value::Duration(_) => needs("a duration", Feature::Temporal),
-        Value::Point(_) => needs("a point", Feature::Spatial),
-        Value::Integer(_)
+        | Value::DateTime(_) => needs("temporal", Feature::Temporal),
+        Value::Duration(_) => needs("duration", Feature::Temporal),
+        Value::Point(_) => needs("point", Feature::Spatial),
+        Value::Boolean(_)
+        | Value::Integer(_)
         | Value::Node(_)
         | Value::Relationship(_)
         | Value::Path(_)

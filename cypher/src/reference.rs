@@ -8,7 +8,7 @@ use gdbfuzz_language::{
 
 use crate::ast::Query;
 use crate::reduce::script::{Line, Script};
-use crate::reduce::{data, names, rejections, statements, tables, traits};
+use crate::reduce::{data, names, rejections, repair, statements, tables, traits};
 use crate::{Answer, Departure, Dialect, EvalError, Feature, Features, Store, shrink, store_after};
 
 #[derive(Clone, Copy, Debug)]
@@ -118,12 +118,15 @@ impl Reference for Cypher {
         site: usize,
         dialects: &Dialects<Cypher>,
     ) -> Option<Vec<Scenario>> {
+        if site > 0 && matches!(pass, Pass::Clauses | Pass::Expressions) {
+            let expressions = pass == Pass::Expressions;
+            return statements::smaller_subjects(scenario, &dialects.main, site - 1, expressions);
+        }
         let script = Script::read(scenario, &dialects.main);
         let scripts = match pass {
             Pass::History => data::flattened(&script, site),
             Pass::Graph => data::smaller_graphs(&script, site),
-            Pass::Clauses => statements::smaller_subjects(&script, site, false),
-            Pass::Expressions => statements::smaller_subjects(&script, site, true),
+            Pass::Clauses | Pass::Expressions => Some(statements::plainer_subjects(&script)),
             Pass::Values => statements::simpler_values(&script, site),
             Pass::Setup => match site.checked_sub(tables::site_count(&script)) {
                 None => Some(tables::smaller(&script, site)),
@@ -132,6 +135,22 @@ impl Reference for Cypher {
             Pass::Names => names::standard(&script, site),
         };
         Some(scripts?.iter().filter_map(Script::scenario).collect())
+    }
+
+    fn repaired(scenario: &Scenario, need: &str, dialects: &Dialects<Cypher>) -> Option<Scenario> {
+        repair::repaired(&Script::read(scenario, &dialects.main), need)?.scenario()
+    }
+
+    fn essence(statement: &Statement, _: &Dialect) -> String {
+        let text = statement.text.strip_suffix(" RETURN 1 AS c0").unwrap_or(&statement.text);
+        let text =
+            (0..10).fold(text.to_string(), |text, at| text.replace(&format!(" AS c{at}"), ""));
+        // An alias that is used again must stay.
+        let is_used = |word: &str| word.len() == 2 && word.starts_with('c');
+        match text.split(|each: char| !each.is_alphanumeric()).any(is_used) {
+            true => statement.text.clone(),
+            false => text,
+        }
     }
 
     fn rules_out(

@@ -1,159 +1,278 @@
-//! Which finding a failure belongs to, as far as can be told before it is reduced.
+//! Which finding a failure belongs to, found out by experiment.
 //!
-//! It goes by resemblance. A campaign sees only [`Clues`] and [`Attribution`], and never the rules.
+//! A failure that is cheap to run is shrunk until it needs just what a finding needs. Then the
+//! failure itself is run without one of those needs. If it still fails, it holds another fault too,
+//! and that is shrunk with the repair held. Where a failing run takes a restart or a timeout, and for
+//! a query that has just been explained on another graph, only the repairs are run.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use gdbfuzz_case::{Header, Step};
-use gdbfuzz_replay::{Evidence, OnBaseline, Suspect, Symptom};
+use gdbfuzz_replay::{
+    Confirmed, DEFAULT_STEPS, Ending, Evidence, Executor, FLAKY_RUNS, Lost, Narrowed, OnBaseline,
+    Reducer, Repaired, Suspect, Symptom,
+};
 
+use crate::examine::{Examination, Proof};
 use crate::fingerprint::names_its_place;
-use crate::groups::Groups;
-use crate::signature::{Sample, Sampler};
 use crate::{FindingIndex, Findings, Fingerprint};
 
-/// What is known of a failure without its case, which takes megabytes.
-pub struct Clues {
-    /// The failures of one run of a case share it.
-    pub header: Arc<Header>,
-    /// How it fares on the baseline as it is. If it passes, so must its reduced case.
-    pub baseline: Option<OnBaseline>,
-    /// The failing step, without its setup.
-    failure: Evidence,
-    pub(crate) sample: Sample,
-    /// The finding that a sibling was reduced to.
-    finding_of_sibling: Option<FindingIndex>,
-}
+/// The most faults that are looked for in one failure.
+const FAULTS_PER_FAILURE: usize = 4;
+/// So many of a query's repairs must mend its other failures.
+const REPAIRS_PER_SIBLING: usize = 2;
+/// The reruns of a failure that does not show again, once one of its kind has had them all in vain.
+const RUNS_AFTER_A_FLAKY_ONE: u32 = 2;
 
+/// What a failure turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attribution {
-    /// It looks like no finding.
-    Unseen,
-    /// It looks like a finding, but that has not been a good enough sign in so many trials.
-    Resembles { finding: FindingIndex, trials: u32 },
-    /// It is taken for a repeat, though a reduction might end in another finding.
-    Presumed(FindingIndex),
-    /// Its symptom alone says which finding it is.
-    Certain(FindingIndex),
+    /// An experiment, or the place that its crash names, shows it to be this finding again.
+    Repeat(FindingIndex),
+    Reduced(FindingIndex),
+    /// It counts towards this finding, though no reduction of it came to an end.
+    Unreduced(FindingIndex),
+    /// It did not fail again, and counts towards the finding that stands for such failures.
+    Flaky(FindingIndex),
+    /// It was a hang, and answered when it was given longer.
+    Slow,
+    /// The baseline fails in the same way.
+    OnBaseline,
+    /// The run was stopped, or an engine lost, before anything was proved.
+    Interrupted,
+}
+
+pub struct Explanation {
+    pub attribution: Attribution,
+    /// The findings of the other faults in it.
+    pub others: Vec<FindingIndex>,
+    /// What was proved before an engine was lost still holds.
+    pub lost: Option<Box<Lost>>,
 }
 
 impl Attribution {
     pub fn finding(self) -> Option<FindingIndex> {
+        use Attribution::*;
         match self {
-            Attribution::Unseen => None,
-            Attribution::Resembles { finding, .. }
-            | Attribution::Presumed(finding)
-            | Attribution::Certain(finding) => Some(finding),
+            Repeat(finding) | Reduced(finding) | Unreduced(finding) | Flaky(finding) => {
+                Some(finding)
+            }
+            Slow | OnBaseline | Interrupted => None,
         }
     }
 }
 
-impl Clues {
-    pub fn step(&self) -> &Step {
-        &self.failure.step
+/// Explains the failures of one run of a case, and remembers what the next ones can use.
+pub struct Examiner<'a> {
+    findings: &'a Findings,
+    header: Header,
+    /// The last setup, and its outcome as one statement.
+    flattened: Option<(Vec<Step>, Option<Vec<Step>>)>,
+    /// By the text of the query and the symptom.
+    queries: HashMap<(Vec<String>, String), Vec<Fault>>,
+}
+
+/// A fault that a query was found to have.
+#[derive(Clone)]
+struct Fault {
+    finding: FindingIndex,
+    /// The text of the check's statement that is at fault.
+    statement: String,
+    /// The traits without which that statement is rid of it, the gentlest first.
+    repairs: Vec<String>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(findings: &'a Findings, header: Header) -> Examiner<'a> {
+        Examiner { findings, header, flattened: None, queries: HashMap::new() }
     }
 
-    pub fn symptom(&self) -> &Symptom {
-        &self.failure.alarm.symptom
+    pub fn header(&self) -> &Header {
+        &self.header
     }
 
-    /// The length of the statements at fault.
-    pub fn text_length(&self) -> usize {
-        self.failure.subjects().iter().map(|subject| subject.text.len()).sum()
+    pub fn explain(
+        &mut self,
+        executor: &mut Executor,
+        baseline: Option<&mut Executor>,
+        suspect: &Suspect,
+    ) -> Explanation {
+        self.examine(executor, baseline, suspect, false)
     }
 
-    pub fn is_regression(&self) -> bool {
-        self.baseline.is_some_and(|it| it != OnBaseline::Fails)
+    /// Reduces a failure in full, with none of the shortcuts that `explain` takes.
+    pub fn audit(
+        &mut self,
+        executor: &mut Executor,
+        baseline: Option<&mut Executor>,
+        suspect: &Suspect,
+    ) -> Explanation {
+        self.examine(executor, baseline, suspect, true)
     }
 
-    /// Whether both are like failures of the same query in the same run of a case.
-    pub fn is_sibling_of(&self, other: &Clues) -> bool {
-        let look = |it: &Clues| {
-            let queries = Vec::from_iter(it.step().subjects().into_iter().map(|query| query.text));
-            (queries, it.symptom().normalized(), it.is_regression())
+    fn examine(
+        &mut self,
+        executor: &mut Executor,
+        mut baseline: Option<&mut Executor>,
+        suspect: &Suspect,
+        is_audit: bool,
+    ) -> Explanation {
+        let alone = |attribution, lost| Explanation { attribution, others: Vec::new(), lost };
+        let isolated = suspect.isolated();
+        let on_baseline = match baseline.as_mut().map(|it| it.compare(&isolated, 1)).transpose() {
+            Err(lost) => return alone(Attribution::Interrupted, Some(lost)),
+            // A baseline that is stopped judges nothing, which would pass for a regression.
+            Ok(_) if executor.is_stopped() => return alone(Attribution::Interrupted, None),
+            Ok(Some(OnBaseline::Fails)) => return alone(Attribution::OnBaseline, None),
+            Ok(verdict) => verdict,
         };
-        Arc::ptr_eq(&self.header, &other.header) && look(self) == look(other)
+        let budget = self.findings.settings().reduction_steps.unwrap_or(DEFAULT_STEPS);
+        let mut reducer = Reducer::new(executor, self.findings.language(), budget);
+        // What else the baseline trips over must be free to go, or an old fault would seem new.
+        reducer.set_baseline(baseline, on_baseline == Some(OnBaseline::Passes));
+        let (findings, header) = (self.findings, self.header.clone());
+        let mut examination = Examination { findings, header, reducer, on_baseline };
+
+        let repeated = match is_audit {
+            true => None,
+            false => self.by_repairs(&mut examination, &isolated),
+        };
+        let mut attributions = match repeated {
+            Some(findings) => findings.into_iter().map(Attribution::Repeat).collect(),
+            None => self.by_shrinking(&mut examination, suspect, &isolated, is_audit),
+        };
+        let attribution = attributions.remove(0);
+        let others = attributions.into_iter().filter_map(Attribution::finding).collect();
+        Explanation { attribution, others, lost: examination.reducer.finish().err() }
     }
 
-    /// Notes the finding that another failure was reduced to.
-    pub fn learn(&mut self, other: &Clues, finding: FindingIndex) {
-        if self.is_sibling_of(other) {
-            self.finding_of_sibling = Some(finding);
+    fn flatten(&mut self, reducer: &Reducer, setup: &[Step]) -> Option<Vec<Step>> {
+        self.flattened.take_if(|(last, _)| last != setup);
+        self.flattened.get_or_insert_with(|| (setup.to_vec(), reducer.flattened(setup))).1.clone()
+    }
+
+    /// The findings whose repairs mend the failure, where that can be told without shrinking it.
+    fn by_repairs(
+        &mut self,
+        examination: &mut Examination,
+        failure: &Evidence,
+    ) -> Option<Vec<FindingIndex>> {
+        let symptom = &failure.alarm.symptom;
+        if names_its_place(symptom) {
+            return Some(vec![examination.find(&Fingerprint::of_unreduced(failure))?]);
+        } else if symptom.is_costly() {
+            return Some(vec![examination.mending(&Confirmed::assumed(failure.clone()))?]);
         }
+        let faults = self.queries.get(&key(failure))?.clone();
+        if symptom.name() != Symptom::WRONG_RESULT {
+            let text = &failure.subjects().pop()?.text;
+            return Some(vec![faults.iter().find(|it| it.statement == *text)?.finding]);
+        }
+        let reducer = &mut examination.reducer;
+        let setup = self.flatten(reducer, &failure.setup).unwrap_or_else(|| failure.setup.clone());
+        let flat = Evidence::new(setup, failure.step.clone(), failure.alarm.clone());
+        let culprit = Confirmed::assumed(reducer.culprit(&flat, &faults[0].statement)?);
+        for Fault { finding, repairs, .. } in &faults {
+            if reducer.is_mended_by(&culprit, &repairs[..repairs.len().min(REPAIRS_PER_SIBLING)]) {
+                return Some(vec![*finding]);
+            }
+        }
+        let all = Vec::from_iter(faults.iter().filter_map(|it| Some(it.repairs.first()?.as_str())));
+        let has_all =
+            all.len() > 1 && matches!(reducer.repair(&culprit, &all), Repaired::Passes(_));
+        has_all.then(|| faults.iter().map(|it| it.finding).collect())
+    }
+
+    /// Gives an attribution for each fault in the failure, and at least one.
+    fn by_shrinking(
+        &mut self,
+        examination: &mut Examination,
+        suspect: &Suspect,
+        failure: &Evidence,
+        is_audit: bool,
+    ) -> Vec<Attribution> {
+        let flat = self.flatten(&examination.reducer, &failure.setup);
+        let runs =
+            if examination.has_met_flaky(failure) { RUNS_AFTER_A_FLAKY_ONE } else { FLAKY_RUNS };
+        let mut confirmed = examination.reducer.confirm_on(suspect, flat.as_deref(), runs);
+        let (mut attributions, mut statement) = (Vec::<Attribution>::new(), None);
+        while attributions.len() < FAULTS_PER_FAILURE {
+            let (attribution, Narrowed { culprit, reduced }) =
+                shrink(examination, &confirmed, is_audit);
+            if attributions.iter().any(|it| it.finding() == attribution.finding()) {
+                break;
+            }
+            attributions.push(attribution);
+            let is_telling =
+                confirmed.is_plain() && reduced.ending != Ending::Unreduced && !is_audit;
+            let (Some(culprit), Some(finding), true) = (culprit, attribution.finding(), is_telling)
+            else {
+                break;
+            };
+            let mut repairs = reduced.evidence.traits(self.findings.language()).gentlest_first();
+            let text = culprit.subjects().pop().map(|it| it.text).unwrap_or_default();
+            let statement = statement.get_or_insert(text).clone();
+            let rest = hold(&mut examination.reducer, culprit, &mut repairs);
+            let faults = self.queries.entry(key(failure)).or_default();
+            if faults.iter().all(|it| (it.finding, &it.repairs) != (finding, &repairs)) {
+                faults.push(Fault { finding, statement, repairs });
+            }
+            match rest.filter(|rest| examination.reducer.is_regression(rest)) {
+                Some(rest) => confirmed = Confirmed::assumed(rest),
+                None => break,
+            }
+        }
+        attributions
     }
 }
 
-impl Findings {
-    /// The suspects are those of one run of a case, whose statements are read only once.
-    pub fn clues<'s>(
-        &self,
-        header: &Header,
-        suspects: impl Iterator<Item = &'s Suspect>,
-    ) -> Vec<Clues> {
-        let (header, mut sampler) = (Arc::new(header.clone()), Sampler::new(self.language()));
-        let clues = suspects.map(|suspect @ Suspect { case, alarm, .. }| Clues {
-            header: header.clone(),
-            baseline: None,
-            failure: Evidence::new(Vec::new(), suspect.step().clone(), alarm.clone()),
-            sample: sampler.sample(
-                &case.steps[..alarm.step],
-                suspect.step(),
-                alarm.statement.as_ref(),
-            ),
-            finding_of_sibling: None,
-        });
-        clues.collect()
-    }
-
-    pub fn attribute(&self, clues: &Clues) -> Attribution {
-        self.attribute_with_signature(clues).0
-    }
-
-    /// Also gives the signature that the attribution rests on, which a reduction puts to the test.
-    pub(crate) fn attribute_with_signature(&self, clues: &Clues) -> (Attribution, Option<usize>) {
-        if let Some(finding) = clues.finding_of_sibling {
-            return (Attribution::Presumed(finding), None);
-        }
-        let (groups, is_regression) = (self.groups(), clues.is_regression());
-        if self.settings().reduction_steps.is_none()
-            && let Some(finding) =
-                groups.find(&Fingerprint::of_unreduced(&clues.failure), is_regression)
-        {
-            return (Attribution::Certain(finding), None);
-        }
-        resemblance(&groups, &clues.failure, &clues.sample, is_regression)
-    }
-
-    /// Whether a failure is worth reporting unreduced: its symptom is new, or the run would
-    /// otherwise end well.
-    pub fn is_news(&self, clues: &Clues) -> bool {
-        let (symptom, list) = (clues.symptom().normalized(), &self.groups().list);
-        list.iter().all(|group| group.finding.fingerprint.symptom != symptom)
-            || list.iter().all(|group| !group.finding.is_new())
-    }
+fn key(failure: &Evidence) -> (Vec<String>, String) {
+    let queries = failure.step.subjects().into_iter().map(|query| query.text);
+    (queries.collect(), failure.alarm.symptom.normalized())
 }
 
-pub(crate) fn resemblance(
-    groups: &Groups,
-    failure: &Evidence,
-    sample: &Sample,
-    is_regression: bool,
-) -> (Attribution, Option<usize>) {
-    if names_its_place(&failure.alarm.symptom) {
-        let finding = groups.find(&Fingerprint::of_unreduced(failure), is_regression);
-        return (finding.map_or(Attribution::Unseen, Attribution::Certain), None);
+/// Shrinks a failure until it is a finding's case again, or to its end.
+fn shrink(
+    examination: &mut Examination,
+    confirmed: &Confirmed,
+    is_audit: bool,
+) -> (Attribution, Narrowed) {
+    let (findings, is_regression) = (examination.findings, examination.on_baseline.is_some());
+    let (symptom, mut familiar) = (&confirmed.evidence.alarm.symptom, None);
+    let mut is_familiar = |evidence: &Evidence| {
+        let fingerprint = Fingerprint::of(evidence, findings.language());
+        familiar = findings.groups().find(&fingerprint, is_regression).filter(|_| !is_audit);
+        familiar.is_some()
+    };
+    let narrowed = match findings.settings().reduction_steps.is_none() && symptom.is_costly() {
+        true => Narrowed { culprit: None, reduced: confirmed.clone().into() },
+        false => examination.reducer.narrow(confirmed, &mut is_familiar),
+    };
+    if let Some(finding) = familiar {
+        return (Attribution::Repeat(finding), narrowed);
     }
-    let symptom = failure.alarm.symptom.normalized();
-    let fitting = groups.signatures.iter().enumerate().filter(|(_, signature)| {
-        signature.symptom == symptom
-            && groups.list[signature.finding].takes(is_regression)
-            && signature.fits(sample)
-    });
-    match fitting.max_by_key(|(_, signature)| (signature.is_trusted(), signature.traits.len())) {
-        None => (Attribution::Unseen, None),
-        Some((at, best)) if best.is_trusted() => (Attribution::Presumed(best.finding), Some(at)),
-        Some((at, best)) => {
-            (Attribution::Resembles { finding: best.finding, trials: best.trials() }, Some(at))
+    let attribution = match examination.prove(narrowed.reduced.clone(), confirmed) {
+        Proof::Of(finding, Ending::Minimal | Ending::OutOfSteps) => Attribution::Reduced(finding),
+        Proof::Of(finding, _) if confirmed.rate.failures == 0 && confirmed.rate.runs > 0 => {
+            Attribution::Flaky(finding)
         }
+        Proof::Of(finding, _) => Attribution::Unreduced(finding),
+        Proof::Slow => Attribution::Slow,
+        Proof::Interrupted => Attribution::Interrupted,
+    };
+    (attribution, narrowed)
+}
+
+/// Runs the culprit with the first of the repairs that can be tested, and drops those before that.
+/// Gives what still fails.
+fn hold(reducer: &mut Reducer, culprit: Evidence, repairs: &mut Vec<String>) -> Option<Evidence> {
+    let culprit = Confirmed::assumed(culprit);
+    while let Some(need) = repairs.first() {
+        match reducer.repair(&culprit, &[need]) {
+            Repaired::Passes(_) => break,
+            Repaired::Fails(rest) => return Some(*rest),
+            Repaired::Untested => repairs.remove(0),
+        };
     }
+    None
 }

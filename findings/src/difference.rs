@@ -1,4 +1,4 @@
-//! The way in which an answer is wrong.
+//! The way in which an answer is wrong, as a key.
 
 use gdbfuzz_case::{Mismatch, Relation};
 use gdbfuzz_graph::{Row, Value};
@@ -23,7 +23,7 @@ impl Difference {
         let difference = Difference::between(expected.rows, actual.rows);
         Some(match (difference, &mismatch.relation) {
             (Difference::Common(words), Relation::SameGraph(..)) => {
-                Difference::Common(format!("graph: {words}"))
+                Difference::Common(format!("graph:{words}"))
             }
             (difference, _) => difference,
         })
@@ -32,7 +32,7 @@ impl Difference {
     fn between(expected: &[Row], actual: &[Row]) -> Difference {
         let common = |words: &str| Difference::Common(words.into());
         if expected.len() != actual.len() {
-            return common(if actual.len() < expected.len() { "too few" } else { "too many" });
+            return common(if actual.len() < expected.len() { "too-few" } else { "too-many" });
         }
         let values = |rows| Vec::from_iter(<[Row]>::iter(rows).sorted().flatten());
         match values(expected).into_iter().zip(values(actual)).find(|(right, got)| right != got) {
@@ -45,35 +45,33 @@ impl Difference {
         let is_element = matches!(right, Value::Node(_) | Value::Relationship(_) | Value::Path(_));
         let is_blank = *got == Value::Integer(0) || *got == Value::from("");
         match (kind(right), kind(got)) {
-            _ if *got == without_nulls(right) => {
-                Difference::Peculiar("a null left out of a list or map".into())
-            }
+            _ if *got == without_nulls(right) => Difference::Peculiar("null-left-out".into()),
             (_, got @ (NUMBER | STRING)) if is_element => {
-                Difference::Peculiar(format!("{got} in place of a node, relationship or path"))
+                Difference::Peculiar(format!("{got}-for-element"))
             }
             (right, kind) if is_blank && right != kind && right != NULL => {
-                Difference::Peculiar(format!("{got} in place of a value of another type"))
+                Difference::Peculiar(format!("blank-{kind}-for-another-type"))
             }
-            (right, got) => Difference::Common(format!("{got} for {right}")),
+            (right, got) => Difference::Common(format!("{got}-for-{right}")),
         }
     }
 }
 
 const NULL: &str = "null";
-const NUMBER: &str = "a number";
-const STRING: &str = "a string";
+const NUMBER: &str = "number";
+const STRING: &str = "string";
 
 fn kind(value: &Value) -> &'static str {
     match value {
         Value::Null => NULL,
         Value::Integer(_) | Value::Float(_) => NUMBER,
         Value::String(_) => STRING,
-        Value::Boolean(_) => "a boolean",
-        Value::List(_) => "a list",
-        Value::Map(_) => "a map",
-        Value::Node(_) | Value::Relationship(_) => "an element",
-        Value::Path(_) => "a path",
-        _ => "another value",
+        Value::Boolean(_) => "boolean",
+        Value::List(_) => "list",
+        Value::Map(_) => "map",
+        Value::Node(_) | Value::Relationship(_) => "element",
+        Value::Path(_) => "path",
+        _ => "other",
     }
 }
 

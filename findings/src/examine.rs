@@ -1,166 +1,108 @@
-//! Takes one failure to its finding: confirms it, reduces it, and looks the reduced case up.
+//! From a reduced failure to its finding: looks it up, or proves it and makes a new one.
 
 use gdbfuzz_case::{CaseFile, Header};
-use gdbfuzz_replay::{
-    Confirmed, Ending, Evidence, Executor, Lost, OnBaseline, Reduced, Reducer, Suspect,
-};
+use gdbfuzz_replay::{Confirmed, Ending, Evidence, OnBaseline, Reduced, Reducer, Symptom};
 
-use crate::attribution::resemblance;
-use crate::signature::Sampler;
-use crate::{Clues, Finding, FindingIndex, Findings, Fingerprint, Rank};
+use crate::fingerprint::names_its_place;
+use crate::{Finding, FindingIndex, Findings, Fingerprint};
 
-/// How often a case must pass on the baseline, for each run that it takes to fail here.
-pub const BASELINE_RUNS: u32 = 20;
-/// How often a contradiction is looked for, for each finding that rests on the evaluator.
-const SEARCHES_FOR_CONTRADICTION: u32 = 3;
+/// The work on one failure.
+pub(crate) struct Examination<'a> {
+    pub findings: &'a Findings,
+    /// That of the case which the failure is in.
+    pub header: Header,
+    pub reducer: Reducer<'a>,
+    /// How the failure fared on the baseline, if there is one. It did not fail in the same way.
+    pub on_baseline: Option<OnBaseline>,
+}
 
-pub enum Examined {
-    /// It belongs to this finding, and is yet to be counted towards it.
-    Found { finding: FindingIndex, original: Box<CaseFile>, is_reduced: bool },
-    /// A hang that answered when it was given longer.
+pub(crate) enum Proof {
+    /// The failure belongs to this finding, and its reduction ended so.
+    Of(FindingIndex, Ending),
     Slow,
-    /// The run was stopped, or an engine lost, before anything was proved.
     Interrupted,
 }
 
-impl Findings {
-    /// What was proved before an engine was lost still holds, so the loss is given beside it.
-    pub fn examine(
-        &self,
-        executor: &mut Executor,
-        mut baseline: Option<&mut Executor>,
-        suspect: &Suspect,
-        clues: &Clues,
-    ) -> (Examined, Option<Box<Lost>>) {
-        let (_, signature) = self.attribute_with_signature(clues);
-        let budget = self.settings().reduction_steps;
-        // What else the baseline trips over must be free to go, or an old fault would seem new.
-        let passing =
-            baseline.as_deref_mut().filter(|_| clues.baseline == Some(OnBaseline::Passes));
-        let mut reducer =
-            Reducer::new(executor, self.language(), budget.unwrap_or_default()).passing_on(passing);
-        let confirmed = reducer.confirm(suspect);
-        if confirmed.is_only_slow {
-            return (Examined::Slow, reducer.finish().err());
-        }
-        let reduced =
-            if budget.is_some() { reducer.reduce(&confirmed) } else { confirmed.clone().into() };
-        let (reduced, earlier) = self.find_or_verify(&mut reducer, clues, &confirmed, reduced);
-        let lost = reducer.finish().err();
+impl Examination<'_> {
+    pub fn find(&self, fingerprint: &Fingerprint) -> Option<FindingIndex> {
+        self.findings.groups().find(fingerprint, self.on_baseline.is_some())
+    }
 
-        let original = Box::new(original(&clues.header, &confirmed.evidence));
-        let finding = match earlier {
-            Some(finding) => finding,
-            None => match self.proved(&reduced, clues, executor, baseline) {
-                Ok(Some(finding)) => self.add(finding, Some(&original)).0,
-                Ok(None) => return (Examined::Interrupted, lost),
-                Err(lost) => return (Examined::Interrupted, Some(lost)),
-            },
-        };
-        let is_reduced = matches!(reduced.ending, Ending::Minimal | Ending::OutOfSteps);
-        if is_reduced {
-            self.learn_signature(finding, &reduced.evidence, Some(&clues.sample));
-            if let Some(signature) = signature {
-                self.groups().signatures[signature].learn(finding);
+    /// Whether a failure of this kind has been run many times without showing again.
+    pub fn has_met_flaky(&self, failure: &Evidence) -> bool {
+        let groups = self.findings.groups();
+        let found = groups.find(&Fingerprint::of_unreduced(failure), false);
+        found.is_some_and(|at| groups.list[at].finding.reduced.rate.failures == 0)
+    }
+
+    /// The finding with the same symptom whose repairs each make the failure pass.
+    pub fn mending(&mut self, failure: &Confirmed) -> Option<FindingIndex> {
+        let traits = failure.evidence.traits(self.findings.language());
+        let (symptom, is_regression) =
+            (failure.evidence.alarm.symptom.normalized(), self.on_baseline.is_some());
+        let mut candidates = self.findings.groups().repairs_for(&symptom, is_regression);
+        candidates.retain(|(_, repairs)| repairs.iter().all(|need| traits.telling.contains(need)));
+        // A case that needs more is the better fit.
+        candidates.sort_by_key(|(_, repairs)| usize::MAX - repairs.len());
+        let mends = |(_, repairs): &(_, Vec<String>)| self.reducer.is_mended_by(failure, repairs);
+        Some(candidates.into_iter().find(mends)?.0)
+    }
+
+    /// Only a case that is no finding's is worth a search for a contradiction, a fresh process and
+    /// the many runs on the baseline.
+    pub fn prove(&mut self, reduced: Reduced, confirmed: &Confirmed) -> Proof {
+        let language = self.findings.language();
+        let first = Fingerprint::of_outcome(&reduced, language);
+        if reduced.ending == Ending::Interrupted || self.reducer.is_interrupted() {
+            return Proof::Interrupted;
+        } else if let Some(finding) = self.find(&first) {
+            return Proof::Of(finding, reduced.ending);
+        }
+        // A case whose reduction was cut short still holds more than its fault needs.
+        if reduced.ending == Ending::OutOfSteps
+            && let Some(finding) = self.mending(&Confirmed::assumed(reduced.evidence.clone()))
+        {
+            return Proof::Of(finding, reduced.ending);
+        }
+        let is_shown = self.findings.settings().reduction_steps.is_some();
+        let reduced = if is_shown { self.reducer.contradict(reduced, confirmed) } else { reduced };
+        let Some(reduced) = self.reducer.verify(reduced, confirmed) else { return Proof::Slow };
+        let diagnosis = self.reducer.diagnose(&reduced);
+        let baseline = self.reducer.on_baseline(&reduced);
+        if self.reducer.is_interrupted() {
+            return Proof::Interrupted;
+        }
+        let (fingerprint, ending) = (Fingerprint::of_outcome(&reduced, language), reduced.ending);
+        let alias = Some(first).filter(|first| *first != fingerprint);
+        let mut finding = Finding { baseline, ..Finding::new(fingerprint, reduced, language) };
+        match is_shown {
+            true => finding.diagnose(diagnosis, self.findings.header(), language),
+            false => {
+                (finding.reduced, finding.repairs) = (confirmed.clone().into(), diagnosis.repairs)
             }
         }
-        (Examined::Found { finding, original, is_reduced }, lost)
-    }
-
-    /// Makes a finding of a failure that cannot be run again. It is yet to be counted.
-    pub fn add_unreduced(&self, header: &Header, evidence: Evidence) -> (FindingIndex, CaseFile) {
-        let (original, fingerprint) =
-            (original(header, &evidence), Fingerprint::of_unreduced(&evidence));
-        let finding = Finding::new(fingerprint, Reduced::as_it_is(evidence), self.language());
-        (self.add(finding, Some(&original)).0, original)
-    }
-
-    /// Finds the finding that a reduced failure belongs to. Only if there is none is the failure
-    /// worth a search for a contradiction and a fresh process.
-    fn find_or_verify(
-        &self,
-        reducer: &mut Reducer,
-        clues: &Clues,
-        confirmed: &Confirmed,
-        reduced: Reduced,
-    ) -> (Reduced, Option<FindingIndex>) {
-        if let Some(at) = self.find(&reduced, clues) {
-            if !reducer.rests_on_evaluator(&confirmed.evidence) && self.wants_contradiction(at) {
-                let stronger = reducer.contradict(reduced.clone(), confirmed);
-                if stronger.contradiction.is_some() && self.find(&stronger, clues) == Some(at) {
-                    let group = &mut self.groups().list[at];
-                    group.finding.reduced.contradiction = stronger.contradiction;
-                    group.finding.rank = Rank::Contradiction;
-                    group.update_folder(&self.writer);
-                }
-            }
-            return (reduced, Some(at));
-        }
-        let mut reduced = reducer.contradict(reduced, confirmed);
-        if self.find(&reduced, clues).is_none() {
-            reduced = reducer.verify(reduced, confirmed);
-        }
-        let at = self.find(&reduced, clues);
-        (reduced, at)
-    }
-
-    fn wants_contradiction(&self, at: FindingIndex) -> bool {
-        let group = &mut self.groups().list[at];
-        group.searches_for_contradiction += 1;
-        group.finding.rank == Rank::Disagreement
-            && group.finding.known.is_none()
-            && group.searches_for_contradiction <= SEARCHES_FOR_CONTRADICTION
-    }
-
-    /// A case whose reduction was cut short still holds more than its fault needs, so a resemblance
-    /// is enough.
-    fn find(&self, reduced: &Reduced, clues: &Clues) -> Option<FindingIndex> {
-        let fingerprint = Fingerprint::of_outcome(reduced, self.language());
-        let same = self.groups().find(&fingerprint, clues.is_regression());
-        if same.is_some() || reduced.ending == Ending::Minimal {
-            return same;
-        }
-        let evidence @ Evidence { setup, step, alarm } = &reduced.evidence;
-        let sample = Sampler::new(self.language()).sample(setup, step, alarm.statement.as_ref());
-        resemblance(&self.groups(), evidence, &sample, clues.is_regression()).0.finding()
-    }
-
-    /// Gives the new finding, unless the work on it was cut short before it proved anything.
-    fn proved(
-        &self,
-        reduced: &Reduced,
-        clues: &Clues,
-        executor: &Executor,
-        baseline: Option<&mut Executor>,
-    ) -> Result<Option<Finding>, Box<Lost>> {
-        let mut baseline = baseline.map(|it| on_baseline(it, reduced)).transpose()?;
-        if reduced.rate.runs == 0 {
-            return Ok(None);
-        }
-        // A baseline that was stopped has judged nothing, so only its earlier word counts.
-        if executor.is_stopped() && baseline.is_some() {
-            if !clues.is_regression() {
-                return Ok(None);
-            }
-            baseline = clues.baseline;
-        }
-        let fingerprint = Fingerprint::of_outcome(reduced, self.language());
-        Ok(Some(Finding {
-            baseline,
-            ..Finding::new(fingerprint, reduced.clone(), self.language())
-        }))
+        let (at, _) =
+            self.findings.add(finding, Some(&original(&self.header, &confirmed.evidence)));
+        self.findings.groups().list[at].aliases.extend(alias);
+        Proof::Of(at, ending)
     }
 }
 
-/// The case failed here on a fresh process, so it must pass on a fresh one there too.
-fn on_baseline(baseline: &mut Executor, reduced: &Reduced) -> Result<OnBaseline, Box<Lost>> {
-    let runs = BASELINE_RUNS * reduced.rate.runs_to_see_it();
-    let verdict = baseline.compare(&reduced.evidence, runs)?;
-    if verdict != OnBaseline::Passes {
-        return Ok(verdict);
+impl Findings {
+    /// Makes a finding of a failure that cannot be run again. It is yet to be counted.
+    pub fn add_unreduced(&self, header: &Header, evidence: Evidence) -> FindingIndex {
+        let (original, fingerprint) =
+            (original(header, &evidence), Fingerprint::of_unreduced(&evidence));
+        let finding = Finding::new(fingerprint, Reduced::as_it_is(evidence), self.language());
+        self.add(finding, Some(&original)).0
     }
-    baseline.restart();
-    baseline.compare(&reduced.evidence, BASELINE_RUNS)
+
+    /// Whether the symptom alone says what a failure is: it names its place, or no finding has it.
+    pub fn is_told_by(&self, symptom: &Symptom) -> bool {
+        let (words, groups) = (symptom.normalized(), self.groups());
+        names_its_place(symptom)
+            || groups.list.iter().all(|it| it.finding.fingerprint.symptom != words)
+    }
 }
 
 /// An unreduced failure as a finding's folder keeps it.

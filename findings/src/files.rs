@@ -36,6 +36,25 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(paths)
 }
 
+/// A finding's own folder, or those of the findings in a folder or in an output folder.
+pub(crate) fn case_folders(source: &Path) -> Result<Vec<PathBuf>, Error> {
+    if source.join(CASE).is_file() {
+        return Ok(vec![source.into()]);
+    }
+    let findings = Some(source.join(FINDINGS)).filter(|findings| findings.is_dir());
+    let mut folders = entries(findings.as_deref().unwrap_or(source))?;
+    folders.retain(|folder| folder.join(CASE).is_file() && summary_in(folder)["SameAs"].is_null());
+    if folders.is_empty() {
+        return Err(Error::bad_input(source, "there is no finding in this folder"));
+    }
+    Ok(folders)
+}
+
+/// A finding's summary, or null if it has none.
+pub(crate) fn summary_in(folder: &Path) -> serde_json::Value {
+    read_json(&folder.join(SUMMARY), SUMMARY_FORMAT).unwrap_or_default()
+}
+
 pub(crate) fn read_cases(path: &Path) -> Result<CaseFile, Error> {
     match Input::read(path)? {
         Input::Cases(file) => Ok(*file),

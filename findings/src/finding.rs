@@ -2,11 +2,13 @@ use std::path::PathBuf;
 
 use gdbfuzz_case::{CaseFile, Header};
 use gdbfuzz_language::Language;
-use gdbfuzz_replay::{Ending, OnBaseline, Reduced};
+use gdbfuzz_replay::{Diagnosis, Ending, OnBaseline, Reduced};
 use serde::{Deserialize, Serialize};
 
 use crate::known::{Acceptance, Status};
-use crate::{Fingerprint, Rank, VariantKey};
+use crate::report::Comparison;
+use crate::title::title;
+use crate::{Fingerprint, Harm, Rank, VariantKey};
 
 /// Whether a finding is news. Only a new one can fail a run.
 #[derive(
@@ -36,9 +38,20 @@ impl Novelty {
 /// The failures that reduce to one fault.
 #[derive(Clone, Debug)]
 pub struct Finding {
+    /// It is made from the fingerprint, but a known issue keeps the name of its folder.
+    pub id: String,
+    pub title: String,
     pub fingerprint: Fingerprint,
     pub rank: Rank,
+    pub harm: Harm,
     pub reduced: Reduced,
+    /// The traits without which its case passes, the gentlest first.
+    pub repairs: Vec<String>,
+    pub(crate) comparison: Comparison,
+    /// The build that had fixed it, if it was a known issue and is back.
+    pub fixed_in: Option<String>,
+    /// The finding that it turned out to be, after its folder was written.
+    pub(crate) same_as: Option<String>,
     /// How many failures of this run it stands for.
     pub count: u64,
     pub known: Option<Acceptance>,
@@ -56,7 +69,14 @@ pub struct Finding {
 pub struct FindingSummary {
     id: String,
     title: String,
+    symptom: String,
     rank: Rank,
+    harm: Harm,
+    repairs: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_in: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    same_as: Option<String>,
     count: u64,
     new: bool,
     known: Option<Known>,
@@ -96,15 +116,43 @@ impl Finding {
         reduced: Reduced,
         language: &dyn Language,
     ) -> Finding {
-        let rank = Rank::of_reduced(&reduced, language);
-        let (known, baseline, folder, variants) = Default::default();
-        Finding { fingerprint, rank, reduced, count: 0, known, baseline, folder, variants }
+        Finding {
+            id: fingerprint.id(),
+            title: title(&reduced.evidence, language),
+            fingerprint,
+            rank: Rank::of_reduced(&reduced, language),
+            harm: Harm::of(&reduced.evidence, language),
+            reduced,
+            repairs: Vec::new(),
+            comparison: Comparison::default(),
+            fixed_in: None,
+            same_as: None,
+            count: 0,
+            known: None,
+            baseline: None,
+            folder: None,
+            variants: Vec::new(),
+        }
+    }
+
+    pub(crate) fn diagnose(
+        &mut self,
+        diagnosis: Diagnosis,
+        header: &Header,
+        language: &dyn Language,
+    ) {
+        self.comparison = Comparison::of(&diagnosis, &self.reduced.evidence, header, language);
+        self.repairs = diagnosis.repairs;
+    }
+
+    /// Itself and its variants.
+    pub(crate) fn forms(&self) -> impl Iterator<Item = &Finding> {
+        [self].into_iter().chain(&self.variants)
     }
 
     /// The key of whichever of its cases needs the least.
     pub(crate) fn variant_key(&self, language: &dyn Language) -> Option<VariantKey> {
-        let cases = [self].into_iter().chain(&self.variants);
-        cases
+        self.forms()
             .filter_map(|case| VariantKey::of(&case.reduced, language))
             .min_by_key(VariantKey::size)
     }
@@ -134,7 +182,7 @@ impl Finding {
 
     /// The wrong statement, and then the same fault as a contradiction if one was found.
     pub fn case_file(&self, header: &Header) -> CaseFile {
-        let name = self.fingerprint.id().replace('-', "_");
+        let name = self.id.replace('-', "_");
         let Reduced { evidence, contradiction, .. } = &self.reduced;
         let mut cases = vec![evidence.case(&name)];
         cases.extend(contradiction.iter().map(|it| it.case(&format!("{name}_as_a_contradiction"))));
@@ -146,15 +194,23 @@ impl Finding {
         let Reduced { evidence, rate, kept_server, ending, steps, .. } = &self.reduced;
         let graph = language.graph_after(&evidence.setup);
         let variants = self.variants.iter().map(|variant| VariantSummary {
-            id: variant.fingerprint.id(),
-            title: variant.fingerprint.title(),
+            id: variant.id.clone(),
+            title: variant.title.clone(),
             query: variant.query(),
         });
         let known = self.known.clone();
         FindingSummary {
-            id: self.fingerprint.id(),
-            title: self.fingerprint.title(),
+            id: self.id.clone(),
+            title: self.title.clone(),
+            symptom: match self.rank {
+                Rank::Departure => Rank::Departure.to_string(),
+                _ => evidence.alarm.symptom.name().replace(' ', "-"),
+            },
             rank: self.rank,
+            harm: self.harm,
+            repairs: self.repairs.clone(),
+            fixed_in: self.fixed_in.clone(),
+            same_as: self.same_as.clone(),
             count: self.count,
             new: self.is_new(),
             known: known.map(|Acceptance { status, link, note, .. }| Known { status, link, note }),

@@ -2,34 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_case::{Check, Side, Step};
+use gdbfuzz_case::{Check, Relation, Side, Step};
 use gdbfuzz_connectors::Crash;
 use gdbfuzz_language::{Language, Traits};
 use gdbfuzz_replay::{Ending, Evidence, Reduced, Symptom};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::difference::Difference;
 
-/// Traits that say nothing about a fault even when it has no others.
-const COMMONPLACE: [&str; 5] = ["WHERE", "property", "label", "type", "boolean"];
-
 /// The same for one fault whatever the seed, the run or the oracle.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint {
-    kind: &'static str,
+    kind: String,
     /// The symptom without the names and values that vary.
     pub(crate) symptom: String,
-    /// What the reduced case cannot do without.
+    /// The keys of what the reduced case cannot do without.
     pub(crate) needs: BTreeSet<String>,
-}
-
-pub(crate) fn traits_of(evidence: &Evidence, language: &dyn Language) -> Traits {
-    let mut traits = language.setup_traits(&evidence.setup);
-    for subject in evidence.subjects() {
-        traits.extend(language.statement_traits(&subject));
-    }
-    traits
 }
 
 /// Whether the symptom alone says which fault it is, by naming a place in the engine's code. A
@@ -38,11 +28,15 @@ pub(crate) fn names_its_place(symptom: &Symptom) -> bool {
     matches!(symptom, Symptom::Crash(Crash { function: Some(_), .. }) | Symptom::Violation(_))
 }
 
+pub(crate) fn leaves_a_wrong_graph(evidence: &Evidence) -> bool {
+    matches!(&evidence.alarm.symptom, Symptom::Mismatch(it) if matches!(it.relation, Relation::SameGraph(..)))
+}
+
 /// The kind of error that was due and did not come.
 fn missing_error(evidence: &Evidence) -> Option<String> {
     let Step::Check(check) = &evidence.step else { return None };
     let is_missing = evidence.alarm.symptom.name() == Symptom::MISSING_ERROR;
-    Some(check.source.as_ref().filter(|_| is_missing)?.rule.replace('-', " "))
+    Some(format!("due:{}", check.source.as_ref().filter(|_| is_missing)?.rule))
 }
 
 impl Fingerprint {
@@ -55,8 +49,7 @@ impl Fingerprint {
         {
             return Fingerprint::with(reduced, [difference]);
         }
-        let Traits { telling, outline, mut incidental, .. } = traits_of(reduced, language);
-        incidental.retain(|name| !COMMONPLACE.contains(&name.as_str()));
+        let Traits { telling, outline, incidental, .. } = reduced.traits(language);
         let needs = match reduced.alarm.symptom {
             // The error that is due says as much as one that came.
             _ if let Some(due) = missing_error(reduced) => BTreeSet::from([due]),
@@ -65,27 +58,16 @@ impl Fingerprint {
             _ if telling.is_empty() => incidental,
             _ => telling,
         };
-        Fingerprint::with(reduced, needs)
+        let wrong_graph = leaves_a_wrong_graph(reduced).then(|| "wrong-graph".into());
+        Fingerprint::with(reduced, needs.into_iter().chain(wrong_graph))
     }
 
     /// Goes by what the case needs, if its reduction got far enough to tell.
     pub fn of_outcome(reduced: &Reduced, language: &dyn Language) -> Fingerprint {
         let evidence = &reduced.evidence;
         match reduced.ending {
-            // Each candidate that hangs costs so many steps that most of the case is still there.
-            Ending::OutOfSteps if evidence.alarm.symptom == Symptom::Hang => {
-                Fingerprint::of_unreduced(evidence)
-            }
             Ending::Minimal | Ending::OutOfSteps => Fingerprint::of(evidence, language),
             Ending::Interrupted | Ending::Unreduced => Fingerprint::of_unreduced(evidence),
-        }
-    }
-
-    /// A known issue was reduced by whoever accepted it, even if this version cannot take it further.
-    pub(crate) fn of_known(reduced: &Reduced, language: &dyn Language) -> Fingerprint {
-        match reduced.ending {
-            Ending::OutOfSteps => Fingerprint::of_outcome(reduced, language),
-            _ => Fingerprint::of(&reduced.evidence, language),
         }
     }
 
@@ -95,7 +77,7 @@ impl Fingerprint {
         match (&evidence.alarm.symptom, &evidence.step) {
             _ if let Some(due) = missing_error(evidence) => Fingerprint::with(evidence, [due]),
             (Symptom::Mismatch(_), Step::Check(check)) => {
-                Fingerprint::with(evidence, [format!("the {} oracle", check.oracle)])
+                Fingerprint::with(evidence, [format!("oracle:{}", check.oracle)])
             }
             _ => Fingerprint::with(evidence, []),
         }
@@ -104,13 +86,12 @@ impl Fingerprint {
     fn with(evidence: &Evidence, needs: impl IntoIterator<Item = String>) -> Fingerprint {
         if let Some(name) = evidence.step.departure().filter(|_| evidence.shows_departure()) {
             let symptom = format!("{}: {name}", Check::DEPARTURE);
-            return Fingerprint { kind: Check::DEPARTURE, symptom, needs: BTreeSet::new() };
+            return Fingerprint { kind: Check::DEPARTURE.into(), symptom, needs: BTreeSet::new() };
         }
-        let second_engine =
-            (evidence.alarm.side == Side::Against).then(|| "the second engine".into());
+        let second_engine = (evidence.alarm.side == Side::Against).then(|| "second-engine".into());
         let symptom = &evidence.alarm.symptom;
         Fingerprint {
-            kind: symptom.name(),
+            kind: if symptom.is_runaway() { symptom.normalized() } else { symptom.name().into() },
             symptom: symptom.normalized(),
             needs: needs.into_iter().chain(second_engine).collect(),
         }
@@ -125,19 +106,5 @@ impl Fingerprint {
         }
         let hash = Sha256::digest([&self.symptom].into_iter().chain(&self.needs).join("\n"));
         format!("{}-{:02x}", self.kind.replace(' ', "-"), hash[..4].iter().format(""))
-    }
-
-    pub fn title(&self) -> String {
-        let mut title = self.symptom.clone();
-        if let Some(first) = title.get_mut(..1) {
-            first.make_ascii_uppercase();
-        }
-        match Vec::from_iter(&self.needs).as_slice() {
-            [] => title,
-            [only] => format!("{title} with {only}"),
-            [others @ .., last] => {
-                format!("{title} with {} and {last}", others.iter().format(", "))
-            }
-        }
     }
 }

@@ -11,7 +11,7 @@ use gdbfuzz_replay::{Staging, Symptom, write_whole};
 
 use crate::files::{CASE, SUMMARY, SUMMARY_FORMAT, numbered, variant_file};
 use crate::mismatch::MismatchView;
-use crate::{Error, Finding, Settings, report};
+use crate::{Error, Finding, Settings, releases, report};
 
 pub(crate) const ORIGINALS_KEPT: u64 = 3;
 
@@ -72,7 +72,7 @@ impl Folder {
         if let Some(original) = original {
             draft.write("original.test", &original.to_string())?;
         }
-        for path in numbered(parent, &finding.fingerprint.id()) {
+        for path in numbered(parent, &finding.id.clone()) {
             finding.folder = Some(path.clone());
             if fs::read_to_string(path.join(CASE)).is_ok_and(|earlier| earlier == case) {
                 break;
@@ -98,6 +98,7 @@ impl Folder {
         summary["Format"] = SUMMARY_FORMAT.into();
         summary["Gdbfuzz"] = env!("CARGO_PKG_VERSION").into();
         summary["Build"] = settings.build.clone().into();
+        summary["Releases"] = serde_json::json!(releases::of_run(finding, settings));
         self.write(CASE, &finding.case_file(&settings.header).to_string())?;
         for (variant, number) in finding.variants.iter().zip(1..) {
             self.write(&variant_file(number), &variant.case_file(&settings.header).to_string())?;

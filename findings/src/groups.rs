@@ -4,15 +4,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gdbfuzz_case::{CaseFile, Header};
 use gdbfuzz_language::Language;
-use gdbfuzz_replay::{Evidence, OnBaseline, Reduced};
+use gdbfuzz_replay::{Diagnosis, OnBaseline, Reduced, Symptom};
+use itertools::Itertools;
 
 use crate::folder::{Folder, ORIGINALS_KEPT, Writer};
 use crate::run::Entry;
-use crate::signature::{Sample, Signature};
+use crate::skipper::Hits;
 use crate::{Error, Finding, Fingerprint, Settings, VariantKey, report};
-
-/// Each takes memory, and time at every check.
-const SIGNATURES_PER_FINDING: usize = 24;
 
 /// The place of a finding among those of this process.
 pub type FindingIndex = usize;
@@ -25,14 +23,17 @@ pub struct Findings {
 #[derive(Default)]
 pub(crate) struct Groups {
     pub list: Vec<Group>,
-    pub signatures: Vec<Signature>,
 }
 
 pub(crate) struct Group {
     pub finding: Finding,
     /// This is absent for a known issue, and for a folder that an earlier run wrote.
     pub folder: Option<Folder>,
-    pub searches_for_contradiction: u32,
+    /// What its cases needed before they were verified.
+    pub aliases: Vec<Fingerprint>,
+    pub hits: Hits,
+    /// The group that has taken it in.
+    joined: Option<FindingIndex>,
     variant_key: Option<VariantKey>,
 }
 
@@ -69,7 +70,7 @@ impl Findings {
     }
 
     /// Brings the counts in the folders up to date, and lists what this run has met: the new ones
-    /// first, and then by rank and count.
+    /// first, and then by harm, rank and count.
     pub fn finish(&self) -> Vec<Finding> {
         let mut list = Vec::new();
         for Group { finding, folder, .. } in self.groups().met() {
@@ -80,7 +81,9 @@ impl Findings {
             }
             list.push(finding.clone());
         }
-        list.sort_by_key(|finding| (finding.novelty(), finding.rank, u64::MAX - finding.count));
+        list.sort_by_key(|finding| {
+            (finding.novelty(), finding.harm, finding.rank, u64::MAX - finding.count)
+        });
         list
     }
 
@@ -96,24 +99,42 @@ impl Findings {
             return (at, false);
         }
         let variant_key = finding.variant_key(self.language());
-        if let Some(key) = &variant_key
-            && let Some(at) =
-                groups.list.iter().position(|group| group.takes_variant(&finding, key))
-        {
+        let takes = |group: &Group| {
+            variant_key.as_ref().is_some_and(|key| group.takes_variant(&finding, key))
+        };
+        let related = Vec::from_iter(groups.list.iter().positions(takes));
+        if let Some((&at, others)) = related.split_first() {
             groups.list[at].adopt(finding, &self.writer);
+            for other in others {
+                groups.join(at, *other, variant_key.as_ref(), &self.writer);
+            }
             return (at, false);
         }
         let folder = original.and_then(|_| Folder::create(&mut finding, original, &self.writer));
-        groups.list.push(Group { finding, folder, searches_for_contradiction: 1, variant_key });
+        let (aliases, hits, joined) = Default::default();
+        groups.list.push(Group { finding, folder, aliases, hits, joined, variant_key });
         (groups.list.len() - 1, true)
     }
 
     pub(crate) fn add_variant(&self, at: FindingIndex, variant: Finding) {
-        self.learn_signature(at, &variant.reduced.evidence, None);
         let group = &mut self.groups().list[at];
         if !group.has(&variant.fingerprint, variant.is_regression()) {
             group.adopt(variant, &self.writer);
         }
+    }
+
+    /// The finding that one has become part of, or else itself.
+    pub fn current(&self, at: FindingIndex) -> FindingIndex {
+        self.groups().current(at)
+    }
+
+    /// How many findings have turned out to be part of another.
+    pub fn joined(&self) -> usize {
+        self.groups().list.iter().filter(|group| group.joined.is_some()).count()
+    }
+
+    pub fn get(&self, at: FindingIndex) -> Finding {
+        self.groups().list[at].finding.clone()
     }
 
     pub fn has_reduced(&self, reduced: &Reduced) -> bool {
@@ -123,13 +144,19 @@ impl Findings {
 
     /// Counts a case that the caller has reduced towards its finding. The folder keeps nothing of
     /// the case that it came from, which may hold a user's data.
-    pub fn add_reduced(&self, reduced: Reduced) -> Finding {
+    pub fn add_reduced(&self, reduced: Reduced, diagnosis: Diagnosis) -> Finding {
         let fingerprint = Fingerprint::of_outcome(&reduced, self.language());
-        let finding = Finding::new(fingerprint, reduced, self.language());
+        let mut finding = Finding::new(fingerprint, reduced, self.language());
+        finding.diagnose(diagnosis, self.header(), self.language());
         let case = finding.case_file(self.header());
         let (at, _) = self.add(finding, Some(&case));
         self.count(at, Some(&case));
-        self.groups().list[at].finding.clone()
+        self.get(at)
+    }
+
+    pub fn is_met(&self, at: FindingIndex) -> bool {
+        let groups = self.groups();
+        groups.list[groups.current(at)].finding.count > 0
     }
 
     /// Whether the finding's folder would keep the case of one more failure.
@@ -140,32 +167,14 @@ impl Findings {
 
     /// Counts a failure towards a finding. Gives the finding if this is its first.
     pub fn count(&self, at: FindingIndex, original: Option<&CaseFile>) -> Option<Finding> {
-        let Group { finding, folder, .. } = &mut self.groups().list[at];
+        let mut groups = self.groups();
+        let at = groups.current(at);
+        let Group { finding, folder, .. } = &mut groups.list[at];
         finding.count += 1;
         if let (Some(folder), Some(original)) = (folder, original) {
             folder.keep_original(finding.count, original, &self.writer);
         }
         (finding.count == 1).then(|| finding.clone())
-    }
-
-    pub(crate) fn learn_signature(
-        &self,
-        at: FindingIndex,
-        reduced: &Evidence,
-        original: Option<&Sample>,
-    ) {
-        // The evaluator follows a departure, so no other failure is a repeat of one.
-        if reduced.shows_departure() {
-            return;
-        }
-        let new = Signature::of(at, reduced, original, self.language());
-        let signatures = &mut self.groups().signatures;
-        let own = || signatures.iter().filter(|old| old.finding == at);
-        if own().count() < SIGNATURES_PER_FINDING
-            && !own().any(|old| (&old.symptom, &old.traits) == (&new.symptom, &new.traits))
-        {
-            signatures.push(new);
-        }
     }
 }
 
@@ -175,38 +184,102 @@ impl Groups {
         self.list.iter().position(|group| group.has(fingerprint, is_regression))
     }
 
+    fn current(&self, mut at: FindingIndex) -> FindingIndex {
+        while let Some(next) = self.list[at].joined {
+            at = next;
+        }
+        at
+    }
+
     /// The groups that a failure of this run has been counted towards.
     pub fn met(&mut self) -> impl Iterator<Item = &mut Group> {
         self.list.iter_mut().filter(|group| group.finding.count > 0)
+    }
+
+    /// Each case that has repairs, with the index of its group.
+    fn repairable(&self) -> impl Iterator<Item = (FindingIndex, &Finding)> {
+        let groups = self.list.iter().enumerate().filter(|(_, group)| group.joined.is_none());
+        let cases = groups.flat_map(|(at, group)| group.finding.forms().map(move |it| (at, it)));
+        cases.filter(|(_, case)| !case.repairs.is_empty())
+    }
+
+    /// The repairs of each case that has this symptom.
+    pub fn repairs_for(
+        &self,
+        symptom: &str,
+        is_regression: bool,
+    ) -> Vec<(FindingIndex, Vec<String>)> {
+        let fits = |(at, case): &(FindingIndex, &Finding)| {
+            case.fingerprint.symptom == symptom && self.list[*at].takes(is_regression)
+        };
+        self.repairable().filter(fits).map(|(at, case)| (at, case.repairs.clone())).collect()
+    }
+
+    /// The symptom and the repairs of each case that takes a restart or a timeout.
+    pub fn costly(&self) -> Vec<(FindingIndex, Symptom, Vec<String>)> {
+        let cases = self.repairable().map(|(at, it)| (at, &it.reduced.evidence.alarm.symptom, it));
+        let costly = cases.filter(|(_, symptom, _)| symptom.is_costly());
+        costly.map(|(at, symptom, case)| (at, symptom.clone(), case.repairs.clone())).collect()
+    }
+
+    /// A case that is plainer than those of two findings shows them to be one. The folder of the
+    /// second has been announced, so it stays, and names the first.
+    fn join(
+        &mut self,
+        at: FindingIndex,
+        other: FindingIndex,
+        plainer: Option<&VariantKey>,
+        writer: &Writer,
+    ) {
+        let Ok([kept, joining]) = self.list.get_disjoint_mut([at, other]) else { return };
+        let is_narrower = |group: &Group| {
+            let keys = group.variant_key.as_ref().zip(plainer);
+            group.finding.known.is_none() && keys.is_some_and(|(own, it)| own.is_variant_of(it))
+        };
+        if !is_narrower(kept) || !is_narrower(joining) {
+            return;
+        }
+        let mut finding = joining.finding.clone();
+        (joining.joined, joining.finding.same_as) = (Some(at), Some(kept.finding.id.clone()));
+        joining.update_folder(writer);
+        kept.finding.count += std::mem::take(&mut joining.finding.count);
+        kept.aliases.append(&mut joining.aliases);
+        let variants = std::mem::take(&mut finding.variants);
+        for case in [finding].into_iter().chain(variants) {
+            kept.adopt(Finding { count: 0, ..case }, writer);
+        }
     }
 }
 
 impl Group {
     fn has(&self, fingerprint: &Fingerprint, is_regression: bool) -> bool {
         let is_variant = |variant: &Finding| {
-            variant.fingerprint == *fingerprint && (variant.is_regression() || !is_regression)
+            variant.fingerprint == *fingerprint
+                && (variant.is_regression() || variant.known.is_some() || !is_regression)
         };
-        (self.finding.fingerprint == *fingerprint && self.takes(is_regression))
-            || self.finding.variants.iter().any(is_variant)
+        let is_own = self.finding.fingerprint == *fingerprint || self.aliases.contains(fingerprint);
+        self.joined.is_none()
+            && ((is_own && self.takes(is_regression))
+                || self.finding.variants.iter().any(is_variant))
     }
 
     /// A known issue takes no regression, and no case that is plainer than its own: that may be a
     /// new and wider fault.
     fn takes_variant(&self, other: &Finding, key: &VariantKey) -> bool {
-        let Some(own) = self.variant_key.as_ref().filter(|_| other.known.is_none()) else {
+        let Some(own) =
+            self.variant_key.as_ref().filter(|_| other.known.is_none() && self.joined.is_none())
+        else {
             return false;
         };
         match self.finding.known {
             Some(_) => !other.is_regression() && key.is_variant_of(own),
-            None => {
-                self.finding.is_new() == other.is_new()
-                    && (key.is_variant_of(own) || own.is_variant_of(key))
-            }
+            None => self.finding.is_new() == other.is_new() && key.is_related_to(own),
         }
     }
 
     fn adopt(&mut self, variant: Finding, writer: &Writer) {
         self.finding.rank = self.finding.rank.min(variant.rank);
+        self.finding.harm = self.finding.harm.min(variant.harm);
         self.finding.variants.push(variant);
         self.variant_key = self.finding.variant_key(&*writer.language);
         self.update_folder(writer);

@@ -36,7 +36,7 @@ impl Rank {
     pub fn of(step: &Step, symptom: &Symptom, language: &dyn Language) -> Rank {
         match (symptom.cause(), step) {
             (Symptom::Crash(_), _) => Rank::Crash,
-            (Symptom::Hang, _) => Rank::Hang,
+            (Symptom::Hang | Symptom::OutOfMemory, _) => Rank::Hang,
             _ if symptom.name() == Symptom::WRONG_ERROR => Rank::Disagreement,
             (Symptom::InternalError(_), _) => Rank::InternalError,
             // The engine gave the right answer with no effects.

@@ -11,11 +11,23 @@ use serde::{Deserialize, Serialize};
 use crate::folder::Folder;
 use crate::groups::Group;
 use crate::known::Acceptance;
-use crate::signature::statements;
+use crate::report::Comparison;
 use crate::{Error, Finding, Findings, Fingerprint};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SavedFinding {
+    /// 0.3.0 kept only the name of the folder.
+    #[serde(default)]
+    id: Option<String>,
+    /// That of a case which was not reduced, since its traits do not give it.
+    #[serde(default)]
+    fingerprint: Option<Fingerprint>,
+    #[serde(default)]
+    repairs: Vec<String>,
+    #[serde(default)]
+    comparison: Comparison,
+    #[serde(default)]
+    fixed_in: Option<String>,
     evidence: SavedEvidence,
     contradiction: Option<SavedEvidence>,
     /// How many reruns failed, and how many there were.
@@ -48,6 +60,7 @@ enum SavedSymptom {
     InternalError(Failure),
     Crash { message: String, function: Option<String>, log: String, outside: bool },
     Hang,
+    OutOfMemory,
 }
 
 impl Findings {
@@ -65,9 +78,6 @@ impl Findings {
             let (reduced, path) = (finding.reduced.clone(), finding.folder.clone());
             failures += if reduced.evidence.shows_departure() { 0 } else { each.count };
             let (at, is_added) = self.add(finding, None);
-            if is_added && matches!(reduced.ending, Ending::Minimal | Ending::OutOfSteps) {
-                self.learn_signature(at, &reduced.evidence, None);
-            }
             for variant in &each.variants {
                 self.add_variant(at, variant.restore(self).ok_or_else(damaged)?);
             }
@@ -85,6 +95,11 @@ impl Findings {
             &finding.reduced;
         let name = finding.folder.as_deref().filter(|_| finding.known.is_none());
         SavedFinding {
+            id: Some(finding.id.clone()),
+            fingerprint: (*ending == Ending::Unreduced).then(|| finding.fingerprint.clone()),
+            repairs: finding.repairs.clone(),
+            comparison: finding.comparison.clone(),
+            fixed_in: finding.fixed_in.clone(),
             evidence: SavedEvidence::of(evidence, self),
             contradiction: contradiction.as_ref().map(|it| SavedEvidence::of(it, self)),
             rate: (rate.failures, rate.runs),
@@ -117,11 +132,17 @@ impl SavedFinding {
         };
         let language = findings.language();
         let name = self.folder.as_ref().and_then(|name| Path::new(name).file_name());
-        let fingerprint = match self.known {
-            Some(_) => Fingerprint::of_known(&reduced, language),
+        let fingerprint = self.fingerprint.clone().unwrap_or_else(|| match self.known {
+            Some(_) => Fingerprint::of(&reduced.evidence, language),
             None => Fingerprint::of_outcome(&reduced, language),
-        };
+        });
+        let id = self.id.as_ref().or(self.folder.as_ref());
+        let id = id.filter(|id| Path::new(id).file_name().is_some_and(|name| name == id.as_str()));
         Some(Finding {
+            id: id.cloned().unwrap_or_else(|| fingerprint.id()),
+            repairs: self.repairs.clone(),
+            comparison: self.comparison.clone(),
+            fixed_in: self.fixed_in.clone(),
             known: self.known.clone(),
             baseline: self.baseline,
             folder: name.map(|name| findings.settings().folder.join(name)).filter(|it| it.is_dir()),
@@ -170,6 +191,7 @@ impl SavedEvidence {
                 Symptom::Crash(Crash { message, function, log, outside })
             }
             SavedSymptom::Hang => Symptom::Hang,
+            SavedSymptom::OutOfMemory => Symptom::OutOfMemory,
         };
         let statement = self.statement.and_then(|at| statements(&step).get(at).copied().cloned());
         let side = if self.on_second_engine { Side::Against } else { Side::Main };
@@ -190,6 +212,7 @@ impl SavedSymptom {
                 SavedSymptom::Crash { message, function, log, outside }
             }
             Symptom::Hang => SavedSymptom::Hang,
+            Symptom::OutOfMemory => SavedSymptom::OutOfMemory,
             // Only experiments give these, and they are not resumed.
             Symptom::Violation(violation) => SavedSymptom::of(&violation.cause),
         }
@@ -203,4 +226,12 @@ fn relation_in(step: &Step, text: &str) -> Relation {
         _ => None,
     };
     stated.cloned().unwrap_or_else(|| Relation::Equal("actual".into(), "expected".into()))
+}
+
+fn statements(step: &Step) -> Vec<&Statement> {
+    let statements = step.parts().iter().filter_map(|part| match part {
+        Step::Statement(statement) => Some(statement),
+        _ => None,
+    });
+    statements.collect()
 }

@@ -10,7 +10,9 @@ pub struct Settings {
     pub header: Header,
     /// The engine and its version, as the server reports them.
     pub build: String,
-    /// The steps that one reduction may take, or `None` for no reduction.
+    /// The baseline, as `-db` takes it.
+    pub baseline: Option<String>,
+    /// The steps that one reduction may take, or `None` if failures are reported as they are.
     pub reduction_steps: Option<u64>,
     /// Whether checks that would only repeat a finding are left out.
     pub skips: bool,

@@ -1,8 +1,10 @@
 //! When a reduced case is only a variant of another.
 //!
 //! A minimal case needs all that it has, but not all of that need be the fault's: it may need a SKIP
-//! only to get no rows, or a sum only to get a null. So a case that needs all that another does and
-//! a little more, and goes wrong in the same way, is taken for the same fault.
+//! only to get no rows, or a sum only to get a null. So two cases that go wrong in the same way are
+//! one fault if every repair of the plainer one mends the other, and the other's repairs of its plan,
+//! its special values and its history mend the plainer one. A minimal case is mended by the removal
+//! of any of its needs, so that comes down to comparing the needs.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Fingerprint;
 use crate::difference::Difference;
-use crate::fingerprint::{names_its_place, traits_of};
+use crate::fingerprint::names_its_place;
 
 /// How many more things a variant may need.
 const MOST_EXTRAS: usize = 2;
@@ -49,7 +51,7 @@ impl VariantKey {
             if needs.is_empty() {
                 return None;
             }
-            let Traits { outline, special, .. } = traits_of(evidence, language);
+            let Traits { outline, special, .. } = evidence.traits(language);
             same.extend(outline.into_iter().chain(special));
         }
         Some(VariantKey { same, needs })
@@ -59,6 +61,10 @@ impl VariantKey {
         self.same == plainer.same
             && self.needs.is_superset(&plainer.needs)
             && self.size() <= plainer.size() + MOST_EXTRAS
+    }
+
+    pub(crate) fn is_related_to(&self, other: &VariantKey) -> bool {
+        self.is_variant_of(other) || other.is_variant_of(self)
     }
 
     /// How many things the case needs.

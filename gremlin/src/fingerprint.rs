@@ -9,14 +9,15 @@ use gdbfuzz_language::Traits;
 use crate::ast::*;
 use crate::{Feature, Graph, Scalar, features_of, features_of_index};
 
-const INEQUALITY: &str = "an inequality";
+const INEQUALITY: &str = "inequality";
+pub(crate) const OPEN_TRANSACTION: &str = "open-transaction";
 
 pub fn traits_of_script(script: &Script) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of(script).iter().map(Feature::to_string));
     script.scalars().iter().for_each(|value| add_value(&mut traits, value));
     if script.lines.contains(&Line::Rollback) {
-        traits.tell_outline("an open transaction");
+        traits.tell_outline(OPEN_TRANSACTION);
     }
     // A line that only fetches an id is a means, and so is a write that sets up a read.
     let subjects = script.answer().map_or_else(|| script.runs().collect(), |run| vec![run]);
@@ -26,18 +27,33 @@ pub fn traits_of_script(script: &Script) -> Traits {
             step.predicate().iter().for_each(|test| add_predicate(&mut traits, test, false));
         }
         if !run.without.is_empty() {
-            traits.tell("withoutStrategies()");
+            traits.tell("without-strategies");
         }
     }
     for change in script.changes() {
         match change {
             Change::Index(index) => traits.extend(traits_of_index(index)),
-            Change::Update(_, Action::DisableIndex) => traits.tell_outline("a disabled index"),
+            Change::Update(_, Action::DisableIndex) => traits.tell_outline("disabled-index"),
             Change::Update(_, action) => traits.note(&action.to_string()),
             Change::Label(..) | Change::Key(..) => {}
         }
     }
     traits
+}
+
+/// How many parts of the script have a telling trait.
+pub(crate) fn count_of(script: &Script, need: &str) -> usize {
+    let has_it = |(at, step): &(usize, &Step)| {
+        let mut traits = Traits::default();
+        add_step(&mut traits, step, *at);
+        step.predicate().iter().for_each(|test| add_predicate(&mut traits, test, false));
+        traits.telling.contains(need)
+    };
+    let steps = script.runs().flat_map(|run| all_steps(&run.steps).into_iter().enumerate());
+    match traits_of_script(script).telling.contains(need) {
+        true => steps.filter(has_it).count().max(1),
+        false => 0,
+    }
 }
 
 pub fn traits_of_graph(graph: &Graph) -> Traits {
@@ -51,19 +67,15 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
     traits
 }
 
-fn traits_of_index(index: &Index) -> Traits {
+pub(crate) fn traits_of_index(index: &Index) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of_index(index).map(|it| it.to_string()));
-    traits.tell_outline(if index.backend.is_some() {
-        "a mixed index"
-    } else {
-        "a composite index"
-    });
+    traits.tell_outline(if index.backend.is_some() { "mixed-index" } else { "composite-index" });
     if index.keys.len() > 1 {
-        traits.note("several indexed keys");
+        traits.note("several-indexed-keys");
     }
     if index.only.is_some() {
-        traits.note("an index on one label");
+        traits.note("indexed-label");
     }
     traits
 }
@@ -73,29 +85,27 @@ fn add_step(traits: &mut Traits, step: &Step, at: usize) {
     match step {
         Step::Scan(_, ids) if !ids.is_empty() => traits.tell("ids"),
         Step::Has(Key::Id, _) => traits.tell("ids"),
-        Step::Scan(..) if at > 0 => traits.tell("a second V()"),
+        Step::Scan(..) if at > 0 => traits.tell("second-scan"),
         Step::Scan(..) | Step::Inject(_) | Step::Constant(_) | Step::As(_) => {}
-        Step::Has(Key::Label, _) | Step::Plain(Label) => traits.note("label"),
-        Step::Has(..) | Step::HasKey(_) => traits.note("has()"),
-        Step::HasNot(_) => traits.note("hasNot()"),
-        Step::Is(_) => traits.note("is()"),
-        Step::Values(_) | Step::Properties(_) | Step::Plain(ValueMap | Id) => {
-            traits.note("property")
-        }
-        Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => traits.note("a hop"),
+        Step::Has(Key::Label, _) | Step::Plain(Label) => {}
+        Step::Has(..) | Step::HasKey(_) => traits.note("step:has"),
+        Step::HasNot(_) => traits.note("step:hasNot"),
+        Step::Is(_) => traits.note("step:is"),
+        Step::Values(_) | Step::Properties(_) | Step::Plain(ValueMap | Id) => {}
+        Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => traits.note("hop"),
         Step::Plain(Identity) => {}
-        Step::Plain(Min | Max | Sum | Mean) => traits.tell_outline("an aggregate"),
-        Step::Plain(SimplePath | CyclicPath) => traits.tell("simplePath()"),
-        Step::Plain(plain) => traits.tell_outline(&format!("{plain}()")),
-        Step::Nested(Nested::Where | Nested::Filter | Nested::And, _) => traits.note("where()"),
-        Step::Nested(nested, _) => traits.tell_outline(&format!("{nested}()")),
-        Step::WhereLabels(..) => traits.tell_outline("select()"),
-        Step::Modulated(modulated, ..) => traits.tell_outline(&format!("{modulated}()")),
-        Step::Range(..) | Step::Tail(_) => traits.tell_outline("a range"),
-        Step::Repeat(_) => traits.tell_outline("repeat()"),
-        Step::AddVertex(_) => traits.tell_outline("addV()"),
-        Step::AddEdge { .. } => traits.tell_outline("addE()"),
-        Step::Property(..) => traits.tell_outline("property()"),
+        Step::Plain(Min | Max | Sum | Mean) => traits.tell_outline("aggregate"),
+        Step::Plain(SimplePath | CyclicPath) => traits.tell("step:simplePath"),
+        Step::Plain(plain) => traits.tell_outline(&format!("step:{plain}")),
+        Step::Nested(Nested::Where | Nested::Filter | Nested::And, _) => traits.note("step:where"),
+        Step::Nested(nested, _) => traits.tell_outline(&format!("step:{nested}")),
+        Step::WhereLabels(..) => traits.tell_outline("step:select"),
+        Step::Modulated(modulated, ..) => traits.tell_outline(&format!("step:{modulated}")),
+        Step::Range(..) | Step::Tail(_) => traits.tell_outline("range"),
+        Step::Repeat(_) => traits.tell_outline("step:repeat"),
+        Step::AddVertex(_) => traits.tell_outline("step:addV"),
+        Step::AddEdge { .. } => traits.tell_outline("step:addE"),
+        Step::Property(..) => traits.tell_outline("step:property"),
     }
 }
 
@@ -105,26 +115,26 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
         Predicate::Not(inner) => return add_predicate(traits, inner, !is_negated),
         Predicate::And(left, right) | Predicate::Or(left, right) => {
             let is_either = matches!(predicate, Predicate::Or(..)) != is_negated;
-            traits.tell(if is_either { "P.or()" } else { "P.and()" });
+            traits.tell(if is_either { "either-test" } else { "both-tests" });
             return [left, right].iter().for_each(|it| add_predicate(traits, it, is_negated));
         }
     };
     let is_negated = is_negated != test.denied().is_some();
     match test.denied().unwrap_or(test) {
-        Test::Within if operands.is_empty() => traits.tell("an empty list"),
+        Test::Within if operands.is_empty() => traits.tell("empty-list"),
         Test::Eq | Test::Within if is_negated => traits.tell(INEQUALITY),
         Test::Eq => traits.note("equality"),
-        Test::Within => traits.tell("within()"),
+        Test::Within => traits.tell("within"),
         Test::Containing | Test::StartingWith | Test::EndingWith | Test::Regex => {
-            traits.tell("TextP")
+            traits.tell("text-test")
         }
-        test if test.is_on_words() => traits.tell("full-text search"),
-        test if test.is_on_text() => traits.tell("string search"),
+        test if test.is_on_words() => traits.tell("word-search"),
+        test if test.is_on_text() => traits.tell("string-search"),
         _ => traits.tell(INEQUALITY),
     }
 }
 
-fn add_value(traits: &mut Traits, value: &Scalar) {
+pub(crate) fn add_value(traits: &mut Traits, value: &Scalar) {
     let mut at_edge = |name: &str| {
         traits.tell_special(name);
         traits.features.insert(Feature::BoundaryValues.to_string());
@@ -135,18 +145,18 @@ fn add_value(traits: &mut Traits, value: &Scalar) {
     };
     match (value, value.integer(), value.float()) {
         (_, Some(number), _) if is_limit(number) || i32::try_from(number).is_err() => {
-            at_edge("a large number")
+            at_edge("large-number")
         }
-        (_, Some(number), _) if number < 0 => traits.note("negative number"),
+        (_, Some(number), _) if number < 0 => traits.note("negative-number"),
         (.., Some(number)) if !number.is_finite() => at_edge("infinity"),
-        (.., Some(_)) => traits.tell_special("a float"),
-        (Scalar::String(text), ..) if text.trim().is_empty() => at_edge("an empty string"),
-        (Scalar::String(text), ..) if !text.is_ascii() => at_edge("non-ASCII text"),
+        (.., Some(_)) => traits.tell_special("float"),
+        (Scalar::String(text), ..) if text.trim().is_empty() => at_edge("empty-string"),
+        (Scalar::String(text), ..) if !text.is_ascii() => at_edge("non-ascii"),
         (Scalar::String(_), ..) => traits.note("string"),
-        (Scalar::Boolean(_), ..) => traits.tell_special("a Boolean"),
-        (Scalar::Character(_), ..) => traits.tell_special("a Character"),
-        (Scalar::Date(_), ..) => traits.tell_special("a Date"),
-        (Scalar::Uuid(_), ..) => traits.tell_special("a UUID"),
+        (Scalar::Boolean(_), ..) => traits.tell_special("boolean"),
+        (Scalar::Character(_), ..) => traits.tell_special("character"),
+        (Scalar::Date(_), ..) => traits.tell_special("temporal"),
+        (Scalar::Uuid(_), ..) => traits.tell_special("uuid"),
         _ => {}
     }
 }

@@ -7,7 +7,7 @@ use gdbfuzz_language::{
 };
 
 use crate::ast::Script;
-use crate::reduce::{data, statements, traits};
+use crate::reduce::{data, repair, statements, traits};
 use crate::{Answer, Dialect, EvalError, Feature, Features, Store, parse, store_after};
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +104,15 @@ impl Reference for Gremlin {
             Pass::Setup => statements::smaller_setups(scenario, site),
             Pass::Names => statements::standard_names(scenario, site),
         }
+    }
+
+    fn repaired(scenario: &Scenario, need: &str, dialects: &Dialects<Gremlin>) -> Option<Scenario> {
+        repair::repaired(scenario, need, &dialects.main, dialects.every_side())
+    }
+
+    fn essence(statement: &Statement, _: &Dialect) -> String {
+        let answer = parse(&statement.text).ok().and_then(|it| Some(it.answer()?.steps.clone()));
+        answer.map_or_else(|| statement.text.clone(), |steps| Script::of(steps).to_string())
     }
 
     /// The evaluator takes every traverser through every step, so it meets each error that a lazier

@@ -46,14 +46,15 @@ pub enum Judges {
     Rule { oracle: String, rule: String },
 }
 
-/// What statements are made of, with their names and values masked.
+/// What statements are made of, with their names and values masked. A finding's id is made from
+/// these keys, so they are never reworded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Traits {
-    /// What tells one fault from another, in words fit for a title.
+    /// What tells one fault from another. A reduced case has one only if its fault needs it.
     pub telling: BTreeSet<String>,
-    /// The part of that which makes up a plan: clauses, subqueries and indexes.
+    /// What makes up a plan: kinds of clauses, subqueries and indexes.
     pub outline: BTreeSet<String>,
-    /// The part of that which is a value of a special kind, such as NaN or a date, or a history.
+    /// The telling traits that are a value of a special kind, such as NaN or a date, or a history.
     pub special: BTreeSet<String>,
     /// What two reduced cases of one fault may differ in.
     pub incidental: BTreeSet<String>,
@@ -62,6 +63,15 @@ pub struct Traits {
 }
 
 impl Traits {
+    /// Begins the key of what an earlier statement has, and not the subject.
+    pub const EARLIER: &str = "earlier:";
+    /// Ends the key of each kind of index.
+    pub const INDEX: &str = "index";
+    pub const LOOP: &str = "loop";
+    pub const MANY_ROWS: &str = "many-rows";
+    /// The keys of values that everyday data does not hold.
+    pub const BOUNDARIES: [&str; 4] = ["nan", "infinity", "negative-zero", "large-number"];
+
     pub fn tell(&mut self, name: &str) {
         self.telling.insert(name.into());
     }
@@ -78,6 +88,19 @@ impl Traits {
 
     pub fn note(&mut self, name: &str) {
         self.incidental.insert(name.into());
+    }
+
+    /// The telling traits, in the order of how little their removal disturbs a query. Without an
+    /// index or a history it still has the same answer.
+    pub fn gentlest_first(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.telling.iter().cloned());
+        names.sort_by_key(|name| match name {
+            _ if name.ends_with(Traits::INDEX) || name.starts_with(Traits::EARLIER) => 0,
+            _ if self.special.contains(name) => 1,
+            _ if self.outline.contains(name) => 3,
+            _ => 2,
+        });
+        names
     }
 
     pub fn extend(&mut self, other: Traits) {
@@ -118,6 +141,9 @@ pub trait Language: Send + Sync {
     /// the pass's last site. Each is as valid as `scenario` is.
     fn smaller(&self, scenario: &Scenario, pass: Pass, site: usize) -> Option<Vec<Scenario>>;
 
+    /// The scenario with the least change that rids it of a telling trait, if there is one.
+    fn repaired(&self, scenario: &Scenario, need: &str) -> Option<Scenario>;
+
     /// Whether the scenario runs without error, and within bounds, by the rules of the language
     /// itself.
     fn is_well_behaved(&self, scenario: &Scenario) -> bool;
@@ -153,6 +179,9 @@ pub trait Language: Send + Sync {
     fn setup_traits(&self, setup: &[Step]) -> Traits;
 
     fn statement_traits(&self, statement: &Statement) -> Traits;
+
+    /// The statement without the words that every reduced case has, for a title.
+    fn essence(&self, statement: &Statement) -> String;
 
     /// The statement with its parameters written out, for pasting into an engine's shell.
     fn without_parameters(&self, statement: &Statement) -> String;

@@ -19,7 +19,7 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
     type Feature: Copy + Ord + Debug + Display + FromStr + IntoEnumIterator + EnumMessage;
     type Query: Clone + Default + PartialEq;
     /// A database as the evaluator holds it.
-    type Store: Clone + Default;
+    type Store: Clone + Default + Send + Sync;
 
     const NAME: &'static str;
     const CLEAR_STATEMENT: &'static str;
@@ -63,6 +63,9 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
         site: usize,
         dialects: &Dialects<Self>,
     ) -> Option<Vec<Scenario>>;
+
+    fn repaired(scenario: &Scenario, need: &str, dialects: &Dialects<Self>) -> Option<Scenario>;
+    fn essence(statement: &Statement, dialect: &Self::Dialect) -> String;
 
     fn rules_out(
         kind: FailureKind,

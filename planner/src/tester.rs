@@ -1,13 +1,15 @@
 //! The one implementation of `Language`. It joins a language's reference implementation, its rules
 //! and the plan, and passes statements between them as text.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
-    Aim, Dialects, FeatureEntry, Judges, Language, OracleEntry, Pass, Scenario, Traits,
+    Aim, Dialects, FeatureEntry, Judges, Language, OracleEntry, Pass, Reference, Scenario, Traits,
 };
-use gdbfuzz_oracles::{ORACLES, Oracle, derive};
+use gdbfuzz_oracles::{ORACLES, Oracle, derive_on};
 use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::plan::{Lifecycle, Plan};
@@ -20,11 +22,26 @@ pub trait Testable: Lifecycle {
 
 pub struct Tester<L: Testable> {
     dialects: Dialects<L>,
+    /// A reduction derives the checks of many subjects on one setup.
+    last_setup: Mutex<Option<(Vec<Step>, Followed<L>)>>,
 }
+
+/// The database that a setup leaves, if the evaluator can tell.
+type Followed<L> = Option<Arc<<L as Reference>::Store>>;
 
 impl<L: Testable> Tester<L> {
     pub fn new(dialects: Dialects<L>) -> Self {
-        Tester { dialects }
+        Tester { dialects, last_setup: Mutex::default() }
+    }
+
+    fn store_after(&self, setup: &[Step]) -> Followed<L> {
+        let last = || self.last_setup.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, store)) = last().as_ref().filter(|(steps, _)| steps == setup) {
+            return store.clone();
+        }
+        let store = L::store_after(setup, self.dialect()).map(Arc::new);
+        *last() = Some((setup.to_vec(), store.clone()));
+        store
     }
 
     fn dialect(&self) -> &L::Dialect {
@@ -85,6 +102,10 @@ impl<L: Testable> Language for Tester<L> {
         L::smaller(scenario, pass, site, &self.dialects)
     }
 
+    fn repaired(&self, scenario: &Scenario, need: &str) -> Option<Scenario> {
+        L::repaired(scenario, need, &self.dialects).filter(|repaired| repaired != scenario)
+    }
+
     fn is_well_behaved(&self, scenario: &Scenario) -> bool {
         L::is_well_behaved(scenario, self.dialect())
     }
@@ -119,7 +140,8 @@ impl<L: Testable> Language for Tester<L> {
                 only_rule = Some(rule.as_str());
             }
         }
-        derive(&self.dialects, setup, &query, &subject.parameters, &oracles, only_rule)
+        let (store, parameters) = (self.store_after(setup), &subject.parameters);
+        derive_on(&self.dialects, store.as_deref(), &query, parameters, &oracles, only_rule)
     }
 
     fn trusts_evaluator(&self, oracle: &str) -> bool {
@@ -144,6 +166,10 @@ impl<L: Testable> Language for Tester<L> {
 
     fn statement_traits(&self, statement: &Statement) -> Traits {
         L::statement_traits(statement, self.dialect())
+    }
+
+    fn essence(&self, statement: &Statement) -> String {
+        L::essence(statement, self.dialect())
     }
 
     fn without_parameters(&self, statement: &Statement) -> String {

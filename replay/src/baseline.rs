@@ -27,7 +27,10 @@ impl Executor {
         let (case, symptom) = (evidence.case("baseline"), &evidence.alarm.symptom);
         let (mut verdict, mut differing) = (OnBaseline::Passes, 0);
         for _ in 0..runs {
-            let record = self.run(&case)?;
+            let record = match runs {
+                1 => self.run_after(evidence.setup.len(), &case)?,
+                _ => self.run(&case)?,
+            };
             if shows(&record, symptom) {
                 return Ok(OnBaseline::Fails);
             }
@@ -37,7 +40,7 @@ impl Executor {
                 Standing::Fails => OnBaseline::FailsOtherwise,
             };
             differing += 1;
-            let has_hung = record.alarms.iter().any(|alarm| alarm.symptom == Symptom::Hang);
+            let has_hung = record.alarms.iter().any(|alarm| alarm.symptom.is_runaway());
             if differing == RUNS_TO_DIFFER || has_hung {
                 break;
             }
@@ -49,7 +52,9 @@ impl Executor {
 /// The baseline's dialect may allow an error that this build's does not.
 fn shows(record: &Record, symptom: &Symptom) -> bool {
     let rejections = record.outcomes.iter().filter_map(|outcome| match outcome {
-        Outcome::Rejected { failure, .. } => Some(Symptom::InternalError(failure.clone())),
+        Outcome::Rejected { statement, failure } => {
+            Some(Symptom::InternalError(failure.clone()).without_echo(statement))
+        }
         _ => None,
     });
     let alarms = record.alarms.iter().map(|alarm| alarm.symptom.clone());

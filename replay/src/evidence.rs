@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Statement, Step};
+use gdbfuzz_language::{Language, Traits};
 
 use crate::{Alarm, Outcome, Record, Symptom};
 
@@ -37,7 +38,7 @@ impl Suspect {
 
     /// The failing step, after only those writes that made the state it ran in.
     pub fn isolated(&self) -> Evidence {
-        let mut setup = self.steps_before();
+        let mut setup = self.steps_before(|step| !step.only_reads());
         setup.retain(|step| !step.only_reads());
         if let Some(reset) = setup.iter().rposition(|step| *step == Step::Reset) {
             setup.drain(..=reset);
@@ -47,11 +48,11 @@ impl Suspect {
 
     /// The failing step, after everything that ran before it.
     pub fn with_history(&self) -> Evidence {
-        Evidence::new(self.steps_before(), self.step().clone(), self.alarm.clone())
+        Evidence::new(self.steps_before(|_| true), self.step().clone(), self.alarm.clone())
     }
 
     /// What ran to its end before the alarm, with the checks opened up.
-    fn steps_before(&self) -> Vec<Step> {
+    fn steps_before(&self, is_wanted: fn(&Step) -> bool) -> Vec<Step> {
         let ran = |outcome: &Outcome| {
             matches!(
                 outcome,
@@ -59,7 +60,8 @@ impl Suspect {
             )
         };
         let steps = self.case.steps[..self.alarm.step].iter().zip(&*self.outcomes);
-        steps.filter(|(_, outcome)| ran(outcome)).flat_map(|(step, _)| opened(step)).collect()
+        let steps = steps.filter(|(step, outcome)| ran(outcome) && is_wanted(step));
+        steps.flat_map(|(step, _)| opened(step)).collect()
     }
 }
 
@@ -98,6 +100,15 @@ impl Evidence {
     /// The statement at fault, or all those of a check that has no source.
     pub fn subjects(&self) -> Vec<Statement> {
         self.alarm.statement.clone().map_or_else(|| self.step.subjects(), |it| vec![it])
+    }
+
+    /// The traits of the setup and of the subjects.
+    pub fn traits(&self, language: &dyn Language) -> Traits {
+        let mut traits = language.setup_traits(&self.setup);
+        for subject in self.subjects() {
+            traits.extend(language.statement_traits(&subject));
+        }
+        traits
     }
 
     pub fn case(&self, name: &str) -> Case {

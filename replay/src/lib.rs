@@ -16,6 +16,9 @@ pub use executor::{CancellationToken, Executor, Policy, Referee, Run, Runner, Se
 pub use log::{AlarmSummary, IterationLog, LogEntry, LogError, Staging, sweep_drafts, write_whole};
 pub use observer::Observer;
 pub use record::{Alarm, Course, Lost, Outcome, Record};
-pub use reduce::{Confirmed, DEFAULT_STEPS, Ending, Rate, Reduced, Reducer, fewer_tokens};
+pub use reduce::{
+    Confirmed, DEFAULT_STEPS, Diagnosis, Ending, FLAKY_RUNS, Narrowed, Rate, Reduced, Reducer,
+    Repaired, RightAnswer, fewer_tokens,
+};
 pub use standing::Standing;
 pub use symptom::{Moment, Symptom, Violation};

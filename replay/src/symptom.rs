@@ -31,6 +31,8 @@ pub enum Symptom {
     Crash(Crash),
     /// The statement overran its deadline twice.
     Hang,
+    /// A small query took all the memory that there is, or overran its deadline on the way there.
+    OutOfMemory,
     /// A health check of a fault experiment did not hold.
     Violation(Box<Violation>),
 }
@@ -70,18 +72,41 @@ impl Violation {
 
 impl Symptom {
     pub const MISSING_ERROR: &str = "missing error";
+    pub const WRONG_RESULT: &str = "wrong result";
     pub const WRONG_ERROR: &str = "wrong error";
 
     pub fn name(&self) -> &'static str {
         match self {
             Symptom::Mismatch(mismatch) if mismatch.is_missing_error() => Symptom::MISSING_ERROR,
-            Symptom::Mismatch(_) => "wrong result",
+            Symptom::Mismatch(_) => Symptom::WRONG_RESULT,
             Symptom::InternalError(failure) if is_rejection(failure) => Symptom::WRONG_ERROR,
             Symptom::InternalError(_) => "internal error",
             Symptom::Crash(_) => "crash",
             Symptom::Hang => "hang",
+            Symptom::OutOfMemory => "out of memory",
             Symptom::Violation(_) => "violation",
         }
+    }
+
+    /// Whether the statement never ended. One fault may run out of time or of memory first.
+    pub fn is_runaway(&self) -> bool {
+        matches!(self, Symptom::Hang | Symptom::OutOfMemory)
+    }
+
+    /// Whether each failure takes a restart or a timeout.
+    pub fn is_costly(&self) -> bool {
+        !matches!(self, Symptom::Mismatch(_) | Symptom::InternalError(_))
+    }
+
+    /// An error that repeats its statement would otherwise differ for every statement.
+    pub(crate) fn without_echo(mut self, statement: &str) -> Symptom {
+        if let Symptom::InternalError(Failure { message, .. })
+        | Symptom::Crash(Crash { message, .. }) = &mut self
+            && let Some(echo) = echo_in(message, statement)
+        {
+            *message = message.replace(echo, "<statement>");
+        }
+        self
     }
 
     /// What the engine did: the cause of a violation, or else the symptom itself.
@@ -95,7 +120,8 @@ impl Symptom {
     /// The symptom without the names and values that vary between failures. A reduction keeps this the same.
     pub fn normalized(&self) -> String {
         match self {
-            Symptom::Mismatch(_) | Symptom::Hang => self.name().into(),
+            Symptom::Mismatch(_) => self.name().into(),
+            Symptom::Hang | Symptom::OutOfMemory => Symptom::Hang.name().into(),
             Symptom::Violation(violation) => match &violation.cause {
                 Symptom::Mismatch(_) | Symptom::Hang => violation.summary.clone(),
                 cause => format!("{}: {}", violation.summary, cause.normalized()),
@@ -112,6 +138,21 @@ impl Symptom {
     }
 }
 
+/// The whole statement, or as much of its start or its end as the message has.
+fn echo_in<'a>(message: &str, statement: &'a str) -> Option<&'a str> {
+    /// A shorter part may be the engine's own words.
+    const SHORTEST_PART: usize = 16;
+    let cuts = Vec::from_iter(statement.char_indices().map(|(at, _)| at));
+    if message.contains(statement) {
+        return Some(statement).filter(|it| it.contains(' ') || it.len() >= SHORTEST_PART);
+    }
+    let start = cuts.partition_point(|at| message.contains(&statement[..*at]));
+    let end = cuts.partition_point(|at| !message.contains(&statement[*at..]));
+    let start = &statement[..cuts[start.checked_sub(1)?]];
+    let end = cuts.get(end).map_or("", |at| &statement[*at..]);
+    [start, end].into_iter().filter(|it| it.len() >= SHORTEST_PART).max_by_key(|it| it.len())
+}
+
 /// Whether the engine itself blames the statement.
 pub(crate) fn is_rejection(failure: &Failure) -> bool {
     matches!(failure.kind, FailureKind::Refused | FailureKind::Expected)
@@ -125,7 +166,26 @@ pub(crate) fn masked(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::masked;
+    use super::*;
+
+    #[test]
+    fn an_error_that_repeats_its_statement_is_the_same_for_every_statement() {
+        let echoes: [fn(&str) -> String; 3] = [
+            |text| format!("cannot plan {text} today"),
+            |text| format!("cannot plan {}...", &text[..20]),
+            |text| format!("stuck at {}", &text[4..]),
+        ];
+        for echo in echoes {
+            let symptoms =
+                ["MATCH (n) WHERE n.name IS NULL RETURN n", "UNWIND range(1, 3) AS x\nRETURN x"]
+                    .map(|text| {
+                        let failure = Failure::new(FailureKind::Internal, echo(text));
+                        Symptom::InternalError(failure).without_echo(text).normalized()
+                    });
+            assert_eq!(symptoms[0], symptoms[1]);
+        }
+        assert_eq!(echo_in("MATCH cannot follow it", "MATCH (n) RETURN n"), None);
+    }
 
     #[test]
     fn names_values_and_line_numbers_are_masked() {

@@ -6,10 +6,13 @@ use anyhow::ensure;
 use gdbfuzz_campaign::artifacts::{Artifacts, Folder};
 use gdbfuzz_campaign::event::{CaseName, Event};
 use gdbfuzz_campaign::exit::{Exit, Usage};
+use gdbfuzz_campaign::releases;
 use gdbfuzz_campaign::session::Session;
-use gdbfuzz_campaign::targets::EngineChoice;
+use gdbfuzz_campaign::targets::{EngineChoice, Targets};
 use gdbfuzz_case::{Header, Input};
 use gdbfuzz_connectors::{Settings, Target};
+use gdbfuzz_findings::releases::findings_in;
+use gdbfuzz_findings::text::count;
 use gdbfuzz_replay::{Executor, Standing};
 use itertools::Itertools;
 
@@ -27,23 +30,8 @@ impl Bisection {
         engines: &EngineChoice,
         versions: &[String],
     ) -> anyhow::Result<Bisection> {
-        let Settings { url, launch, driver, allowed, .. } = &engines.settings;
-        let input = Input::read_allowing(path, allowed)?;
-        ensure!(
-            url.is_none() && launch.is_none(),
-            Usage(
-                "bisect starts each version itself, so it takes neither --url nor --launch".into()
-            )
-        );
-        ensure!(
-            driver.is_none() || versions.is_empty(),
-            Usage("a driver serves one version, so --driver takes no --versions".into())
-        );
-        // Only the engine's name matters here: the build that the case was recorded on may be gone.
-        let header = input.header();
-        let engine = header.engine.as_ref().and_then(|it| it.split('@').next()).map(String::from);
-        let targets = engines.targets(&Header { engine, ..header })?.for_files([path]);
-        let builds = builds(&targets.main, versions)?;
+        let input = Input::read_allowing(path, &engines.settings.allowed)?;
+        let (targets, builds) = builds_for(input.header(), path, engines, versions)?;
         Ok(Bisection {
             script: Script::new(path, input, targets.with_main(builds[0].clone()))?,
             builds,
@@ -80,18 +68,97 @@ impl Bisection {
         let with = |wanted| results.iter().filter(|it| it.1 == wanted).map(|it| &*it.0).collect();
         let [bad, good, unjudged]: [Vec<&str>; 3] =
             [Standing::Fails, Standing::Passes, Standing::Unjudged].map(with);
-        let (exit, text) = match (bad.is_empty(), good.is_empty() || session.stop.is_cancelled()) {
-            (false, _) => (Exit::Found, format!("The fault is in {}.", bad.iter().format(", "))),
-            (true, false) => {
-                (Exit::NothingNew, "No version that gave a verdict has the fault.".into())
-            }
-            (true, true) => (Exit::Incomplete, "No verdict.".into()),
+        let exit = exit_of(&bad, &good, session);
+        let text = match exit {
+            Exit::Found => format!("The fault is in {}.", bad.iter().format(", ")),
+            Exit::NothingNew => "No version that gave a verdict has the fault.".into(),
+            _ => "No verdict.".into(),
         };
         session
             .output
             .report(&Event::BisectSummary { bad, good, unjudged, exit }, &format!("\n{text}"));
         Ok(exit)
     }
+}
+
+/// Tries each finding in a folder on each version, and writes into its report which have it.
+pub fn of_findings(
+    session: &Session,
+    folder: &Path,
+    engines: &EngineChoice,
+    versions: &[String],
+) -> anyhow::Result<Exit> {
+    let mut findings = findings_in(folder)?;
+    let (targets, builds) = builds_for(findings[0].file.header.clone(), folder, engines, versions)?;
+    let engine = targets.main.engine_name();
+    let is_for =
+        |it: &String| it.split('@').next().is_some_and(|it| it.eq_ignore_ascii_case(engine));
+    findings.retain(|finding| finding.file.header.engine.as_ref().is_none_or(is_for));
+    let mut having = vec![Vec::new(); findings.len()];
+    let [mut bad, mut good, mut unjudged] = Default::default();
+    let names = builds.iter().map(ToString::to_string).collect_vec();
+    for (build, name) in builds.into_iter().zip(&names).take_while(|_| !session.stop.is_cancelled())
+    {
+        let standings = releases::standings(session, &targets.with_main(build), &findings, None);
+        let (standings, trouble) = match standings {
+            Ok(standings) => (standings, None),
+            Err(error) => (Vec::new(), Some(format!("{error:#}"))),
+        };
+        for ((finding, having), standing) in findings.iter().zip(&mut having).zip(&standings) {
+            finding.record(name, *standing)?;
+            having.extend((*standing == Standing::Fails).then_some(name));
+        }
+        let failing = standings.iter().filter(|it| **it == Standing::Fails).count();
+        let detail = trouble
+            .unwrap_or_else(|| format!("has {failing} of {}", count(findings.len(), "finding")));
+        let standing = standings.into_iter().max().unwrap_or(Standing::Unjudged);
+        let list: &mut Vec<&str> = match standing {
+            Standing::Fails => &mut bad,
+            Standing::Passes => &mut good,
+            Standing::Unjudged => &mut unjudged,
+        };
+        list.push(name);
+        let event = Event::Version { engine: name, standing, detail: &detail };
+        session.output.report(&event, &format!("{name:24} {detail}"));
+    }
+    let mut lines = findings.iter().zip(having).map(|(finding, builds)| {
+        let name = finding.folder.file_name().unwrap_or_default().to_string_lossy();
+        format!("\n{name:32} {}", builds.iter().format(", "))
+    });
+    let exit = exit_of(&bad, &good, session);
+    session.output.report(&Event::BisectSummary { bad, good, unjudged, exit }, &lines.join(""));
+    Ok(exit)
+}
+
+fn exit_of(bad: &[&str], good: &[&str], session: &Session) -> Exit {
+    match (bad, good) {
+        ([_, ..], _) => Exit::Found,
+        (_, [_, ..]) if !session.stop.is_cancelled() => Exit::NothingNew,
+        _ => Exit::Incomplete,
+    }
+}
+
+/// The engines for a file with this header, and the builds to try.
+fn builds_for(
+    header: Header,
+    path: &Path,
+    engines: &EngineChoice,
+    versions: &[String],
+) -> anyhow::Result<(Targets, Vec<Target>)> {
+    let Settings { url, launch, driver, .. } = &engines.settings;
+    ensure!(
+        url.is_none() && launch.is_none(),
+        Usage("bisect starts each version itself, so it takes neither --url nor --launch".into())
+    );
+    ensure!(
+        driver.is_none() || versions.is_empty(),
+        Usage("a driver serves one version, so --driver takes no --versions".into())
+    );
+    // Only the engine's name matters here: the build that the case was recorded on may be gone.
+    let engine = header.engine.as_ref().and_then(|it| it.split('@').next()).map(String::from);
+    let targets = engines.targets(&Header { engine, ..header })?.for_files([path]);
+    let builds = builds(&targets.main, versions)?;
+    Ok((targets, builds))
 }
 
 /// The builds to try, of which there is at least one.

@@ -1,6 +1,7 @@
 //! Runs a saved file again: to judge it, to reduce its failures, or to find the versions that fail.
 
 pub mod bisect;
+pub mod known;
 pub mod reduce;
 pub mod replay;
 mod script;

@@ -54,10 +54,10 @@ pub struct FuzzArgs {
     pub aim: AimArgs,
     #[command(flatten)]
     pub gate: GateArgs,
-    /// Report failures as they are, grouped by symptom and oracle
+    /// Report each fault by its first failure, as it is
     #[arg(long, help_heading = "Findings", conflicts_with_all = ["known", "reduce_steps"])]
     pub no_reduce: bool,
-    /// Send every check, even one that can only hit a fault already found
+    /// Send every check, even one that would only repeat a failure
     #[arg(long, help_heading = "Findings")]
     pub no_skip: bool,
     #[command(flatten)]

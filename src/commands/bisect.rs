@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use gdbfuzz_campaign::exit::Exit;
-use gdbfuzz_rerun::bisect::Bisection;
+use gdbfuzz_rerun::bisect::{self, Bisection};
 
 use crate::args::{EngineArgs, OutputArgs};
 
 #[derive(Args)]
 pub struct BisectArgs {
-    /// A finding's case.test, or any other file that --replay takes
+    /// A file that --replay takes. Or a finding's folder or an output folder, whose reports then
+    /// name the releases
     #[arg(value_name = "FILE")]
     file: PathBuf,
     /// Versions, or builds as -db takes them [default: all that gdbfuzz can install]
@@ -26,6 +27,10 @@ pub struct BisectArgs {
 }
 
 pub fn run(args: BisectArgs) -> anyhow::Result<Exit> {
+    if args.file.is_dir() {
+        let (session, engines) = (args.output.session()?, args.engine.engines()?);
+        return bisect::of_findings(&session, &args.file, &engines, &args.versions);
+    }
     let bisection = Bisection::read(&args.file, &args.engine.engines()?, &args.versions)?;
     bisection.run(&args.output.session()?, args.output_dir.as_deref())
 }

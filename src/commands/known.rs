@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use gdbfuzz_campaign::event::Event;
 use gdbfuzz_campaign::exit::Exit;
-use gdbfuzz_findings::known::{self, Acceptance, Status};
+use gdbfuzz_case::Header;
+use gdbfuzz_findings::known::{self, Acceptance, Added, Status};
 use gdbfuzz_findings::known_list;
 use gdbfuzz_findings::text::count;
 
-use crate::args::OutputArgs;
+use crate::args::{EngineArgs, OutputArgs};
 
 #[derive(Subcommand)]
 pub enum KnownCommand {
-    /// Accept findings as known. What the folder already holds is never changed
+    /// Accept findings as known. No file in the folder is ever changed
     Add(AddArgs),
     /// Print the known issues in a folder as Markdown tables
     List {
@@ -21,6 +22,21 @@ pub enum KnownCommand {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// Run the known issues on a build, and say which still fail, are fixed or are twins
+    Status(Box<BuildArgs>),
+    /// Like `status`, and then delete the issues that are fixed and move twins into one folder
+    Prune(Box<BuildArgs>),
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    /// The folder of known issues
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
 #[derive(Args)]
@@ -49,8 +65,15 @@ pub fn run(command: KnownCommand) -> anyhow::Result<Exit> {
     match command {
         KnownCommand::Add(args) => add(&args)?,
         KnownCommand::List { folder } => list(&folder)?,
+        KnownCommand::Status(args) => return on_a_build(&args, false),
+        KnownCommand::Prune(args) => return on_a_build(&args, true),
     }
     Ok(Exit::NothingNew)
+}
+
+fn on_a_build(args: &BuildArgs, prunes: bool) -> anyhow::Result<Exit> {
+    let targets = args.engine.engines()?.targets(&Header::default())?;
+    gdbfuzz_rerun::known::run(&args.output.session()?, &targets, &args.folder, prunes)
 }
 
 fn list(folder: &Path) -> anyhow::Result<()> {
@@ -65,12 +88,17 @@ fn add(args: &AddArgs) -> anyhow::Result<()> {
     let [link, note] = [&args.link, &args.note].map(|text| text.clone().unwrap_or_default());
     let acceptance = Acceptance { status: args.status, link, note, ..Acceptance::default() };
     let added = known::add(&args.source, &args.folder, &acceptance)?;
-    for (path, is_new) in &added {
+    for (path, added) in &added {
         let path = path.display().to_string();
-        let what = if *is_new { "Added" } else { "Already known, and left as it is:" };
-        output.report(&Event::Added { path: &path, new: *is_new }, &format!("{what} {path}"));
+        let what = match added {
+            Added::Issue => "Added",
+            Added::Variant => "Already known, and added as a variant:",
+            Added::Nothing => "Already known, and left as it is:",
+        };
+        let event = Event::Added { path: &path, new: *added == Added::Issue };
+        output.report(&event, &format!("{what} {path}"));
     }
-    let new = added.iter().filter(|(_, is_new)| *is_new).count();
+    let new = added.iter().filter(|(_, added)| *added == Added::Issue).count();
     output.say(&format!(
         "Added {}. To use them: gdbfuzz --known {}",
         count(new, "known issue"),

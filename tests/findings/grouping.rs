@@ -1,181 +1,26 @@
 //! One fault is one finding, and two faults are two.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::sync::{Mutex, Once};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
+use gdbfuzz_campaign::ledger::Totals;
 use gdbfuzz_campaign::triage::{Move, Scheduler, Triage};
 use gdbfuzz_case::{Case, Header};
-use gdbfuzz_cypher::{Cypher, Dialect, Feature};
-use gdbfuzz_findings::{Finding, Findings, Fingerprint, Rank, Skipper, VariantKey, known};
-use gdbfuzz_language::{Dialects, Language};
-use gdbfuzz_planner::{Plan, Tester};
-use gdbfuzz_replay::{
-    DEFAULT_STEPS, Executor, Outcome, Policy, Record, Reducer, Run, Standing, Suspect,
-};
+use gdbfuzz_findings::{Finding, Findings, Harm, Settings, Skipper};
+use gdbfuzz_language::{Judges, Scenario};
+use gdbfuzz_planner::Tester;
+use gdbfuzz_replay::{Ending, Executor, Outcome, Policy, Record, Run, Suspect};
 use itertools::Itertools;
 
-use crate::planted::{Fault, executor, faults};
 use crate::{
-    dialects, engine_with, failure_in, failures, findings_in, finish, plan, text_of, triage,
+    dialects, engine_with, failure_in, findings_in, finish, plain, settings_in, text_of, triage,
 };
 
-struct Seen {
-    failures: usize,
-    example: String,
-    variant_key: Option<VariantKey>,
-}
-
-impl Seen {
-    fn is_variant_of(&self, other: &Seen) -> bool {
-        let keys = self.variant_key.as_ref().zip(other.variant_key.as_ref());
-        keys.is_some_and(|(own, other)| own != other && own.is_variant_of(other))
-    }
-}
-
-/// Reduces up to `wanted` failures of one fault, and counts them by fingerprint. After the first,
-/// generation focuses on its features, and no query gives more than a tenth of them.
-fn fingerprints(
-    fault: &'static Fault,
-    mut plan: Plan<Cypher>,
-    wanted: usize,
-    iterations: u64,
-) -> BTreeMap<Fingerprint, Seen> {
-    let (language, engine) = (Tester::new(dialects()), &mut executor(&[fault]));
-    let (mut seen, mut total) = (BTreeMap::new(), 0);
-    for number in 0..iterations {
-        engine.restart();
-        let by_query = failures(engine, &plan.iteration(number))
-            .into_iter()
-            .into_group_map_by(|it| it.step().subjects().pop().map(|it| it.text));
-        let suspects = by_query
-            .into_iter()
-            .sorted_by_key(|(query, _)| query.clone())
-            .flat_map(|(_, all)| all.into_iter().take(wanted.div_ceil(10)));
-        for suspect in suspects.take(wanted - total) {
-            let mut reducer = Reducer::new(engine, &language, DEFAULT_STEPS);
-            let confirmed = reducer.confirm(&suspect);
-            let reduced = reducer.reduce(&confirmed);
-            let evidence = &reduced.evidence;
-            if total == 0 {
-                let mut traits = language.setup_traits(&evidence.setup);
-                evidence
-                    .subjects()
-                    .iter()
-                    .for_each(|it| traits.extend(language.statement_traits(it)));
-                plan.focus = traits.features.iter().map(|name| name.parse().unwrap()).collect();
-            }
-            let example = evidence.subjects().into_iter().map(|it| it.text).join("; ");
-            let first =
-                Seen { failures: 0, example, variant_key: VariantKey::of(&reduced, &language) };
-            seen.entry(Fingerprint::of_outcome(&reduced, &language)).or_insert(first).failures += 1;
-            total += 1;
-        }
-        if total == wanted {
-            break;
-        }
-    }
-    seen
-}
-
-fn average_findings(
-    faults: &[&'static Fault],
-    plan: &Plan<Cypher>,
-    wanted: usize,
-    iterations: u64,
-) -> f64 {
-    let (mut counts, mut all) = (Vec::new(), Vec::new());
-    for fault in faults {
-        let seen = fingerprints(fault, plan.clone(), wanted, iterations);
-        let total: usize = seen.values().map(|it| it.failures).sum();
-        let is_finding = |it: &&Seen| !seen.values().any(|other| it.is_variant_of(other));
-        let findings = seen.values().filter(is_finding).count();
-        println!("{}: {findings} from {total} failures", fault.name);
-        for (fingerprint, Seen { failures, example, .. }) in &seen {
-            println!("    {failures:3} {}: {example}", fingerprint.title());
-        }
-        counts.extend((total == wanted).then_some(findings));
-        all.push((fault.name, seen));
-    }
-    for ((name, seen), (other_name, others)) in all.iter().tuple_combinations() {
-        let pairs = || seen.values().cartesian_product(others.values());
-        if seen.keys().any(|fingerprint| others.contains_key(fingerprint)) {
-            println!("{name} and {other_name} share a fingerprint");
-        } else if pairs().any(|(one, other)| one.is_variant_of(other) || other.is_variant_of(one)) {
-            println!("{name} and {other_name} can be taken for variants");
-        }
-    }
-    assert!(!counts.is_empty(), "no fault failed {wanted} times");
-    let average = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
-    println!(
-        "{average:.2} findings on average for the {} faults that failed {wanted} times",
-        counts.len()
-    );
-    average
-}
-
-#[test]
-fn the_failures_of_one_fault_give_few_findings() {
-    let faults =
-        ["or-stops-at-null", "create-leftwards", "second-label"].map(crate::planted::fault);
-    assert!(average_findings(&faults, &plan(1, [].into()), 11, 300) <= 2.0);
-}
-
-#[test]
-fn hangs_that_are_too_costly_to_reduce_are_not_a_finding_each() {
-    let hang = [crate::planted::fault("hang-on-loop")];
-    assert!(average_findings(&hang, &plan(1, [].into()), 8, 300) <= 2.0);
-}
-
-#[test]
-fn a_kind_of_failure_that_has_had_its_turn_lets_another_go_first() {
-    static LONG_REDUCTION: Once = Once::new();
-    let (engine, _) = &mut crate::moody::moody_and_sluggish(
-        |text, _| text.contains("toUpper"),
-        |text| {
-            if text.starts_with("RETURN") && text.contains("trim") && !text.contains("'zz'") {
-                LONG_REDUCTION.call_once(|| std::thread::sleep(Duration::from_secs(5)));
-            }
-            let hangs = text.contains("trim") || text.contains("sqrt");
-            if hangs { Duration::MAX } else { Duration::ZERO }
-        },
-    );
-    let folder = tempfile::tempdir().unwrap();
-    let findings = findings_in(folder.path());
-    let ledger = Mutex::default();
-    let mut triage = Triage::new(&findings, &ledger, None);
-    for query in ["RETURN trim('zz') AS c0", "RETURN toUpper('a') AS c0", "RETURN sqrt(4) AS c0"] {
-        triage.enter(&Header::default(), failure_in(engine, query));
-    }
-    let order = finish(&mut triage, engine).iter().map(|finding| finding.rank).collect_vec();
-    assert_eq!(order, [Rank::Hang, Rank::InternalError, Rank::Hang]);
-}
-
-/// GDBFUZZ_FAULTS=a,b takes only those faults.
-#[test]
-#[ignore = "a benchmark: it takes up to a minute for each fault"]
-fn benchmark_a_hundred_failures_of_one_fault_give_at_most_two_findings() {
-    let named = |names: String| names.split(',').map(crate::planted::fault).collect();
-    let faults = std::env::var("GDBFUZZ_FAULTS").map_or_else(|_| faults(), named);
-    // As many graphs for each query as in a real run, but no large ones, which take half the time.
-    let dialects = Dialects { main: Dialect::standard().into(), against: None };
-    let plan = Plan { dialects, without: [Feature::ManyRows].into(), ..plan(1, [].into()) };
-    assert!(average_findings(&faults, &plan, 100, 150) <= 2.0);
-}
-
-/// The faults that make a finding's case fail when each is planted alone.
-fn causes<'a>(finding: &Finding, names: &[&'a str]) -> Vec<&'a str> {
-    let case = finding.reduced.evidence.case("finding");
-    let fails = |name: &&str| engine_with(&[name]).standing(&case, 1).unwrap() == Standing::Fails;
-    names.iter().copied().filter(fails).collect()
-}
-
 fn run_skipping(engine: &mut Executor, findings: &Findings, case: &Case) -> Record {
-    let mut steps = Scheduler::until(None).for_iteration(Skipper::new(findings, case));
+    let mut steps = Scheduler::until(None).for_iteration(case, Skipper::new(findings));
     let mut run = Run::begin(engine, case, Policy::default());
     loop {
-        match steps.next(&run) {
+        match steps.next(&mut run) {
             Move::Send => run.send(&mut ()),
             Move::Skip => run.skip(&mut ()),
             Move::Examine => {}
@@ -184,68 +29,114 @@ fn run_skipping(engine: &mut Executor, findings: &Findings, case: &Case) -> Reco
     }
 }
 
-#[test]
-fn a_very_common_fault_does_not_hide_ten_others() {
-    let names = [
-        "or-stops-at-null",
-        "modulo-sign",
-        "xor-with-null",
-        "constant-on-the-left",
-        "second-label",
-        "reuse-across-commas",
-        "backward-range-short",
-        "second-sort-key",
-        "index-open-bound",
-        "create-leftwards",
-        "crash-on-fixed-length",
-    ];
-    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&names));
-    let findings = findings_in(folder.path());
-    let (ledger, mut reported) = (Mutex::default(), BTreeSet::new());
+/// The findings of the failures in some scripts, and what became of those.
+fn examined(faults: &[&str], scripts: &[&str]) -> (Vec<Finding>, Totals) {
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(faults));
+    let (findings, ledger) = (findings_in(folder.path()), Mutex::default());
     let mut triage = Triage::new(&findings, &ledger, None);
-    let plan = plan(1, [].into());
-    for number in 0..600 {
-        let case = plan.iteration(number);
-        let record = run_skipping(engine, &findings, &case);
-        let enter = |suspect| (ledger.lock().unwrap().enter(None), suspect);
-        triage.add(
-            &Header::default(),
-            Suspect::all_in(case, record).into_iter().map(enter).collect(),
-        );
-        for finding in finish(&mut triage, engine) {
-            if let [only] = causes(&finding, &names)[..]
-                && only != names[0]
-            {
-                reported.insert(only);
-            }
-        }
-        if reported.len() >= 9 {
-            break;
-        }
+    for script in scripts {
+        triage.enter(&Header::default(), failure_in(engine, script));
+        finish(&mut triage, engine);
     }
-    let totals = ledger.lock().unwrap().totals();
-    assert!(reported.len() >= 9, "only {reported:?}");
-    assert!(totals.presumed > 0, "{totals:?}");
+    (findings.finish(), ledger.lock().unwrap().totals())
+}
+
+fn titles(findings: &[Finding]) -> Vec<&str> {
+    findings.iter().map(|finding| finding.title.as_str()).collect()
 }
 
 #[test]
-fn checks_that_keep_hitting_a_finding_are_mostly_skipped() {
-    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
+fn a_fault_beside_a_known_one_is_found_with_the_repair_held() {
+    let both = "UNWIND [-9] AS n RETURN n % 4 AS x, true XOR null AS y";
+    for first in ["RETURN -7 % 4 AS x", "RETURN true XOR null AS x"] {
+        let (findings, totals) = examined(&TWO_FAULTS, &[first, both]);
+        assert_eq!((findings.len(), totals.failures), (2, 2), "{:?}", titles(&findings));
+    }
+}
+
+#[test]
+fn a_failure_that_only_has_what_a_finding_needs_is_not_its_repeat() {
+    let harmless = "RETURN 7 % 4 AS x, true XOR null AS y";
+    let (findings, _) = examined(&TWO_FAULTS, &["RETURN -7 % 4 AS x", harmless]);
+    assert_eq!(findings.iter().map(|it| it.count).collect_vec(), [1, 1]);
+}
+
+#[test]
+fn two_faults_of_merge_are_two_findings() {
+    let scripts = ["CREATE ()\nMERGE ()", "MERGE (a:A) ON MATCH SET a.p = 1"];
+    let (findings, _) = examined(&["merge-without-label", "merge-on-match"], &scripts);
+    assert_eq!(findings.len(), 2, "{:?}", titles(&findings));
+}
+
+#[test]
+fn a_hang_that_its_repairs_mend_is_not_reduced_again() {
+    let hang = |rest| format!("CREATE (a:A)-[:T]->(a)\nMATCH (a)-[*0..]-(b) RETURN {rest}");
+    let (findings, totals) = examined(&["hang-on-loop"], &[&hang("a"), &hang("count(b) AS c")]);
+    assert_eq!((findings.len(), totals.reductions, totals.presumed), (1, 1, 1));
+}
+
+#[test]
+fn titles_say_what_goes_wrong_and_the_most_harmful_comes_first() {
+    let faults =
+        ["nan-is-greatest", "crash-on-fixed-length", "index-number-form", "foreach-stops-early"];
+    let scripts = [
+        "RETURN 0.0 / 0.0 >= 1 AS x",
+        "MATCH ()-[*2]->(:A) RETURN 1 AS x",
+        "CREATE INDEX i FOR (n:A) ON (n.p)\nCREATE (:A {p: 2})\nMATCH (n:A) WHERE n.p = 2.0 RETURN n",
+        "FOREACH (x IN [1, 2] | CREATE ())",
+    ];
+    let (findings, _) = examined(&faults, &scripts);
+    let harms = findings.iter().map(|finding| finding.harm).collect_vec();
+    assert_eq!(harms, [Harm::Data, Harm::Answer, Harm::Failure, Harm::Boundary]);
+    assert_eq!(
+        titles(&findings),
+        [
+            "`FOREACH (a IN [1, 1] | CREATE ())` leaves 1 element instead of 2",
+            "Index lookup misses 1 in `MATCH (a:A) WHERE a.p = 1.0`",
+            "`MATCH ()-[*2]->(:A)` crashes the server in expand_fixed_length: crashed by signal: 11",
+            "`RETURN 1 >= 0.0 / 0.0` gives true instead of false",
+        ]
+    );
+}
+
+#[test]
+fn without_reduction_two_wrong_results_are_still_two_findings() {
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&TWO_FAULTS));
+    let settings = Settings { reduction_steps: None, ..settings_in(folder.path()) };
+    let findings = Findings::new(Arc::new(Tester::new(dialects())), settings);
+    let list = triage(&findings, engine, None, [both_failures(), both_failures()].concat());
+    let ends = list.iter().map(|finding| (finding.count, finding.reduced.ending));
+    assert_eq!(ends.collect_vec(), [(2, Ending::Unreduced); 2]);
+    assert!(list.iter().any(|finding| text_of(finding).contains("-9 % 4")));
+}
+
+#[test]
+fn a_check_is_skipped_only_if_the_repairs_of_a_costly_finding_mend_it() {
+    let faults = ["crash-on-fixed-length", "error-on-top-zero", "modulo-sign"];
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&faults));
     let findings = findings_in(folder.path());
-    let hit = failure_in(engine, "RETURN -7 % 4 AS c0");
-    let mut case = (*hit.case).clone();
-    triage(&findings, engine, None, vec![hit]);
+    let known = ["MATCH ()-[*2]->(:A) RETURN 1 AS x", "RETURN -7 % 4 AS x"];
+    let known = known.map(|script| failure_in(engine, script));
+    triage(&findings, engine, None, known.into());
 
-    let other = "-FORMAT gdbfuzz 1\n--\n-CASE other\n-STATEMENT RETURN 1 + 1 AS c0\n---- 1\n2";
-    case.steps = vec![case.steps[0].clone(); 120];
-    case.steps.extend(other.parse::<gdbfuzz_case::CaseFile>().unwrap().cases.remove(0).steps);
-    let outcomes = run_skipping(engine, &findings, &case).outcomes;
-    assert_eq!(outcomes.iter().filter(|outcome| **outcome == Outcome::Skipped).count(), 90);
-    assert!(matches!(outcomes.last(), Some(Outcome::Passed { .. })));
+    let mut outcomes = |pattern: &str| {
+        let check = |number: i32| {
+            let subject =
+                plain(&pattern.replace('#', &number.to_string())).steps[0].subjects().remove(0);
+            let scenario = Scenario { setup: Vec::new(), subject };
+            findings.language().derive(&scenario, &Judges::Evaluator).remove(0).into()
+        };
+        let case = Case { name: "checks".into(), steps: (2..12).map(check).collect() };
+        let record = run_skipping(engine, &findings, &case);
+        record.outcomes.iter().filter(|outcome| **outcome == Outcome::Skipped).count()
+    };
+    assert_eq!(outcomes("MATCH ()-[*2]->(:A) RETURN # AS x"), 7);
+    assert_eq!(outcomes("MATCH ()-[*2]->(:A) RETURN # AS x ORDER BY x LIMIT 0"), 0);
+    assert_eq!(outcomes("RETURN -# % 20 AS x"), 0);
 }
 
 #[test]
-fn one_presumed_repeat_in_fifty_is_reduced() {
+fn one_repeat_in_fifty_is_reduced() {
     let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
     let findings = findings_in(folder.path());
     let ledger = Mutex::default();
@@ -255,7 +146,10 @@ fn one_presumed_repeat_in_fifty_is_reduced() {
         finish(&mut triage, engine);
     }
     let (list, tally) = (findings.finish(), ledger.lock().unwrap().totals());
-    assert_eq!((tally.reductions, tally.presumed, tally.audits, tally.wrong_merges), (6, 98, 2, 0));
+    assert_eq!(
+        (tally.reductions, tally.presumed, tally.audits, tally.wrong_merges),
+        (3, 101, 2, 0)
+    );
     assert_eq!((list.len(), list[0].count), (1, 104));
     let names =
         fs::read_dir(list[0].folder.as_ref().unwrap()).unwrap().map(|it| it.unwrap().file_name());
@@ -275,9 +169,9 @@ fn one_presumed_repeat_in_fifty_is_reduced() {
     );
 }
 
-const TWO_FAULTS: [&str; 2] = ["modulo-sign", "xor-with-null"];
+pub const TWO_FAULTS: [&str; 2] = ["modulo-sign", "xor-with-null"];
 
-fn both_failures() -> Vec<Suspect> {
+pub fn both_failures() -> Vec<Suspect> {
     let engine = &mut engine_with(&TWO_FAULTS);
     ["RETURN -9 % 4 AS x", "WITH null AS n RETURN true XOR n AS x"]
         .map(|text| failure_in(engine, text))
@@ -285,37 +179,17 @@ fn both_failures() -> Vec<Suspect> {
 }
 
 #[test]
-fn only_a_finding_that_passes_on_the_baseline_is_new() {
-    let folder = tempfile::tempdir().unwrap();
-    let baseline = Some(engine_with(&["modulo-sign"]));
-    let list = triage(
-        &findings_in(folder.path()),
-        &mut engine_with(&TWO_FAULTS),
-        baseline,
-        both_failures(),
-    );
-    let news = list.iter().map(|finding| (text_of(finding).contains("XOR"), finding.is_new()));
-    assert_eq!(news.collect_vec(), [(true, true), (false, false)]);
-}
-
-#[test]
-fn a_known_issue_hides_its_fault_and_no_other_until_it_is_fixed() {
-    let [first, known_issues, second, third] = [(); 4].map(|()| tempfile::tempdir().unwrap());
-    let engine = &mut engine_with(&TWO_FAULTS);
-    let suspect = failure_in(engine, "UNWIND [-5, 3] AS n RETURN n % 3 AS rest");
-    triage(&findings_in(first.path()), engine, None, vec![suspect]);
-    known::add(first.path(), known_issues.path(), &Default::default()).unwrap();
-    let [issue] = &known::read(known_issues.path()).unwrap()[..] else { panic!("one was added") };
-
-    let findings = findings_in(second.path());
-    assert_eq!(issue.replay(engine, &findings).unwrap().0, Standing::Fails);
-    let list = triage(&findings, engine, None, both_failures());
-    let news = list.iter().map(|finding| (text_of(finding).contains("XOR"), finding.is_new()));
-    assert_eq!(news.collect_vec(), [(true, true), (false, false)]);
-
-    let findings = findings_in(third.path());
-    assert_eq!(issue.replay(&mut engine_with(&[]), &findings).unwrap().0, Standing::Passes);
-    assert!(triage(&findings, engine, None, both_failures()).iter().all(Finding::is_new));
+fn what_the_baseline_fails_in_the_same_way_is_not_reduced() {
+    let (folder, ledger) = (tempfile::tempdir().unwrap(), Mutex::default());
+    let findings = findings_in(folder.path());
+    let mut triage = Triage::new(&findings, &ledger, Some(engine_with(&["modulo-sign"])));
+    both_failures().into_iter().for_each(|suspect| triage.enter(&Header::default(), suspect));
+    let [finding] = &finish(&mut triage, &mut engine_with(&TWO_FAULTS))[..] else {
+        panic!("not one")
+    };
+    assert!(finding.is_new() && text_of(finding).contains("XOR"));
+    let totals = Totals { failures: 2, reductions: 1, on_baseline: 1, ..Totals::default() };
+    assert_eq!(ledger.lock().unwrap().totals(), totals);
 }
 
 #[test]

@@ -50,31 +50,30 @@ fn suspects(queries: &[&str]) -> Vec<Suspect> {
 }
 
 #[test]
-fn a_flood_of_one_kind_is_cut_to_the_queue_and_crowds_out_no_other() {
+fn no_failure_of_a_flood_is_dropped() {
     let folder = TempDir::new().unwrap();
-    let (process, mut flood) = (Process::new(&folder), vec![suspects(&[MODULO]).remove(0); 2000]);
+    let (process, mut flood) = (Process::new(&folder), vec![suspects(&[MODULO]).remove(0); 500]);
     flood.extend(suspects(&[CRASH]));
     let met = finish(&mut process.triage(None, flood), &mut engine_with(&FAULTS));
-    let totals = Totals {
-        failures: 2001,
-        reductions: 2,
-        presumed: 47,
-        unexamined: 1952,
-        ..Totals::default()
-    };
+    let totals =
+        Totals { failures: 501, reductions: 12, presumed: 489, audits: 10, ..Totals::default() };
     assert_eq!((met.len(), process.state()), (2, (totals, 0)));
 }
 
 #[test]
-fn past_the_deadline_only_what_looks_like_no_finding_is_examined() {
+fn past_the_deadline_the_failures_in_hand_are_examined_until_the_run_is_stopped() {
     let (folder, engine) = (TempDir::new().unwrap(), &mut engine_with(&FAULTS));
     let process = Process::new(&folder);
-    finish(&mut process.triage(None, suspects(&[MODULO])), engine);
-    let mut triage = process.triage(None, suspects(&[MODULO, XOR]));
-    triage.scheduler = Scheduler::until(Some(Instant::now()));
-    let [finding] = &finish(&mut triage, engine)[..] else { panic!("not one finding") };
-    assert!(text_of(finding).contains("XOR"));
-    let totals = Totals { failures: 3, reductions: 2, unexamined: 1, ..Totals::default() };
+    let late = |queries: &[&str], engine: &mut Executor| {
+        let mut triage = process.triage(None, suspects(queries));
+        triage.scheduler = Scheduler::until(Some(Instant::now()));
+        finish(&mut triage, engine)
+    };
+    assert_eq!(late(&[MODULO], engine).len(), 1);
+    engine.settings().stop.cancel();
+    let [crash] = &late(&[XOR, CRASH], engine)[..] else { panic!("not one finding") };
+    assert_eq!((crash.rank, crash.reduced.ending), (Rank::Crash, Ending::Unreduced));
+    let totals = Totals { failures: 3, reductions: 1, unexamined: 1, ..Totals::default() };
     assert_eq!(process.state(), (totals, 0));
 }
 
@@ -84,12 +83,11 @@ fn only_a_regression_of_a_chosen_rank_fails_the_gate() {
     let process = Process::new(&folder);
     let baseline = engine_with(&["crash-on-fixed-length"]);
     let mut triage = process.triage(Some(baseline), suspects(&[CRASH, MODULO]));
-    let [regression, old] = &finish(&mut triage, &mut engine_with(&FAULTS))[..] else {
-        panic!("not two findings")
+    let [regression] = &finish(&mut triage, &mut engine_with(&FAULTS))[..] else {
+        panic!("not one finding")
     };
-    let fails_on = |it: &Finding, rank| fails(it.novelty(), it.rank, &[rank]);
-    assert!(fails_on(regression, regression.rank) && !fails_on(regression, Rank::Crash));
-    assert!(old.rank == Rank::Crash && !fails_on(old, Rank::Crash));
+    let fails_on = |rank| fails(regression.novelty(), regression.rank, &[rank]);
+    assert!(fails_on(regression.rank) && !fails_on(Rank::Crash));
 }
 
 #[test]
@@ -116,7 +114,10 @@ fn a_resumed_run_examines_what_was_postponed_and_shows_no_finding_twice() {
     );
     let [finding] = &finish(&mut triage, &mut engine_with(&FAULTS))[..] else { panic!("not one") };
     assert!(text_of(finding).contains("XOR"));
-    assert_eq!(second.state(), (Totals { failures: 3, reductions: 3, ..Totals::default() }, 0));
+    assert_eq!(
+        second.state(),
+        (Totals { failures: 3, reductions: 2, presumed: 1, ..Totals::default() }, 0)
+    );
     let counts =
         second.findings.finish().into_iter().map(|it| (it.count, text_of(&it).contains("XOR")));
     assert_eq!(Vec::from_iter(counts.sorted()), [(1, true), (2, false)]);
@@ -132,7 +133,11 @@ fn with_a_signal_at_every_moment(has_baseline: bool) -> Vec<Finding> {
         let baseline = has_baseline.then(|| signal.engine_with("modulo-sign"));
         let found = finish(&mut process.triage(baseline, failures(engine, &case)), engine);
         let (totals, unfinished) = process.state();
-        assert_eq!(totals.failures as usize, found.len() + unfinished, "after {statements}");
+        assert_eq!(
+            (totals.failures - totals.on_baseline) as usize,
+            found.len() + unfinished,
+            "after {statements}"
+        );
         all.extend(found);
         if !signal.stop.is_cancelled() {
             break;
@@ -155,13 +160,12 @@ fn a_signal_in_a_statement_a_confirmation_or_a_reduction_gives_no_false_finding(
             "{case}"
         );
     }
-    for ending in [Ending::Unreduced, Ending::Interrupted, Ending::Minimal] {
+    for ending in [Ending::Unreduced, Ending::Minimal] {
         assert!(findings.iter().any(|it| it.reduced.ending == ending), "none is {ending:?}");
     }
 }
 
 #[test]
 fn a_signal_does_not_make_a_fault_of_the_baseline_a_regression() {
-    let findings = with_a_signal_at_every_moment(true);
-    assert_eq!(Vec::from_iter(findings.iter().map(Finding::is_new)), [false]);
+    assert!(with_a_signal_at_every_moment(true).is_empty());
 }

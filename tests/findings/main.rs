@@ -3,24 +3,27 @@
 mod benchmark;
 mod commands;
 mod grouping;
+mod known;
 mod ledger;
 mod moody;
 #[path = "../tester/planted/mod.rs"]
 mod planted;
 mod reduction;
+mod truth;
 mod variants;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use gdbfuzz_campaign::triage::{Budget, Triage};
+use gdbfuzz_campaign::triage::Triage;
 use gdbfuzz_case::{Case, Header, Input, PlainLanguage, Step};
 use gdbfuzz_cypher::{Cypher, Dialect, Features};
+use gdbfuzz_findings::known::Issue;
 use gdbfuzz_findings::{Finding, Findings, Settings};
 use gdbfuzz_language::Dialects;
 use gdbfuzz_oracles::ORACLES;
 use gdbfuzz_planner::{Plan, Tester};
-use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer, Suspect};
+use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer, Standing, Suspect};
 
 /// Few graphs for each query, as these tests want many different failures.
 fn dialects() -> Dialects<Cypher> {
@@ -39,14 +42,34 @@ fn engine_with(names: &[&str]) -> Executor {
 }
 
 fn findings_in(folder: &Path) -> Findings {
-    let settings = Settings {
+    Findings::new(Arc::new(Tester::new(dialects())), settings_in(folder))
+}
+
+fn settings_in(folder: &Path) -> Settings {
+    Settings {
         folder: folder.into(),
         header: Header { engine: Some("model".into()), ..Header::default() },
         build: "planted".into(),
+        baseline: None,
         reduction_steps: Some(DEFAULT_STEPS),
         skips: true,
+    }
+}
+
+/// Makes a run hide the issues, and gives how each fares.
+fn accept(findings: &Findings, engine: &mut Executor, issues: &[Issue]) -> Vec<Standing> {
+    let accept = |issue: &Issue| {
+        let replayed = issue.replay(engine, findings.language()).unwrap();
+        replayed.finding.into_iter().for_each(|finding| findings.add_known(finding));
+        replayed.standing
     };
-    Findings::new(Arc::new(Tester::new(dialects())), settings)
+    issues.iter().map(accept).collect()
+}
+
+/// The issues that accepting all the findings in a folder makes.
+fn accepted(findings: &Path, known: &Path) -> Vec<Issue> {
+    gdbfuzz_findings::known::add(findings, known, &Default::default()).unwrap();
+    gdbfuzz_findings::known::read(known).unwrap()
 }
 
 fn failures(engine: &mut Executor, case: &Case) -> Vec<Suspect> {
@@ -69,7 +92,7 @@ fn failure_in(engine: &mut Executor, statements: &str) -> Suspect {
 
 /// Examines all the failures that wait, and gives the findings that were met on the way.
 fn finish(triage: &mut Triage, engine: &mut Executor) -> Vec<Finding> {
-    let next = || triage.next_finding(engine, Budget::All).unwrap();
+    let next = || triage.next_finding(engine).unwrap();
     let mut met = Vec::from_iter(std::iter::from_fn(next));
     met.extend(triage.abandon());
     met.into_iter().map(|it| it.finding).collect()

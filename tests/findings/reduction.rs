@@ -62,7 +62,7 @@ fn graph_schema_and_query_shrink_together() {
         "CREATE INDEX names FOR (x:A) ON (x.p)\nCREATE (:A {p: ''})\nMATCH (a:A) WHERE a.p = '' RETURN 1 AS c0"
     );
     assert_eq!((finding.rank, finding.reduced.ending), (Rank::Contradiction, Ending::Minimal));
-    assert_eq!(finding.fingerprint.title(), "Wrong result with an index and the empty string");
+    assert_eq!(finding.repairs, ["index", "empty-string"]);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_crash_does_not_slide_into_an_error_beside_it() {
     );
     let finding = reduce(engine, suspect);
     assert_eq!(text_of(&finding), "MATCH ()-[*2]->(:A) RETURN 1 AS c0");
-    assert_eq!(finding.fingerprint.title(), "Crash in expand_fixed_length: crashed by signal: _");
+    assert_eq!(finding.rank, Rank::Crash);
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn a_reduction_that_strays_into_a_hang_waits_in_full_only_once() {
     let finding = reduce(&mut engine, suspect);
     assert_eq!(text_of(&finding), "RETURN toUpper(trim(toLower('a'))) AS c0");
     let overruns = overruns.lock().unwrap();
-    let in_full = overruns.iter().filter(|it| **it >= Duration::from_secs(20)).count();
+    let in_full = overruns.iter().filter(|it| **it >= Duration::from_secs(10)).count();
     assert!(overruns.len() > 4 && in_full == 1, "{overruns:?}");
 }
 
@@ -203,4 +203,16 @@ fn text_that_does_not_parse_is_reduced_by_tokens() {
     let engine = &mut moody(|text, _| text.contains("FROBNICATE") && text.contains("'a b'"));
     let suspect = failure_in(engine, "CREATE (:A)\nFROBNICATE ALL (n:A {p: 'a b'}) WITH GUSTO 7");
     assert_eq!(text_of(&reduce(engine, suspect)), "FROBNICATE 'a b'");
+}
+
+#[test]
+fn a_hang_is_waited_for_in_full_only_for_its_reduced_case() {
+    let hangs = |text: &str| if text.contains("trim") { Duration::MAX } else { Duration::ZERO };
+    let (mut engine, overruns) = moody_and_sluggish(|_, _| false, hangs);
+    let suspect = failure_in(&mut engine, "UNWIND ['a', 'b'] AS s RETURN toUpper(trim(s)) AS loud");
+    overruns.lock().unwrap().clear();
+    assert_eq!(text_of(&reduce(&mut engine, suspect)), "RETURN trim('a') AS c0");
+    let overruns = overruns.lock().unwrap();
+    let long = overruns.iter().filter(|it| **it > Duration::from_secs(3)).count();
+    assert!(overruns.len() > 2 && long == 1, "{overruns:?}");
 }

@@ -9,10 +9,10 @@ use gdbfuzz_connectors::{Settings, Target};
 use gdbfuzz_cypher::Cypher;
 use gdbfuzz_findings::merge::Report;
 use gdbfuzz_findings::run::Run;
-use gdbfuzz_findings::{Finding, Findings, known};
+use gdbfuzz_findings::{Finding, Findings};
 use gdbfuzz_language::Dialects;
 use gdbfuzz_planner::Tester;
-use gdbfuzz_replay::{DEFAULT_STEPS, Executor, Reducer};
+use gdbfuzz_replay::{Executor, Reducer};
 use tempfile::TempDir;
 
 /// Grafeo drops the row that a subquery without RETURN has none for, however it came to have none.
@@ -33,11 +33,8 @@ impl Night {
         let main = engine.server().dialect().cypher().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let settings = gdbfuzz_findings::Settings {
-            folder: folder.path().join("findings"),
             header: Header { engine: Some("grafeo".into()), ..Header::default() },
-            build: "Grafeo".into(),
-            reduction_steps: Some(DEFAULT_STEPS),
-            skips: true,
+            ..crate::settings_in(&folder.path().join("findings"))
         };
         let language = Arc::new(Tester::<Cypher>::new(Dialects { main, against: None }));
         Night { engine, findings: Findings::new(language, settings), folder }
@@ -45,10 +42,8 @@ impl Night {
 
     fn knowing(earlier: &Night) -> Night {
         let (mut night, issues) = (Night::new(), tempfile::tempdir().unwrap());
-        known::add(earlier.folder.path(), issues.path(), &Default::default()).unwrap();
-        for issue in known::read(issues.path()).unwrap() {
-            issue.replay(&mut night.engine, &night.findings).unwrap();
-        }
+        let issues = crate::accepted(earlier.folder.path(), issues.path());
+        crate::accept(&night.findings, &mut night.engine, &issues);
         night
     }
 
@@ -122,6 +117,5 @@ fn a_merge_joins_what_two_shards_found_apart() {
 fn a_null_that_is_left_out_is_one_finding_in_any_container() {
     let list = "CREATE ()\nMATCH (a) RETURN [a.p]";
     let findings = Night::new().meets(&[list, "CREATE ()\nMATCH (a) RETURN a {.p}"]);
-    let titles = Vec::from_iter(findings.iter().map(|finding| finding.fingerprint.title()));
-    assert_eq!(titles, ["Wrong result with a null left out of a list or map"]);
+    assert_eq!(findings.len(), 1);
 }

@@ -71,6 +71,13 @@ pub enum Event<'a> {
         name: &'a str,
         standing: Standing,
         status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        twin_of: Option<&'a str>,
+    },
+    Removed {
+        name: &'a str,
+        /// The issue that now holds its files, unless it was fixed.
+        twin_of: Option<&'a str>,
     },
     Departure {
         name: &'a str,

@@ -149,6 +149,8 @@ pub struct FindingList {
     pub wrong_merges: u64,
     pub unexamined: u64,
     pub slow: u64,
+    pub flaky: u64,
+    pub on_baseline: u64,
     pub list: Vec<FindingSummary>,
 }
 

@@ -41,7 +41,8 @@ impl<'a> Campaign<'a> {
                 Ledger::resumed(totals, attributed, &progress.unfinished_failures);
         }
         let departures = gate.report_departures(&self.targets, executor, baseline)?;
-        lock(&self.progress).tally.total.findings += departures;
+        let returned = if self.earlier_findings.is_none() { gate.returned } else { 0 };
+        lock(&self.progress).tally.total.findings += departures + returned;
         lock(&self.progress).tally.expect(&plan);
         self.announce(&plan);
         let at = Instant::now();

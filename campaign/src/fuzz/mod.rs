@@ -88,9 +88,9 @@ pub fn run(session: &Session, mut settings: Settings) -> anyhow::Result<Exit> {
     Campaign::open(&mut settings, session)?.run()
 }
 
-/// How long past --duration the last reductions may go on.
+/// How long past --duration the failures in hand may still be examined.
 fn grace(duration: Duration) -> Duration {
-    (duration / 50).clamp(Duration::from_secs(3), Duration::from_secs(60))
+    (duration / 5).clamp(Duration::from_secs(15), Duration::from_secs(60))
 }
 
 impl<'a> Campaign<'a> {

@@ -12,8 +12,8 @@ use super::{Begun, Campaign, MOST_FINDINGS, Tally};
 use crate::event::{Event, Rejection, Summary, Totals};
 use crate::exit::Exit;
 use crate::gate::{Remaining, Verdict};
-use crate::lock;
 use crate::output::quoted;
+use crate::{lock, releases};
 
 const REJECTIONS_SHOWN: usize = 3;
 pub const REJECTIONS_LISTED: usize = 30;
@@ -34,6 +34,10 @@ impl Campaign<'_> {
         let findings = begun.map(|begun| begun.gate.conclude());
         if let Some(begun) = begun {
             self.check(begun.gate.findings.check_disk().map_err(Into::into));
+        }
+        if let Some(findings) = &findings {
+            let tally = &mut lock(&self.progress).tally;
+            tally.total.findings = tally.total.findings.saturating_sub(findings.joined as u64);
         }
         let gaps = self.gaps();
         let has_failing_finding = match &findings {
@@ -61,7 +65,16 @@ impl Campaign<'_> {
             self.keep_to_budget();
         }
 
-        let ((exit, error), elapsed) = (verdict(), self.elapsed());
+        let elapsed = self.elapsed();
+        if let Some(findings) = &findings {
+            self.check(releases::try_installed(
+                self.session,
+                &self.targets,
+                &findings.folders,
+                elapsed,
+            ));
+        }
+        let (exit, error) = verdict();
         let gaps = Vec::from_iter(gaps.into_iter().chain(is_cut_short.then(|| CUT_SHORT.into())));
         let tally = &lock(&self.progress).tally;
         let list = findings.as_ref().map(|findings| findings.list.clone());
@@ -107,6 +120,10 @@ impl Campaign<'_> {
             None if tally.total.checks > 0 => vec!["the run ended before it could go on".into()],
             None => vec!["no check was judged".into()],
         };
+        let unexamined = self.begun.get().map_or(0, |it| lock(&it.gate.ledger).totals().unexamined);
+        if unexamined > 0 {
+            gaps.push(format!("it ended with {} not yet examined", count(unexamined, "failure")));
+        }
         if tally.total.findings >= MOST_FINDINGS {
             gaps.push(format!("a run ends at {}", count(MOST_FINDINGS, "finding")));
         }
@@ -190,7 +207,7 @@ impl Tally {
         lines.push(total.row("all"));
         if total.skipped + total.unreached > 0 {
             lines.push(format!(
-                "Not sent: {} that would repeat a finding, and {} after a failed or wrong write.",
+                "Not sent: {} that would repeat a failure, and {} after a failed or wrong write.",
                 count(total.skipped, "check"),
                 HumanCount(total.unreached)
             ));

@@ -15,7 +15,7 @@ use crate::gate::Gate;
 use crate::ledger::{FailureId, State};
 use crate::lock;
 use crate::supply::Archive;
-use crate::triage::{Budget, Met, Move, Scheduler, Triage};
+use crate::triage::{Met, Move, Scheduler, Triage};
 
 struct Worker<'a, 'c> {
     campaign: &'a Campaign<'c>,
@@ -46,7 +46,7 @@ impl Worker<'_, '_> {
     fn fuzz(&mut self, executor: &mut Executor, number: &mut u64) -> anyhow::Result<()> {
         for suspect in self.gate.take_changed() {
             self.triage.enter(self.gate.findings.header(), suspect);
-            self.examine(executor, Budget::All)?;
+            self.examine(executor)?;
             self.abandon();
         }
         while !executor.is_stopped() {
@@ -60,11 +60,10 @@ impl Worker<'_, '_> {
             } else {
                 break;
             }
-            self.examine(executor, Budget::Share)?;
-            self.triage.leave_cases_to(self.archive);
+            self.examine(executor)?;
             self.gate.findings.check_disk()?;
         }
-        self.examine(executor, Budget::All)
+        Ok(())
     }
 
     fn next_iteration(&self) -> Option<(u64, usize)> {
@@ -90,17 +89,17 @@ impl Worker<'_, '_> {
             .time(|| lock(&campaign.log).begin(engine, campaign.seed, number, &text))?;
 
         let mut watcher = Watcher::new(campaign, &gate.ledger, start, &case);
-        let mut steps = self.triage.scheduler.for_iteration(Skipper::new(&gate.findings, &case));
+        let mut steps = self.triage.scheduler.for_iteration(&case, Skipper::new(&gate.findings));
         let mut run =
             Run::begin(executor, &case, Policy { shares_answers: true, ..Policy::default() });
         loop {
-            match Activity::Judging.time(|| steps.next(&run)) {
+            match Activity::Judging.time(|| steps.next(&mut run)) {
                 Move::Send => run.send(&mut watcher),
                 Move::Skip => run.skip(&mut watcher),
                 Move::Examine => {
                     let failures = std::mem::take(&mut watcher.failures);
                     self.hand_over(&header, &case, run.record(), failures);
-                    run.lend(|executor| self.examine(executor, Budget::Share))?;
+                    run.lend(|executor| self.examine(executor))?;
                 }
                 Move::End => break,
             }
@@ -120,7 +119,7 @@ impl Worker<'_, '_> {
         // Neither a lost engine nor a full disk loses the failures before it.
         self.hand_over(&header, &case, &record, watcher.failures);
         if logged.is_err() {
-            self.examine(executor, Budget::Share)?;
+            self.examine(executor)?;
         }
         logged
     }
@@ -217,8 +216,8 @@ impl Worker<'_, '_> {
         self.triage.add(header, failures.into_iter().map(suspect).collect());
     }
 
-    fn examine(&mut self, executor: &mut Executor, budget: Budget) -> anyhow::Result<()> {
-        while let Some(met) = self.triage.next_finding(executor, budget)? {
+    fn examine(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
+        while let Some(met) = self.triage.next_finding(executor)? {
             self.announce(&met);
         }
         Ok(())

@@ -1,29 +1,32 @@
 //! A run's findings as the user meets them: known issues at the start, each finding as it comes,
 //! and at the end the list and whether it fails the run.
 
+mod conclusion;
+mod known;
 mod verdict;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
 use gdbfuzz_case::{Header, Step};
-use gdbfuzz_findings::known::{self, Issue};
+use gdbfuzz_findings::known::{Issue, read};
 use gdbfuzz_findings::run::{KnownIssue, Novelty, Run};
-use gdbfuzz_findings::text::{clip, count};
+use gdbfuzz_findings::text::count;
 use gdbfuzz_findings::{Finding, Findings, Rank, Settings, terminal_text};
-use gdbfuzz_replay::{Executor, Standing, Suspect};
+use gdbfuzz_replay::{Executor, Suspect};
 use itertools::Itertools;
 
-use crate::event::{Event, FindingList};
+use crate::event::Event;
 use crate::evidence::check_of;
 use crate::ledger::Ledger;
 use crate::session::{Session, tester_of};
 use crate::targets::Targets;
-use crate::triage::{Budget, Met, Triage};
+use crate::triage::{Met, Triage};
 use crate::{artifacts, lock};
 
+pub use conclusion::Conclusion;
 pub use verdict::{Remaining, Verdict, fails};
 
 /// How failures become findings, and which findings fail the run.
@@ -58,15 +61,10 @@ pub struct Gate<'a> {
     changed: Mutex<Vec<Suspect>>,
     build: String,
     known: Vec<KnownIssue>,
+    /// How many known issues are findings again, as an earlier build had fixed them.
+    pub returned: u64,
     /// When each finding was announced, by its id.
     met: Mutex<HashMap<String, Instant>>,
-}
-
-pub struct Conclusion {
-    pub fails: bool,
-    pub failures: u64,
-    pub list: FindingList,
-    pub text: String,
 }
 
 impl<'a> GatePlan<'a> {
@@ -75,8 +73,7 @@ impl<'a> GatePlan<'a> {
         output_dir: &'a Path,
         targets: &Targets,
     ) -> anyhow::Result<GatePlan<'a>> {
-        let issues =
-            policy.known.iter().map(|folder| known::read(folder)).flatten_ok().try_collect()?;
+        let issues = policy.known.iter().map(|folder| read(folder)).flatten_ok().try_collect()?;
         let baseline = policy.baseline.as_ref().map(|text| targets.baseline(text)).transpose()?;
         Ok(GatePlan { policy, output_dir, issues, baseline })
     }
@@ -97,6 +94,7 @@ impl<'a> GatePlan<'a> {
             folder: self.output_dir.join("findings"),
             header: targets.header(),
             build: executor.server().build(),
+            baseline: self.baseline.as_ref().map(|baseline| baseline.main.to_string()),
             reduction_steps: self.policy.reduction_steps,
             skips: self.policy.skips,
         };
@@ -108,58 +106,19 @@ impl<'a> GatePlan<'a> {
             changed: Mutex::default(),
             build: executor.server().build(),
             known: Vec::new(),
+            returned: 0,
             met: Mutex::default(),
         };
         if let Some(baseline) = &self.baseline {
             let engine = &baseline.main.to_string();
             session.output.report(&Event::Baseline { engine }, &format!("Baseline: {engine}"));
         }
-        gate.replay_known(&self.issues, targets.main.engine_name(), executor)?;
+        gate.replay_known(&self.issues, targets, self.output_dir, executor)?;
         Ok(gate)
     }
 }
 
 impl Gate<'_> {
-    fn replay_known(
-        &mut self,
-        issues: &[Issue],
-        engine: &str,
-        executor: &mut Executor,
-    ) -> anyhow::Result<()> {
-        let output = &self.session.output;
-        for issue in issues.iter().filter(|issue| issue.is_for(engine)) {
-            let (standing, changed) = issue.replay(executor, &self.findings)?;
-            if executor.is_stopped() {
-                return Ok(());
-            }
-            let name = &issue.name;
-            output.event(&Event::Known { name, standing, status: issue.acceptance.status });
-            match standing {
-                Standing::Passes => output.say(&format!("Fixed:   the known issue {name} now passes, and hides nothing")),
-                Standing::Unjudged if changed.is_some() => output.say(&format!("Changed: the known issue {name} now fails in another way, and hides nothing")),
-                Standing::Unjudged => output.say(&format!("Stale:   the known issue {name} cannot be judged on this build, and hides nothing")),
-                Standing::Fails => {}
-            }
-            self.known.push(KnownIssue::new(issue, standing));
-            lock(&self.changed).extend(changed);
-        }
-        if !self.policy.known.is_empty() {
-            let failing = self.known_that(Standing::Fails).len();
-            let others = issues.len() - self.known.len();
-            let others =
-                if others > 0 { &format!("; {others} more are for other engines") } else { "" };
-            output.say(&format!(
-                "Known:   {failing} of {} still fail{others}",
-                count(self.known.len(), "issue")
-            ));
-        }
-        Ok(())
-    }
-
-    fn known_that(&self, standing: Standing) -> Vec<&String> {
-        self.known.iter().filter(|it| it.standing == standing).map(|it| &it.name).collect()
-    }
-
     /// Gives each failure only once.
     pub fn take_changed(&self) -> Vec<Suspect> {
         std::mem::take(&mut lock(&self.changed))
@@ -218,7 +177,7 @@ impl Gate<'_> {
         suspect: Suspect,
     ) -> anyhow::Result<()> {
         triage.enter(header, suspect);
-        while let Some(met) = triage.next_finding(executor, Budget::All)? {
+        while let Some(met) = triage.next_finding(executor)? {
             self.announce(&met);
         }
         triage.abandon().iter().for_each(|met| self.announce(met));
@@ -238,11 +197,10 @@ impl Gate<'_> {
 
     /// Notes when the finding was met, and gives its event and its text.
     fn announcement<'s>(&self, finding: &Finding, first_seen: &'s Step) -> (Event<'s>, String) {
-        let id = finding.fingerprint.id();
-        lock(&self.met).insert(id, Instant::now());
+        lock(&self.met).insert(finding.id.clone(), Instant::now());
         let mut text = match finding.is_new() {
             true => format!("\nFound {}", terminal_text(finding)),
-            false => format!("Met {}: {}", novelty(finding), finding.fingerprint.title()),
+            false => format!("Met {}: {}", novelty(finding), finding.title),
         };
         let case =
             finding.lacks_folder().then(|| finding.case_file(self.findings.header()).to_string());
@@ -265,69 +223,13 @@ impl Gate<'_> {
             entry.first_seen =
                 earlier.map_or((run.total.seconds - age).max(0.0), |it| it.first_seen);
         }
-        run.findings.retain(|earlier| entries.iter().all(|entry| entry.id != earlier.id));
+        let ids = entries.iter().flat_map(|it| it.variants.iter().map(|it| &it.id).chain([&it.id]));
+        let ids: HashSet<&String> = ids.collect();
+        run.findings.retain(|earlier| !ids.contains(&earlier.id));
         run.findings.extend(entries);
         run.unexamined = lock(&self.ledger).totals().unexamined;
         (run.build, run.known) = (self.build.clone(), self.known.clone());
     }
-
-    pub fn conclude(&self) -> Conclusion {
-        let list = self.findings.finish();
-        let totals = lock(&self.ledger).totals();
-        let departures = list.iter().filter_map(|it| it.reduced.evidence.step.departure());
-        let summary = FindingList {
-            findings: list.len(),
-            new: list.iter().filter(|finding| finding.is_new()).count(),
-            known: list.iter().filter(|finding| finding.known.is_some()).count(),
-            fixed: self.known_that(Standing::Passes).into_iter().cloned().collect(),
-            departures: departures.map(String::from).collect(),
-            reductions: totals.reductions,
-            presumed_repeats: totals.presumed,
-            audits: totals.audits,
-            wrong_merges: totals.wrong_merges,
-            unexamined: totals.unexamined,
-            slow: totals.slow,
-            list: list.iter().map(|finding| finding.summary(self.findings.language())).collect(),
-        };
-        let mut lines = Vec::new();
-        for (novelty, findings) in &list.iter().chunk_by(|finding| novelty(finding)) {
-            lines.push(format!("\nFindings, {novelty}:"));
-            let findings = findings.collect_vec();
-            let width = findings.iter().map(|it| folder_name(it).len()).max().unwrap_or(0);
-            lines.extend(findings.iter().map(|finding| {
-                // The name of a departure is its title, so its probe says more.
-                let probe = finding.reduced.evidence.subjects().pop().map(|it| it.text);
-                let probe = probe.filter(|_| finding.rank == Rank::Departure);
-                let about = clip(&probe.unwrap_or_else(|| finding.fingerprint.title()), 120);
-                let (rank, name) = (finding.rank, folder_name(finding));
-                format!("  {rank:14} {:>6}  {name:width$}  {about}", finding.count)
-            }));
-        }
-        if totals.slow > 0 {
-            lines.push(format!(
-                "\n{} overran the timeout, but answered when given longer.",
-                count(totals.slow, "statement")
-            ));
-        }
-        if totals.presumed + totals.unexamined > 0 {
-            lines.push(format!(
-                "\nOf {}: {} reduced, {} taken for repeats and {} left for lack of time. Wrong merges: {} in {}.",
-                count(totals.failures, "failure"), totals.reductions, totals.presumed, totals.unexamined,
-                totals.wrong_merges, count(totals.audits, "audited repeat"),
-            ));
-        }
-        Conclusion {
-            fails: list.iter().any(|finding| self.is_failed_by(finding)),
-            failures: totals.failures,
-            list: summary,
-            text: lines.join("\n"),
-        }
-    }
-}
-
-fn folder_name(finding: &Finding) -> String {
-    let name = finding.folder.as_ref().and_then(|folder| folder.file_name());
-    name.map_or_else(|| finding.fingerprint.id(), |name| name.to_string_lossy().into())
 }
 
 fn novelty(finding: &Finding) -> &'static str {

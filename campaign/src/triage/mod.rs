@@ -1,26 +1,23 @@
-//! One worker's failures, from the ledger to their findings. Each is attributed to a finding or
-//! examined, as the scheduler decides, and the ledger is told what became of it.
+//! One worker's failures, from the ledger to their findings. Every one is examined before the
+//! worker fuzzes on, and the ledger is told what became of it.
 
-mod pending;
 mod scheduler;
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use gdbfuzz_case::{Activity, CaseFile, Header, Side, Step};
+use gdbfuzz_case::{Activity, Header, Side, Step};
 use gdbfuzz_connectors::Crash;
 use gdbfuzz_findings::{
-    Attribution, BASELINE_RUNS, Examined, Finding, FindingIndex, Findings, original,
+    Attribution, Examiner, Explanation, Finding, FindingIndex, Findings, original,
 };
 use gdbfuzz_replay::{Alarm, Evidence, Executor, Lost, Suspect, Symptom};
 
 use crate::ledger::{FailureId, Ledger, State};
 use crate::lock;
-use crate::supply::Archive;
-use pending::Pending;
 
-pub use scheduler::{Budget, Move, Scheduler};
+pub use scheduler::{Move, Scheduler};
 
 /// A finding that the run has just met for the first time, and the step in which it did.
 pub struct Met {
@@ -28,12 +25,20 @@ pub struct Met {
     pub step: Step,
 }
 
+/// A failure that waits for its turn.
+struct Pending {
+    id: FailureId,
+    header: Arc<Header>,
+    suspect: Suspect,
+}
+
 pub struct Triage<'a> {
     pub scheduler: Scheduler,
     findings: &'a Findings,
     ledger: &'a Mutex<Ledger>,
     baseline: Option<Executor>,
-    queue: Vec<Pending<'a>>,
+    examiner: Examiner<'a>,
+    queue: VecDeque<Pending>,
     /// The findings that the caller has yet to be given.
     met: VecDeque<Met>,
     /// The loss of an engine is given after the findings that came before it.
@@ -46,8 +51,10 @@ impl<'a> Triage<'a> {
         ledger: &'a Mutex<Ledger>,
         baseline: Option<Executor>,
     ) -> Triage<'a> {
+        let (scheduler, examiner) =
+            (Scheduler::until(None), Examiner::new(findings, Header::default()));
         let (queue, met, lost) = Default::default();
-        Triage { scheduler: Scheduler::until(None), findings, ledger, baseline, queue, met, lost }
+        Triage { scheduler, findings, ledger, baseline, examiner, queue, met, lost }
     }
 
     /// Enters a failure that is in no iteration into the ledger, and takes it in.
@@ -56,73 +63,41 @@ impl<'a> Triage<'a> {
         self.add(header, vec![(id, suspect)]);
     }
 
-    /// Takes in the failures of one run of a case, and asks the baseline about each.
+    /// Takes in failures of one run of a case. Those that take longest to examine go last.
     pub fn add(&mut self, header: &Header, failures: Vec<(FailureId, Suspect)>) {
-        let _timing = Activity::Reducing.begin();
-        let all_clues = self.findings.clues(header, failures.iter().map(|(_, suspect)| suspect));
-        for ((id, suspect), mut clues) in failures.into_iter().zip(all_clues) {
-            if let Some(baseline) = &mut self.baseline {
-                if self.lost.is_none() {
-                    match baseline.compare(&suspect.isolated(), BASELINE_RUNS) {
-                        Ok(verdict) => clues.baseline = Some(verdict),
-                        Err(lost) => self.lost = Some(lost),
-                    }
-                }
-                // A baseline that is stopped judges nothing, which would pass for a regression.
-                if baseline.is_stopped() || self.lost.is_some() {
-                    lock(self.ledger).decide(id, self.scheduler.leftover());
-                    continue;
-                }
-            }
-            self.queue.push(Pending::new(id, suspect, clues));
-        }
+        let header = Arc::new(header.clone());
+        let pending = |(id, suspect)| Pending { id, header: header.clone(), suspect };
+        self.queue.extend(failures.into_iter().map(pending));
+        self.queue.make_contiguous().sort_by_key(|pending| {
+            let symptom = &pending.suspect.alarm.symptom;
+            (symptom.is_runaway(), symptom.is_costly())
+        });
     }
 
-    /// Works on the failures until it meets a finding. `None` means that nothing more is due.
-    pub fn next_finding(
-        &mut self,
-        executor: &mut Executor,
-        budget: Budget,
-    ) -> Result<Option<Met>, Box<Lost>> {
+    /// Works on the failures until it meets a finding. `None` means that none is left, or that the
+    /// run is stopped.
+    pub fn next_finding(&mut self, executor: &mut Executor) -> Result<Option<Met>, Box<Lost>> {
         let _timing = Activity::Reducing.begin();
         while self.met.is_empty() {
             if let Some(lost) = self.lost.take() {
                 return Err(lost);
             }
+            let Some(pending) = self.queue.pop_front_if(|_| !executor.is_stopped()) else { break };
             let began = Instant::now();
-            self.attribute();
-            let may_examine = self.met.is_empty() && !executor.is_stopped();
-            let is_due = |it: &mut Pending| may_examine && self.scheduler.examines_now(it, budget);
-            let Some(pending) = self.queue.pop_if(is_due) else { break };
-            let kind = pending.kind();
             self.examine(executor, pending);
-            self.scheduler.charge(kind, began.elapsed());
+            self.scheduler.charge(began.elapsed());
         }
         Ok(self.met.pop_front())
     }
 
-    /// Frees the cases of the failures that still wait. They must all be of logged iterations.
-    pub fn leave_cases_to(&mut self, archive: Archive<'a>) {
-        for pending in &mut self.queue {
-            pending.leave_case_to(archive);
-        }
-    }
-
-    /// Gives up on the failures that still wait. One that looks like no finding is reported as it
-    /// is if that would be news.
+    /// Gives up on the failures that still wait. One whose symptom is news is reported as it is,
+    /// unless it would have to be proved a regression.
     pub fn abandon(&mut self) -> Vec<Met> {
-        self.attribute();
-        while let Some(pending) = self.queue.pop() {
-            let Pending { id, clues, .. } = &pending;
-            let may_be_new = self.baseline.is_none() || clues.is_regression();
-            match self.findings.attribute(clues) {
-                Attribution::Presumed(finding) | Attribution::Certain(finding) => {
-                    self.count_repeat(&pending, finding)
-                }
-                Attribution::Unseen if may_be_new && self.findings.is_news(clues) => {
-                    self.report_unreduced(*id, &clues.header, pending.suspect().isolated());
-                }
-                _ => lock(self.ledger).decide(*id, self.scheduler.leftover()),
+        while let Some(Pending { id, header, suspect }) = self.queue.pop_front() {
+            if self.baseline.is_none() && self.findings.is_told_by(&suspect.alarm.symptom) {
+                self.report_unreduced(id, &header, suspect.isolated());
+            } else {
+                lock(self.ledger).decide(id, self.scheduler.leftover());
             }
         }
         self.met.drain(..).collect()
@@ -139,69 +114,73 @@ impl<'a> Triage<'a> {
         self.met.drain(..).collect()
     }
 
-    /// Counts the failures that are now known for repeats, and sorts the rest.
-    fn attribute(&mut self) {
-        for mut pending in std::mem::take(&mut self.queue) {
-            pending.attribution = self.findings.attribute(&pending.clues);
-            let is_audit_due = self.scheduler.is_audit_due(lock(self.ledger).totals());
-            match pending.attribution {
-                Attribution::Certain(finding) => self.count_repeat(&pending, finding),
-                Attribution::Presumed(finding) if !is_audit_due => {
-                    self.count_repeat(&pending, finding)
-                }
-                _ => self.queue.push(pending),
+    fn examine(&mut self, executor: &mut Executor, pending: Pending) {
+        let Pending { id, header, suspect } = &pending;
+        if **header != *self.examiner.header() {
+            self.examiner = Examiner::new(self.findings, Header::clone(header));
+        }
+        let Explanation { attribution, mut others, lost } =
+            self.examiner.explain(executor, self.baseline.as_mut(), suspect);
+        self.lost = lost;
+        let state = match attribution {
+            Attribution::Interrupted => return self.queue.push_front(pending),
+            Attribution::Repeat(presumed) => self.audit(executor, suspect, presumed, &mut others),
+            Attribution::Reduced(finding) => State::Reduced(finding),
+            Attribution::Unreduced(finding) => State::Unreduced(finding),
+            Attribution::Flaky(finding) => State::Flaky(finding),
+            Attribution::Slow => State::Slow,
+            Attribution::OnBaseline => State::OnBaseline,
+        };
+        // The findings are told before the ledger, so that a record which is written meanwhile has
+        // the failure in one or the other.
+        if let Some(finding) = state.finding() {
+            self.count(finding, header, suspect);
+        }
+        for other in others {
+            if !self.findings.is_met(other) {
+                self.count(other, header, suspect);
             }
         }
-        for pending in self.scheduler.sort(&mut self.queue) {
-            lock(self.ledger).decide(pending.id, State::Dropped);
-        }
+        lock(self.ledger).decide(*id, state);
     }
 
-    fn examine(&mut self, executor: &mut Executor, pending: Pending<'a>) {
-        let (clues, suspect) = (&pending.clues, pending.suspect());
-        let examined;
-        (examined, self.lost) =
-            self.findings.examine(executor, self.baseline.as_mut(), &suspect, clues);
-        match examined {
-            Examined::Interrupted => self.queue.push(pending),
-            Examined::Slow => {
-                let siblings = self.queue.extract_if(.., |other| other.clues.is_sibling_of(clues));
-                for id in siblings.map(|sibling| sibling.id).chain([pending.id]) {
-                    lock(self.ledger).decide(id, State::Slow);
-                }
-            }
-            Examined::Found { finding, original, is_reduced } => {
-                let state = match pending.attribution {
-                    _ if !is_reduced => State::Unreduced(finding),
-                    Attribution::Presumed(presumed) => State::Audited { presumed, found: finding },
-                    _ => State::Reduced(finding),
-                };
-                if is_reduced {
-                    self.queue.iter_mut().for_each(|other| other.clues.learn(clues, finding));
-                }
-                self.count(pending.id, state, clues.step(), Some(&original));
-            }
+    /// Now and then a repeat is reduced in full, to measure how often that ends in another finding.
+    fn audit(
+        &mut self,
+        executor: &mut Executor,
+        suspect: &Suspect,
+        presumed: FindingIndex,
+        others: &mut Vec<FindingIndex>,
+    ) -> State {
+        let is_due = self.scheduler.is_audit_due(lock(self.ledger).totals());
+        if !is_due || self.lost.is_some() || suspect.alarm.symptom.is_costly() {
+            return State::Repeat(presumed);
         }
+        let audit = self.examiner.audit(executor, self.baseline.as_mut(), suspect);
+        self.lost = audit.lost;
+        let Some(found) = audit.attribution.finding() else { return State::Repeat(presumed) };
+        let current = |finding: &FindingIndex| self.findings.current(*finding);
+        let is_right = others.iter().chain([&presumed]).any(|it| current(it) == current(&found));
+        if !is_right {
+            let [presumed, found] = [presumed, found].map(|it| self.findings.get(it).title);
+            let query = suspect.step().subjects().pop().map(|it| it.text);
+            tracing::info!(presumed, found, query, "an audit ended in another finding");
+        }
+        others.push(presumed);
+        State::Audited { presumed: if is_right { found } else { presumed }, found }
     }
 
-    fn count_repeat(&mut self, pending: &Pending, finding: FindingIndex) {
+    fn count(&mut self, finding: FindingIndex, header: &Header, suspect: &Suspect) {
         let is_kept = self.findings.wants_original(finding);
-        let case = is_kept.then(|| original(&pending.clues.header, &pending.suspect().isolated()));
-        self.count(pending.id, State::Repeat(finding), pending.clues.step(), case.as_ref());
+        let case = is_kept.then(|| original(header, &suspect.isolated()));
+        if let Some(finding) = self.findings.count(finding, case.as_ref()) {
+            self.met.push_back(Met { finding, step: suspect.step().clone() });
+        }
     }
 
     fn report_unreduced(&mut self, id: FailureId, header: &Header, evidence: Evidence) {
-        let step = evidence.step.clone();
-        let (finding, original) = self.findings.add_unreduced(header, evidence);
-        self.count(id, State::Unreduced(finding), &step, Some(&original));
-    }
-
-    /// The finding is told before the ledger, so that a record which is written meanwhile has the
-    /// failure in one or the other.
-    fn count(&mut self, id: FailureId, state: State, step: &Step, original: Option<&CaseFile>) {
-        if let Some(finding) = state.finding().and_then(|it| self.findings.count(it, original)) {
-            self.met.push_back(Met { finding, step: step.clone() });
-        }
-        lock(self.ledger).decide(id, state);
+        let finding = self.findings.add_unreduced(header, evidence.clone());
+        self.count(finding, header, &evidence.into());
+        lock(self.ledger).decide(id, State::Unreduced(finding));
     }
 }

@@ -14,7 +14,7 @@ use tokio::sync::Mutex;
 use super::channel::Channel;
 use super::messages::{self, Capability, Configuration, Greeting, Opening, Request};
 use super::values::encode_map;
-use crate::server::unable;
+use crate::server::{plan_in, unable};
 use crate::{AnyDialect, Connection, Signals, housekeeping};
 
 /// What the connections to one process share.
@@ -147,6 +147,19 @@ impl Connection for DriverConnection {
         *self.driver.opening.lock().await = Opening::default();
         self.renew(timeout).await?;
         empty_folder(&self.driver.files).map_err(file_failure)
+    }
+
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        // Another engine might not know the word, and run the statement.
+        if !self.driver.dialect.cypher().is_some_and(|dialect| dialect.declares_tables()) {
+            return Ok(None);
+        }
+        Ok(plan_in(self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

@@ -176,6 +176,10 @@ impl Server for Supervisor {
         self.driver.channel.try_lock().ok()?.process.over_memory_cap()
     }
 
+    fn is_swollen(&mut self) -> bool {
+        self.driver.channel.try_lock().is_ok_and(|channel| channel.process.is_swollen())
+    }
+
     fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
         self.recipe.oversight.review(answer)
     }

@@ -215,6 +215,23 @@ impl Connection for GraphConnection {
         within(timeout, self.run(&with_parameters(text, parameters)?, timeout)).await
     }
 
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        let mut command = cmd("GRAPH.EXPLAIN");
+        command.arg(&self.key).arg(with_parameters(text, parameters)?);
+        within(timeout, async {
+            // A graph exists from its first query on.
+            self.list("RETURN ''").await?;
+            let lines = redis::from_redis_value::<Vec<String>>(self.send(&command).await?);
+            Ok(lines.ok().map(|lines| lines.join("\n")))
+        })
+        .await
+    }
+
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
         within(timeout, self.query("MATCH (n) DETACH DELETE n", timeout)).await.map(drop)
     }

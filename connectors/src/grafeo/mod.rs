@@ -23,7 +23,7 @@ use crate::dialects::{Dialects, dialect_file};
 use crate::driver::{is_too_deep, unreadable_value};
 use crate::error::IoContext;
 use crate::process::{Pipes, Process, Scratch, Streams};
-use crate::server::within;
+use crate::server::{plan_in, within};
 use crate::settings::Hosting;
 use crate::target::Engine;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
@@ -142,6 +142,10 @@ impl Server for Supervisor {
         self.process.over_memory_cap()
     }
 
+    fn is_swollen(&mut self) -> bool {
+        self.process.is_swollen()
+    }
+
     fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
         self.process.review(answer)
     }
@@ -214,6 +218,15 @@ impl Connection for PipeConnection {
             },
         };
         self.send(request, timeout).await
+    }
+
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        Ok(plan_in(self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_graph::{Parameters, Table};
+use gdbfuzz_gremlin::ast::Line;
 use gdbfuzz_gremlin::table_of;
 use itertools::Itertools;
 use regex::Regex;
@@ -14,7 +15,7 @@ use regex::Regex;
 use super::socket::{FORBIDDEN, NOT_LOGGED_IN, TEMPORARY, TIMEOUT, TOO_MANY_REQUESTS};
 use super::socket::{ScriptError, Socket};
 use super::{Management, graphson, guard};
-use crate::server::{connection_lost, unsendable, within};
+use crate::server::{connection_lost, plan_in, unsendable, within};
 use crate::{AnyDialect, Connection, housekeeping};
 
 const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";
@@ -123,6 +124,22 @@ impl Connection for GremlinConnection {
             table.rows.clear();
         }
         Ok(table)
+    }
+
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        // The lines before the last would be run.
+        let script = gdbfuzz_gremlin::parse(text).ok().filter(|script| {
+            let is_open = |line: &Line| matches!(line, Line::Run(run) if run.ending.is_none());
+            !script.lines.iter().any(Line::writes) && script.lines.last().is_some_and(is_open)
+        });
+        let Some(script) = script else { return Ok(None) };
+        let text = format!("{script}.explain().toString()");
+        Ok(plan_in(self.execute(&text, parameters, false, timeout).await?))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

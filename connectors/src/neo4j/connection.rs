@@ -9,8 +9,8 @@ use gdbfuzz_case::{Failure, Transaction};
 use gdbfuzz_graph::{Parameters, Properties, Table, Value};
 
 use super::errors::{ACCESS_MODE, classify};
-use super::read_only;
 use super::socket::{Answer, BEGIN, COMMIT, ROLLBACK, RequestError, Socket};
+use super::{plan, read_only};
 use crate::housekeeping;
 use crate::network::{Endpoint, Unready};
 use crate::server::{misplaced, refused_write, within};
@@ -132,6 +132,17 @@ impl Connection for BoltConnection {
             Ok(self.run(text, parameters, timeout).await?.table)
         })
         .await
+    }
+
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        let text = read_only::explain(text);
+        let explained = within(timeout, self.run(&text, parameters, timeout)).await?;
+        Ok(plan::text_of(&explained.summary))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

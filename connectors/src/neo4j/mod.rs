@@ -5,6 +5,7 @@ mod errors;
 mod inventory;
 mod launch;
 mod packstream;
+mod plan;
 mod protocol;
 mod read_only;
 mod socket;

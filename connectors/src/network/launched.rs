@@ -197,6 +197,10 @@ impl Server for Launched {
         Some(self.recipe.store.log())
     }
 
+    fn restarts_quickly(&self) -> bool {
+        self.recipe.client.protocol.restarts_quickly()
+    }
+
     async fn restart(&mut self) -> Result<(), Error> {
         self.process.kill().await;
         self.process = self.recipe.start().await?.0;
@@ -255,6 +259,10 @@ impl Server for Launched {
 
     fn over_memory_cap(&mut self) -> Option<Failure> {
         self.process.over_memory_cap()
+    }
+
+    fn is_swollen(&mut self) -> bool {
+        self.process.is_swollen()
     }
 
     fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {

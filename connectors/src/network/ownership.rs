@@ -144,6 +144,15 @@ impl<C: Inspect> Connection for Guarded<C> {
         answer
     }
 
+    async fn explain(
+        &mut self,
+        text: &str,
+        parameters: &Parameters,
+        timeout: Duration,
+    ) -> Result<Option<String>, Failure> {
+        self.inner.explain(text, parameters, timeout).await
+    }
+
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
         self.check_before_deleting().await?;
         self.inner.clear(timeout).await

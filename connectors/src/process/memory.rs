@@ -28,6 +28,12 @@ pub(crate) enum MemoryCap {
 }
 
 impl MemoryCap {
+    /// Whether it is far more than an engine needs for a small query on a small graph.
+    pub(super) fn is_ample(self) -> bool {
+        let (MemoryCap::Used(bytes) | MemoryCap::Heap(bytes)) = self;
+        bytes >= 1 << 30
+    }
+
     /// Whether a process that died with this message had asked for more than the cap.
     pub(super) fn explains(self, message: &str) -> bool {
         match self {

@@ -101,7 +101,15 @@ impl Process {
     pub fn over_memory_cap(&self) -> Option<Failure> {
         let is_over = self.was_denied_memory || self.watch.as_ref().is_some_and(Watch::has_killed);
         let cap = self.oversight.cap.filter(|_| is_over)?;
-        Some(Failure::new(FailureKind::Limit, cap.to_string()))
+        let code = if cap.is_ample() { Failure::AMPLE_MEMORY } else { "" };
+        Some(Failure { code: code.into(), ..Failure::new(FailureKind::Limit, cap.to_string()) })
+    }
+
+    /// See [`crate::Server::is_swollen`]. A Java heap fills up by itself.
+    pub fn is_swollen(&self) -> bool {
+        let Some(cap @ MemoryCap::Used(bytes)) = self.oversight.cap else { return false };
+        let is_large = |member| usage::bytes_used(member) > bytes / 2;
+        cap.is_ample() && usage::members(self.group.pid()).into_iter().any(is_large)
     }
 
     /// See [`crate::Server::review`].

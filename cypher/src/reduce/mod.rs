@@ -3,6 +3,7 @@
 pub mod data;
 pub mod names;
 pub mod rejections;
+pub mod repair;
 pub mod script;
 pub mod statements;
 pub mod tables;

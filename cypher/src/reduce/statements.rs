@@ -2,34 +2,56 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gdbfuzz_case::Step;
 use gdbfuzz_graph::{IndexKind, Value};
+use gdbfuzz_language::Scenario;
 
 use super::script::{IndexLine, Line, QueryLine, Script, store_suggested_by};
 use super::{tables, trades};
 use crate::shrink::{self, Context, Site};
+use crate::{Dialect, Store};
 
-/// Site 0 is the statement as a whole, and the others are its clauses or its expressions.
-pub fn smaller_subjects<'a>(
-    script: &Script<'a>,
-    site: usize,
-    expressions: bool,
-) -> Option<Vec<Script<'a>>> {
-    let at = script.subject_at();
-    let lines = match (&script.lines[at], site.checked_sub(1)) {
-        (line, None) => as_a_whole(line),
-        (Line::Query(line), Some(site)) => {
-            let mut sites = shrink::sites(&line.query)
-                .into_iter()
-                .filter(|site| site.is_expression == expressions);
-            at_site(script, at, line, sites.nth(site)?)
-        }
-        _ => return None,
-    };
-    let traded = if site == 0 { trades::plainer_subjects(script) } else { Vec::new() };
-    Some(lines.into_iter().map(|line| with_subject(script, line)).chain(traded).collect())
+/// Changes to the subject as a whole.
+pub fn plainer_subjects<'a>(script: &Script<'a>) -> Vec<Script<'a>> {
+    let lines = as_a_whole(&script.lines[script.subject_at()]).into_iter();
+    lines.map(|line| with_subject(script, line)).chain(trades::plainer_subjects(script)).collect()
 }
 
-/// A fault in a cached plan needs the same text twice, so both copies change together.
+/// The sites are the subject's clauses, or its expressions. Most candidates of a reduction come
+/// from here, so the setup is read only where a change needs it.
+pub fn smaller_subjects(
+    Scenario { setup, subject }: &Scenario,
+    dialect: &Dialect,
+    site: usize,
+    expressions: bool,
+) -> Option<Vec<Scenario>> {
+    let Line::Query(line) = Line::of_statement(subject, dialect) else { return None };
+    let sites = shrink::sites(&line.query).into_iter();
+    let site = sites.filter(|site| site.is_expression == expressions).nth(site)?;
+    let store = match expressions {
+        true => store_suggested_by(&Line::read_all(setup, dialect), dialect),
+        false => Store::default(),
+    };
+    let context = Context { store: &store, parameters: &line.parameters, dialect };
+    let with = |query| {
+        let lines = vec![line.with_query(query)];
+        let smaller = Script { lines, dialect }.scenario()?.subject;
+        let mut setup = setup.clone();
+        // A fault in a cached plan needs the same text twice, so both copies change together.
+        for step in &mut setup {
+            if let Step::Statement(copy) = step
+                && copy.text == subject.text
+            {
+                copy.parameters.retain(|name, _| smaller.parameters.contains_key(name));
+                (copy.text, copy.writes) = (smaller.text.clone(), smaller.writes);
+            }
+        }
+        Some(Scenario { setup, subject: smaller })
+    };
+    Some(shrink::smaller(&line.query, site, context).into_iter().filter_map(with).collect())
+}
+
+/// Earlier copies of the subject change with it.
 fn with_subject<'a>(script: &Script<'a>, subject: Line) -> Script<'a> {
     let mut changed = script.clone();
     if let (Some(Line::Query(old)), Line::Query(new)) = (script.lines.last(), &subject) {

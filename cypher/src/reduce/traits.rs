@@ -6,36 +6,42 @@ use gdbfuzz_language::Traits;
 use super::script::{Line, store_suggested_by};
 use crate::{Dialect, Feature, traits_of_graph, traits_of_index, traits_of_query};
 
+/// Begins the key of the words that choose a runtime.
+pub const PREFIX: &str = "prefix:";
+
 pub fn of_line(line: &Line) -> Traits {
     let named = |name: &str| Traits { telling: [name.to_string()].into(), ..Traits::default() };
     match line {
         Line::Query(line) => {
             let mut traits = traits_of_query(&line.query, &line.parameters);
-            traits.telling.extend((!line.prefix.is_empty()).then(|| line.prefix.trim_end().into()));
+            if !line.prefix.is_empty() {
+                traits.tell(&format!("{PREFIX}{}", line.prefix.trim_end()));
+            }
             traits
         }
         Line::Index(line) => {
             let mut traits = traits_of_index(&line.index);
-            traits.extend(named(if line.creates { "CREATE INDEX" } else { "DROP INDEX" }));
+            traits.extend(named(if line.creates { "make-schema" } else { "drop-schema" }));
             traits
         }
-        Line::Copy(_) => Traits { features: [Feature::Copy.to_string()].into(), ..named("COPY") },
+        Line::Copy(_) => Traits { features: [Feature::Copy.to_string()].into(), ..named("copy") },
         Line::Other(Step::Control(Control::Reopen)) => {
-            Traits { features: [Feature::Reopen.to_string()].into(), ..named("reopening") }
+            Traits { features: [Feature::Reopen.to_string()].into(), ..named("reopen") }
         }
         // Its leading words are all that is known of a statement that does not parse.
         Line::Other(Step::Statement(statement)) => {
             let words = statement
                 .text
                 .split(|each: char| !each.is_ascii_alphabetic() && !"._".contains(each));
-            named(&Vec::from_iter(words.filter(|word| word.len() > 1).take(2)).join(" "))
+            let words = Vec::from_iter(words.filter(|word| word.len() > 1).take(2));
+            named(&format!("statement:{}", words.join(" ")))
         }
-        Line::Other(Step::Clear | Step::Reset) => named("deleting all data"),
+        Line::Other(Step::Clear | Step::Reset) => named("clear"),
         Line::Table(_) | Line::Other(_) => Traits::default(),
     }
 }
 
-/// The traits of the data and the indexes, and those of any further history as "earlier ...".
+/// The traits of the data and the indexes, and those of any further history as earlier ones.
 pub fn of_setup(lines: &[Line], dialect: &Dialect) -> Traits {
     let mut traits = traits_of_graph(&store_suggested_by(lines, dialect).graph);
     for line in lines {
@@ -44,7 +50,9 @@ pub fn of_setup(lines: &[Line], dialect: &Dialect) -> Traits {
             Line::Index(line) if line.creates => traits.extend(traits_of_index(&line.index)),
             _ => {
                 let Traits { telling, features, .. } = of_line(line);
-                telling.iter().for_each(|name| traits.tell_special(&format!("earlier {name}")));
+                for name in telling {
+                    traits.tell_special(&format!("{}{name}", Traits::EARLIER));
+                }
                 traits.features.extend(features);
             }
         }

@@ -8,6 +8,7 @@ mod constants;
 mod expressions;
 mod names;
 mod patterns;
+mod repair;
 mod values;
 mod variants;
 mod weight;
@@ -21,6 +22,7 @@ use itertools::Itertools;
 pub(crate) use constants::value_of;
 pub use constants::{fold, inline_parameters, map_scalars, scalars};
 pub use names::{NameKind, rename};
+pub use repair::without_trait;
 pub use values::{by_rank, simpler_values};
 
 use crate::ast::{Clause, Expr, Part, PartMut, Query, Walk};
@@ -63,8 +65,7 @@ pub fn sites(query: &Query) -> Vec<Site> {
 /// The queries that are one change smaller at `site`, the lightest first. If `query` is valid and
 /// the dialect takes it, the same holds for them.
 pub fn smaller(query: &Query, site: Site, context: Context) -> Vec<Query> {
-    let fitness = |query: &Query| [validate(query).is_ok(), context.dialect.takes(query)];
-    let needed = fitness(query);
+    let is_fit = is_as_fit(query, context.dialect);
     let query = fold(query);
     let limit = weight::of(&query);
     edits(&query, site.position, context)
@@ -76,10 +77,16 @@ pub fn smaller(query: &Query, site: Site, context: Context) -> Vec<Query> {
         .sorted_by(|(left, _), (right, _)| left.cmp(right))
         .map(|(_, candidate)| constants::unfold(&candidate))
         .dedup()
-        .filter(|candidate| {
-            fitness(candidate).iter().zip(needed).all(|(has, needs)| *has || !needs)
-        })
+        .filter(is_fit)
         .collect()
+}
+
+/// Tests that a candidate is valid if `query` is, and that the dialect takes it if it takes `query`.
+fn is_as_fit(query: &Query, dialect: &Dialect) -> impl Fn(&Query) -> bool {
+    let (is_valid, is_taken) = (validate(query).is_ok(), dialect.takes(query));
+    move |candidate| {
+        (!is_valid || validate(candidate).is_ok()) && (!is_taken || dialect.takes(candidate))
+    }
 }
 
 fn edits(query: &Query, position: usize, context: Context) -> Vec<Query> {

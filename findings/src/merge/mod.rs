@@ -145,9 +145,11 @@ impl Report {
         self.found.insert(key, new);
     }
 
-    /// The new ones first, and then by rank and count.
+    /// The new ones first, and then by harm, rank and count.
     pub fn findings(&self) -> Vec<&Found> {
-        let order = |it: &&Found| (it.entry.novelty, it.entry.rank, u64::MAX - it.entry.count);
+        let order = |Found { entry, .. }: &&Found| {
+            (entry.novelty, entry.harm, entry.rank, u64::MAX - entry.count)
+        };
         self.found.values().sorted_by_key(order).collect()
     }
 

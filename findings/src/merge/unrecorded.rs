@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::files::{CASE, SUMMARY, SUMMARY_FORMAT, read_cases, read_json};
 use crate::report::log_start;
 use crate::run::{Entry, Exhibit, Novelty, Picture, Rows, Run};
-use crate::{Error, Rank};
+use crate::{Error, Harm, Rank};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -19,6 +19,8 @@ struct Summary {
     id: String,
     title: String,
     rank: Rank,
+    harm: Option<Harm>,
+    same_as: Option<String>,
     count: u64,
     new: bool,
     build: String,
@@ -34,6 +36,9 @@ pub(super) fn read(
         return Ok(None);
     }
     let summary: Summary = read_json(&folder.join(SUMMARY), SUMMARY_FORMAT)?;
+    if summary.same_as.is_some() {
+        return Ok(None);
+    }
     let file = read_cases(&folder.join(CASE))?;
     let text = |name: &str| fs::read_to_string(folder.join(name)).ok();
     let script = languages.iter().find_map(|it| Some((it, text(&format!("repro.{}", it.name()))?)));
@@ -48,6 +53,7 @@ pub(super) fn read(
         id: summary.id,
         title: summary.title,
         rank: summary.rank,
+        harm: summary.harm,
         novelty: if summary.new { Novelty::New } else { Novelty::NoRegression },
         fails: summary.new,
         count: summary.count,

@@ -28,14 +28,15 @@ pub(crate) fn entry(finding: &Finding, header: &Header, language: &dyn Language)
         ..judgement(evidence, language)
     };
     let variant = |variant: &Finding| Variant {
-        id: variant.fingerprint.id(),
-        title: variant.fingerprint.title(),
+        id: variant.id.clone(),
+        title: variant.title.clone(),
         exhibit: exhibit(&variant.reduced.evidence),
     };
     Entry {
-        id: finding.fingerprint.id(),
-        title: finding.fingerprint.title(),
+        id: finding.id.clone(),
+        title: finding.title.clone(),
         rank: finding.rank,
+        harm: Some(finding.harm),
         novelty: finding.novelty(),
         fails: false,
         count: finding.count,

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{outcome, outcome_lines, remarks, script};
 use crate::text::inert_code;
-use crate::{Finding, Settings};
+use crate::{Finding, Settings, releases};
 
 const LARGEST_PICTURE: usize = 30;
 pub(super) const LOG_LINES: usize = 40;
@@ -21,7 +21,7 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
         block(language.name(), &script::statements(evidence, ending, &settings.header, language))
     };
     let [expected, actual] = outcome(evidence).map(|lines| text_block(&lines));
-    let mut parts = vec![format!("# {}", escaped(&finding.fingerprint.title()))];
+    let mut parts = vec![format!("# {}", escaped(&finding.title))];
     parts.push(format!("**Version:** {}", escaped(&settings.build)));
     let options = &settings.header.engine_options;
     let options = options.iter().map(|(key, value)| format!("{key}={value}")).join(", ");
@@ -37,6 +37,7 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
         ]);
     }
     parts.extend(["## Expected".into(), expected, "## Actual".into(), actual]);
+    parts.extend(finding.comparison.markdown(language));
     parts.extend(["## Why".into(), why(evidence, language, escaped)]);
     if let Some(contradiction) = &finding.reduced.contradiction {
         let [expected, actual] = outcome(contradiction).map(|lines| text_block(&lines));
@@ -54,8 +55,10 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
         let lines = Vec::from_iter(crash.log.lines().take(LOG_LINES).map(String::from));
         parts.extend(["## Server log".into(), text_block(&lines)]);
     }
+    parts.push(releases::section_of(finding, settings));
     let (version, remarks) = (env!("CARGO_PKG_VERSION"), remarks(finding).join(" "));
-    parts.push(format!("Found by gdbfuzz {version}. {remarks}").trim_end().into());
+    parts
+        .extend(["---".into(), format!("Found by gdbfuzz {version}. {remarks}").trim_end().into()]);
     parts.join("\n\n") + "\n"
 }
 
@@ -92,7 +95,7 @@ pub(super) fn why(
         (Symptom::Violation(_), _) => {
             "With no effects, the primary answers the same steps as it should.".into()
         }
-        (Symptom::Hang, _) => "The graph is small, and so is the answer.".into(),
+        (Symptom::Hang | Symptom::OutOfMemory, _) => "The graph is small, and so is the answer.".into(),
         _ => "The statement is valid, and this is not an error that it may give.".into(),
     }
 }
@@ -106,7 +109,7 @@ fn allowance(evidence: &Evidence, language: &dyn Language) -> Option<String> {
     })
 }
 
-fn text_block(lines: &[String]) -> String {
+pub(super) fn text_block(lines: &[String]) -> String {
     block("text", &lines.iter().map(|line| inert_line(line)).join("\n"))
 }
 

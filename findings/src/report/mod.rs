@@ -1,5 +1,6 @@
 //! A finding in words, for the terminal, a vendor's tracker and the engine's own shell.
 
+mod comparison;
 mod entry;
 mod known_list;
 mod markdown;
@@ -14,6 +15,7 @@ use crate::Finding;
 use crate::mismatch::MismatchView;
 use crate::text::{clip, statement_text};
 
+pub(crate) use comparison::Comparison;
 pub(crate) use entry::{entry, log_start};
 pub use known_list::known_list;
 pub(crate) use markdown::{block, escaped, markdown};
@@ -24,7 +26,7 @@ pub fn terminal_text(finding: &Finding) -> String {
     const LINES_SHOWN: usize = 30;
     const LONGEST_LINE: usize = 400;
     let evidence = &finding.reduced.evidence;
-    let mut lines = vec![format!("{}: {}", finding.rank, finding.fingerprint.title())];
+    let mut lines = vec![format!("{}: {}", finding.rank, finding.title)];
     let mut body = statement_lines(evidence);
     let left_out = body.len().saturating_sub(LINES_SHOWN);
     body.splice(
@@ -87,6 +89,7 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
             [answer(), vec![format!("a crash{place}: {}", crash.message)]]
         }
         Symptom::Hang => [answer(), vec!["no answer within the timeout, twice".into()]],
+        Symptom::OutOfMemory => [answer(), vec!["the engine ran out of memory".into()]],
         Symptom::InternalError(failure) => [
             answer(),
             vec![format!("{} {}", failure.telling_code(), failure.message).trim().into()],
@@ -131,5 +134,8 @@ fn remarks(finding: &Finding) -> Vec<String> {
     let server = (finding.reduced.kept_server)
         .then_some("It was verified on a fresh connection: the server was not restarted.");
     let others = [server, reduction, baseline].into_iter().flatten().map(String::from);
-    flakiness.into_iter().chain(others).collect()
+    let back =
+        finding.fixed_in.iter().map(|build| format!("It was fixed in {build}, and is back."));
+    let twin = finding.same_as.iter().map(|id| format!("It turned out to be a variant of {id}."));
+    twin.chain(back).chain(flakiness).chain(others).collect()
 }

@@ -18,7 +18,7 @@ pub(crate) fn script_files(
     let Reduced { evidence, ending, .. } = &finding.reduced;
     let shell = shell_for(header, language.name());
     let reproducer = reproducer(evidence, *ending, header, language);
-    let start = shell.comment(&finding.fingerprint.title()) + &shell.comment(shell.advice());
+    let start = shell.comment(&finding.title) + &shell.comment(shell.advice());
     let end = outcome_lines(evidence).iter().map(|line| shell.comment(line)).join("");
     let plain = (language.name(), start + &shell.script(&reproducer) + &end);
     let scripts = [plain].into_iter().chain(shell.wrapped_script(&reproducer));

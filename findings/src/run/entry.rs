@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Novelty, Rank, VariantKey};
+use crate::{Harm, Novelty, Rank, VariantKey};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -10,6 +10,8 @@ pub struct Entry {
     pub id: String,
     pub title: String,
     pub rank: Rank,
+    /// 0.3.0 recorded none.
+    pub harm: Option<Harm>,
     pub novelty: Novelty,
     /// Whether it fails the run.
     pub fails: bool,

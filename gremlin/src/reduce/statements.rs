@@ -58,12 +58,12 @@ pub fn smaller_setups(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>>
     Some(smaller.iter().map(|script| with_script(scenario, at, script)).collect())
 }
 
-fn scripts(scenario: &Scenario) -> Vec<Script> {
+pub(super) fn scripts(scenario: &Scenario) -> Vec<Script> {
     scenario.setup.iter().filter_map(script_of).chain(parse(&scenario.subject.text)).collect()
 }
 
 /// The scenario with one change made to all its scripts, if that makes a difference.
-fn everywhere(scenario: &Scenario, change: impl Fn(&mut Script)) -> Option<Scenario> {
+pub(super) fn everywhere(scenario: &Scenario, change: impl Fn(&mut Script)) -> Option<Scenario> {
     let mut changed = scenario.clone();
     let setup = changed.setup.iter_mut().filter_map(|step| match step {
         Step::Statement(statement) => Some(statement),

@@ -15,11 +15,11 @@ pub fn of_statement(statement: &Statement) -> Traits {
     let calls = statement.text.rsplit('(').skip(1);
     let names =
         calls.filter_map(|before| before.rsplit(|it: char| !it.is_ascii_alphabetic()).next());
-    let telling = names.filter(|name| !name.is_empty()).take(2).map(|name| format!("{name}()"));
+    let telling = names.filter(|name| !name.is_empty()).take(2).map(|name| format!("step:{name}"));
     Traits { telling: telling.collect(), ..Traits::default() }
 }
 
-/// The traits of the data and the indexes, and those of any further history as "earlier ...".
+/// The traits of the data and the indexes, and those of any further history as earlier ones.
 pub fn of_setup(setup: &[Step], dialect: &Dialect) -> Traits {
     let mut traits = traits_of_graph(&store_suggested_by(setup, dialect).graph);
     for step in setup {
@@ -38,10 +38,12 @@ pub fn of_setup(setup: &[Step], dialect: &Dialect) -> Traits {
                     .outline
             }
             (Step::Statement(statement), None) => of_statement(statement).telling,
-            (Step::Clear, _) => ["drop()".into()].into(),
+            (Step::Clear, _) => ["step:drop".into()].into(),
             _ => continue,
         };
-        earlier.iter().for_each(|name| traits.tell_special(&format!("earlier {name}")));
+        for name in earlier {
+            traits.tell_special(&format!("{}{name}", Traits::EARLIER));
+        }
     }
     traits
 }

@@ -5,7 +5,7 @@ mod trouble;
 
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Activity, Failure, FailureKind, Step, Transaction};
+use gdbfuzz_case::{Activity, Failure, FailureKind, Statement, Step, Transaction};
 use gdbfuzz_connectors::{AnyDialect, Crash, Error, Server};
 use gdbfuzz_graph::Parameters;
 
@@ -57,6 +57,8 @@ pub struct Engine {
     timeout: Duration,
     /// How many timeouts a statement gets. Housekeeping never gets less than one.
     pub patience: f64,
+    /// Whether a statement that overruns or runs out of memory is not sent a second time.
+    pub tries_once: bool,
     clears_plans: bool,
     /// Until then, a reset that fails may only have the wrong statements for this engine.
     has_been_emptied: bool,
@@ -74,6 +76,7 @@ impl Engine {
             health: Health::Up,
             timeout,
             patience: 1.0,
+            tries_once: false,
             clears_plans: false,
             has_been_emptied: false,
             history: Vec::new(),
@@ -214,7 +217,7 @@ impl Engine {
             tracing::warn!(%failure, last_words, "the engine stopped answering");
             if let Some(failure) = self.server.over_memory_cap() {
                 // The first process may have leaked, so a fresh one gets the step as well.
-                if std::mem::replace(&mut ran_out_of_memory, true) {
+                if std::mem::replace(&mut ran_out_of_memory, true) || self.tries_once {
                     let failure = Failure { kind: FailureKind::Limit, ..failure };
                     return Ok(Reply::Answered(Err(failure).into()));
                 }
@@ -234,14 +237,33 @@ impl Engine {
                     }
                 }
                 None if failure.kind == FailureKind::Timeout => {
-                    if std::mem::replace(&mut has_overrun, true) {
-                        return Ok(Reply::Fault(Symptom::Hang));
+                    if std::mem::replace(&mut has_overrun, true) || self.tries_once {
+                        let is_swollen = self.server.is_swollen();
+                        let symptom = if is_swollen { Symptom::OutOfMemory } else { Symptom::Hang };
+                        return Ok(Reply::Fault(symptom));
                     }
                 }
                 None if was_cut_off => return Ok(Reply::Fault(Symptom::InternalError(failure))),
                 None => was_cut_off = true,
             }
         }
+    }
+
+    /// The plan of a statement in the present state. Planning may be the very thing that fails.
+    pub async fn explain(
+        &mut self,
+        Statement { text, parameters, .. }: &Statement,
+    ) -> Option<String> {
+        let mut session = self.session.take()?;
+        self.health = Health::NeedsRevival;
+        let plan = session.first.explain(text, parameters, self.timeout).await;
+        if plan.as_ref().is_err_and(Failure::is_unanswered) {
+            self.server.death().await;
+        } else {
+            (self.session, self.health) = (Some(session), Health::Up);
+        }
+        self.server.logged_faults();
+        plan.ok()?
     }
 
     /// Whether there is memory for the least of statements.
@@ -394,7 +416,7 @@ impl Engine {
     }
 }
 
-fn is_transaction(step: &Step) -> bool {
+pub fn is_transaction(step: &Step) -> bool {
     matches!(step, Step::Statement(statement) if Transaction::of(&statement.text).is_some())
 }
 

@@ -12,12 +12,12 @@ mod state;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Case, Step};
+use gdbfuzz_case::{Case, Statement, Step};
 use gdbfuzz_connectors::{AnyDialect, Crash, Error, Server, Target};
 use tokio::runtime::Runtime;
 pub use tokio_util::sync::CancellationToken;
 
-use crate::{Lost, Observer, Record};
+use crate::{Lost, Observer, Outcome, Record};
 use engine::Engine;
 pub use experiment::Runner;
 pub use referee::Referee;
@@ -45,6 +45,8 @@ pub struct Executor {
     settings: Settings,
     runner: Option<Box<dyn Runner>>,
     runtime: Arc<Runtime>,
+    /// The setup whose state the database holds, if nothing but reads has run since.
+    loaded: Option<Vec<Step>>,
 }
 
 fn runtime() -> Result<Runtime, Error> {
@@ -80,8 +82,8 @@ impl Executor {
     }
 
     fn empty(settings: Settings) -> Result<Executor, Error> {
-        let (engines, referees, runner) = Default::default();
-        Ok(Executor { engines, referees, settings, runner, runtime: Arc::new(runtime()?) })
+        let (engines, referees, runner, loaded) = Default::default();
+        Ok(Executor { engines, referees, settings, runner, runtime: Arc::new(runtime()?), loaded })
     }
 
     fn add(&mut self, server: Box<dyn Server>) {
@@ -146,12 +148,54 @@ impl Executor {
         self.run_by(Policy { continues: true, ..Policy::default() }, case, observer)
     }
 
+    /// Like `run`, for a case that begins with so many steps of setup. If the run before had the
+    /// same setup and then only read, it is not loaded again.
+    pub fn run_after(&mut self, setup_length: usize, case: &Case) -> Result<Record, Box<Lost>> {
+        let (setup, steps) = case.steps.split_at(setup_length);
+        let loaded = self.loaded.take().filter(|loaded| loaded == setup && !case.is_experiment());
+        let record = if loaded.is_some() {
+            let rest = Case { name: case.name.clone(), steps: steps.to_vec() };
+            let mut record = self.continue_with(&rest, &mut ())?;
+            record.outcomes.splice(..0, vec![Outcome::Done; setup_length]);
+            record.alarms.iter_mut().for_each(|alarm| alarm.step += setup_length);
+            record
+        } else {
+            self.run(case)?
+        };
+        let is_loaded = record.outcomes.len() == case.steps.len()
+            && record.outcomes[..setup_length].iter().all(|outcome| *outcome == Outcome::Done);
+        // A read in a setup is there for what it leaves in a cache, and an error ends a transaction.
+        let is_plain = !setup.iter().any(|step| step.only_reads() || engine::is_transaction(step));
+        let is_well = !record.alarms.iter().any(|alarm| alarm.symptom.is_costly());
+        if is_loaded && is_plain && is_well && steps.iter().all(Step::only_reads) {
+            self.loaded = Some(loaded.unwrap_or_else(|| setup.to_vec()));
+        }
+        Ok(record)
+    }
+
+    /// Makes the next `run_after` load its setup.
+    pub(crate) fn forget_setup(&mut self) {
+        self.loaded = None;
+    }
+
+    /// The engine's plan for a statement after a setup, if it can show one.
+    pub fn explain(
+        &mut self,
+        setup: &[Step],
+        statement: &Statement,
+    ) -> Result<Option<String>, Box<Lost>> {
+        self.run(&Case { name: "explain".into(), steps: setup.to_vec() })?;
+        let explain = self.settings.stop.run_until_cancelled(self.engines[0].explain(statement));
+        Ok(self.runtime.block_on(explain).flatten())
+    }
+
     pub fn run_by(
         &mut self,
         policy: Policy,
         case: &Case,
         observer: &mut dyn Observer,
     ) -> Result<Record, Box<Lost>> {
+        self.loaded = None;
         if let Some(runner) = self.runner.as_deref().filter(|_| case.is_experiment()) {
             let run = experiment::run(runner, &mut self.engines[0], case, observer);
             let ended = self.runtime.block_on(self.settings.stop.run_until_cancelled(run));
@@ -167,6 +211,7 @@ impl Executor {
     /// The time to empty the database and send the steps, with nothing judged, counted or logged.
     /// `None` if it was stopped.
     pub fn time_bare(&mut self, steps: &[&Step]) -> Result<Option<Duration>, Box<Lost>> {
+        self.loaded = None;
         let (began, engines) = (Instant::now(), &mut self.engines);
         let send = async {
             for engine in engines.iter_mut() {
@@ -187,25 +232,34 @@ impl Executor {
 
     /// Gives each statement this many times the timeout, from now on.
     pub fn set_patience(&mut self, timeouts: f64) {
-        self.engines.iter_mut().for_each(|engine| engine.patience = timeouts);
+        self.engines.iter_mut().for_each(|it| (it.patience, it.tries_once) = (timeouts, false));
+    }
+
+    /// Likewise, but one that overruns gets no second try.
+    pub(crate) fn set_single_try(&mut self, timeouts: f64) {
+        self.engines.iter_mut().for_each(|it| (it.patience, it.tries_once) = (timeouts, true));
     }
 
     /// Makes the next run start on fresh processes.
     pub fn restart(&mut self) {
+        self.loaded = None;
         self.engines.iter_mut().for_each(Engine::restart_before_next_case);
     }
 
     /// Like `restart`, but `take_back` returns to the processes that were slow to warm up.
     pub fn set_aside(&mut self) {
+        self.loaded = None;
         self.engines.iter_mut().for_each(Engine::set_aside_before_next_case);
     }
 
     pub fn take_back(&mut self) {
+        self.loaded = None;
         self.engines.iter_mut().for_each(|engine| self.runtime.block_on(engine.take_back()));
     }
 
     /// Makes the next run start without cached plans.
     pub fn clear_plan_cache(&mut self) {
+        self.loaded = None;
         self.engines.iter_mut().for_each(Engine::clear_plans_before_next_case);
     }
 

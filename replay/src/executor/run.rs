@@ -67,6 +67,7 @@ pub fn recipients(step: &Step, engines: usize) -> impl Iterator<Item = (usize, S
 
 impl<'a> Run<'a> {
     pub fn begin(executor: &'a mut Executor, case: &'a Case, policy: Policy) -> Run<'a> {
+        executor.loaded = None;
         let mut run = Run {
             executor,
             case,
@@ -117,6 +118,18 @@ impl<'a> Run<'a> {
         self.advance(self.skippable().is_some(), observer);
     }
 
+    /// Sends a read that is not of the case, and judges only whether the engine answers it.
+    pub fn survives(&mut self, statement: &Statement) -> bool {
+        let step = Step::from(statement.clone());
+        let reply = self.unless_stopped(async |run| run.executor.engines[0].ask(&step).await);
+        matches!(reply, Some(Reply::Answered(Answers { last: Ok(_), .. })))
+    }
+
+    /// The writes that made the present state.
+    pub fn history(&self) -> &[Step] {
+        self.executor.engines[0].history()
+    }
+
     /// Uses the engines for other cases between two steps. This run's state is then built again,
     /// as it is after a crash.
     pub fn lend<T>(&mut self, work: impl FnOnce(&mut Executor) -> T) -> T {
@@ -124,6 +137,7 @@ impl<'a> Run<'a> {
         let histories =
             Vec::from_iter(self.executor.engines.iter().map(|it| it.history().to_vec()));
         let result = work(self.executor);
+        self.executor.loaded = None;
         for (engine, history) in self.executor.engines.iter_mut().zip(histories) {
             engine.restore(history);
         }
@@ -243,7 +257,7 @@ impl<'a> Run<'a> {
         }
         self.is_undoing = false;
         let alarms = self.record.alarms_of(self.record.outcomes.len());
-        if alarms.iter().any(|alarm| alarm.symptom == Symptom::Hang) {
+        if alarms.iter().any(|alarm| alarm.symptom.is_runaway()) {
             self.hung_queries.extend(check.source.as_ref().map(|source| source.query.as_str()));
         }
         let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
@@ -346,15 +360,20 @@ impl<'a> Run<'a> {
                 let statement = statement.map(|each| each.text.clone()).unwrap_or_default();
                 return Err(Outcome::Rejected { statement, failure });
             }
-            Reply::Answered(Answers { last: Err(failure), .. }) => Symptom::InternalError(failure),
+            Reply::Answered(Answers { last: Err(failure), .. }) => match failure.code.as_str() {
+                Failure::AMPLE_MEMORY => Symptom::OutOfMemory,
+                _ => Symptom::InternalError(failure),
+            },
             Reply::Fault(symptom) => symptom,
         };
+        let symptom = symptom.without_echo(statement.map_or("", |it| &it.text));
         self.raise(statement.cloned(), side, symptom);
         Err(Outcome::Broke)
     }
 
     fn is_fault(&self, failure: &Failure, statement: Option<&Statement>, side: Side) -> bool {
-        let Some(statement) = statement.filter(|_| is_rejection(failure)) else {
+        let may_be_lawful = is_rejection(failure) || failure.code == Failure::AMPLE_MEMORY;
+        let Some(statement) = statement.filter(|_| may_be_lawful) else {
             return failure.kind == FailureKind::Internal;
         };
         let engine = usize::from(side == Side::Against);

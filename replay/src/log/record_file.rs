@@ -87,7 +87,7 @@ impl Alarm {
                 Some(Cause::Message { message: failure.message.clone() })
             }
             Symptom::Crash(crash) => Some(Cause::Message { message: crash.message.clone() }),
-            Symptom::Hang | Symptom::Violation(_) => None,
+            Symptom::Hang | Symptom::OutOfMemory | Symptom::Violation(_) => None,
         };
         AlarmSummary {
             step: self.step + 1,

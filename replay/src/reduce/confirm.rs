@@ -1,28 +1,41 @@
 //! Runs a failure again, to learn what it needs and how often it shows.
 
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use gdbfuzz_case::Step;
 
 use super::{Care, Halt, Reducer};
 use crate::{Alarm, Evidence, Suspect, Symptom};
 
-/// How often a failure that did not show again at once is given the chance to.
-const FLAKY_RUNS: u32 = 20;
-/// How often a reduced case must fail in a row to count as steady.
-const STEADY_RUNS: u32 = 4;
+/// The most runs that a failure which did not show again at once is given.
+pub const FLAKY_RUNS: u32 = 20;
+/// It gets these runs however long they take, and the others only within this time.
+const FEWEST_RUNS: u32 = 2;
+const FLAKY_TIME: Duration = Duration::from_secs(3);
+/// So many failures give a rate that is good enough to reduce by.
+const FAILURES_FOR_A_RATE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Confirmed {
     pub evidence: Evidence,
     pub rate: Rate,
-    /// A hang that turned out to be a slow answer. It is no fault.
-    pub is_only_slow: bool,
     pub(super) care: Care,
 }
 
 impl Confirmed {
     fn new(evidence: Evidence, rate: Rate, care: Care) -> Confirmed {
-        Confirmed { evidence, rate, is_only_slow: false, care }
+        Confirmed { evidence, rate, care }
+    }
+
+    /// A failure that has just been seen after a reset.
+    pub fn assumed(evidence: Evidence) -> Confirmed {
+        Confirmed::new(evidence, Rate::ONCE, Care::Reset)
+    }
+
+    /// Whether it shows every time, with no help from what a cache or the process holds.
+    pub fn is_plain(&self) -> bool {
+        self.rate.is_steady() && self.care == Care::Reset
     }
 }
 
@@ -60,11 +73,21 @@ impl fmt::Display for Rate {
 }
 
 impl Reducer<'_> {
-    /// Runs the failure again after a reset and with no cached plans: alone, then after everything
-    /// that ran before it, and then many times over. It is kept even if it never shows again.
     pub fn confirm(&mut self, suspect: &Suspect) -> Confirmed {
+        let flat = self.flattened(&suspect.isolated().setup);
+        self.confirm_on(suspect, flat.as_deref(), FLAKY_RUNS)
+    }
+
+    /// Runs the failure again after a reset and with no cached plans: on the `flat` outcome of its
+    /// writes, after those writes, up to `runs` times more, and after everything that ran before
+    /// it. It is kept even if it never shows again.
+    pub fn confirm_on(&mut self, suspect: &Suspect, flat: Option<&[Step]>, runs: u32) -> Confirmed {
         let isolated = suspect.isolated();
-        let confirmed = self.find_conditions(suspect, &isolated);
+        // It has overrun twice already, the second time on a state that was built afresh.
+        if suspect.alarm.symptom.is_runaway() {
+            return Confirmed::assumed(isolated);
+        }
+        let confirmed = self.find_conditions(suspect, &isolated, flat, runs);
         confirmed.unwrap_or_else(|_| Confirmed::new(isolated, Rate::NOT_RUN, Care::Reset))
     }
 
@@ -72,17 +95,16 @@ impl Reducer<'_> {
         &mut self,
         suspect: &Suspect,
         isolated: &Evidence,
+        flat: Option<&[Step]>,
+        runs: u32,
     ) -> Result<Confirmed, Halt> {
-        let start = Instant::now();
-        if let Some(evidence) = self.rerun(isolated, Care::ClearPlans)? {
-            return Ok(Confirmed::new(evidence, Rate::ONCE, Care::Reset));
-        }
-        // A flaky hang would have answered at once this time.
-        let timeout = self.executor.settings().timeout;
-        if suspect.alarm.symptom == Symptom::Hang && start.elapsed() > timeout / 2 {
-            let passed =
-                Confirmed::new(isolated.clone(), Rate { failures: 0, runs: 1 }, Care::Reset);
-            return Ok(Confirmed { is_only_slow: true, ..passed });
+        // Most faults need only the state, and not the way to it.
+        let flat = flat.filter(|_| !matches!(suspect.alarm.symptom, Symptom::Violation(_)));
+        let flat = flat.map(|setup| Evidence { setup: setup.to_vec(), ..isolated.clone() });
+        for evidence in flat.iter().chain([isolated]) {
+            if let Some(evidence) = self.rerun(evidence, Care::ClearPlans)? {
+                return Ok(Confirmed::assumed(evidence));
+            }
         }
         // A sanitizer may report each fault only once in the life of a process.
         if matches!(&suspect.alarm, Alarm { symptom: Symptom::Crash(_), statement: None, .. })
@@ -90,10 +112,10 @@ impl Reducer<'_> {
         {
             return Ok(Confirmed::new(evidence, Rate::ONCE, Care::Restart));
         }
-        let rate = self.rate(isolated, Care::Reset, FLAKY_RUNS)?;
+        let rate = self.rate(isolated, Care::Reset, Rate { failures: 0, runs: 1 }, runs)?;
         let history = suspect.with_history();
         if rate.failures == 0 && history != *isolated {
-            let rate = self.steadiness(&history, Care::ClearPlans)?;
+            let rate = self.rate(&history, Care::ClearPlans, Rate::NOT_RUN, FEWEST_RUNS)?;
             if rate.failures > 0 {
                 return Ok(Confirmed::new(history, rate, Care::ClearPlans));
             }
@@ -101,53 +123,35 @@ impl Reducer<'_> {
         Ok(Confirmed::new(isolated.clone(), rate, Care::Reset))
     }
 
-    /// How often the evidence holds, the first time on a fresh process.
-    pub(super) fn fresh_rate(
+    /// Adds runs to `rate` until it is known well enough, or there are `most` of them.
+    pub(super) fn rate(
         &mut self,
         evidence: &Evidence,
-        like: &Confirmed,
+        care: Care,
+        mut rate: Rate,
+        most: u32,
     ) -> Result<Rate, Halt> {
-        match evidence.alarm.symptom {
-            Symptom::InternalError(_) | Symptom::Mismatch(_) => self.executor.set_aside(),
-            // These may take all the memory that there is for one server.
-            Symptom::Crash(_) | Symptom::Hang | Symptom::Violation(_) => self.executor.restart(),
+        let start = Instant::now();
+        // The reruns of an experiment are slow by nature, and its faults rest on timing.
+        let is_timed = !matches!(evidence.alarm.symptom, Symptom::Violation(_));
+        while rate.runs < most && rate.failures < FAILURES_FOR_A_RATE {
+            if is_timed && rate.runs >= FEWEST_RUNS && start.elapsed() > FLAKY_TIME {
+                break;
+            }
+            rate.failures += u32::from(self.rerun(evidence, care)?.is_some());
+            rate.runs += 1;
         }
-        let care = like.care.max(Care::ClearPlans);
-        let rate = if like.rate.is_steady() {
-            self.steadiness(evidence, care)
-        } else {
-            self.rate(evidence, care, FLAKY_RUNS.max(like.rate.runs_to_see_it()))
-        };
-        self.executor.take_back();
-        rate
-    }
-
-    /// A few runs, and more if the failure shows in only some of them.
-    fn steadiness(&mut self, evidence: &Evidence, care: Care) -> Result<Rate, Halt> {
-        let runs = match evidence.alarm.symptom {
-            Symptom::Hang => 1,
-            Symptom::Crash(_) => 2,
-            Symptom::InternalError(_) | Symptom::Mismatch(_) | Symptom::Violation(_) => STEADY_RUNS,
-        };
-        let first = self.rate(evidence, care, runs)?;
-        if first.is_steady() {
-            return Ok(first);
-        }
-        let more = self.rate(evidence, care, FLAKY_RUNS - runs)?;
-        Ok(Rate { failures: first.failures + more.failures, runs: FLAKY_RUNS })
-    }
-
-    fn rate(&mut self, evidence: &Evidence, care: Care, runs: u32) -> Result<Rate, Halt> {
-        let mut failures = 0;
-        for _ in 0..runs {
-            failures += u32::from(self.rerun(evidence, care)?.is_some());
-        }
-        Ok(Rate { failures, runs })
+        Ok(rate)
     }
 
     /// The evidence afresh, if its last step fails in the same way again.
-    fn rerun(&mut self, evidence: &Evidence, care: Care) -> Result<Option<Evidence>, Halt> {
+    pub(super) fn rerun(
+        &mut self,
+        evidence: &Evidence,
+        care: Care,
+    ) -> Result<Option<Evidence>, Halt> {
         let steps = std::slice::from_ref(&evidence.step);
+        self.executor.forget_setup();
         Ok(self.failures(&evidence.setup, steps, &evidence.alarm, care)?.into_iter().next())
     }
 }

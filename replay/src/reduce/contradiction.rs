@@ -22,18 +22,20 @@ impl Reducer<'_> {
         if reduced.contradiction.is_some() || self.rests_on_evaluator(&original.evidence) {
             return reduced;
         }
-        // The failure began as a contradiction, and the way through the evaluator lost that. It may
-        // have led to another fault in the same statement, so start again and keep the check whole.
-        let whole = self.reduce_first(from_source(&original.evidence), original);
+        // The failure began as a contradiction, and the way through the evaluator lost that. So start
+        // again and keep the check whole, unless that leads to another fault in the same statement.
+        let starts = from_source(&original.evidence);
+        let whole = self.reduce_first(starts, original, &mut |_| false).reduced;
         if whole.ending != Ending::Minimal {
             return reduced;
         }
         let single =
             self.reduce(&Confirmed { evidence: whole.evidence.clone(), ..original.clone() });
-        if self.rests_on_evaluator(&single.evidence) {
+        let needs = |it: &Reduced| it.evidence.traits(self.language).telling;
+        if self.rests_on_evaluator(&single.evidence) && needs(&single) == needs(&reduced) {
             Reduced { contradiction: Some(whole.evidence), ..single }
         } else {
-            whole
+            reduced
         }
     }
 
@@ -66,7 +68,7 @@ impl Reducer<'_> {
             each_statement(failure).into_iter().filter(|scenario| reads(scenario) == setup_reads)
         {
             let checks = self.checks(&scenario, &Judges::Evaluator);
-            if !self.alarms(&scenario.setup, &checks, Care::Reset)?.is_empty() {
+            if !self.trip(&scenario.setup, &checks, Care::Reset)?.failures.is_empty() {
                 wrong.push(scenario);
             }
         }

@@ -5,18 +5,26 @@
 
 mod confirm;
 mod contradiction;
+mod diagnosis;
 mod experiment;
 mod plain;
+mod regression;
+mod repair;
 mod search;
 mod tokens;
 mod trial;
+mod verify;
+
+use std::time::Duration;
 
 use gdbfuzz_case::{Side, Step};
 use gdbfuzz_language::{Judges, Language, Pass, Scenario};
 
 use crate::evidence::opened;
 use crate::{Evidence, Executor, Lost, Symptom};
-pub use confirm::{Confirmed, Rate};
+pub use confirm::{Confirmed, FLAKY_RUNS, Rate};
+pub use diagnosis::{Diagnosis, RightAnswer};
+pub use repair::Repaired;
 use search::Search;
 pub use tokens::shorter as fewer_tokens;
 
@@ -26,11 +34,16 @@ pub const DEFAULT_STEPS: u64 = 3000;
 pub struct Reducer<'a> {
     executor: &'a mut Executor,
     language: &'a dyn Language,
-    /// A build on which every candidate must pass, so that a regression stays one.
     baseline: Option<&'a mut Executor>,
+    /// Whether every candidate must pass on the baseline, so that a regression stays one.
+    keeps_regression: bool,
     budget: u64,
     steps: u64,
     has_met_a_hang: bool,
+    /// The longest trip that showed the failure.
+    slowest: Duration,
+    /// The part of the timeout that a hang's candidates get, once that is measured.
+    hasty_patience: Option<f64>,
     lost: Option<Box<Lost>>,
 }
 
@@ -44,6 +57,13 @@ pub struct Reduced {
     pub kept_server: bool,
     pub ending: Ending,
     pub steps: u64,
+}
+
+/// A reduction, and where it began.
+pub struct Narrowed {
+    /// The one statement of the failing step that is at fault, with nothing taken from it.
+    pub culprit: Option<Evidence>,
+    pub reduced: Reduced,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -128,16 +148,24 @@ impl<'a> Reducer<'a> {
             executor,
             language,
             baseline: None,
+            keeps_regression: false,
             budget,
             steps: 0,
             has_met_a_hang: false,
+            slowest: Duration::ZERO,
+            hasty_patience: None,
             lost: None,
         }
     }
 
-    /// Accepts only candidates that pass on `baseline`.
-    pub fn passing_on(self, baseline: Option<&'a mut Executor>) -> Reducer<'a> {
-        Reducer { baseline, ..self }
+    /// With `keeps_regression`, only candidates that pass on the baseline are taken.
+    pub fn set_baseline(&mut self, baseline: Option<&'a mut Executor>, keeps_regression: bool) {
+        (self.baseline, self.keeps_regression) = (baseline, keeps_regression);
+    }
+
+    /// Whether the run was stopped or an engine lost, so that no trip tells anything.
+    pub fn is_interrupted(&self) -> bool {
+        self.executor.is_stopped() || self.lost.is_some()
     }
 
     /// An engine that is gone for good ends a reduction as an interruption does. This tells which.
@@ -145,56 +173,40 @@ impl<'a> Reducer<'a> {
         self.lost.map_or(Ok(()), Err)
     }
 
-    /// Where the evaluator knows the answer, a wrong result is reduced as the one wrong statement.
-    /// That takes fewer trips than a whole check, and ends alike whichever oracle saw the fault.
     pub fn reduce(&mut self, confirmed: &Confirmed) -> Reduced {
-        let evidence = &confirmed.evidence;
-        let setup = Scenario { setup: evidence.setup.clone(), ..Scenario::default() };
-        if let Symptom::Violation(_) = evidence.alarm.symptom {
-            return self.reduce_first([(setup, Goal::Violates(evidence.step.clone()))], confirmed);
-        }
+        self.narrow(confirmed, &mut |_| false).reduced
+    }
+
+    /// Reduces a failure, but breaks off once the small case `is_familiar`.
+    pub fn narrow(
+        &mut self,
+        confirmed: &Confirmed,
+        is_familiar: &mut dyn FnMut(&Evidence) -> bool,
+    ) -> Narrowed {
         // A probe is as small as it gets, and only it is held to the language itself.
-        if evidence.shows_departure() {
-            return Reduced { ending: Ending::Minimal, ..confirmed.clone().into() };
+        if confirmed.evidence.shows_departure() {
+            let reduced = Reduced { ending: Ending::Minimal, ..confirmed.clone().into() };
+            return Narrowed { culprit: None, reduced };
         }
-        let may_lose_history =
-            confirmed.care == Care::Reset && evidence.alarm.symptom != Symptom::Hang;
-        let flat = if may_lose_history { self.without_history(evidence) } else { None };
-        let mut starts = each_statement(flat.as_ref().unwrap_or(evidence));
-        let goal = match &evidence.alarm.symptom {
-            // Its own rule keeps it from sliding to another kind of error.
-            Symptom::Mismatch(it) if it.is_missing_error() && from_source(evidence).is_some() => {
-                starts.clear();
-                Goal::Fails(Judges::Evaluator)
-            }
-            Symptom::Mismatch(_) => {
-                starts.retain(|scenario| scenario.subject.side != Side::Against);
-                Goal::Fails(Judges::Evaluator)
-            }
-            _ => {
-                let failing = evidence.alarm.statement.as_ref();
-                starts.retain(|scenario| {
-                    failing.is_none_or(|failing| failing.text == scenario.subject.text)
-                });
-                Goal::Breaks
-            }
-        };
-        let starts = starts.into_iter().map(|scenario| (scenario, goal.clone()));
-        let as_it_is = (setup, Goal::Keeps(evidence.step.clone()));
-        self.reduce_first(starts.chain(from_source(evidence)).chain([as_it_is]), confirmed)
+        self.reduce_first(starts(&confirmed.evidence), confirmed, is_familiar)
+    }
+
+    /// The one statement of a failing step that is at fault. That with the `likely` text goes first.
+    pub fn culprit(&mut self, evidence: &Evidence, likely: &str) -> Option<Evidence> {
+        let (mut starts, confirmed) = (starts(evidence), Confirmed::assumed(evidence.clone()));
+        starts.sort_by_key(|(scenario, _)| scenario.subject.text != likely);
+        self.steps = 0;
+        starts.iter().find_map(|(scenario, goal)| self.attempt(scenario, goal, &confirmed).ok()?)
+    }
+
+    /// The setup's outcome as one statement, if the setup is a history.
+    pub fn flattened(&self, setup: &[Step]) -> Option<Vec<Step>> {
+        let scenario = Scenario { setup: setup.to_vec(), ..Scenario::default() };
+        Some(self.language.smaller(&scenario, Pass::History, 0)?.into_iter().next()?.setup)
     }
 
     fn checks(&self, scenario: &Scenario, judges: &Judges) -> Vec<Step> {
         self.language.derive(scenario, judges).into_iter().map(Step::from).collect()
-    }
-
-    /// Most faults need only the state and not the way to it. Finding that out first saves running
-    /// a long history for each statement of a check.
-    fn without_history(&mut self, evidence: &Evidence) -> Option<Evidence> {
-        let scenario = Scenario { setup: evidence.setup.clone(), ..Scenario::default() };
-        let flat = self.language.smaller(&scenario, Pass::History, 0)?.into_iter().next()?;
-        let step = std::slice::from_ref(&evidence.step);
-        self.failures(&flat.setup, step, &evidence.alarm, Care::ClearPlans).ok()?.pop()
     }
 
     /// Reduces the first of `starts` that shows the failure.
@@ -202,56 +214,59 @@ impl<'a> Reducer<'a> {
         &mut self,
         starts: impl IntoIterator<Item = (Scenario, Goal)>,
         confirmed: &Confirmed,
-    ) -> Reduced {
-        let unreduced = |ending| Reduced { ending, ..Reduced::from(confirmed.clone()) };
-        self.steps = 0;
+        is_familiar: &mut dyn FnMut(&Evidence) -> bool,
+    ) -> Narrowed {
+        let unreduced = |ending| {
+            let reduced = Reduced { ending, ..Reduced::from(confirmed.clone()) };
+            Narrowed { culprit: None, reduced }
+        };
+        (self.steps, self.slowest) = (0, Duration::ZERO);
         if self.executor.is_stopped() {
             return unreduced(Ending::Interrupted);
         }
         for (scenario, goal) in starts.into_iter().filter(|_| confirmed.rate.failures > 0) {
-            match Search::begin(self, scenario, goal, confirmed) {
-                Ok(Some(search)) => return search.run(),
+            match self.attempt(&scenario, &goal, confirmed) {
+                Ok(Some(culprit)) => {
+                    let search = Search::new(self, scenario, goal, culprit.clone(), confirmed);
+                    return Narrowed { culprit: Some(culprit), reduced: search.run(is_familiar) };
+                }
                 Ok(None) => {}
                 Err(halt) => return unreduced(halt.into()),
             }
         }
         unreduced(Ending::Unreduced)
     }
+}
 
-    /// Runs a reduced case on a fresh process, and a few times more. If it does not fail there, it
-    /// lived on what earlier candidates left behind, and the reduction is done again with more care.
-    pub fn verify(&mut self, mut reduced: Reduced, confirmed: &Confirmed) -> Reduced {
-        let mut confirmed = confirmed.clone();
-        loop {
-            let Ok(rate) = self.fresh_rate(&reduced.evidence, &confirmed) else {
-                // A hang that was reduced in haste is not known to be one.
-                return match reduced.evidence.alarm.symptom {
-                    Symptom::Hang => Reduced { ending: Ending::Interrupted, ..confirmed.into() },
-                    _ => reduced,
-                };
-            };
-            // It was taken for steady, so candidates that fail only sometimes were passed over.
-            if rate.failures > 0
-                && !rate.is_steady()
-                && confirmed.rate.is_steady()
-                && reduced.ending == Ending::Minimal
-            {
-                (confirmed.evidence, confirmed.rate) = (reduced.evidence, rate);
-                reduced = self.reduce(&confirmed);
-                continue;
-            } else if rate.failures > 0 || reduced.ending == Ending::Unreduced {
-                let kept_server = !self.executor.server().is_replaceable();
-                return Reduced { rate, kept_server, ..reduced };
-            }
-            reduced = match confirmed.care {
-                Care::Reset => {
-                    confirmed.care = Care::ClearPlans;
-                    self.reduce(&confirmed)
-                }
-                Care::ClearPlans | Care::Restart => Reduced::from(confirmed.clone()),
-            };
-        }
+/// Where a reduction may begin, the best first.
+///
+/// Where the evaluator knows the answer, a wrong result is reduced as the one wrong statement. That
+/// takes fewer trips than a whole check, and ends alike whichever oracle saw the fault.
+fn starts(evidence: &Evidence) -> Vec<(Scenario, Goal)> {
+    let setup = Scenario { setup: evidence.setup.clone(), ..Scenario::default() };
+    if let Symptom::Violation(_) = evidence.alarm.symptom {
+        return vec![(setup, Goal::Violates(evidence.step.clone()))];
     }
+    let mut scenarios = each_statement(evidence);
+    let goal = match &evidence.alarm.symptom {
+        // Its own rule keeps it from sliding to another kind of error.
+        Symptom::Mismatch(it) if it.is_missing_error() && from_source(evidence).is_some() => {
+            scenarios.clear();
+            Goal::Fails(Judges::Evaluator)
+        }
+        Symptom::Mismatch(_) => {
+            scenarios.retain(|scenario| scenario.subject.side != Side::Against);
+            Goal::Fails(Judges::Evaluator)
+        }
+        _ => {
+            let failing = evidence.alarm.statement.as_ref();
+            scenarios.retain(|scenario| failing.is_none_or(|it| it.text == scenario.subject.text));
+            Goal::Breaks
+        }
+    };
+    let starts = scenarios.into_iter().map(|scenario| (scenario, goal.clone()));
+    let as_it_is = (setup, Goal::Keeps(evidence.step.clone()));
+    starts.chain(from_source(evidence)).chain([as_it_is]).collect()
 }
 
 /// The query that the failing check was derived from, and the rule that derived it.

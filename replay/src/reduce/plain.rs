@@ -81,6 +81,6 @@ impl Reducer<'_> {
         if checks.is_empty() {
             checks = self.checks(scenario, &Judges::Engine);
         }
-        Ok(self.alarms(&scenario.setup, &checks, Care::Reset)?.into_iter().next())
+        Ok(self.trip(&scenario.setup, &checks, Care::Reset)?.failures.into_iter().next())
     }
 }

@@ -3,23 +3,12 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, Instant};
 
 use gdbfuzz_case::Step;
 use gdbfuzz_language::{Judges, Language, Pass, Scenario, without_runs};
 
-use super::{Care, Ending, Goal, Halt, Reduced, Reducer, experiment, tokens};
+use super::{Ending, Goal, Halt, Reduced, Reducer, experiment, tokens};
 use crate::{Confirmed, Evidence, Symptom};
-
-/// A candidate that hangs takes six timeouts and a restart.
-const STEPS_PER_HANG: u64 = 300;
-/// At first a hang's candidates get only this much of the timeout. A case that ends up merely slow
-/// fails its verification, and is reduced again with more care.
-const HASTY_PATIENCE: f64 = 0.1;
-const STEPS_PER_HASTY_HANG: u64 = 75;
-/// The reduction of another fault may stray into a hang. After that its candidates get only so many
-/// times as long as the slowest one that showed the fault.
-const SLOWEST_TRIPS: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -27,12 +16,14 @@ enum Phase {
     SpareStatements,
     Statements,
     Tokens,
+    /// Removes one trait wherever it stands.
+    Repairs,
     Language(Pass),
 }
 
 /// Clauses go before the graph: a plainer query often fails only on data that a longer one can do
 /// without.
-const ROUND: [Phase; 10] = [
+const ROUND: [Phase; 11] = [
     Phase::Language(Pass::History),
     Phase::SpareStatements,
     Phase::Language(Pass::Clauses),
@@ -42,8 +33,11 @@ const ROUND: [Phase; 10] = [
     Phase::Tokens,
     Phase::Language(Pass::Setup),
     Phase::Language(Pass::Values),
+    Phase::Repairs,
     Phase::Language(Pass::Names),
 ];
+/// By the end of this many phases, every clause, index and expression has been found to be needed.
+const PHASES_TO_TELL: usize = 6;
 
 pub(super) struct Search<'s, 'a> {
     reducer: &'s mut Reducer<'a>,
@@ -60,45 +54,48 @@ pub(super) struct Search<'s, 'a> {
     /// Hashes of the scenarios that have had their verdict.
     tried: HashSet<u64>,
     hasher: RandomState,
-    /// The longest trip that showed the failure.
-    slowest: Option<Duration>,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    /// `None` if the scenario does not show the failure.
-    pub fn begin(
+    /// `evidence` is the failure that `scenario` has shown.
+    pub fn new(
         reducer: &'s mut Reducer<'a>,
         scenario: Scenario,
         goal: Goal,
+        evidence: Evidence,
         confirmed: &'s Confirmed,
-    ) -> Result<Option<Self>, Halt> {
-        let mut search = Search {
+    ) -> Self {
+        let is_well_behaved = reducer.language.is_well_behaved(&scenario);
+        let is_standard = is_standard(&scenario, &evidence, reducer.language);
+        let (tried, hasher) = Default::default();
+        Search {
             reducer,
             confirmed,
             goal,
-            scenario: Scenario::default(),
-            evidence: confirmed.evidence.clone(),
-            is_well_behaved: false,
-            is_standard: false,
-            tried: HashSet::new(),
-            hasher: RandomState::new(),
-            slowest: None,
-        };
-        Ok(search.attempt(scenario)?.then_some(search))
+            scenario,
+            evidence,
+            is_well_behaved,
+            is_standard,
+            tried,
+            hasher,
+        }
     }
 
-    pub fn run(mut self) -> Reduced {
+    pub fn run(mut self, is_familiar: &mut dyn FnMut(&Evidence) -> bool) -> Reduced {
         let best = if self.needs_its_writes() { Ending::Unreduced } else { Ending::Minimal };
-        let ending = self.rounds().map_or_else(Ending::from, |()| best);
+        let ending = self.rounds(is_familiar).map_or_else(Ending::from, |()| best);
         let (rate, steps) = (self.confirmed.rate, self.reducer.steps);
         Reduced { rate, ending, steps, ..Reduced::as_it_is(self.evidence) }
     }
 
-    fn rounds(&mut self) -> Result<(), Halt> {
+    fn rounds(&mut self, is_familiar: &mut dyn FnMut(&Evidence) -> bool) -> Result<(), Halt> {
         let mut idle_phases = 0;
-        for phase in ROUND.into_iter().cycle() {
+        for (phase, done) in ROUND.into_iter().cycle().zip(1..) {
             idle_phases = if self.sweep(phase)? { 0 } else { idle_phases + 1 };
-            if idle_phases == ROUND.len() {
+            let is_news = done == PHASES_TO_TELL || (done > PHASES_TO_TELL && idle_phases == 0);
+            if is_news && !self.needs_its_writes() && is_familiar(&self.evidence) {
+                return Err(Halt::Interrupted);
+            } else if idle_phases == ROUND.len() {
                 break;
             }
         }
@@ -159,6 +156,10 @@ impl<'s, 'a> Search<'s, 'a> {
             }
             (Phase::Tokens, Goal::Breaks) => fewer_tokens(scenario, language, site),
             (Phase::Tokens, _) | (_, Goal::Keeps(_)) => None,
+            (Phase::Repairs, _) => {
+                let need = self.evidence.traits(language).telling.into_iter().nth(site)?;
+                Some(Vec::from_iter(language.repaired(scenario, &need)))
+            }
             (Phase::Language(pass), _) => language.smaller(scenario, pass, site),
         }
     }
@@ -174,67 +175,28 @@ impl<'s, 'a> Search<'s, 'a> {
             return Ok(false);
         }
         let language = self.reducer.language;
-        self.reducer.unless_interrupted(Ok(()))?;
-        let is_well_behaved = language.is_well_behaved(&candidate);
-        if self.is_well_behaved && !is_well_behaved {
+        let misbehaves = || self.is_well_behaved && !language.is_well_behaved(&candidate);
+        // No check is derived from a query that is too large, so that may be asked afterwards.
+        let is_derived = matches!(self.goal, Goal::Fails(Judges::Evaluator));
+        if !is_derived && misbehaves() {
             return Ok(false);
         }
-        let steps = match &self.goal {
-            Goal::Breaks => vec![candidate.subject.clone().into()],
-            Goal::Fails(judges) => self.reducer.checks(&candidate, judges),
-            Goal::Violates(Step::Check(check)) if !check.tables.is_empty() => {
-                let check = experiment::check_after(&candidate.setup, check, language);
-                Vec::from_iter(check.map(Step::from))
-            }
-            Goal::Keeps(step) | Goal::Violates(step) => vec![step.clone()],
+        let Some(evidence) = self.reducer.attempt(&candidate, &self.goal, self.confirmed)? else {
+            return Ok(false);
         };
-        let Some(evidence) = self.failure(&candidate.setup, &steps)? else { return Ok(false) };
-        let is_standard = !matches!(evidence.alarm.symptom, Symptom::Mismatch(_))
-            || language.departures_behind(&candidate).is_empty();
-        if self.is_standard && !is_standard {
+        let is_standard = is_standard(&candidate, &evidence, language);
+        if (is_derived && misbehaves()) || (self.is_standard && !is_standard) {
             return Ok(false);
         }
-        (self.scenario, self.evidence) = (candidate, evidence);
-        (self.is_well_behaved, self.is_standard) = (is_well_behaved, is_standard);
+        self.is_well_behaved = self.is_well_behaved || language.is_well_behaved(&candidate);
+        (self.scenario, self.evidence, self.is_standard) = (candidate, evidence, is_standard);
         Ok(true)
     }
+}
 
-    fn failure(&mut self, setup: &[Step], steps: &[Step]) -> Result<Option<Evidence>, Halt> {
-        let Confirmed { evidence: Evidence { alarm, .. }, rate, care, .. } = self.confirmed;
-        let is_hasty = alarm.symptom == Symptom::Hang && *care == Care::Reset && rate.is_steady();
-        for _ in (0..rate.runs_to_see_it()).filter(|_| !steps.is_empty()) {
-            if self.reducer.steps >= self.reducer.budget {
-                return Err(Halt::OutOfSteps);
-            }
-            self.reducer.steps += 1;
-            let start = Instant::now();
-            let found = match is_hasty.then_some(HASTY_PATIENCE).or(self.patience_after_straying())
-            {
-                Some(patience) => {
-                    self.reducer.failures_within(patience, setup, steps, alarm, *care)?
-                }
-                None => self.reducer.failures(setup, steps, alarm, *care)?,
-            };
-            if let Some(evidence) = found.into_iter().next() {
-                self.slowest = self.slowest.max(Some(start.elapsed()));
-                self.reducer.steps += match evidence.alarm.symptom.cause() {
-                    Symptom::Hang if is_hasty => STEPS_PER_HASTY_HANG,
-                    Symptom::Hang => STEPS_PER_HANG,
-                    _ => 0,
-                };
-                return Ok(self.reducer.passes_on_baseline(&evidence)?.then_some(evidence));
-            }
-        }
-        Ok(None)
-    }
-
-    fn patience_after_straying(&self) -> Option<f64> {
-        let has_strayed =
-            self.reducer.has_met_a_hang && *self.evidence.alarm.symptom.cause() != Symptom::Hang;
-        let slowest = self.slowest.filter(|_| has_strayed)?;
-        let timeouts = slowest.div_duration_f64(self.reducer.executor.settings().timeout);
-        Some((SLOWEST_TRIPS * timeouts).clamp(HASTY_PATIENCE, 1.0))
-    }
+fn is_standard(scenario: &Scenario, evidence: &Evidence, language: &dyn Language) -> bool {
+    !matches!(evidence.alarm.symptom, Symptom::Mismatch(_))
+        || language.departures_behind(scenario).is_empty()
 }
 
 fn writes(scenario: &Scenario) -> impl Iterator<Item = &Step> {

@@ -32,6 +32,7 @@ fn shard(index: u64, count: u64) -> Record {
 fn finding(mut record: Record, id: &str, statement: &str) -> Record {
     record.exit = Some(1);
     record.findings.push(Entry {
+        harm: None,
         id: id.into(),
         title: format!("Title of {id}"),
         rank: Rank::Contradiction,

@@ -26,19 +26,19 @@ fn faults_of_errors_are_reduced_and_grouped_like_any_other() {
         (
             "overflow-in-abs",
             "CREATE (:A {p: -3}), (:B);\nMATCH (n:A) WHERE n.p < 0 RETURN abs(n.p) + 2 AS c;",
-            "Wrong error: integer overflow",
+            "fails: integer overflow",
             "RETURN abs(1)",
         ),
         (
             "refusal-of-star-then-unwind",
             "MATCH (n) WHERE n.p > 2 WITH * UNWIND [n.p, 4] AS x RETURN x ORDER BY x;",
-            "Wrong error: _ variable is declared twice",
+            "variable is declared twice",
             "WITH * UNWIND",
         ),
         (
             "modulo-zero-is-null",
             "CREATE (:A {p: 0}), (:B);\nMATCH (n:A) RETURN n.p AS p, 7 % n.p AS c;",
-            "Missing error with division by zero",
+            "succeeds where an error is due",
             " % ",
         ),
     ] {
@@ -47,7 +47,7 @@ fn faults_of_errors_are_reduced_and_grouped_like_any_other() {
         let twice = vec![failure_in(engine, statements); 2];
         let [finding] = &triage(&findings, engine, None, twice)[..] else { panic!("{fault}") };
         assert_eq!((finding.rank, finding.count), (Rank::Disagreement, 2));
-        assert!(finding.fingerprint.title().starts_with(title), "{}", finding.fingerprint.title());
+        assert!(finding.title.contains(title), "{}", finding.title);
         let text = text_of(finding);
         assert!(text.contains(reduced) && !text.contains("WHERE"), "{text}");
         let case = finding.reduced.evidence.case("finding");

@@ -12,7 +12,7 @@ use super::faults::{FAULTS, Fault, fault};
 use super::{aim, iterations, tester};
 
 /// Reduces the first failure of each iteration until there are `wanted`, and gives the cases by
-/// the title of their finding.
+/// their fingerprint.
 fn reduced(fault: &'static Fault, focus: &[&str], wanted: usize) -> BTreeMap<String, Vec<String>> {
     let (tester, mut aim) = (tester(false), aim(&tester(false), 7));
     aim.focus = focus.iter().map(ToString::to_string).collect();
@@ -28,7 +28,7 @@ fn reduced(fault: &'static Fault, focus: &[&str], wanted: usize) -> BTreeMap<Str
         let text = statements.map(|statement| statement.text).join("\n");
         assert_eq!(reduced.ending, Ending::Minimal, "{text}");
         assert_eq!(correct.standing(&case, 3).unwrap(), Standing::Passes, "{text}");
-        Some((Fingerprint::of(evidence, &tester).title(), text))
+        Some((format!("{:?}", Fingerprint::of(evidence, &tester)), text))
     });
     cases.take(wanted).into_group_map().into_iter().collect()
 }
@@ -44,13 +44,13 @@ fn a_fault_in_a_filter_is_one_small_finding() {
 #[test]
 fn a_reduced_case_keeps_the_index_or_the_transaction_that_its_fault_needs() {
     for (name, focus, needed) in [
-        ("mixed-index-open-bound", ["mixed-index", "schema"], "a mixed index"),
-        ("count-of-committed", ["transaction", "count"], "an open transaction"),
+        ("mixed-index-open-bound", ["mixed-index", "schema"], "mixed-index"),
+        ("count-of-committed", ["transaction", "count"], "open-transaction"),
     ] {
         let findings = reduced(fault(name), &focus, 2);
-        let (title, cases) =
+        let (fingerprint, cases) =
             findings.iter().exactly_one().unwrap_or_else(|_| panic!("{findings:#?}"));
-        assert!(title.contains(needed), "{title}");
+        assert!(fingerprint.contains(needed), "{fingerprint}");
         assert!(cases.iter().all(|case| case.len() < 350), "{cases:#?}");
     }
 }
@@ -62,9 +62,9 @@ fn benchmark_ten_failures_of_one_fault_give_at_most_two_findings() {
     for fault in FAULTS {
         let findings = reduced(fault, &[], 10);
         total += findings.len();
-        for (title, cases) in findings {
+        for (fingerprint, cases) in findings {
             println!(
-                "{}: {} times {title}\n    {}",
+                "{}: {} times {fingerprint}\n    {}",
                 fault.name,
                 cases.len(),
                 cases[0].replace('\n', "\n    ")

@@ -3,8 +3,12 @@
 //! No fingerprint is stored. Each case is run and fingerprinted afresh at start-up, so the folder
 //! outlives a change in how gdbfuzz groups, and a case that passes hides nothing.
 
+mod add;
+mod fixed;
+mod prune;
+mod replay;
+
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gdbfuzz_case::{CaseFile, Check, read_text};
@@ -12,16 +16,20 @@ use gdbfuzz_replay::Symptom;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::files::{CASE, SUMMARY, entries, numbered, read_cases, variant_file};
+use crate::files::{CASE, entries, read_cases};
+pub use add::{Added, add};
+pub use fixed::Fixed;
+pub use prune::twins;
+pub use replay::Replayed;
 
 const NOTE: &str = "known.toml";
-const NOTE_FORMAT: u32 = 1;
+const NOTE_FORMAT: u32 = 2;
 /// The names of the symptoms, with those together that one fault may have by turns.
-pub(crate) const SYMPTOMS: [&[&str]; 4] = [
+const SYMPTOMS: [&[&str]; 4] = [
     &["crash"],
-    &["hang"],
+    &["hang", "out of memory"],
     &["internal error", Symptom::WRONG_ERROR],
-    &["wrong result", Symptom::MISSING_ERROR],
+    &[Symptom::WRONG_RESULT, Symptom::MISSING_ERROR],
 ];
 
 #[derive(
@@ -51,6 +59,9 @@ impl<'de> Deserialize<'de> for Status {
 pub struct Acceptance {
     pub format: u32,
     pub title: String,
+    /// As in a finding's summary. Format 1 began the title with it instead.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub symptom: String,
     pub status: Status,
     pub link: String,
     pub note: String,
@@ -59,19 +70,21 @@ pub struct Acceptance {
 }
 
 impl Acceptance {
-    /// A title that gdbfuzz wrote begins with the symptom. Any other names none.
+    /// The name of the symptom that was accepted, if that is known.
     pub fn symptom(&self) -> Option<&'static str> {
-        let title = self.title.to_lowercase();
-        SYMPTOMS.concat().into_iter().chain([Check::DEPARTURE]).find(|name| title.starts_with(name))
+        let words = if self.symptom.is_empty() { &self.title } else { &self.symptom };
+        let words = words.trim().to_lowercase().replace('-', " ");
+        SYMPTOMS.concat().into_iter().chain([Check::DEPARTURE]).find(|name| words.starts_with(name))
     }
 }
 
 impl Default for Acceptance {
     fn default() -> Acceptance {
-        let (title, link, note) = Default::default();
+        let (title, symptom, link, note) = Default::default();
         Acceptance {
             format: NOTE_FORMAT,
             title,
+            symptom,
             status: Status::Open,
             link,
             note,
@@ -126,11 +139,15 @@ fn variants_of(case: &Path) -> Result<Vec<CaseFile>, Error> {
         return Ok(Vec::new());
     };
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    variant_files(folder, "test")?.iter().map(|path| read_cases(path)).collect()
+}
+
+fn variant_files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Error> {
     let is_variant = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        name.starts_with("variant-") && name.ends_with(".test")
+        name.starts_with("variant-") && name.ends_with(&format!(".{extension}"))
     };
-    entries(folder)?.into_iter().filter(is_variant).map(|path| read_cases(&path)).collect()
+    Ok(entries(folder)?.into_iter().filter(is_variant).collect())
 }
 
 fn read_note(path: &Path) -> Result<Acceptance, Error> {
@@ -150,80 +167,28 @@ fn read_note(path: &Path) -> Result<Acceptance, Error> {
     }
 }
 
-/// Copies findings into a folder of known issues. `source` is a case file, a finding's folder or a
-/// whole output folder. Gives each one's place there, and whether it is new: none is overwritten.
-pub fn add(
-    source: &Path,
-    folder: &Path,
-    acceptance: &Acceptance,
-) -> Result<Vec<(PathBuf, bool)>, Error> {
-    let cases = cases_in(source)?
-        .into_iter()
-        .map(|path| Ok((read_cases(&path)?.to_string(), variants_of(&path)?, path)));
-    let cases = cases.collect::<Result<Vec<_>, Error>>()?;
-    fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-    let mut present: Vec<_> =
-        read(folder)?.into_iter().map(|issue| (issue.file.to_string(), issue.path)).collect();
-    let mut added = Vec::new();
-    for (text, variants, case) in cases {
-        if let Some((_, path)) = present.iter().find(|(other, _)| *other == text) {
-            added.push((path.clone(), false));
-            continue;
-        }
-        let (name, acceptance) = described(&case, acceptance.clone());
-        let path = numbered(folder, &name)
-            .find(|path| path.symlink_metadata().is_err())
-            .unwrap_or_default();
-        let note = toml::to_string(&acceptance).map_err(|cause| Error::bad_input(&case, cause))?;
-        let written = fs::create_dir(&path)
-            .and_then(|()| fs::write(path.join(CASE), &text))
-            .and_then(|()| fs::write(path.join(NOTE), note));
-        written.map_err(Error::writing(&path))?;
-        for (variant, number) in variants.iter().zip(1..) {
-            let file = path.join(variant_file(number));
-            fs::write(&file, variant.to_string()).map_err(Error::writing(&file))?;
-        }
-        present.push((text, path.clone()));
-        added.push((path, true));
-    }
-    Ok(added)
-}
-
-fn cases_in(source: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !source.is_dir() {
-        return Ok(vec![source.into()]);
-    } else if source.join(CASE).is_file() {
-        return Ok(vec![source.join(CASE)]);
-    }
-    let findings = Some(source.join("findings")).filter(|findings| findings.is_dir());
-    let folders = entries(findings.as_deref().unwrap_or(source))?;
-    let cases = Vec::from_iter(folders.iter().map(|it| it.join(CASE)).filter(|it| it.is_file()));
-    if cases.is_empty() {
-        return Err(Error::bad_input(source, "there is no finding in this folder"));
-    }
-    Ok(cases)
-}
-
-/// A name for the case's folder, and what its finding's summary says of it, if it has one.
-fn described(case: &Path, mut acceptance: Acceptance) -> (String, Acceptance) {
-    let case = case.canonicalize().unwrap_or_else(|_| case.into());
-    let folder = case.parent().filter(|_| case.ends_with(CASE));
-    if let Some(folder) = folder {
-        let summary = fs::read_to_string(folder.join(SUMMARY)).unwrap_or_default();
-        let summary: serde_json::Value = summary.parse().unwrap_or_default();
-        acceptance.title = summary["Title"].as_str().unwrap_or_default().into();
-        let version = summary["Gdbfuzz"].as_str().filter(|_| summary["Reduction"] == "minimal");
-        acceptance.reduced_by = version.map(String::from);
-    }
-    let name = folder.map_or(case.file_stem(), Path::file_name).unwrap_or_default();
-    (name.to_string_lossy().trim_start_matches('.').into(), acceptance)
-}
-
 impl Issue {
+    /// The name of its folder or of its file, without those above.
+    pub fn id(&self) -> String {
+        let name = if self.path.is_dir() { self.path.file_name() } else { self.path.file_stem() };
+        name.unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// Whether it was recorded on a later release than this one, which may never have had it.
+    pub fn is_newer_than(&self, engine: &str) -> bool {
+        let own = self.file.header.engine.as_deref().and_then(release_of);
+        own.zip(release_of(engine)).is_some_and(|(own, other)| own > other)
+    }
+
     /// Whether it was recorded on this engine, in any version, or names none.
     pub fn is_for(&self, engine: &str) -> bool {
         self.file.header.engine.as_ref().is_none_or(|named| {
             named.split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(engine))
         })
     }
+}
+
+/// The numbers of the release in an engine's name, as `-db` takes it.
+fn release_of(engine: &str) -> Option<Vec<u64>> {
+    engine.split_once('@')?.1.split('.').map(|number| number.parse().ok()).collect()
 }
