@@ -23,6 +23,13 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
     parameters.values().for_each(|value| add_value(&mut traits, value));
     each_part(&without_null_makers(fold(query)), |_, own| traits.extend(own));
+    // A regular expression is made of such text, whatever its fault is.
+    if traits.telling.contains("regex") {
+        for name in ["punctuation", "empty-string"] {
+            traits.telling.remove(name);
+            traits.special.remove(name);
+        }
+    }
     // What goes wrong in planning a nested pattern goes wrong in whichever clause it stands.
     if NESTED.iter().any(|name| traits.outline.contains(*name)) {
         traits.outline = ["nested-pattern".into()].into();
@@ -75,7 +82,7 @@ impl<'a> Visit<'a> {
             Part::Query(_) => {}
             Part::Clauses(clauses) => {
                 if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 {
-                    traits.tell("several-patterns");
+                    traits.tell("several-matches");
                 }
             }
             Part::Clause(clause) => add_clause(traits, clause),
@@ -127,7 +134,7 @@ fn tell_if(traits: &mut Traits, condition: bool, name: &str) {
 fn add_clause(traits: &mut Traits, clause: &Clause) {
     let write = match clause {
         Clause::Match(matching) => {
-            tell_if(traits, matching.patterns.len() > 1, "several-patterns");
+            tell_if(traits, matching.patterns.len() > 1, "comma-pattern");
             tell_if(traits, !matching.hints.is_empty(), "hint");
             if matching.optional {
                 traits.tell_outline("optional-match");

@@ -1,7 +1,7 @@
 //! Cypher as the rest of gdbfuzz sees it.
 
 use gdbfuzz_case::{FailureKind, Statement, Step};
-use gdbfuzz_graph::{Graph, Parameters};
+use gdbfuzz_graph::{Graph, Parameters, Row};
 use gdbfuzz_language::{
     Dialects, Evaluation, NoAnswer, Options, Pass, Reference, Scenario, Traits,
 };
@@ -162,17 +162,17 @@ impl Reference for Cypher {
         rejections::rules_out(kind, statement, history, dialect)
     }
 
-    fn departures_behind(scenario: &Scenario, dialect: &Dialect) -> Vec<String> {
-        let Statement { text, parameters, .. } = &scenario.subject;
-        let store = store_after(&scenario.setup, dialect).unwrap_or_default();
-        let answer_under = |dialect: &Dialect| {
-            let answer = store.clone().run(text, parameters, dialect, Options::default()).ok()?;
-            Some((answer.table.rows, answer.graph))
-        };
-        let expected = answer_under(dialect);
-        if answer_under(&dialect.without_departures()) == expected {
-            return Vec::new();
+    fn rests_on_a_departure(scenario: &Scenario, dialect: &Dialect) -> bool {
+        if dialect.departures.is_empty() {
+            return false;
         }
+        let answer_under = answers_to(scenario, dialect);
+        answer_under(&dialect.without_departures()) != answer_under(dialect)
+    }
+
+    fn departures_behind(scenario: &Scenario, dialect: &Dialect) -> Vec<String> {
+        let answer_under = answers_to(scenario, dialect);
+        let expected = answer_under(dialect);
         let departures = dialect.departures.iter().map(|entry| entry.name);
         let matters = |name: &Departure| {
             let mut without = dialect.clone();
@@ -190,5 +190,18 @@ impl Reference for Cypher {
             }
             _ => statement.text.clone(),
         }
+    }
+}
+
+/// The subject's rows and the graph that it leaves, under any dialect.
+fn answers_to(
+    Scenario { setup, subject }: &Scenario,
+    dialect: &Dialect,
+) -> impl Fn(&Dialect) -> Option<(Vec<Row>, Option<Graph>)> {
+    let store = store_after(setup, dialect).unwrap_or_default();
+    move |dialect| {
+        let answer =
+            store.clone().run(&subject.text, &subject.parameters, dialect, Options::default());
+        answer.ok().map(|answer| (answer.table.rows, answer.graph))
     }
 }

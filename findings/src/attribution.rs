@@ -100,7 +100,7 @@ impl<'a> Examiner<'a> {
         self.examine(executor, baseline, suspect, false)
     }
 
-    /// Reduces a failure in full, with none of the shortcuts that `explain` takes.
+    /// Reduces each fault of a failure in full, with none of the shortcuts that `explain` takes.
     pub fn audit(
         &mut self,
         executor: &mut Executor,
@@ -199,28 +199,28 @@ impl<'a> Examiner<'a> {
         while attributions.len() < FAULTS_PER_FAILURE {
             let (attribution, Narrowed { culprit, reduced }) =
                 shrink(examination, &confirmed, is_audit);
-            if attributions.iter().any(|it| it.finding() == attribution.finding()) {
+            let is_news = attribution.finding().is_some()
+                && attributions.iter().all(|it| it.finding() != attribution.finding());
+            if !is_news && !attributions.is_empty() {
                 break;
             }
-            attributions.push(attribution);
-            let is_telling =
-                confirmed.is_plain() && reduced.ending != Ending::Unreduced && !is_audit;
+            // The failure counts towards the last one, whose repair is the one that makes it pass.
+            attributions.insert(0, attribution);
+            let is_telling = confirmed.is_plain() && reduced.ending != Ending::Unreduced;
             let (Some(culprit), Some(finding), true) = (culprit, attribution.finding(), is_telling)
             else {
                 break;
             };
-            let mut repairs = reduced.evidence.traits(self.findings.language()).gentlest_first();
+            let traits = reduced.evidence.traits(self.findings.language());
             let text = culprit.subjects().pop().map(|it| it.text).unwrap_or_default();
             let statement = statement.get_or_insert(text).clone();
-            let rest = hold(&mut examination.reducer, culprit, &mut repairs);
+            let (repairs, rest) = examination.rest_of(culprit, &traits);
             let faults = self.queries.entry(key(failure)).or_default();
             if faults.iter().all(|it| (it.finding, &it.repairs) != (finding, &repairs)) {
-                faults.push(Fault { finding, statement, repairs });
+                faults.insert(0, Fault { finding, statement, repairs });
             }
-            match rest.filter(|rest| examination.reducer.is_regression(rest)) {
-                Some(rest) => confirmed = Confirmed::assumed(rest),
-                None => break,
-            }
+            let Some(rest) = rest else { break };
+            confirmed = Confirmed::assumed(rest);
         }
         attributions
     }
@@ -261,18 +261,4 @@ fn shrink(
         Proof::Interrupted => Attribution::Interrupted,
     };
     (attribution, narrowed)
-}
-
-/// Runs the culprit with the first of the repairs that can be tested, and drops those before that.
-/// Gives what still fails.
-fn hold(reducer: &mut Reducer, culprit: Evidence, repairs: &mut Vec<String>) -> Option<Evidence> {
-    let culprit = Confirmed::assumed(culprit);
-    while let Some(need) = repairs.first() {
-        match reducer.repair(&culprit, &[need]) {
-            Repaired::Passes(_) => break,
-            Repaired::Fails(rest) => return Some(*rest),
-            Repaired::Untested => repairs.remove(0),
-        };
-    }
-    None
 }

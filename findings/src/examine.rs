@@ -1,10 +1,16 @@
 //! From a reduced failure to its finding: looks it up, or proves it and makes a new one.
 
 use gdbfuzz_case::{CaseFile, Header};
-use gdbfuzz_replay::{Confirmed, Ending, Evidence, OnBaseline, Reduced, Reducer, Symptom};
+use gdbfuzz_language::Traits;
+use gdbfuzz_replay::{
+    Confirmed, Ending, Evidence, OnBaseline, Reduced, Reducer, Repaired, Symptom,
+};
 
 use crate::fingerprint::names_its_place;
 use crate::{Finding, FindingIndex, Findings, Fingerprint};
+
+/// The telling traits that are values, beside the special ones.
+const VALUES: [&str; 2] = ["null", "float"];
 
 /// The work on one failure.
 pub(crate) struct Examination<'a> {
@@ -46,6 +52,40 @@ impl Examination<'_> {
         candidates.sort_by_key(|(_, repairs)| usize::MAX - repairs.len());
         let mends = |(_, repairs): &(_, Vec<String>)| self.reducer.is_mended_by(failure, repairs);
         Some(candidates.into_iter().find(mends)?.0)
+    }
+
+    /// Tests on a failure the repairs of the fault that it was reduced to, which needs `traits`.
+    /// Gives the repairs from the first one that mends it on, or else what is left of the failure.
+    pub fn rest_of(
+        &mut self,
+        culprit: Evidence,
+        traits: &Traits,
+    ) -> (Vec<String>, Option<Evidence>) {
+        let own = culprit.traits(self.findings.language()).telling;
+        let (culprit, repairs) = (Confirmed::assumed(culprit), traits.gentlest_first());
+        let mut rest = None;
+        for (at, need) in repairs.iter().enumerate() {
+            match self.reducer.repair(&culprit, &[need]) {
+                Repaired::Passes(_) => return (repairs[at..].to_vec(), None),
+                Repaired::Fails(evidence) => rest = Some((need, *evidence)),
+                Repaired::Untested => {}
+            }
+        }
+        // A query may compute a value that the reduced case spells out.
+        let is_syntax =
+            |need: &String| !traits.special.contains(need) && !VALUES.contains(&need.as_str());
+        let (need, rest) = match rest {
+            Some(rest) => rest,
+            // The reduction has made up a fault that the failure cannot have.
+            None => match repairs.iter().find(|need| is_syntax(need) && !own.contains(*need)) {
+                Some(need) => (need, culprit.evidence),
+                None => return (Vec::new(), None),
+            },
+        };
+        if is_syntax(need) {
+            self.reducer.hold(traits.telling.clone());
+        }
+        (vec![need.clone()], self.reducer.is_regression(&rest).then_some(rest))
     }
 
     /// Only a case that is no finding's is worth a search for a contradiction, a fresh process and

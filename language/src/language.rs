@@ -40,6 +40,8 @@ pub enum Pass {
 pub enum Judges {
     /// Those that compare the engine with the reference evaluator.
     Evaluator,
+    /// The same, without those that expect an error.
+    Answers,
     /// Those that compare the engine with itself.
     Engine,
     /// Those of one rule of one oracle, at any site.
@@ -148,6 +150,9 @@ pub trait Language: Send + Sync {
     /// itself.
     fn is_well_behaved(&self, scenario: &Scenario) -> bool;
 
+    /// Whether the subject takes no more work than a generated query on a small graph may.
+    fn is_thrifty(&self, scenario: &Scenario) -> bool;
+
     /// Whether a correct engine never rejects the statement in this way. `history` holds the steps
     /// that made the database, unless it was filled in some other way.
     fn rules_out(&self, kind: FailureKind, statement: &Statement, history: Option<&[Step]>)
@@ -158,6 +163,9 @@ pub trait Language: Send + Sync {
     fn departures_behind(&self, _draft: &Scenario) -> Vec<String> {
         Vec::new()
     }
+
+    /// Whether there may be any such departure. This is quicker to tell.
+    fn rests_on_a_departure(&self, scenario: &Scenario) -> bool;
 
     /// Checks of the scenario's subject. Each is meant to run alone, straight after the setup.
     fn derive(&self, scenario: &Scenario, judges: &Judges) -> Vec<Check>;

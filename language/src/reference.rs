@@ -78,6 +78,10 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
         Vec::new()
     }
 
+    fn rests_on_a_departure(_scenario: &Scenario, _dialect: &Self::Dialect) -> bool {
+        false
+    }
+
     fn without_parameters(statement: &Statement, _dialect: &Self::Dialect) -> String {
         statement.text.clone()
     }

@@ -7,9 +7,10 @@ use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
-    Aim, Dialects, FeatureEntry, Judges, Language, OracleEntry, Pass, Reference, Scenario, Traits,
+    Aim, Dialects, FeatureEntry, Judges, Language, NoAnswer, Options, OracleEntry, Pass, Reference,
+    Scenario, Traits,
 };
-use gdbfuzz_oracles::{ORACLES, Oracle, derive_on};
+use gdbfuzz_oracles::{ORACLES, Oracle, Stage, derive_on};
 use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::plan::{Lifecycle, Plan};
@@ -110,6 +111,19 @@ impl<L: Testable> Language for Tester<L> {
         L::is_well_behaved(scenario, self.dialect())
     }
 
+    fn is_thrifty(&self, Scenario { setup, subject }: &Scenario) -> bool {
+        let Some((query, store)) = L::parse(&subject.text).zip(self.store_after(setup)) else {
+            return true;
+        };
+        let answer =
+            L::evaluate(&query, &store, &subject.parameters, self.dialect(), Options::THRIFTY);
+        !matches!(answer, Err(NoAnswer::TooCostly))
+    }
+
+    fn rests_on_a_departure(&self, scenario: &Scenario) -> bool {
+        L::rests_on_a_departure(scenario, self.dialect())
+    }
+
     fn rules_out(
         &self,
         kind: FailureKind,
@@ -134,6 +148,7 @@ impl<L: Testable> Language for Tester<L> {
         let mut only_rule = None;
         match judges {
             Judges::Evaluator => oracles.retain(|it| it.uses_evaluator),
+            Judges::Answers => oracles.retain(|it| it.uses_evaluator && it.stage != Stage::Fails),
             Judges::Engine => oracles.retain(|it| !it.uses_evaluator),
             Judges::Rule { oracle, rule } => {
                 oracles.retain(|it| it.name == oracle);

@@ -94,7 +94,7 @@ fn titles_say_what_goes_wrong_and_the_most_harmful_comes_first() {
             "`FOREACH (a IN [1, 1] | CREATE ())` leaves 1 element instead of 2",
             "Index lookup misses 1 in `MATCH (a:A) WHERE a.p = 1.0`",
             "`MATCH ()-[*2]->(:A)` crashes the server in expand_fixed_length: crashed by signal: 11",
-            "`RETURN 1 >= 0.0 / 0.0` gives true instead of false",
+            "`RETURN 0.0 / 0.0 >= 1` gives true instead of false",
         ]
     );
 }

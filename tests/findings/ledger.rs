@@ -56,7 +56,7 @@ fn no_failure_of_a_flood_is_dropped() {
     flood.extend(suspects(&[CRASH]));
     let met = finish(&mut process.triage(None, flood), &mut engine_with(&FAULTS));
     let totals =
-        Totals { failures: 501, reductions: 12, presumed: 489, audits: 10, ..Totals::default() };
+        Totals { failures: 501, reductions: 11, presumed: 490, audits: 9, ..Totals::default() };
     assert_eq!((met.len(), process.state()), (2, (totals, 0)));
 }
 

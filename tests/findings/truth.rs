@@ -95,7 +95,8 @@ impl Score {
         {
             for finding in list {
                 println!(
-                    "  {names:?} {:?}: {}",
+                    "  {:.60} {:?}: {}",
+                    names.join(", "),
                     finding.repairs,
                     text_of(finding).replace('\n', "; ")
                 );
@@ -133,7 +134,7 @@ fn among_many_faults_a_failure_goes_to_its_own() {
 #[ignore = "a benchmark: it takes some minutes"]
 fn benchmark_wrong_merges_and_findings_for_each_fault() {
     let seed = std::env::var("GDBFUZZ_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let Score { failures, wrong_merges, findings, faults } = score(seed..seed + 3, 300);
+    let Score { failures, wrong_merges, findings, faults } = score(seed..seed + 3, 150);
     let (share, ratio) = (wrong_merges as f64 / failures as f64, findings as f64 / faults as f64);
     println!("{wrong_merges} wrong merges in {failures} failures: {:.2}%", share * 100.0);
     println!("{findings} findings for {faults} faults: {ratio:.2}");

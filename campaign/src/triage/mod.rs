@@ -160,14 +160,15 @@ impl<'a> Triage<'a> {
         self.lost = audit.lost;
         let Some(found) = audit.attribution.finding() else { return State::Repeat(presumed) };
         let current = |finding: &FindingIndex| self.findings.current(*finding);
-        let is_right = others.iter().chain([&presumed]).any(|it| current(it) == current(&found));
+        let audited = Vec::from_iter(audit.others.iter().chain([&found]).map(current));
+        let is_right = audited.contains(&current(&presumed));
         if !is_right {
             let [presumed, found] = [presumed, found].map(|it| self.findings.get(it).title);
             let query = suspect.step().subjects().pop().map(|it| it.text);
             tracing::info!(presumed, found, query, "an audit ended in another finding");
         }
-        others.push(presumed);
-        State::Audited { presumed: if is_right { found } else { presumed }, found }
+        others.extend(audited.into_iter().chain([presumed]));
+        State::Audited { presumed, found: if is_right { presumed } else { found } }
     }
 
     fn count(&mut self, finding: FindingIndex, header: &Header, suspect: &Suspect) {

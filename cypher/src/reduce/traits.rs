@@ -51,6 +51,8 @@ pub fn of_setup(lines: &[Line], dialect: &Dialect) -> Traits {
             _ => {
                 let Traits { telling, features, .. } = of_line(line);
                 for name in telling {
+                    // To a later read, either is a change of the element.
+                    let name = if name == "remove" { "set" } else { &name };
                     traits.tell_special(&format!("{}{name}", Traits::EARLIER));
                 }
                 traits.features.extend(features);

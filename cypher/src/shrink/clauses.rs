@@ -53,6 +53,7 @@ pub(super) fn of_list(clauses: &[Clause]) -> Vec<Vec<Clause>> {
         all.push(clauses[at..].to_vec());
         all.push([before, after.get(1..).unwrap_or_default()].concat());
         all.extend(dissolved(clause, &after).into_iter().map(|rest| [before, &rest].concat()));
+        all.extend(split(clause).map(|both| [before, &both, &after].concat()));
         if let Some((next, after)) = after.split_first() {
             all.extend(merged(clause, next).map(|both| [before, &[both], after].concat()));
         }
@@ -160,6 +161,15 @@ pub(super) fn keeping_names<T: Walk + Clone>(tree: &T, change: impl FnOnce(&T) -
         item.alias.clone().filter(|alias| item.expr != Expr::variable(alias))
     });
     changed
+}
+
+/// A MATCH of several patterns as two clauses, so that a comma stays only if the fault needs it.
+fn split(clause: &Clause) -> Option<[Clause; 2]> {
+    let Clause::Match(whole @ Match { patterns, .. }) = clause else { return None };
+    let (first, rest) = patterns.split_first().filter(|(_, rest)| !rest.is_empty())?;
+    let first =
+        Match { optional: whole.optional, patterns: vec![first.clone()], ..Match::default() };
+    Some([first, Match { patterns: rest.to_vec(), ..whole.clone() }].map(Clause::Match))
 }
 
 /// Two neighbouring clauses as one.
@@ -275,6 +285,11 @@ fn of_match(clause: &Match) -> Vec<Match> {
         .edit(|clause| clause.optional = false)
         .edit(|clause| clause.filter = None)
         .edit(|clause| *clause = patterns::with_tests_in_where(clause))
+        .edit(|clause| {
+            if let Some(Expr::Pattern(pattern)) = clause.filter.take() {
+                clause.patterns = vec![*pattern];
+            }
+        })
         .each(shorter(&clause.hints), |clause, hints| clause.hints = hints)
         .each(shorter_but_some(&clause.patterns), |clause, patterns| clause.patterns = patterns)
         .all

@@ -90,7 +90,9 @@ fn of_its_kind(expr: &Expr) -> Vec<Expr> {
                 Expr::Slice { list, from: None, to },
             ]
         }
-        Expr::Unary(UnaryOp::IsNotNull, inner) => vec![inner.unary(UnaryOp::IsNull)],
+        Expr::Unary(UnaryOp::IsNotNull, inner) | Expr::IsType(inner, _) => {
+            vec![inner.unary(UnaryOp::IsNull)]
+        }
         Expr::Binary(operator, left, right) => of_binary(operator, &left, &right),
         Expr::HasLabels(inner, labels) => {
             let simpler = patterns::of_labels(&labels).into_iter();

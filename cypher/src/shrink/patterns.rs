@@ -103,7 +103,8 @@ pub(super) fn of_labels(labels: &LabelExpr) -> Vec<LabelExpr> {
         LabelExpr::Name(_) | LabelExpr::Any => return Vec::new(),
         LabelExpr::Not(inner) => {
             let negated = of_labels(inner).into_iter().map(|inner| LabelExpr::Not(inner.into()));
-            return negated.chain([(**inner).clone()]).collect();
+            let absent = LabelExpr::Name(LabelExpr::ABSENT.into());
+            return negated.chain([(**inner).clone(), absent]).collect();
         }
         LabelExpr::And(left, right) => (left, right, LabelExpr::And),
         LabelExpr::Or(left, right) => (left, right, LabelExpr::Or),

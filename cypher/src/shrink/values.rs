@@ -91,7 +91,7 @@ pub fn simpler_values(value: &Value) -> Vec<Value> {
         Value::String(string) => {
             let letters: Vec<char> = string.chars().collect();
             values.extend(["a", "b", "ab"].map(Value::from));
-            values.extend((!string.is_ascii()).then(|| "é".into()));
+            values.extend([" ", "é"].map(Value::from).into_iter().filter(|_| !string.is_ascii()));
             let shorter = shorter_but_some(&letters).into_iter();
             values.extend(shorter.map(|letters| String::from_iter(letters).into()));
         }

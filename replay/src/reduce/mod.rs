@@ -15,6 +15,7 @@ mod tokens;
 mod trial;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gdbfuzz_case::{Side, Step};
@@ -37,6 +38,8 @@ pub struct Reducer<'a> {
     baseline: Option<&'a mut Executor>,
     /// Whether every candidate must pass on the baseline, so that a regression stays one.
     keeps_regression: bool,
+    /// The needs of faults that are already accounted for. No candidate may have all those of one.
+    held: Vec<BTreeSet<String>>,
     budget: u64,
     steps: u64,
     has_met_a_hang: bool,
@@ -149,6 +152,7 @@ impl<'a> Reducer<'a> {
             language,
             baseline: None,
             keeps_regression: false,
+            held: Vec::new(),
             budget,
             steps: 0,
             has_met_a_hang: false,
@@ -161,6 +165,11 @@ impl<'a> Reducer<'a> {
     /// With `keeps_regression`, only candidates that pass on the baseline are taken.
     pub fn set_baseline(&mut self, baseline: Option<&'a mut Executor>, keeps_regression: bool) {
         (self.baseline, self.keeps_regression) = (baseline, keeps_regression);
+    }
+
+    /// Keeps later reductions from sliding into the fault that has these needs.
+    pub fn hold(&mut self, needs: BTreeSet<String>) {
+        self.held.push(needs);
     }
 
     /// Whether the run was stopped or an engine lost, so that no trip tells anything.
@@ -250,13 +259,13 @@ fn starts(evidence: &Evidence) -> Vec<(Scenario, Goal)> {
     let mut scenarios = each_statement(evidence);
     let goal = match &evidence.alarm.symptom {
         // Its own rule keeps it from sliding to another kind of error.
-        Symptom::Mismatch(it) if it.is_missing_error() && from_source(evidence).is_some() => {
-            scenarios.clear();
+        Symptom::Mismatch(it) if it.is_missing_error() => {
+            scenarios.retain(|_| from_source(evidence).is_none());
             Goal::Fails(Judges::Evaluator)
         }
         Symptom::Mismatch(_) => {
             scenarios.retain(|scenario| scenario.subject.side != Side::Against);
-            Goal::Fails(Judges::Evaluator)
+            Goal::Fails(Judges::Answers)
         }
         _ => {
             let failing = evidence.alarm.statement.as_ref();

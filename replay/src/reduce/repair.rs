@@ -76,10 +76,7 @@ impl Reducer<'_> {
                 let (scenario, by_its_rule) = from_source(evidence)?;
                 let is_model =
                     self.language.trusts_evaluator(&check.oracle) && !mismatch.is_missing_error();
-                Some((
-                    scenario,
-                    if is_model { Goal::Fails(Judges::Evaluator) } else { by_its_rule },
-                ))
+                Some((scenario, if is_model { Goal::Fails(Judges::Answers) } else { by_its_rule }))
             }
             _ => starts(evidence).into_iter().find(|(_, goal)| matches!(goal, Goal::Breaks)),
         }

@@ -14,6 +14,8 @@ use crate::{Confirmed, Evidence, Symptom};
 enum Phase {
     /// Removes statements, but not all the data.
     SpareStatements,
+    /// Halves a large graph, which would make every candidate slow.
+    SpareNodes,
     Statements,
     Tokens,
     /// Removes one trait wherever it stands.
@@ -23,9 +25,10 @@ enum Phase {
 
 /// Clauses go before the graph: a plainer query often fails only on data that a longer one can do
 /// without.
-const ROUND: [Phase; 11] = [
+const ROUND: [Phase; 12] = [
     Phase::Language(Pass::History),
     Phase::SpareStatements,
+    Phase::SpareNodes,
     Phase::Language(Pass::Clauses),
     Phase::Statements,
     Phase::Language(Pass::Graph),
@@ -37,7 +40,9 @@ const ROUND: [Phase; 11] = [
     Phase::Language(Pass::Names),
 ];
 /// By the end of this many phases, every clause, index and expression has been found to be needed.
-const PHASES_TO_TELL: usize = 6;
+const PHASES_TO_TELL: usize = 7;
+/// A setup with more characters than twice this is a large graph.
+const SMALL_SETUP: usize = 1000;
 
 pub(super) struct Search<'s, 'a> {
     reducer: &'s mut Reducer<'a>,
@@ -51,6 +56,8 @@ pub(super) struct Search<'s, 'a> {
     /// Likewise once its right answer is the language's own. Otherwise a case could end up asking
     /// the engine to depart from the language where it does not.
     is_standard: bool,
+    /// Likewise once it is cheap. A query that loses a filter may get a thousand times the rows.
+    is_thrifty: bool,
     /// Hashes of the scenarios that have had their verdict.
     tried: HashSet<u64>,
     hasher: RandomState,
@@ -67,6 +74,7 @@ impl<'s, 'a> Search<'s, 'a> {
     ) -> Self {
         let is_well_behaved = reducer.language.is_well_behaved(&scenario);
         let is_standard = is_standard(&scenario, &evidence, reducer.language);
+        let is_thrifty = reducer.language.is_thrifty(&scenario);
         let (tried, hasher) = Default::default();
         Search {
             reducer,
@@ -76,6 +84,7 @@ impl<'s, 'a> Search<'s, 'a> {
             evidence,
             is_well_behaved,
             is_standard,
+            is_thrifty,
             tried,
             hasher,
         }
@@ -144,7 +153,7 @@ impl<'s, 'a> Search<'s, 'a> {
                     scenarios.retain(awaits_its_indexes);
                 }
                 match goal {
-                    Goal::Fails(Judges::Evaluator) if site == 0 => {
+                    Goal::Fails(Judges::Answers | Judges::Evaluator) if site == 0 => {
                         scenarios.extend(last_write_as_subject(scenario))
                     }
                     _ if self.needs_its_writes() => {
@@ -159,6 +168,12 @@ impl<'s, 'a> Search<'s, 'a> {
             (Phase::Repairs, _) => {
                 let need = self.evidence.traits(language).telling.into_iter().nth(site)?;
                 Some(Vec::from_iter(language.repaired(scenario, &need)))
+            }
+            (Phase::SpareNodes, _) if site > 2 || length(scenario) < 2 * SMALL_SETUP => None,
+            (Phase::SpareNodes, _) => {
+                let mut scenarios = language.smaller(scenario, Pass::Graph, site)?;
+                scenarios.retain(|smaller| length(smaller) > SMALL_SETUP / 2);
+                Some(scenarios)
             }
             (Phase::Language(pass), _) => language.smaller(scenario, pass, site),
         }
@@ -177,17 +192,25 @@ impl<'s, 'a> Search<'s, 'a> {
         let language = self.reducer.language;
         let misbehaves = || self.is_well_behaved && !language.is_well_behaved(&candidate);
         // No check is derived from a query that is too large, so that may be asked afterwards.
-        let is_derived = matches!(self.goal, Goal::Fails(Judges::Evaluator));
-        if !is_derived && misbehaves() {
+        let is_derived = matches!(self.goal, Goal::Fails(Judges::Answers));
+        let is_thrifty = language.is_thrifty(&candidate);
+        if (self.is_thrifty && !is_thrifty) || (!is_derived && misbehaves()) {
             return Ok(false);
         }
         let Some(evidence) = self.reducer.attempt(&candidate, &self.goal, self.confirmed)? else {
             return Ok(false);
         };
+        if !self.reducer.held.is_empty() {
+            let needs = evidence.traits(language).telling;
+            if self.reducer.held.iter().any(|held| held.is_subset(&needs)) {
+                return Ok(false);
+            }
+        }
         let is_standard = is_standard(&candidate, &evidence, language);
         if (is_derived && misbehaves()) || (self.is_standard && !is_standard) {
             return Ok(false);
         }
+        self.is_thrifty = is_thrifty;
         self.is_well_behaved = self.is_well_behaved || language.is_well_behaved(&candidate);
         (self.scenario, self.evidence, self.is_standard) = (candidate, evidence, is_standard);
         Ok(true)
@@ -196,7 +219,12 @@ impl<'s, 'a> Search<'s, 'a> {
 
 fn is_standard(scenario: &Scenario, evidence: &Evidence, language: &dyn Language) -> bool {
     !matches!(evidence.alarm.symptom, Symptom::Mismatch(_))
-        || language.departures_behind(scenario).is_empty()
+        || !language.rests_on_a_departure(scenario)
+}
+
+fn length(scenario: &Scenario) -> usize {
+    let length = |step: &Step| if let Step::Statement(it) = step { it.text.len() } else { 0 };
+    scenario.setup.iter().map(length).sum()
 }
 
 fn writes(scenario: &Scenario) -> impl Iterator<Item = &Step> {

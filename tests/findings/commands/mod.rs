@@ -122,7 +122,7 @@ fn a_bad_folder_of_known_issues_is_bad_input() {
     folder.run(&format!("known add {} known", folder.finding()));
     let issue = fs::read_dir(folder.path("known")).unwrap().next().unwrap().unwrap().path();
     for (note, cause) in
-        [("status = 'closed'", "by-design"), ("format = 2\nnew = 1", "newer gdbfuzz")]
+        [("status = 'closed'", "by-design"), ("format = 3\nnew = 1", "newer gdbfuzz")]
     {
         fs::write(issue.join("known.toml"), note).unwrap();
         let (status, text) = folder.run("--known known --iterations 1");
@@ -151,10 +151,13 @@ fn bisect_names_the_builds_that_have_the_fault() {
 #[test]
 fn focus_from_focuses_on_what_the_finding_needs() {
     let folder = Folder::with("faulty.cypher", FAULTY);
-    let (_, text) =
-        folder.run(&format!("generate --seed 1 --focus-from {}/case.test", folder.finding()));
-    let focus = text.lines().find(|line| line.starts_with("-FOCUS")).unwrap();
-    assert!(focus.contains("index") && focus.contains("edge-values"), "{focus}");
+    let focus_from = |path: &str| {
+        let (_, text) = folder.run(&format!("generate --seed 1 --focus-from {path}"));
+        text.lines().find(|line| line.starts_with("-FOCUS")).unwrap().to_string()
+    };
+    // The engine's index misses any equal number of another form, so the fault needs no -0.0.
+    assert_eq!(focus_from(&format!("{}/case.test", folder.finding())), "-FOCUS index");
+    assert!(focus_from("faulty.cypher").contains("edge-values"));
 }
 
 fn shared(name: &str) -> PathBuf {
