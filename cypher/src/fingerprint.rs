@@ -15,7 +15,10 @@ use crate::{Feature, features_of};
 /// Fewer than any batch that an engine works in.
 const FEW_NODES: usize = 1000;
 const NESTED: [&str; 3] = ["pattern-predicate", "pattern-comprehension", "subquery"];
-pub(crate) const COMPOSITE_INDEX: &str = "composite-index";
+/// A query with the first of each pair has the second as a matter of course, whatever its fault is.
+const IMPLIED: [(&str, &str); 3] =
+    [("regex", "punctuation"), ("regex", "empty-string"), ("shortest-path", "variable-length")];
+const COMPOSITE_INDEX: &str = "composite-index";
 pub(crate) const PARAMETER: &str = "parameter";
 
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
@@ -23,11 +26,10 @@ pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
     parameters.values().for_each(|value| add_value(&mut traits, value));
     each_part(&without_null_makers(fold(query)), |_, own| traits.extend(own));
-    // A regular expression is made of such text, whatever its fault is.
-    if traits.telling.contains("regex") {
-        for name in ["punctuation", "empty-string"] {
-            traits.telling.remove(name);
-            traits.special.remove(name);
+    for (name, implied) in IMPLIED {
+        if traits.telling.contains(name) {
+            traits.telling.remove(implied);
+            traits.special.remove(implied);
         }
     }
     // What goes wrong in planning a nested pattern goes wrong in whichever clause it stands.
@@ -82,7 +84,7 @@ impl<'a> Visit<'a> {
             Part::Query(_) => {}
             Part::Clauses(clauses) => {
                 if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 {
-                    traits.tell("several-matches");
+                    traits.tell_means("several-matches");
                 }
             }
             Part::Clause(clause) => add_clause(traits, clause),
@@ -147,11 +149,13 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
         // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
         Clause::With { projection, filter } => {
             traits.note("with");
-            tell_if(traits, filter.is_some(), "filter-after-with");
+            if filter.is_some() {
+                traits.tell_means("filter-after-with");
+            }
             return add_projection(traits, projection);
         }
         // The reducer puts it wherever any write, or any clause, will do.
-        Clause::Create(_) => return traits.tell("create"),
+        Clause::Create(_) => return traits.tell_means("create"),
         Clause::Merge { pattern, on_create, on_match } => {
             tell_if(traits, !pattern.hops.is_empty(), "merged-relationship");
             tell_if(traits, !on_create.is_empty(), "on-create");
@@ -175,7 +179,9 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
 
 fn add_projection(traits: &mut Traits, projection: &Projection) {
     tell_if(traits, projection.star && !projection.items.is_empty(), "star-and-items");
-    tell_if(traits, projection.cuts(), "skip-limit");
+    if projection.cuts() {
+        traits.tell_means("skip-limit");
+    }
     tell_if(traits, projection.order.len() > 1, "several-sort-keys");
     if projection.distinct {
         traits.tell_outline("distinct");
@@ -205,10 +211,7 @@ fn add_relationship(traits: &mut Traits, link: &RelationshipPattern) {
 }
 
 fn add_labels(traits: &mut Traits, labels: &LabelExpr) {
-    match labels.conjunction() {
-        Some(names) => tell_if(traits, names.len() > 1, "multiple-labels"),
-        None => traits.tell("label-expression"),
-    }
+    tell_if(traits, !matches!(labels, LabelExpr::Name(_)), "label-expression");
 }
 
 fn add_expr(traits: &mut Traits, expr: &Expr) {
@@ -248,12 +251,12 @@ fn add_expr(traits: &mut Traits, expr: &Expr) {
         Expr::Reduce { .. } => "reduce",
         Expr::MapProjection { .. } => "map-projection",
     };
-    traits.tell(name);
+    traits.tell_means(name);
 }
 
 fn add_operator(traits: &mut Traits, operator: BinaryOp) {
     use BinaryOp::*;
-    traits.tell(match operator {
+    traits.tell_means(match operator {
         Equal | NotEqual => return traits.note("equality"),
         Less | LessOrEqual | Greater | GreaterOrEqual => "inequality",
         And => "and",
@@ -310,7 +313,12 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
         traits.tell(Traits::MANY_ROWS);
         traits.features.insert(Feature::ManyRows.to_string());
     }
-    tell_if(&mut traits, links().any(|link| link.start == link.end), Traits::LOOP);
+    if links().any(|link| link.start == link.end) {
+        traits.tell_special(Traits::LOOP);
+    }
+    if graph.nodes.values().any(|node| node.labels.len() > 1) {
+        traits.tell_special("node-of-several-labels");
+    }
     if !links().map(|link| (link.start, link.end)).all_unique() {
         traits.note("parallel-relationships");
     }
@@ -345,7 +353,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
         traits.features.insert(feature.to_string());
     };
     match value {
-        Value::Null => traits.tell("null"),
+        Value::Null => traits.tell_means("null"),
         Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
             needs(large, Feature::BoundaryValues)
         }
@@ -356,7 +364,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
             needs(negative_zero, Feature::BoundaryValues)
         }
         Value::Float(float) if float.abs() >= LARGE as f64 => needs(large, Feature::BoundaryValues),
-        Value::Float(_) => traits.tell("float"),
+        Value::Float(_) => traits.tell_special("float"),
         Value::String(string) if string.is_empty() => {
             needs("empty-string", Feature::BoundaryValues)
         }
@@ -370,7 +378,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
             items.iter().for_each(|item| add_value(traits, item));
         }
         Value::Map(entries) => {
-            traits.tell("map");
+            traits.tell_means("map");
             entries.values().for_each(|item| add_value(traits, item))
         }
         Value::Date(_)

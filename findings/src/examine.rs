@@ -9,9 +9,6 @@ use gdbfuzz_replay::{
 use crate::fingerprint::names_its_place;
 use crate::{Finding, FindingIndex, Findings, Fingerprint};
 
-/// The telling traits that are values, beside the special ones.
-const VALUES: [&str; 2] = ["null", "float"];
-
 /// The work on one failure.
 pub(crate) struct Examination<'a> {
     pub findings: &'a Findings,
@@ -62,8 +59,13 @@ impl Examination<'_> {
         traits: &Traits,
     ) -> (Vec<String>, Option<Evidence>) {
         let own = culprit.traits(self.findings.language()).telling;
-        let (culprit, repairs) = (Confirmed::assumed(culprit), traits.gentlest_first());
-        let mut rest = None;
+        // The reduction may have ended in a write of the setup.
+        let as_it_has_it = |need: &String| {
+            let earlier = format!("{}{need}", Traits::EARLIER);
+            if !own.contains(need) && own.contains(&earlier) { earlier } else { need.clone() }
+        };
+        let repairs = Vec::from_iter(traits.gentlest_first().iter().map(as_it_has_it));
+        let (culprit, mut rest) = (Confirmed::assumed(culprit), None);
         for (at, need) in repairs.iter().enumerate() {
             match self.reducer.repair(&culprit, &[need]) {
                 Repaired::Passes(_) => return (repairs[at..].to_vec(), None),
@@ -71,18 +73,21 @@ impl Examination<'_> {
                 Repaired::Untested => {}
             }
         }
-        // A query may compute a value that the reduced case spells out.
-        let is_syntax =
-            |need: &String| !traits.special.contains(need) && !VALUES.contains(&need.as_str());
+        // A query may compute a value that the reduced case spells out, and has many means.
+        let is_essential = |need: &String| {
+            traits.telling.contains(need)
+                && !traits.special.contains(need)
+                && !traits.means.contains(need)
+        };
         let (need, rest) = match rest {
             Some(rest) => rest,
             // The reduction has made up a fault that the failure cannot have.
-            None => match repairs.iter().find(|need| is_syntax(need) && !own.contains(*need)) {
+            None => match repairs.iter().find(|need| is_essential(need) && !own.contains(*need)) {
                 Some(need) => (need, culprit.evidence),
                 None => return (Vec::new(), None),
             },
         };
-        if is_syntax(need) {
+        if is_essential(need) {
             self.reducer.hold(traits.telling.clone());
         }
         (vec![need.clone()], self.reducer.is_regression(&rest).then_some(rest))

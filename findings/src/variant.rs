@@ -1,10 +1,8 @@
-//! When a reduced case is only a variant of another.
+//! When two reduced cases are one fault.
 //!
-//! A minimal case needs all that it has, but not all of that need be the fault's: it may need a SKIP
-//! only to get no rows, or a sum only to get a null. So two cases that go wrong in the same way are
-//! one fault if every repair of the plainer one mends the other, and the other's repairs of its plan,
-//! its special values and its history mend the plainer one. A minimal case is mended by the removal
-//! of any of its needs, so that comes down to comparing the needs.
+//! A minimal case is mended by the removal of any of its needs, but not every need is the fault's:
+//! it may need a SKIP only to get no rows, or a sum only to get a null. So two cases that go wrong in
+//! the same way are one fault if each one's repairs mend the other, apart from a few such means.
 
 use std::collections::BTreeSet;
 
@@ -18,13 +16,15 @@ use crate::fingerprint::names_its_place;
 
 /// How many more things a variant may need.
 const MOST_EXTRAS: usize = 2;
+/// So many shared needs that are no means say enough, whichever means each case has.
+const TELLING_CORE: usize = 2;
 
 /// What two reduced cases are compared by, to tell whether one is a variant of the other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct VariantKey {
     /// What a variant has exactly as it is: the symptom and, unless that is an error's message, the
-    /// outline, the special values and the history. Each of those leads through other code.
+    /// needs that are no means. Each of those leads through other code.
     same: Vec<String>,
     needs: BTreeSet<String>,
 }
@@ -51,16 +51,19 @@ impl VariantKey {
             if needs.is_empty() {
                 return None;
             }
-            let Traits { outline, special, .. } = evidence.traits(language);
-            same.extend(outline.into_iter().chain(special));
+            let Traits { telling, means, .. } = evidence.traits(language);
+            same.extend(telling.difference(&means).cloned());
         }
         Some(VariantKey { same, needs })
     }
 
     pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {
+        let core = self.same.iter().filter(|name| self.needs.contains(*name)).count();
+        let has_its_needs = self.needs.is_superset(&plainer.needs)
+            || (core >= TELLING_CORE && self.size() >= plainer.size());
         self.same == plainer.same
-            && self.needs.is_superset(&plainer.needs)
-            && self.size() <= plainer.size() + MOST_EXTRAS
+            && has_its_needs
+            && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
     }
 
     pub(crate) fn is_related_to(&self, other: &VariantKey) -> bool {

@@ -27,7 +27,7 @@ pub fn traits_of_script(script: &Script) -> Traits {
             step.predicate().iter().for_each(|test| add_predicate(&mut traits, test, false));
         }
         if !run.without.is_empty() {
-            traits.tell("without-strategies");
+            traits.tell_means("without-strategies");
         }
     }
     for change in script.changes() {
@@ -83,9 +83,9 @@ pub(crate) fn traits_of_index(index: &Index) -> Traits {
 fn add_step(traits: &mut Traits, step: &Step, at: usize) {
     use Plain::*;
     match step {
-        Step::Scan(_, ids) if !ids.is_empty() => traits.tell("ids"),
-        Step::Has(Key::Id, _) => traits.tell("ids"),
-        Step::Scan(..) if at > 0 => traits.tell("second-scan"),
+        Step::Scan(_, ids) if !ids.is_empty() => traits.tell_means("ids"),
+        Step::Has(Key::Id, _) => traits.tell_means("ids"),
+        Step::Scan(..) if at > 0 => traits.tell_means("second-scan"),
         Step::Scan(..) | Step::Inject(_) | Step::Constant(_) | Step::As(_) => {}
         Step::Has(Key::Label, _) | Step::Plain(Label) => {}
         Step::Has(..) | Step::HasKey(_) => traits.note("step:has"),
@@ -95,7 +95,7 @@ fn add_step(traits: &mut Traits, step: &Step, at: usize) {
         Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => traits.note("hop"),
         Step::Plain(Identity) => {}
         Step::Plain(Min | Max | Sum | Mean) => traits.tell_outline("aggregate"),
-        Step::Plain(SimplePath | CyclicPath) => traits.tell("step:simplePath"),
+        Step::Plain(SimplePath | CyclicPath) => traits.tell_means("step:simplePath"),
         Step::Plain(plain) => traits.tell_outline(&format!("step:{plain}")),
         Step::Nested(Nested::Where | Nested::Filter | Nested::And, _) => traits.note("step:where"),
         Step::Nested(nested, _) => traits.tell_outline(&format!("step:{nested}")),
@@ -115,22 +115,22 @@ fn add_predicate(traits: &mut Traits, predicate: &Predicate, is_negated: bool) {
         Predicate::Not(inner) => return add_predicate(traits, inner, !is_negated),
         Predicate::And(left, right) | Predicate::Or(left, right) => {
             let is_either = matches!(predicate, Predicate::Or(..)) != is_negated;
-            traits.tell(if is_either { "either-test" } else { "both-tests" });
+            traits.tell_means(if is_either { "either-test" } else { "both-tests" });
             return [left, right].iter().for_each(|it| add_predicate(traits, it, is_negated));
         }
     };
     let is_negated = is_negated != test.denied().is_some();
     match test.denied().unwrap_or(test) {
-        Test::Within if operands.is_empty() => traits.tell("empty-list"),
-        Test::Eq | Test::Within if is_negated => traits.tell(INEQUALITY),
+        Test::Within if operands.is_empty() => traits.tell_means("empty-list"),
+        Test::Eq | Test::Within if is_negated => traits.tell_means(INEQUALITY),
         Test::Eq => traits.note("equality"),
-        Test::Within => traits.tell("within"),
+        Test::Within => traits.tell_means("within"),
         Test::Containing | Test::StartingWith | Test::EndingWith | Test::Regex => {
-            traits.tell("text-test")
+            traits.tell_means("text-test")
         }
-        test if test.is_on_words() => traits.tell("word-search"),
-        test if test.is_on_text() => traits.tell("string-search"),
-        _ => traits.tell(INEQUALITY),
+        test if test.is_on_words() => traits.tell_means("word-search"),
+        test if test.is_on_text() => traits.tell_means("string-search"),
+        _ => traits.tell_means(INEQUALITY),
     }
 }
 

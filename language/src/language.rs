@@ -56,8 +56,10 @@ pub struct Traits {
     pub telling: BTreeSet<String>,
     /// What makes up a plan: kinds of clauses, subqueries and indexes.
     pub outline: BTreeSet<String>,
-    /// The telling traits that are a value of a special kind, such as NaN or a date, or a history.
+    /// The telling traits that are in the data or its history, such as NaN, a date or a loop.
     pub special: BTreeSet<String>,
+    /// The telling traits that may be only a way to come by a value or by no rows, or to see one.
+    pub means: BTreeSet<String>,
     /// What two reduced cases of one fault may differ in.
     pub incidental: BTreeSet<String>,
     /// The grammar's features, as `--focus` names them.
@@ -88,6 +90,11 @@ impl Traits {
         self.special.insert(name.into());
     }
 
+    pub fn tell_means(&mut self, name: &str) {
+        self.tell(name);
+        self.means.insert(name.into());
+    }
+
     pub fn note(&mut self, name: &str) {
         self.incidental.insert(name.into());
     }
@@ -109,6 +116,7 @@ impl Traits {
         self.telling.extend(other.telling);
         self.outline.extend(other.outline);
         self.special.extend(other.special);
+        self.means.extend(other.means);
         self.incidental.extend(other.incidental);
         self.features.extend(other.features);
     }

@@ -73,7 +73,7 @@ impl Score {
         let causes_of = |evidence: &Evidence| -> Faults {
             planted.iter().copied().filter(|fault| causes(fault, planted, evidence)).collect()
         };
-        let mut owners = BTreeMap::new();
+        let (mut owners, mut strays) = (BTreeMap::new(), Vec::new());
         for (suspect, finding) in failures {
             let finding = findings.get(findings.current(*finding));
             let own = owners
@@ -82,10 +82,16 @@ impl Score {
             let forms = [suspect.isolated(), suspect.with_history()];
             if !own.iter().cartesian_product(&forms).any(|(fault, it)| causes(fault, planted, it)) {
                 let truth = causes_of(&forms[0]).iter().map(|fault| fault.name).join(", ");
-                let query = suspect.step().subjects().pop().unwrap_or_default().text;
-                println!("  a failure of {truth} went to {}: {query}", finding.title);
+                strays.push(format!("{truth} went to {}", finding.title));
                 self.wrong_merges += 1;
             }
+        }
+        for (count, stray) in strays.iter().sorted().dedup_with_count() {
+            println!("  {count} of {stray}");
+        }
+        for finding in findings.finish() {
+            let evidence = &finding.reduced.evidence;
+            assert!(!shows(&[], evidence), "a correct engine fails this:\n{}", evidence.case("it"));
         }
         let name = |finding: &_| causes_of(finding).iter().map(|fault| fault.name).collect_vec();
         let by_fault =

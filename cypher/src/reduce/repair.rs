@@ -7,17 +7,18 @@ use std::collections::BTreeMap;
 
 use gdbfuzz_graph::{Index, Value};
 use gdbfuzz_language::Traits;
+use itertools::Itertools;
 
 use super::data::flattened;
 use super::script::{Line, Script, store_suggested_by};
-use super::traits::PREFIX;
+use super::traits::{BACKFILL, PREFIX};
 use crate::ast::{Clause, PartMut, Walk};
 use crate::fingerprint::{PARAMETER, add_value};
 use crate::shrink::{self, Context};
 use crate::{load, traits_of_index};
 
 pub fn repaired<'a>(script: &Script<'a>, need: &str) -> Option<Script<'a>> {
-    if need.starts_with(Traits::EARLIER) {
+    if need.starts_with(Traits::EARLIER) || need == BACKFILL {
         return flattened(script, 0)?.into_iter().next();
     } else if need == Traits::LOOP {
         return without_loops(script);
@@ -97,8 +98,9 @@ fn without_loops<'a>(script: &Script<'a>) -> Option<Script<'a>> {
     let store = store_suggested_by(&setup[..=at], script.dialect);
     let mut graph = store.graph.clone();
     let loops = store.graph.relationships.values().filter(|link| link.start == link.end);
-    for (link, rank) in loops.zip(0..) {
-        let node = &store.graph.nodes[&link.start];
+    let by_node = loops.sorted_by_key(|link| link.start).chunk_by(|link| link.start);
+    for ((id, loops), rank) in by_node.into_iter().zip(0..) {
+        let node = &store.graph.nodes[&id];
         let mut properties = node.properties.clone();
         for line in setup {
             if let Line::Table(line) = line
@@ -109,8 +111,10 @@ fn without_loops<'a>(script: &Script<'a>) -> Option<Script<'a>> {
             }
         }
         let twin = graph.add_node(node.labels.clone(), properties).id;
-        graph.relationships.remove(&link.id);
-        graph.add_relationship(link.start, link.kind.clone(), twin, link.properties.clone());
+        for link in loops {
+            graph.relationships.remove(&link.id);
+            graph.add_relationship(id, link.kind.clone(), twin, link.properties.clone());
+        }
     }
     let creating = Line::of_query(load::literal(&graph)?, setup[at].sent()?);
     (graph != store.graph).then(|| script.with_line(at, creating))

@@ -8,6 +8,8 @@ use crate::{Dialect, Feature, traits_of_graph, traits_of_index, traits_of_query}
 
 /// Begins the key of the words that choose a runtime.
 pub const PREFIX: &str = "prefix:";
+/// An index that is made after its data.
+pub const BACKFILL: &str = "backfill";
 
 pub fn of_line(line: &Line) -> Traits {
     let named = |name: &str| Traits { telling: [name.to_string()].into(), ..Traits::default() };
@@ -44,15 +46,28 @@ pub fn of_line(line: &Line) -> Traits {
 /// The traits of the data and the indexes, and those of any further history as earlier ones.
 pub fn of_setup(lines: &[Line], dialect: &Dialect) -> Traits {
     let mut traits = traits_of_graph(&store_suggested_by(lines, dialect).graph);
+    let mut has_data = false;
     for line in lines {
         match line {
-            Line::Query(line) if line.is_literal_graph() => {}
-            Line::Index(line) if line.creates => traits.extend(traits_of_index(&line.index)),
+            Line::Query(line) if line.is_literal_graph() => has_data = true,
+            Line::Index(line) if line.creates => {
+                traits.extend(traits_of_index(&line.index));
+                // The reducer makes it first if it can.
+                if has_data {
+                    traits.tell_special(BACKFILL);
+                }
+            }
             _ => {
-                let Traits { telling, features, .. } = of_line(line);
-                for name in telling {
+                let Traits { telling, means, features, .. } = of_line(line);
+                let names = match line {
+                    // It is there for the plan that it leaves in a cache.
+                    Line::Query(line) if !line.query.writes() => vec!["read"],
+                    _ if telling.is_subset(&means) => telling.iter().map(String::as_str).collect(),
+                    _ => telling.difference(&means).map(String::as_str).collect(),
+                };
+                for name in names {
                     // To a later read, either is a change of the element.
-                    let name = if name == "remove" { "set" } else { &name };
+                    let name = if name == "remove" { "set" } else { name };
                     traits.tell_special(&format!("{}{name}", Traits::EARLIER));
                 }
                 traits.features.extend(features);

@@ -14,6 +14,12 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
             pattern.hops.drain(..=at);
         });
     for at in hops {
+        // A variable that only holds properties may as well be a node's.
+        if let Segment::Relationship(RelationshipPattern { variable: Some(name), .. }) =
+            &pattern.hops[at].segment
+        {
+            variants = variants.edit(|pattern| *pattern = Pattern::of(NodePattern::named(name)));
+        }
         let segments = simpler_segments(&pattern.hops[at].segment);
         variants = variants.each(segments, |pattern, segment| pattern.hops[at].segment = segment);
     }

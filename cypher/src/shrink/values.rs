@@ -144,6 +144,7 @@ pub fn by_rank(values: &BTreeSet<Value>) -> Vec<BTreeMap<Value, Value>> {
         _ => None,
     };
     let mut replacements: Vec<BTreeMap<Value, Value>> = values.iter().filter_map(twins).collect();
+    replacements.extend(doubled(values));
     for of_a_type in sorted.chunk_by(|left, right| discriminant(*left) == discriminant(*right)) {
         let ladders: [&dyn Fn(u8) -> Option<Value>; 3] = [
             &|rank| Some(Value::Integer(i64::from(rank) + 1)),
@@ -165,4 +166,22 @@ pub fn by_rank(values: &BTreeSet<Value>) -> Vec<BTreeMap<Value, Value>> {
         }
     }
     replacements
+}
+
+/// All the numbers times two, if that makes small integers of the floats among them.
+fn doubled(values: &BTreeSet<Value>) -> Option<BTreeMap<Value, Value>> {
+    const SMALL: f64 = 1000.0;
+    let mut replacement = BTreeMap::new();
+    for value in values {
+        let twice = match value {
+            Value::Integer(integer) => *integer as f64 * 2.0,
+            Value::Float(float) => float * 2.0,
+            _ => continue,
+        };
+        if twice.fract() != 0.0 || twice.abs() > SMALL {
+            return None;
+        }
+        replacement.insert(value.clone(), Value::Integer(twice as i64));
+    }
+    replacement.keys().any(|value| matches!(value, Value::Float(_))).then_some(replacement)
 }

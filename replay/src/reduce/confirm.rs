@@ -21,11 +21,14 @@ pub struct Confirmed {
     pub evidence: Evidence,
     pub rate: Rate,
     pub(super) care: Care,
+    /// The outcome of its setup as one statement, if it fails after that too. It is only a place to
+    /// start from: a check's rows were worked out for the setup itself.
+    pub(super) flat: Option<Vec<Step>>,
 }
 
 impl Confirmed {
     fn new(evidence: Evidence, rate: Rate, care: Care) -> Confirmed {
-        Confirmed { evidence, rate, care }
+        Confirmed { evidence, rate, care, flat: None }
     }
 
     /// A failure that has just been seen after a reset.
@@ -99,12 +102,17 @@ impl Reducer<'_> {
         runs: u32,
     ) -> Result<Confirmed, Halt> {
         // Most faults need only the state, and not the way to it.
-        let flat = flat.filter(|_| !matches!(suspect.alarm.symptom, Symptom::Violation(_)));
-        let flat = flat.map(|setup| Evidence { setup: setup.to_vec(), ..isolated.clone() });
-        for evidence in flat.iter().chain([isolated]) {
-            if let Some(evidence) = self.rerun(evidence, Care::ClearPlans)? {
-                return Ok(Confirmed::assumed(evidence));
-            }
+        if let Some(flat) = flat.filter(|_| !matches!(suspect.alarm.symptom, Symptom::Violation(_)))
+            && self
+                .rerun(&Evidence { setup: flat.to_vec(), ..isolated.clone() }, Care::ClearPlans)?
+                .is_some()
+        {
+            return Ok(Confirmed {
+                flat: Some(flat.to_vec()),
+                ..Confirmed::assumed(isolated.clone())
+            });
+        } else if let Some(evidence) = self.rerun(isolated, Care::ClearPlans)? {
+            return Ok(Confirmed::assumed(evidence));
         }
         // A sanitizer may report each fault only once in the life of a process.
         if matches!(&suspect.alarm, Alarm { symptom: Symptom::Crash(_), statement: None, .. })

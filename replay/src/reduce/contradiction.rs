@@ -29,8 +29,11 @@ impl Reducer<'_> {
         if whole.ending != Ending::Minimal {
             return reduced;
         }
-        let single =
-            self.reduce(&Confirmed { evidence: whole.evidence.clone(), ..original.clone() });
+        let single = self.reduce(&Confirmed {
+            evidence: whole.evidence.clone(),
+            flat: None,
+            ..original.clone()
+        });
         let needs = |it: &Reduced| it.evidence.traits(self.language).telling;
         if self.rests_on_evaluator(&single.evidence) && needs(&single) == needs(&reduced) {
             Reduced { contradiction: Some(whole.evidence), ..single }

@@ -18,8 +18,8 @@ mod verify;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use gdbfuzz_case::{Side, Step};
-use gdbfuzz_language::{Judges, Language, Pass, Scenario};
+use gdbfuzz_case::{Side, Statement, Step};
+use gdbfuzz_language::{Judges, Language, Pass, Scenario, Traits};
 
 use crate::evidence::opened;
 use crate::{Evidence, Executor, Lost, Symptom};
@@ -197,7 +197,41 @@ impl<'a> Reducer<'a> {
             let reduced = Reduced { ending: Ending::Minimal, ..confirmed.clone().into() };
             return Narrowed { culprit: None, reduced };
         }
-        self.reduce_first(starts(&confirmed.evidence), confirmed, is_familiar)
+        let evidence = &confirmed.evidence;
+        let flat =
+            confirmed.flat.iter().map(|it| Evidence { setup: it.clone(), ..evidence.clone() });
+        let flat =
+            flat.flat_map(|it| starts(&it)).filter(|(_, goal)| !matches!(goal, Goal::Keeps(_)));
+        let narrowed = self.reduce_first(flat.chain(starts(evidence)), confirmed, is_familiar);
+        let Some(write) = self.wrong_write(&narrowed.reduced) else { return narrowed };
+        let write = Confirmed::assumed(write);
+        Narrowed {
+            culprit: None,
+            ..self.reduce_first(starts(&write.evidence), &write, is_familiar)
+        }
+    }
+
+    /// A statement may only seem wrong, as a write in its setup has left another graph than it should.
+    fn wrong_write(&mut self, Reduced { evidence, ending, .. }: &Reduced) -> Option<Evidence> {
+        let has_history = || {
+            let needs = self.language.setup_traits(&evidence.setup).telling;
+            needs.iter().any(|name| name.starts_with(Traits::EARLIER))
+        };
+        if *ending != Ending::Minimal || evidence.alarm.symptom.is_costly() || !has_history() {
+            return None;
+        }
+        for (at, step) in evidence.setup.iter().enumerate() {
+            let Step::Statement(subject @ Statement { writes: true, .. }) = step else { continue };
+            let scenario =
+                Scenario { setup: evidence.setup[..at].to_vec(), subject: subject.clone() };
+            let checks = self.checks(&scenario, &Judges::Answers);
+            if let Some(write) =
+                self.trip(&scenario.setup, &checks, Care::Reset).ok()?.failures.pop()
+            {
+                return self.passes_on_baseline(&write).ok()?.then_some(write);
+            }
+        }
+        None
     }
 
     /// The one statement of a failing step that is at fault. That with the `likely` text goes first.

@@ -75,6 +75,11 @@ impl<'s, 'a> Search<'s, 'a> {
         let is_well_behaved = reducer.language.is_well_behaved(&scenario);
         let is_standard = is_standard(&scenario, &evidence, reducer.language);
         let is_thrifty = reducer.language.is_thrifty(&scenario);
+        // A later repair may have brought back what an earlier one took out.
+        if !reducer.held.is_empty() {
+            let needs = evidence.traits(reducer.language).telling;
+            reducer.held.retain(|held| !held.is_subset(&needs));
+        }
         let (tried, hasher) = Default::default();
         Search {
             reducer,

@@ -30,7 +30,8 @@ impl Reducer<'_> {
                 && confirmed.rate.is_steady()
                 && reduced.ending == Ending::Minimal
             {
-                (confirmed.evidence, confirmed.rate) = (reduced.evidence, rate);
+                (confirmed.evidence, confirmed.rate, confirmed.flat) =
+                    (reduced.evidence, rate, None);
                 reduced = self.reduce(&confirmed);
                 continue;
             } else if rate.failures > 0 || reduced.ending == Ending::Unreduced {
