@@ -51,7 +51,8 @@ struct Visit<'a> {
     next_position: usize,
     /// Whether the part is a pattern that CREATE or MERGE makes, or an element of one.
     is_written: bool,
-    pattern_variables: Vec<&'a str>,
+    /// The variables so far that a later pattern may use again.
+    bound: Vec<&'a str>,
 }
 
 impl<'a> Visit<'a> {
@@ -87,7 +88,14 @@ impl<'a> Visit<'a> {
                     traits.tell_means("several-matches");
                 }
             }
-            Part::Clause(clause) => add_clause(traits, clause),
+            Part::Clause(clause) => {
+                let items = clause.projection().into_iter().flat_map(|it| &it.items);
+                self.bound.extend(items.filter_map(|item| item.alias.as_deref()));
+                if let Clause::Unwind { variable, .. } = clause {
+                    self.bound.push(variable);
+                }
+                add_clause(traits, clause)
+            }
             Part::Pattern(pattern) => add_pattern(traits, pattern),
             // The reducer turns it to the right if it can.
             Part::Relationship(link) if self.is_written => {
@@ -120,8 +128,8 @@ impl<'a> Visit<'a> {
         if_reused: &str,
     ) {
         if let Some(variable) = variable {
-            tell_if(traits, self.pattern_variables.contains(&variable.as_str()), if_reused);
-            self.pattern_variables.push(variable);
+            tell_if(traits, self.bound.contains(&variable.as_str()), if_reused);
+            self.bound.push(variable);
         }
         tell_if(traits, filter.is_some(), "inline-filter");
     }

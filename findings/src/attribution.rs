@@ -159,7 +159,7 @@ impl<'a> Examiner<'a> {
     ) -> Option<Vec<FindingIndex>> {
         let symptom = &failure.alarm.symptom;
         if names_its_place(symptom) {
-            return Some(vec![examination.find(&Fingerprint::of_unreduced(failure))?]);
+            return Some(vec![examination.find_by_place(failure)?]);
         } else if symptom.is_costly() {
             return Some(vec![examination.mending(&Confirmed::assumed(failure.clone()))?]);
         }
@@ -206,7 +206,9 @@ impl<'a> Examiner<'a> {
             }
             // The failure counts towards the last one, whose repair is the one that makes it pass.
             attributions.insert(0, attribution);
-            let is_telling = confirmed.is_plain() && reduced.ending != Ending::Unreduced;
+            let is_telling = confirmed.is_plain()
+                && reduced.ending != Ending::Unreduced
+                && !names_its_place(&failure.alarm.symptom);
             let (Some(culprit), Some(finding), true) = (culprit, attribution.finding(), is_telling)
             else {
                 break;
@@ -239,9 +241,10 @@ fn shrink(
 ) -> (Attribution, Narrowed) {
     let (findings, is_regression) = (examination.findings, examination.on_baseline.is_some());
     let (symptom, mut familiar) = (&confirmed.evidence.alarm.symptom, None);
+    let takes_shortcut = !is_audit && !names_its_place(symptom);
     let mut is_familiar = |evidence: &Evidence| {
         let fingerprint = Fingerprint::of(evidence, findings.language());
-        familiar = findings.groups().find(&fingerprint, is_regression).filter(|_| !is_audit);
+        familiar = findings.groups().find(&fingerprint, is_regression).filter(|_| takes_shortcut);
         familiar.is_some()
     };
     let narrowed = match findings.settings().reduction_steps.is_none() && symptom.is_costly() {

@@ -9,6 +9,8 @@ use gdbfuzz_replay::{
 use crate::fingerprint::names_its_place;
 use crate::{Finding, FindingIndex, Findings, Fingerprint};
 
+const RETRIES: u32 = 3;
+
 /// The work on one failure.
 pub(crate) struct Examination<'a> {
     pub findings: &'a Findings,
@@ -29,6 +31,20 @@ pub(crate) enum Proof {
 impl Examination<'_> {
     pub fn find(&self, fingerprint: &Fingerprint) -> Option<FindingIndex> {
         self.findings.groups().find(fingerprint, self.on_baseline.is_some())
+    }
+
+    /// The finding of a crash that names its place. One that has no small case yet gets a few more
+    /// chances of one.
+    pub fn find_by_place(&self, failure: &Evidence) -> Option<FindingIndex> {
+        let at = self.find(&Fingerprint::of_unreduced(failure))?;
+        let group = &mut self.findings.groups().list[at];
+        let is_crash = matches!(failure.alarm.symptom, Symptom::Crash(_));
+        let reduces = self.findings.settings().reduction_steps.is_some();
+        if is_crash && reduces && group.lacks_a_small_case() && group.retries < RETRIES {
+            group.retries += 1;
+            return None;
+        }
+        Some(at)
     }
 
     /// Whether a failure of this kind has been run many times without showing again.
@@ -100,7 +116,11 @@ impl Examination<'_> {
         let first = Fingerprint::of_outcome(&reduced, language);
         if reduced.ending == Ending::Interrupted || self.reducer.is_interrupted() {
             return Proof::Interrupted;
-        } else if let Some(finding) = self.find(&first) {
+        } else if let Some(finding) = self.find(&first)
+            && !(reduced.ending == Ending::Minimal
+                && names_its_place(&reduced.evidence.alarm.symptom)
+                && self.findings.groups().list[finding].lacks_a_small_case())
+        {
             return Proof::Of(finding, reduced.ending);
         }
         // A case whose reduction was cut short still holds more than its fault needs.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gdbfuzz_case::{CaseFile, Header};
 use gdbfuzz_language::Language;
-use gdbfuzz_replay::{Diagnosis, OnBaseline, Reduced, Symptom};
+use gdbfuzz_replay::{Diagnosis, Ending, OnBaseline, Reduced, Symptom};
 use itertools::Itertools;
 
 use crate::folder::{Folder, ORIGINALS_KEPT, Writer};
@@ -32,6 +32,8 @@ pub(crate) struct Group {
     /// What its cases needed before they were verified.
     pub aliases: Vec<Fingerprint>,
     pub hits: Hits,
+    /// How many later failures were examined for a better case than its own.
+    pub retries: u32,
     /// The group that has taken it in.
     joined: Option<FindingIndex>,
     variant_key: Option<VariantKey>,
@@ -96,6 +98,7 @@ impl Findings {
     ) -> (FindingIndex, bool) {
         let mut groups = self.groups();
         if let Some(at) = groups.find(&finding.fingerprint, finding.is_regression()) {
+            groups.list[at].improve(finding, &self.writer);
             return (at, false);
         }
         let variant_key = finding.variant_key(self.language());
@@ -111,8 +114,8 @@ impl Findings {
             return (at, false);
         }
         let folder = original.and_then(|_| Folder::create(&mut finding, original, &self.writer));
-        let (aliases, hits, joined) = Default::default();
-        groups.list.push(Group { finding, folder, aliases, hits, joined, variant_key });
+        let (aliases, hits, retries, joined) = Default::default();
+        groups.list.push(Group { finding, folder, aliases, hits, retries, joined, variant_key });
         (groups.list.len() - 1, true)
     }
 
@@ -274,6 +277,19 @@ impl Group {
         match self.finding.known {
             Some(_) => !other.is_regression() && key.is_variant_of(own),
             None => self.finding.is_new() == other.is_new() && key.is_related_to(own),
+        }
+    }
+
+    /// Whether it is this run's finding, and has only a case that could not be reduced.
+    pub fn lacks_a_small_case(&self) -> bool {
+        self.folder.is_some() && self.finding.reduced.ending == Ending::Unreduced
+    }
+
+    fn improve(&mut self, better: Finding, writer: &Writer) {
+        if self.lacks_a_small_case() && better.reduced.ending == Ending::Minimal {
+            let Finding { id, count, folder, variants, .. } = self.finding.clone();
+            self.finding = Finding { id, count, folder, variants, ..better };
+            self.update_folder(writer);
         }
     }
 

@@ -53,16 +53,36 @@ impl Suspect {
 
     /// What ran to its end before the alarm, with the checks opened up.
     fn steps_before(&self, is_wanted: fn(&Step) -> bool) -> Vec<Step> {
-        let ran = |outcome: &Outcome| {
-            matches!(
-                outcome,
-                Outcome::Done | Outcome::Passed { .. } | Outcome::Failed { .. } | Outcome::Void(_)
-            )
-        };
-        let steps = self.case.steps[..self.alarm.step].iter().zip(&*self.outcomes);
-        let steps = steps.filter(|(step, outcome)| ran(outcome) && is_wanted(step));
-        steps.flat_map(|(step, _)| opened(step)).collect()
+        let mut before = Vec::new();
+        let steps = self.case.steps[..self.alarm.step].iter().zip(&*self.outcomes).enumerate();
+        for (at, (step, outcome)) in steps.filter(|(_, (step, _))| is_wanted(step)) {
+            match outcome {
+                Outcome::Done
+                | Outcome::Passed { .. }
+                | Outcome::Failed { .. }
+                | Outcome::Void(_) => before.extend(opened(step)),
+                Outcome::Broke | Outcome::Rejected { .. } if self.is_relied_on(at) => {
+                    let parts = opened(step);
+                    let reload = parts.iter().rposition(is_emptying).unwrap_or(0);
+                    before.extend(parts.into_iter().skip(reload).filter(|part| !part.only_reads()));
+                }
+                _ => {}
+            }
+        }
+        before
     }
+
+    /// A check goes on with its writes after a read of it has failed. The step after it runs on what
+    /// those left, unless one of them failed too.
+    fn is_relied_on(&self, at: usize) -> bool {
+        matches!(self.case.steps[at], Step::Check(_))
+            && !self.case.steps[at + 1].parts().first().is_some_and(is_emptying)
+            && self.outcomes.get(at + 1) != Some(&Outcome::StateUnknown)
+    }
+}
+
+fn is_emptying(step: &Step) -> bool {
+    matches!(step, Step::Clear | Step::Reset)
 }
 
 impl From<Evidence> for Suspect {

@@ -216,3 +216,21 @@ fn a_hang_is_waited_for_in_full_only_for_its_reduced_case() {
     let long = overruns.iter().filter(|it| **it > Duration::from_secs(3)).count();
     assert!(overruns.len() > 2 && long == 1, "{overruns:?}");
 }
+
+#[test]
+fn the_writes_of_a_check_whose_read_broke_stay_in_a_later_failure() {
+    let file: CaseFile = "-FORMAT gdbfuzz 1\n--\n-CASE broken
+-STATEMENT CREATE (:A), (:B)\n---- ok
+-CHECK first\n-STATEMENT RETURN 1 AS c ORDER BY c LIMIT 0\n---- as before
+-STATEMENT MATCH (n:B) DELETE n\n---- ok\n-TABLE none 0\n-EXPECT before = none\n-END_CHECK
+-CHECK second\n-STATEMENT MATCH (n) RETURN -1 % 2 AS c\n---- as actual
+-TABLE expected 1\n-1\n-EXPECT actual = expected\n-END_CHECK"
+        .parse()
+        .unwrap();
+    let engine = &mut engine_with(&["error-on-top-zero", "modulo-sign"]);
+    let [_, later] = &failures(engine, &file.cases[0])[..] else { panic!("not two failures") };
+    assert_eq!(
+        engine_with(&[]).standing(&later.isolated().case("it"), 1).unwrap(),
+        Standing::Passes
+    );
+}

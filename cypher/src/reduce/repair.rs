@@ -90,7 +90,7 @@ fn plain(value: &Value, need: &str, rank: i64) -> Option<Value> {
     })
 }
 
-/// Each loop leads to a twin of its node instead.
+/// Each loop leads to a twin of its node and back instead, so that longer patterns still match.
 fn without_loops<'a>(script: &Script<'a>) -> Option<Script<'a>> {
     let script = flattened(script, 0)?.into_iter().next().unwrap_or_else(|| script.clone());
     let setup = &script.lines[..script.subject_at()];
@@ -113,7 +113,9 @@ fn without_loops<'a>(script: &Script<'a>) -> Option<Script<'a>> {
         let twin = graph.add_node(node.labels.clone(), properties).id;
         for link in loops {
             graph.relationships.remove(&link.id);
-            graph.add_relationship(id, link.kind.clone(), twin, link.properties.clone());
+            for (start, end) in [(id, twin), (twin, id)] {
+                graph.add_relationship(start, link.kind.clone(), end, link.properties.clone());
+            }
         }
     }
     let creating = Line::of_query(load::literal(&graph)?, setup[at].sent()?);

@@ -20,7 +20,7 @@ pub(crate) struct Comparison {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Right {
-    /// The trait that it lacks, or `None` if it is an equivalent query.
+    /// The trait that it lacks, or `None` if it is a related query.
     without: Option<String>,
     has_own_setup: bool,
     statements: String,
@@ -55,7 +55,7 @@ impl Comparison {
             parts.push("## What is answered rightly".into());
             parts.push(match without {
                 Some(need) => format!("The same without {}, {place}:", escaped(&words_for(need))),
-                None => format!("An equivalent query, {place}:"),
+                None => format!("A query that must agree with it, {place}:"),
             });
             parts.extend([block(language.name(), statements), text_block(rows)]);
         }

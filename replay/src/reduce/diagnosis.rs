@@ -19,7 +19,7 @@ pub struct Diagnosis {
 #[derive(Clone, Debug)]
 pub struct RightAnswer {
     pub scenario: Scenario,
-    /// The trait that it lacks, or `None` if it is an equivalent query.
+    /// The trait that it lacks, or `None` if it is a related query.
     pub without: Option<String>,
     pub rows: Vec<Row>,
     pub plan: Option<String>,
