@@ -2,15 +2,15 @@
 //!
 //! A failure that is cheap to run is shrunk until it needs just what a finding needs. Then the
 //! failure itself is run without one of those needs. If it still fails, it holds another fault too,
-//! and that is shrunk with the repair held. Where a failing run takes a restart or a timeout, and for
-//! a query that has just been explained on another graph, only the repairs are run.
+//! and that is shrunk with the repair held. For a crash, a hang or an error, and for a query that has
+//! just been explained on another graph, the repairs are run first, and are enough if they mend it.
 
 use std::collections::HashMap;
 
 use gdbfuzz_case::{Header, Step};
 use gdbfuzz_replay::{
     Confirmed, DEFAULT_STEPS, Ending, Evidence, Executor, FLAKY_RUNS, Lost, Narrowed, OnBaseline,
-    Reducer, Repaired, Suspect, Symptom,
+    Reducer, Repaired, Suspect, Symptom, flattened,
 };
 
 use crate::examine::{Examination, Proof};
@@ -119,7 +119,7 @@ impl<'a> Examiner<'a> {
     ) -> Explanation {
         let alone = |attribution, lost| Explanation { attribution, others: Vec::new(), lost };
         let isolated = suspect.isolated();
-        let on_baseline = match baseline.as_mut().map(|it| it.compare(&isolated, 1)).transpose() {
+        let on_baseline = match baseline.as_mut().map(|it| self.ask(it, &isolated)).transpose() {
             Err(lost) => return alone(Attribution::Interrupted, Some(lost)),
             // A baseline that is stopped judges nothing, which would pass for a regression.
             Ok(_) if executor.is_stopped() => return alone(Attribution::Interrupted, None),
@@ -146,9 +146,27 @@ impl<'a> Examiner<'a> {
         Explanation { attribution, others, lost: examination.reducer.finish().err() }
     }
 
-    fn flatten(&mut self, reducer: &Reducer, setup: &[Step]) -> Option<Vec<Step>> {
+    /// A history takes long to load, so it is sent only if its outcome does not show the failure.
+    /// The evaluator is sure of that outcome only in a case that was generated.
+    fn ask(
+        &mut self,
+        baseline: &mut Executor,
+        failure: &Evidence,
+    ) -> Result<OnBaseline, Box<Lost>> {
+        let is_generated = self.header.origin.as_ref().is_some_and(|it| it.iteration > 0);
+        if is_generated && let Some(setup) = self.flatten(&failure.setup) {
+            let flat = Evidence::new(setup, failure.step.clone(), failure.alarm.clone());
+            if baseline.compare(&flat, 1)? == OnBaseline::Fails {
+                return Ok(OnBaseline::Fails);
+            }
+        }
+        baseline.compare(failure, 1)
+    }
+
+    fn flatten(&mut self, setup: &[Step]) -> Option<Vec<Step>> {
         self.flattened.take_if(|(last, _)| last != setup);
-        self.flattened.get_or_insert_with(|| (setup.to_vec(), reducer.flattened(setup))).1.clone()
+        let flatten = || (setup.to_vec(), flattened(setup, self.findings.language()));
+        self.flattened.get_or_insert_with(flatten).1.clone()
     }
 
     /// The findings whose repairs mend the failure, where that can be told without shrinking it.
@@ -163,15 +181,23 @@ impl<'a> Examiner<'a> {
         } else if symptom.is_costly() {
             return Some(vec![examination.mending(&Confirmed::assumed(failure.clone()))?]);
         }
-        let faults = self.queries.get(&key(failure))?.clone();
+        let faults = self.queries.get(&key(failure)).cloned().unwrap_or_default();
         if symptom.name() != Symptom::WRONG_RESULT {
-            let text = &failure.subjects().pop()?.text;
-            return Some(vec![faults.iter().find(|it| it.statement == *text)?.finding]);
+            let statement = failure.subjects().pop()?.text;
+            if let Some(fault) = faults.iter().find(|it| it.statement == statement) {
+                return Some(vec![fault.finding]);
+            }
+            // A message says enough that the repairs need only bear it out.
+            let finding = examination.mending(&Confirmed::assumed(failure.clone()))?;
+            let fault = Fault { finding, statement, repairs: Vec::new() };
+            self.queries.entry(key(failure)).or_default().push(fault);
+            return Some(vec![finding]);
         }
+        let likely = &faults.first()?.statement;
         let reducer = &mut examination.reducer;
-        let setup = self.flatten(reducer, &failure.setup).unwrap_or_else(|| failure.setup.clone());
+        let setup = self.flatten(&failure.setup).unwrap_or_else(|| failure.setup.clone());
         let flat = Evidence::new(setup, failure.step.clone(), failure.alarm.clone());
-        let culprit = Confirmed::assumed(reducer.culprit(&flat, &faults[0].statement)?);
+        let culprit = Confirmed::assumed(reducer.culprit(&flat, likely)?);
         for Fault { finding, repairs, .. } in &faults {
             if reducer.is_mended_by(&culprit, &repairs[..repairs.len().min(REPAIRS_PER_SIBLING)]) {
                 return Some(vec![*finding]);
@@ -191,7 +217,7 @@ impl<'a> Examiner<'a> {
         failure: &Evidence,
         is_audit: bool,
     ) -> Vec<Attribution> {
-        let flat = self.flatten(&examination.reducer, &failure.setup);
+        let flat = self.flatten(&failure.setup);
         let runs =
             if examination.has_met_flaky(failure) { RUNS_AFTER_A_FLAKY_ONE } else { FLAKY_RUNS };
         let mut confirmed = examination.reducer.confirm_on(suspect, flat.as_deref(), runs);

@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gdbfuzz_case::{CaseFile, Header};
+use gdbfuzz_case::{CaseFile, Header, Statement};
 use gdbfuzz_language::Language;
-use gdbfuzz_replay::{Diagnosis, Ending, OnBaseline, Reduced, Symptom};
+use gdbfuzz_replay::{Diagnosis, Ending, OnBaseline, Reduced};
 use itertools::Itertools;
 
 use crate::folder::{Folder, ORIGINALS_KEPT, Writer};
 use crate::run::Entry;
-use crate::skipper::Hits;
 use crate::{Error, Finding, Fingerprint, Settings, VariantKey, report};
 
 /// The place of a finding among those of this process.
@@ -31,7 +30,6 @@ pub(crate) struct Group {
     pub folder: Option<Folder>,
     /// What its cases needed before they were verified.
     pub aliases: Vec<Fingerprint>,
-    pub hits: Hits,
     /// How many later failures were examined for a better case than its own.
     pub retries: u32,
     /// The group that has taken it in.
@@ -114,8 +112,8 @@ impl Findings {
             return (at, false);
         }
         let folder = original.and_then(|_| Folder::create(&mut finding, original, &self.writer));
-        let (aliases, hits, retries, joined) = Default::default();
-        groups.list.push(Group { finding, folder, aliases, hits, retries, joined, variant_key });
+        let (aliases, retries, joined) = Default::default();
+        groups.list.push(Group { finding, folder, aliases, retries, joined, variant_key });
         (groups.list.len() - 1, true)
     }
 
@@ -218,11 +216,11 @@ impl Groups {
         self.repairable().filter(fits).map(|(at, case)| (at, case.repairs.clone())).collect()
     }
 
-    /// The symptom and the repairs of each case that takes a restart or a timeout.
-    pub fn costly(&self) -> Vec<(FindingIndex, Symptom, Vec<String>)> {
-        let cases = self.repairable().map(|(at, it)| (at, &it.reduced.evidence.alarm.symptom, it));
-        let costly = cases.filter(|(_, symptom, _)| symptom.is_costly());
-        costly.map(|(at, symptom, case)| (at, symptom.clone(), case.repairs.clone())).collect()
+    /// The statement and the repairs of each case that never ends.
+    pub fn hangs(&self) -> Vec<(Statement, Vec<String>)> {
+        let cases = self.repairable().map(|(_, case)| (&case.reduced.evidence, &case.repairs));
+        let hangs = cases.filter(|(evidence, _)| evidence.alarm.symptom.is_runaway());
+        hangs.filter_map(|(it, repairs)| Some((it.subjects().pop()?, repairs.clone()))).collect()
     }
 
     /// A case that is plainer than those of two findings shows them to be one. The folder of the

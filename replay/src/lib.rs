@@ -18,7 +18,7 @@ pub use observer::Observer;
 pub use record::{Alarm, Course, Lost, Outcome, Record};
 pub use reduce::{
     Confirmed, DEFAULT_STEPS, Diagnosis, Ending, FLAKY_RUNS, Narrowed, Rate, Reduced, Reducer,
-    Repaired, RightAnswer, fewer_tokens,
+    Repaired, RightAnswer, fewer_tokens, flattened,
 };
 pub use standing::Standing;
 pub use symptom::{Moment, Symptom, Violation};

@@ -36,6 +36,7 @@ async fn conforms(name: &str) {
     if target.engine_name() != "model" {
         let version = name.split_once('@').unwrap().1;
         assert!(server.build().contains(version), "{}", server.build());
+        a_plan_is_shown_and_not_run(connection, &dialect).await;
         it_recovers_from_a_timeout(&mut *server, &dialect).await;
     }
     assert_eq!(server.stop().await, []);
@@ -51,6 +52,15 @@ async fn start_over(connection: &mut dyn Connection, dialect: &Dialect, tables: 
 async fn load(connection: &mut dyn Connection, dialect: &Dialect) {
     start_over(connection, dialect, &TABLES).await;
     send(connection, SAMPLE_GRAPH).await.unwrap();
+}
+
+async fn a_plan_is_shown_and_not_run(connection: &mut dyn Connection, dialect: &Dialect) {
+    load(connection, dialect).await;
+    let parameters = Parameters::from([("k".into(), 1.into())]);
+    let write = "MATCH (a:A) WHERE a.k = $k DETACH DELETE a";
+    let plan = connection.explain(write, &parameters, PATIENCE).await.unwrap().unwrap();
+    assert!(plan.to_lowercase().contains("delete"), "{plan}");
+    assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
 }
 
 async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialect: &Dialect) {

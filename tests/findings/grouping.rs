@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use gdbfuzz_campaign::ledger::Totals;
 use gdbfuzz_campaign::triage::{Move, Scheduler, Triage};
@@ -12,6 +13,7 @@ use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{Ending, Executor, Outcome, Policy, Record, Run, Suspect};
 use itertools::Itertools;
 
+use crate::moody::sluggish;
 use crate::{
     dialects, engine_with, failure_in, findings_in, finish, plain, settings_in, text_of, triage,
 };
@@ -111,28 +113,29 @@ fn without_reduction_two_wrong_results_are_still_two_findings() {
 }
 
 #[test]
-fn a_check_is_skipped_only_if_the_repairs_of_a_costly_finding_mend_it() {
-    let faults = ["crash-on-fixed-length", "error-on-top-zero", "modulo-sign"];
-    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&faults));
+fn a_check_is_skipped_only_if_it_hangs_and_the_repairs_of_a_finding_mend_it() {
+    let engine = &mut sluggish(|text| {
+        let hangs = text.contains("sqrt") || (text.contains("trim") && text.contains("'a'"));
+        if hangs { Duration::MAX } else { Duration::ZERO }
+    });
+    let folder = tempfile::tempdir().unwrap();
     let findings = findings_in(folder.path());
-    let known = ["MATCH ()-[*2]->(:A) RETURN 1 AS x", "RETURN -7 % 4 AS x"];
-    let known = known.map(|script| failure_in(engine, script));
-    triage(&findings, engine, None, known.into());
+    let known = failure_in(engine, "RETURN trim('a') AS x");
+    triage(&findings, engine, None, vec![known]);
 
-    let mut outcomes = |pattern: &str| {
-        let check = |number: i32| {
-            let subject =
-                plain(&pattern.replace('#', &number.to_string())).steps[0].subjects().remove(0);
-            let scenario = Scenario { setup: Vec::new(), subject };
-            findings.language().derive(&scenario, &Judges::Evaluator).remove(0).into()
-        };
-        let case = Case { name: "checks".into(), steps: (2..12).map(check).collect() };
-        let record = run_skipping(engine, &findings, &case);
-        record.outcomes.iter().filter(|outcome| **outcome == Outcome::Skipped).count()
+    let check = |text: &str| {
+        let scenario =
+            Scenario { setup: Vec::new(), subject: plain(text).steps[0].subjects().remove(0) };
+        findings.language().derive(&scenario, &Judges::Evaluator).remove(0).into()
     };
-    assert_eq!(outcomes("MATCH ()-[*2]->(:A) RETURN # AS x"), 7);
-    assert_eq!(outcomes("MATCH ()-[*2]->(:A) RETURN # AS x ORDER BY x LIMIT 0"), 0);
-    assert_eq!(outcomes("RETURN -# % 20 AS x"), 0);
+    let queries = [
+        "RETURN trim('a') AS x, 2 AS y",
+        "RETURN trim('b') AS x",
+        "RETURN trim('a') AS x, sqrt(4) AS y",
+    ];
+    let case = Case { name: "checks".into(), steps: queries.map(check).into() };
+    let outcomes = run_skipping(engine, &findings, &case).outcomes;
+    assert_eq!(outcomes, [Outcome::Skipped, Outcome::Passed { informative: true }, Outcome::Broke]);
 }
 
 #[test]

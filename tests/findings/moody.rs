@@ -35,6 +35,12 @@ pub fn moody_and_sluggish(
     (Executor::new(Box::new(server), None, Default::default()).unwrap(), overruns)
 }
 
+/// A statement that `is_greedy` takes the engine to an ample memory cap.
+pub fn greedy(is_greedy: fn(&str) -> bool) -> Executor {
+    let server = Moody { is_greedy, ..Moody::new(Planted::new(&[]), None) };
+    refereed(Executor::new(Box::new(server), None, Default::default()).unwrap())
+}
+
 /// A signal to the whole process group. It stops the run, and the engines fail as they shut down.
 #[derive(Clone)]
 pub struct Signal {
@@ -60,6 +66,7 @@ struct Moody {
     planted: Planted,
     fails: fn(&str, u32) -> bool,
     takes: fn(&str) -> Duration,
+    is_greedy: fn(&str) -> bool,
     sent: Arc<Mutex<HashMap<String, u32>>>,
     overruns: Overruns,
     signal: Option<Signal>,
@@ -68,7 +75,15 @@ struct Moody {
 impl Moody {
     fn new(planted: Planted, signal: Option<Signal>) -> Moody {
         let (sent, overruns) = Default::default();
-        Moody { planted, fails: |_, _| false, takes: |_| Duration::ZERO, sent, overruns, signal }
+        Moody {
+            planted,
+            fails: |_, _| false,
+            takes: |_| Duration::ZERO,
+            is_greedy: |_| false,
+            sent,
+            overruns,
+            signal,
+        }
     }
 }
 
@@ -116,6 +131,10 @@ impl Connection for Moody {
             .or_insert(1);
         if (self.fails)(text, sent) {
             return Err(Failure::new(FailureKind::Internal, "not now"));
+        }
+        if (self.is_greedy)(text) {
+            let cap = Failure::new(FailureKind::Limit, "the cap");
+            return Err(Failure { code: Failure::AMPLE_MEMORY.into(), ..cap });
         }
         if (self.takes)(text) > timeout {
             self.overruns.lock().unwrap().push(timeout);

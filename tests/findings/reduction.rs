@@ -9,7 +9,7 @@ use gdbfuzz_replay::{Ending, Executor, Reducer, Standing, Suspect};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::moody::{moody, moody_and_sluggish, sluggish};
+use crate::moody::{greedy, moody, moody_and_sluggish, sluggish};
 use crate::planted::{executor, faults};
 use crate::{dialects, engine_with, failure_in, failures, findings_in, plan, text_of, triage};
 
@@ -232,5 +232,18 @@ fn the_writes_of_a_check_whose_read_broke_stay_in_a_later_failure() {
     assert_eq!(
         engine_with(&[]).standing(&later.isolated().case("it"), 1).unwrap(),
         Standing::Passes
+    );
+}
+
+#[test]
+fn only_a_small_query_that_exhausts_the_memory_is_a_finding() {
+    let engine = &mut greedy(|text| text.contains("range"));
+    let large = crate::plain("UNWIND range(1, 100000000) AS x RETURN collect(x) AS all");
+    assert!(failures(engine, &large).is_empty());
+    let suspect = failure_in(engine, "RETURN size(range(1, 3)) AS three");
+    let finding = reduce(engine, suspect);
+    assert_eq!(
+        (finding.rank, &*finding.title),
+        (Rank::Hang, "`RETURN range(1, 1)` exhausts the memory")
     );
 }

@@ -212,7 +212,9 @@ impl Engine {
                     return Ok(Reply::Answered(answers));
                 }
             };
-            let death = self.server.death().await;
+            // To wait for a death would take longer than a hasty try does.
+            let is_hasty = self.patience < 1.0 && failure.kind == FailureKind::Timeout;
+            let death = if is_hasty { None } else { self.server.death().await };
             let last_words = death.as_ref().map(|crash| &crash.message);
             tracing::warn!(%failure, last_words, "the engine stopped answering");
             if let Some(failure) = self.server.over_memory_cap() {

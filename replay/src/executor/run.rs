@@ -16,6 +16,8 @@ use crate::{Alarm, Lost, Observer, Outcome, Record, Symptom};
 
 const SIDES: [Side; 2] = [Side::Main, Side::Against];
 
+const HASTY_TIMEOUTS: f64 = 0.1;
+
 /// The rules that a case is run by.
 #[derive(Clone, Copy)]
 pub struct Policy {
@@ -118,11 +120,13 @@ impl<'a> Run<'a> {
         self.advance(self.skippable().is_some(), observer);
     }
 
-    /// Sends a read that is not of the case, and judges only whether the engine answers it.
-    pub fn survives(&mut self, statement: &Statement) -> bool {
+    /// Whether a read takes far longer than a small one does. Nothing else of it is judged.
+    pub fn overruns_in_haste(&mut self, statement: &Statement) -> bool {
         let step = Step::from(statement.clone());
+        self.executor.set_single_try(HASTY_TIMEOUTS);
         let reply = self.unless_stopped(async |run| run.executor.engines[0].ask(&step).await);
-        matches!(reply, Some(Reply::Answered(Answers { last: Ok(_), .. })))
+        self.executor.set_patience(1.0);
+        matches!(reply, Some(Reply::Fault(symptom)) if symptom.is_runaway())
     }
 
     /// The writes that made the present state.

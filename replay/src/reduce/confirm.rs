@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use gdbfuzz_case::Step;
 
-use super::{Care, Halt, Reducer};
+use super::{Care, Halt, Reducer, flattened};
 use crate::{Alarm, Evidence, Suspect, Symptom};
 
 /// The most runs that a failure which did not show again at once is given.
@@ -77,7 +77,7 @@ impl fmt::Display for Rate {
 
 impl Reducer<'_> {
     pub fn confirm(&mut self, suspect: &Suspect) -> Confirmed {
-        let flat = self.flattened(&suspect.isolated().setup);
+        let flat = flattened(&suspect.isolated().setup, self.language);
         self.confirm_on(suspect, flat.as_deref(), FLAKY_RUNS)
     }
 

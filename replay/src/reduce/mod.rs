@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gdbfuzz_case::{Side, Statement, Step};
+use gdbfuzz_language::live::Effect;
 use gdbfuzz_language::{Judges, Language, Pass, Scenario, Traits};
 
 use crate::evidence::opened;
@@ -242,12 +243,6 @@ impl<'a> Reducer<'a> {
         starts.iter().find_map(|(scenario, goal)| self.attempt(scenario, goal, &confirmed).ok()?)
     }
 
-    /// The setup's outcome as one statement, if the setup is a history.
-    pub fn flattened(&self, setup: &[Step]) -> Option<Vec<Step>> {
-        let scenario = Scenario { setup: setup.to_vec(), ..Scenario::default() };
-        Some(self.language.smaller(&scenario, Pass::History, 0)?.into_iter().next()?.setup)
-    }
-
     fn checks(&self, scenario: &Scenario, judges: &Judges) -> Vec<Step> {
         self.language.derive(scenario, judges).into_iter().map(Step::from).collect()
     }
@@ -279,6 +274,22 @@ impl<'a> Reducer<'a> {
         }
         unreduced(Ending::Unreduced)
     }
+}
+
+/// The setup's outcome as one statement, if the setup is a history. A graph that is too large for
+/// that at least loses the graphs before it.
+pub fn flattened(setup: &[Step], language: &dyn Language) -> Option<Vec<Step>> {
+    let scenario = Scenario { setup: setup.to_vec(), ..Scenario::default() };
+    let flat = language.smaller(&scenario, Pass::History, 0)?.into_iter().next();
+    flat.map(|it| it.setup).or_else(|| {
+        let (earlier, last) = setup.split_at(setup.iter().rposition(|it| *it == Step::Clear)?);
+        let model = language.model();
+        let stays = |step: &&Step| match step {
+            Step::Statement(statement) => model.effect(statement) == Effect::Schema,
+            other => **other != Step::Clear,
+        };
+        Some(earlier.iter().filter(stays).chain(&last[1..]).cloned().collect())
+    })
 }
 
 /// Where a reduction may begin, the best first.

@@ -12,6 +12,8 @@ use crate::{Confirmed, Evidence, Symptom};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    /// Removes every index at once, as they make each reload slow.
+    Indexes,
     /// Removes statements, but not all the data.
     SpareStatements,
     /// Halves a large graph, which would make every candidate slow.
@@ -23,16 +25,17 @@ enum Phase {
     Language(Pass),
 }
 
-/// Clauses go before the graph: a plainer query often fails only on data that a longer one can do
-/// without.
-const ROUND: [Phase; 12] = [
+/// The query goes before the graph: a plainer query often fails only on data that a longer one can
+/// do without, and its candidates need no reload.
+const ROUND: [Phase; 13] = [
     Phase::Language(Pass::History),
+    Phase::Indexes,
     Phase::SpareStatements,
     Phase::SpareNodes,
     Phase::Language(Pass::Clauses),
+    Phase::Language(Pass::Expressions),
     Phase::Statements,
     Phase::Language(Pass::Graph),
-    Phase::Language(Pass::Expressions),
     Phase::Tokens,
     Phase::Language(Pass::Setup),
     Phase::Language(Pass::Values),
@@ -40,7 +43,7 @@ const ROUND: [Phase; 12] = [
     Phase::Language(Pass::Names),
 ];
 /// By the end of this many phases, every clause, index and expression has been found to be needed.
-const PHASES_TO_TELL: usize = 7;
+const PHASES_TO_TELL: usize = 8;
 /// A setup with more characters than twice this is a large graph.
 const SMALL_SETUP: usize = 1000;
 
@@ -170,6 +173,17 @@ impl<'s, 'a> Search<'s, 'a> {
             }
             (Phase::Tokens, Goal::Breaks) => fewer_tokens(scenario, language, site),
             (Phase::Tokens, _) | (_, Goal::Keeps(_)) => None,
+            (Phase::Indexes, _) if site > 0 => None,
+            (Phase::Indexes, _) => {
+                let mut bare = scenario.clone();
+                for kind in language.setup_traits(&scenario.setup).outline {
+                    bare = language.repaired(&bare, &kind).unwrap_or(bare);
+                }
+                bare.setup.retain(|step| *step != Step::AwaitIndexes);
+                Some(Vec::from_iter(
+                    (bare != *scenario && awaits_its_indexes(&bare)).then_some(bare),
+                ))
+            }
             (Phase::Repairs, _) => {
                 let need = self.evidence.traits(language).telling.into_iter().nth(site)?;
                 Some(Vec::from_iter(language.repaired(scenario, &need)))

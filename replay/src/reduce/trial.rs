@@ -1,6 +1,6 @@
 //! One trip to the engine.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Case, Step};
 use gdbfuzz_language::Scenario;
@@ -10,11 +10,12 @@ use super::{Care, Goal, Halt, Reducer};
 use crate::{Alarm, Confirmed, Evidence, Lost, Outcome, Record, Symptom};
 
 /// Without a margin, a hang would shrink until it only just overran, and then not replay.
-const HANG_TIMEOUTS: f64 = 3.0;
+const HANG_TIMEOUTS: f64 = 2.2;
 /// At first a hang's candidates get only so many times as long as their setup takes, within these
-/// parts of the timeout. A case that ends up merely slow fails its verification.
+/// bounds. A case that ends up merely slow fails its verification.
 const HASTY_LOADS: f64 = 20.0;
-const HASTY_PATIENCE: [f64; 2] = [0.05, 0.25];
+const HASTY_TIME: Duration = Duration::from_millis(200);
+const HASTY_TIMEOUTS: f64 = 0.25;
 /// What a candidate that overruns costs, for a whole timeout and at most.
 const STEPS_PER_TIMEOUT: f64 = 400.0;
 const STEPS_PER_HANG: u64 = 300;
@@ -90,12 +91,11 @@ impl Reducer<'_> {
     /// How many timeouts a candidate's statements get.
     fn patience(&mut self, setup: &[Step], like: &Confirmed) -> Result<f64, Halt> {
         let (symptom, timeout) = (&like.evidence.alarm.symptom, self.executor.settings().timeout);
-        let [least, most] = HASTY_PATIENCE;
         if !symptom.is_runaway() {
             let has_strayed = self.has_met_a_hang && !symptom.cause().is_runaway();
             let trips = SLOWEST_TRIPS * self.slowest.div_duration_f64(timeout);
             let is_measured = has_strayed && !self.slowest.is_zero();
-            return Ok(if is_measured { trips.clamp(2.0 * least, 1.0) } else { 1.0 });
+            return Ok(if is_measured { trips.clamp(0.1, 1.0) } else { 1.0 });
         } else if like.care != Care::Reset || !like.rate.is_steady() {
             return Ok(HANG_TIMEOUTS);
         } else if let Some(patience) = self.hasty_patience {
@@ -109,7 +109,8 @@ impl Reducer<'_> {
             self.unless_interrupted(outcome)?;
             load = start.elapsed();
         }
-        let patience = (HASTY_LOADS * load.div_duration_f64(timeout)).clamp(least, most);
+        let time = load.mul_f64(HASTY_LOADS).max(HASTY_TIME);
+        let patience = time.div_duration_f64(timeout).min(HASTY_TIMEOUTS);
         Ok(*self.hasty_patience.insert(patience))
     }
 

@@ -234,3 +234,71 @@ fn one_fault_of_grafeo_is_one_finding_however_a_query_comes_by_its_rows() {
     assert!(ids.iter().all(|[one, other]| one == other), "{ids:?}");
     assert!(ids.iter().all_unique(), "{ids:?}");
 }
+
+#[test]
+fn a_report_has_the_right_query_both_plans_and_the_releases() {
+    let folder = Folder::with("faulty.cypher", FAULTY);
+    let finding = folder.finding();
+    let report = || fs::read_to_string(folder.path(&format!("{finding}/report.md"))).unwrap();
+    for part in [
+        "# Index lookup misses 1",
+        "## What is answered rightly",
+        "EXPLAIN of the failing statement",
+        "EXPLAIN of the right statement",
+        "- Has it: grafeo",
+    ] {
+        assert!(report().contains(part), "{part} in {}", report());
+    }
+    assert_eq!(folder.run("bisect logs --versions model,0.5.44").0, 1);
+    assert!(report().contains("- Passes: model") && !report().contains("No other"), "{}", report());
+}
+
+#[test]
+fn prune_removes_what_is_fixed_and_moves_a_twin_with_its_note() {
+    let folder = Folder::with("faulty.cypher", FAULTY);
+    let case = fs::read_to_string(folder.path(&format!("{}/case.test", folder.finding()))).unwrap();
+    let note = "# Mine.\nlink = 'x'\n";
+    let passing = "-FORMAT gdbfuzz 1\n--\n-CASE it\n-STATEMENT RETURN 1 AS c\n---- 1\n1\n";
+    for (path, text) in [
+        ("first/case.test", case.as_str()),
+        ("first/known.toml", "link = 'y'"),
+        ("second/case.test", &case),
+        ("second/known.toml", note),
+        ("gone/case.test", passing),
+        ("gone/letter.txt", "mine"),
+    ] {
+        let path = folder.path(&format!("known/{path}"));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let (status, text) = folder.run("known status known");
+    assert!(status == 0 && text.contains("fails 1, fixed 1, twin 1"), "{text}");
+    assert!(folder.path("known/gone/case.test").exists());
+
+    assert_eq!(folder.run("known prune known").0, 0);
+    let read = |path: &str| fs::read_to_string(folder.path(&format!("known/{path}"))).ok();
+    assert_eq!(read("first/variant-second.toml").as_deref(), Some(note));
+    assert_eq!([read("gone/case.test"), read("second/case.test")], [None, None]);
+    assert_eq!(read("gone/letter.txt").as_deref(), Some("mine"));
+    assert!(folder.run("known status known").1.contains(": fails 1."));
+}
+
+#[test]
+fn an_issue_that_was_fixed_and_is_back_is_new_until_it_is_accepted_again() {
+    let folder = Folder::with("faulty.cypher", FAULTY);
+    let finding = folder.finding();
+    folder.run(&format!("known add {finding} known"));
+    let night = || folder.run("reduce faulty.cypher --known known --output-dir night");
+    assert_eq!(night().0, 0);
+
+    let id = finding.rsplit('/').next().unwrap();
+    let fixed = serde_json::json!({"Format": 1, "Issues": {"grafeo": {id: "grafeo@0.0.1"}}});
+    fs::create_dir_all(folder.path("night")).unwrap();
+    fs::write(folder.path("night/fixed.json"), fixed.to_string()).unwrap();
+    for _ in 0..2 {
+        let (status, text) = night();
+        assert!(status == 1 && text.contains("fixed in grafeo@0.0.1, and is back"), "{text}");
+    }
+    folder.run("known add night known");
+    assert_eq!(night().0, 0);
+}
