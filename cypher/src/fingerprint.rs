@@ -9,7 +9,7 @@ use gdbfuzz_language::Traits;
 use itertools::Itertools;
 
 use crate::ast::*;
-use crate::shrink::{fold, value_of};
+use crate::constants::{fold, value_of};
 use crate::{Feature, features_of};
 
 /// Fewer than any batch that an engine works in.

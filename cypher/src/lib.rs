@@ -4,6 +4,7 @@ mod analysis;
 pub mod ast;
 mod bind;
 mod check;
+mod constants;
 mod csv;
 mod dialect;
 pub mod dump;

@@ -141,7 +141,7 @@ impl Examination<'_> {
         let alias = Some(first).filter(|first| *first != fingerprint);
         let mut finding = Finding { baseline, ..Finding::new(fingerprint, reduced, language) };
         match is_shown {
-            true => finding.diagnose(diagnosis, self.findings.header(), language),
+            true => self.findings.diagnose(&mut finding, diagnosis),
             false => {
                 (finding.reduced, finding.repairs) = (confirmed.clone().into(), diagnosis.repairs)
             }

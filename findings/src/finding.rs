@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use gdbfuzz_case::{CaseFile, Header};
 use gdbfuzz_language::Language;
-use gdbfuzz_replay::{Diagnosis, Ending, OnBaseline, Reduced};
+use gdbfuzz_replay::{Ending, OnBaseline, Reduced};
 use serde::{Deserialize, Serialize};
 
-use crate::known::{Acceptance, Status};
-use crate::report::Comparison;
+use crate::acceptance::{Acceptance, Status};
+use crate::comparison::Comparison;
 use crate::title::title;
 use crate::{Fingerprint, Harm, Rank, VariantKey};
 
@@ -133,16 +133,6 @@ impl Finding {
             folder: None,
             variants: Vec::new(),
         }
-    }
-
-    pub(crate) fn diagnose(
-        &mut self,
-        diagnosis: Diagnosis,
-        header: &Header,
-        language: &dyn Language,
-    ) {
-        self.comparison = Comparison::of(&diagnosis, &self.reduced.evidence, header, language);
-        self.repairs = diagnosis.repairs;
     }
 
     /// Itself and its variants.

@@ -54,7 +54,10 @@ impl Fingerprint {
             // The error that is due says as much as one that came.
             _ if let Some(due) = missing_error(reduced) => BTreeSet::from([due]),
             // A message says much, but "index out of bounds" comes from many places.
-            Symptom::InternalError(_) => outline,
+            Symptom::InternalError(_) => {
+                let history = telling.into_iter().filter(|it| it.starts_with(Traits::EARLIER));
+                outline.into_iter().chain(history).collect()
+            }
             _ if telling.is_empty() => incidental,
             _ => telling,
         };

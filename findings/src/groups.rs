@@ -117,6 +117,22 @@ impl Findings {
         (groups.list.len() - 1, true)
     }
 
+    /// From now on, the failures of a replayed issue do not fail the run.
+    pub fn add_known(&self, mut finding: Finding) {
+        let variants = std::mem::take(&mut finding.variants);
+        let (at, _) = self.add(finding, None);
+        variants.into_iter().for_each(|variant| self.add_variant(at, variant));
+    }
+
+    /// Makes a new finding of a replayed issue that an earlier build had fixed.
+    pub fn add_returned(&self, finding: Finding, fixed_in: &str) -> Option<Finding> {
+        let unknown = |it: Finding| Finding { known: None, folder: None, ..it };
+        let mut finding = Finding { fixed_in: Some(fixed_in.into()), ..unknown(finding) };
+        finding.variants = finding.variants.into_iter().map(unknown).collect();
+        let original = finding.case_file(self.header());
+        self.count(self.add(finding, Some(&original)).0, None)
+    }
+
     pub(crate) fn add_variant(&self, at: FindingIndex, variant: Finding) {
         let group = &mut self.groups().list[at];
         if !group.has(&variant.fingerprint, variant.is_regression()) {
@@ -148,11 +164,17 @@ impl Findings {
     pub fn add_reduced(&self, reduced: Reduced, diagnosis: Diagnosis) -> Finding {
         let fingerprint = Fingerprint::of_outcome(&reduced, self.language());
         let mut finding = Finding::new(fingerprint, reduced, self.language());
-        finding.diagnose(diagnosis, self.header(), self.language());
+        self.diagnose(&mut finding, diagnosis);
         let case = finding.case_file(self.header());
         let (at, _) = self.add(finding, Some(&case));
         self.count(at, Some(&case));
         self.get(at)
+    }
+
+    pub(crate) fn diagnose(&self, finding: &mut Finding, diagnosis: Diagnosis) {
+        let wrong = &finding.reduced.evidence;
+        finding.comparison = report::comparison(&diagnosis, wrong, self.header(), self.language());
+        finding.repairs = diagnosis.repairs;
     }
 
     pub fn is_met(&self, at: FindingIndex) -> bool {

@@ -1,7 +1,9 @@
 //! From a flood of alarms to a short list of distinct faults: attribution, groups, known issues
 //! and reports.
 
+mod acceptance;
 mod attribution;
+mod comparison;
 mod departures;
 mod difference;
 mod examine;

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use crate::files::{
     CASE, SUMMARY, SUMMARY_FORMAT, case_folders, read_cases, read_json, summary_in,
 };
-use crate::report::escaped;
+use crate::text::escaped;
 use crate::{Error, Finding, Settings};
 
 const HEADING: &str = "## Releases";

@@ -8,20 +8,20 @@ use gdbfuzz_graph::notation::parse_row;
 use gdbfuzz_replay::{Alarm, Ending, Evidence, OnBaseline, Rate, Reduced, Symptom};
 use serde::{Deserialize, Serialize};
 
+use crate::comparison::Comparison;
 use crate::folder::Folder;
 use crate::groups::Group;
 use crate::known::Acceptance;
-use crate::report::Comparison;
-use crate::{Error, Finding, Findings, Fingerprint};
+use crate::{Error, Finding, Findings, Fingerprint, Harm, Rank};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SavedFinding {
     /// 0.3.0 kept only the name of the folder.
     #[serde(default)]
     id: Option<String>,
-    /// That of a case which was not reduced, since its traits do not give it.
+    /// What a case that was not reduced does not give by itself.
     #[serde(default)]
-    fingerprint: Option<Fingerprint>,
+    identity: Option<Identity>,
     #[serde(default)]
     repairs: Vec<String>,
     #[serde(default)]
@@ -43,6 +43,14 @@ pub struct SavedFinding {
     folder: Option<String>,
     owns_folder: bool,
     variants: Vec<SavedFinding>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Identity {
+    fingerprint: Fingerprint,
+    title: String,
+    rank: Rank,
+    harm: Harm,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -96,7 +104,10 @@ impl Findings {
         let name = finding.folder.as_deref().filter(|_| finding.known.is_none());
         SavedFinding {
             id: Some(finding.id.clone()),
-            fingerprint: (*ending == Ending::Unreduced).then(|| finding.fingerprint.clone()),
+            identity: (*ending == Ending::Unreduced).then(|| {
+                let Finding { fingerprint, title, rank, harm, .. } = finding.clone();
+                Identity { fingerprint, title, rank, harm }
+            }),
             repairs: finding.repairs.clone(),
             comparison: finding.comparison.clone(),
             fixed_in: finding.fixed_in.clone(),
@@ -132,21 +143,25 @@ impl SavedFinding {
         };
         let language = findings.language();
         let name = self.folder.as_ref().and_then(|name| Path::new(name).file_name());
-        let fingerprint = self.fingerprint.clone().unwrap_or_else(|| match self.known {
+        let fingerprint = match self.known {
             Some(_) => Fingerprint::of(&reduced.evidence, language),
             None => Fingerprint::of_outcome(&reduced, language),
-        });
+        };
+        let mut finding = Finding::new(fingerprint, reduced, language);
+        if let Some(Identity { fingerprint, title, rank, harm }) = self.identity.clone() {
+            finding = Finding { fingerprint, title, rank, harm, ..finding };
+        }
         let id = self.id.as_ref().or(self.folder.as_ref());
         let id = id.filter(|id| Path::new(id).file_name().is_some_and(|name| name == id.as_str()));
         Some(Finding {
-            id: id.cloned().unwrap_or_else(|| fingerprint.id()),
+            id: id.cloned().unwrap_or_else(|| finding.id.clone()),
             repairs: self.repairs.clone(),
             comparison: self.comparison.clone(),
             fixed_in: self.fixed_in.clone(),
             known: self.known.clone(),
             baseline: self.baseline,
             folder: name.map(|name| findings.settings().folder.join(name)).filter(|it| it.is_dir()),
-            ..Finding::new(fingerprint, reduced, language)
+            ..finding
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use gdbfuzz_case::Statement;
 use gdbfuzz_graph::Value;
-use gdbfuzz_graph::notation::is_inert;
+use gdbfuzz_graph::notation::{inert_line, is_inert};
 use indicatif::HumanCount;
 
 /// Spells out control characters, direction marks and the like. Line breaks and tabs stay.
@@ -26,6 +26,17 @@ fn escape_unless_inert(text: &str, escape: impl Fn(char) -> String) -> String {
         }
     }
     safe
+}
+
+/// Makes text inert in Markdown. It also breaks what GitHub would turn into a link.
+pub(crate) fn escaped(text: &str) -> String {
+    let is_markup = |each| "\\`*_[]<>&#|~@$".contains(each);
+    inert_line(text)
+        .chars()
+        .flat_map(|each| is_markup(each).then_some('\\').into_iter().chain([each]))
+        .collect::<String>()
+        .replace("://", "\\://")
+        .replace("www.", "www\\.")
 }
 
 /// "1 row", "12,345 rows".

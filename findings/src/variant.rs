@@ -23,10 +23,14 @@ const TELLING_CORE: usize = 2;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct VariantKey {
-    /// What a variant has exactly as it is: the symptom and, unless that is an error's message, the
-    /// needs that are no means. Each of those leads through other code.
+    /// What a variant has exactly as it is: the symptom, an error's history, and the needs of any
+    /// other symptom that are no means. Each of those leads through other code.
     same: Vec<String>,
     needs: BTreeSet<String>,
+    /// What an error needs, other than means. One message may come from several faults, and those
+    /// have none of this in common.
+    #[serde(default)]
+    causes: BTreeSet<String>,
 }
 
 impl VariantKey {
@@ -47,14 +51,16 @@ impl VariantKey {
             };
             same.push(difference);
         }
-        if !matches!(symptom, Symptom::InternalError(_)) {
-            if needs.is_empty() {
-                return None;
-            }
-            let Traits { telling, means, .. } = evidence.traits(language);
-            same.extend(telling.difference(&means).cloned());
+        let Traits { telling, means, .. } = evidence.traits(language);
+        let mut causes = &telling - &means;
+        if matches!(symptom, Symptom::InternalError(_)) {
+            same.extend(needs.iter().filter(|it| it.starts_with(Traits::EARLIER)).cloned());
+        } else if needs.is_empty() {
+            return None;
+        } else {
+            same.extend(std::mem::take(&mut causes));
         }
-        Some(VariantKey { same, needs })
+        Some(VariantKey { same, needs, causes })
     }
 
     pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {
@@ -62,6 +68,7 @@ impl VariantKey {
         let has_its_needs = self.needs.is_superset(&plainer.needs)
             || (core >= TELLING_CORE && self.size() >= plainer.size());
         self.same == plainer.same
+            && (plainer.causes.is_empty() || !plainer.causes.is_disjoint(&self.causes))
             && has_its_needs
             && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
     }

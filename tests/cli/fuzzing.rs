@@ -7,7 +7,8 @@ pub fn finds_an_index_fault(engine: &str) {
     let flags = "-o index --without variable-length --seed 2 --iterations 60 --timeout 2s";
     let mut run = folder.spawn(&format!("-db {engine} {flags}"));
     // A title names an index only if the reduced case needs one.
-    let is_index_fault = |title: &str| title.starts_with("Wrong result") && title.contains("index");
+    let is_index_fault =
+        |title: &str| title.starts_with("Index lookup") || title.contains("with an index");
     while !is_index_fault(run.next("finding")["Title"].as_str().unwrap()) {}
     send("INT", run.id());
     assert_eq!(run.finish()["Exit"], 1);
@@ -63,7 +64,7 @@ fn a_kill_of_the_embedded_engine_is_outlived() {
 #[test]
 fn the_default_engine_and_oracles_show_a_wrong_answer() {
     let flags = "--seed 1 --iterations 50 --fail-fast --fail-on contradiction,disagreement";
-    Folder::new().run(flags).exits(1).says("grafeo").says("Wrong result");
+    Folder::new().run(flags).exits(1).says("grafeo").says("instead of");
 }
 
 #[test]
@@ -151,9 +152,8 @@ fn the_log_stays_within_its_budget() {
             .stdout
             .len()
     };
-    // The record, the report and the diagnostics count too, and take less than this.
-    let rest = size(2) * 9 / 10;
-    let budget = size(3) + size(4) + rest;
+    // The record, the report and the diagnostics count too, so the oldest of these does not fit.
+    let budget = size(2) + size(3) + size(4);
     folder.write("logs/iterations/notes.test", "mine");
     folder
         .run(&format!("-db model -o norec --seed 1 --iterations 4 --log-budget {budget}"))

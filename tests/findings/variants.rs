@@ -1,4 +1,4 @@
-//! Cases that need a little more than a finding's, on the embedded engine.
+//! Cases that need a little more than a finding's.
 
 use std::fs;
 use std::path::Path;
@@ -27,13 +27,17 @@ struct Night {
 
 impl Night {
     fn new() -> Night {
+        Night::on("grafeo")
+    }
+
+    fn on(name: &str) -> Night {
         let executable = Some(env!("CARGO_BIN_EXE_gdbfuzz").into());
-        let target = Target::parse("grafeo", Settings { executable, ..Settings::default() });
+        let target = Target::parse(name, Settings { executable, ..Settings::default() });
         let engine = Executor::start(&target.unwrap(), None, Default::default()).unwrap().unwrap();
         let main = engine.server().dialect().cypher().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let settings = gdbfuzz_findings::Settings {
-            header: Header { engine: Some("grafeo".into()), ..Header::default() },
+            header: Header { engine: Some(name.into()), ..Header::default() },
             ..crate::settings_in(&folder.path().join("findings"))
         };
         let language = Arc::new(Tester::<Cypher>::new(Dialects { main, against: None }));
@@ -118,4 +122,15 @@ fn a_null_that_is_left_out_is_one_finding_in_any_container() {
     let list = "CREATE ()\nMATCH (a) RETURN [a.p]";
     let findings = Night::new().meets(&[list, "CREATE ()\nMATCH (a) RETURN a {.p}"]);
     assert_eq!(findings.len(), 1);
+}
+
+#[test]
+#[ignore = "needs FalkorDB"]
+fn errors_with_one_message_and_no_common_cause_are_apart() {
+    let union = "CALL { RETURN 1 AS a UNION ALL RETURN true AS a } MATCH () WHERE a RETURN 1";
+    let merge = "CALL { RETURN 1 AS a UNION ALL RETURN [1] AS a } MERGE ({p: a})";
+    let hops = "MATCH (a:A)-[*2]->(b) WHERE b = a RETURN 1";
+    let findings = Night::on("falkordb@4.22.1").meets(&[hops, union, merge]);
+    assert!(findings.iter().all(|it| it.title.contains("Unable to resolve filtered alias")));
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| it.count)), [2, 1]);
 }

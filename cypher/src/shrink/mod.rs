@@ -4,7 +4,6 @@
 //! weights also rank the ways of saying one thing, so the failures of one fault end up alike.
 
 mod clauses;
-mod constants;
 mod expressions;
 mod names;
 mod patterns;
@@ -19,14 +18,13 @@ use std::mem::discriminant;
 use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
-pub(crate) use constants::value_of;
-pub use constants::{fold, inline_parameters, map_scalars, scalars};
+pub use crate::constants::{fold, inline_parameters, map_scalars, scalars};
 pub use names::{NameKind, rename};
 pub use repair::without_trait;
 pub use values::{by_rank, simpler_values};
 
 use crate::ast::{Clause, Expr, Part, PartMut, Query, Walk};
-use crate::{Dialect, Store, validate};
+use crate::{Dialect, Store, constants, validate};
 
 /// What a query runs on. Its expressions are replaced with the values that they take there.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
 use super::Context;
-use super::constants::can_be_spelled;
 use crate::ast::*;
+use crate::constants::can_be_spelled;
 use crate::{Options, Scope, evaluate, scope_after};
 
 /// The clauses that lead up to the part at `position`: without the outermost clause that holds it,

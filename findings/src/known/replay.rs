@@ -6,8 +6,9 @@ use gdbfuzz_replay::{
     Confirmed, DEFAULT_STEPS, Ending, Executor, Rate, Reduced, Reducer, Standing, Suspect, Symptom,
 };
 
-use super::{Issue, SYMPTOMS};
-use crate::{Error, Finding, Findings, Fingerprint};
+use super::Issue;
+use crate::acceptance::SYMPTOMS;
+use crate::{Error, Finding, Fingerprint};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// One clean run does not show that a flaky fault is gone.
@@ -87,24 +88,6 @@ impl Issue {
             folder: Some(self.path.clone()),
             ..Finding::new(fingerprint, reduced, language)
         })
-    }
-}
-
-impl Findings {
-    /// From now on, the failures of a replayed issue do not fail the run.
-    pub fn add_known(&self, mut finding: Finding) {
-        let variants = std::mem::take(&mut finding.variants);
-        let (at, _) = self.add(finding, None);
-        variants.into_iter().for_each(|variant| self.add_variant(at, variant));
-    }
-
-    /// Makes a new finding of a replayed issue that an earlier build had fixed.
-    pub fn add_returned(&self, finding: Finding, fixed_in: &str) -> Option<Finding> {
-        let unknown = |it: Finding| Finding { known: None, folder: None, ..it };
-        let mut finding = Finding { fixed_in: Some(fixed_in.into()), ..unknown(finding) };
-        finding.variants = finding.variants.into_iter().map(unknown).collect();
-        let original = finding.case_file(self.header());
-        self.count(self.add(finding, Some(&original)).0, None)
     }
 }
 

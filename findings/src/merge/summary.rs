@@ -5,8 +5,9 @@ use indicatif::HumanCount;
 use itertools::Itertools;
 
 use super::{Found, Report};
-use crate::report::{block, escaped};
+use crate::report::block;
 use crate::run::{Judged, Judgement, Novelty, Rows, judgements};
+use crate::text::escaped;
 use crate::text::{clip, count, time};
 
 // GitHub shows no summary at all that is over 1 MiB.

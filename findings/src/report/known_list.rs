@@ -6,10 +6,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::markdown::escaped;
 use crate::files::CASE;
 use crate::known::{Acceptance, Issue, Status};
-use crate::text::count;
+use crate::text::{count, escaped};
 
 /// The symptom of an issue whose title does not begin with one.
 const OTHER: &str = "other";

@@ -3,13 +3,13 @@
 
 use gdbfuzz_case::Step;
 use gdbfuzz_graph::Graph;
-use gdbfuzz_graph::notation::inert_line;
 use gdbfuzz_language::{Language, Scenario};
 use gdbfuzz_replay::{Evidence, Symptom};
 use itertools::Itertools;
 
+use super::fence::{block, text_block};
 use super::{outcome, outcome_lines, remarks, script};
-use crate::text::inert_code;
+use crate::text::escaped;
 use crate::{Finding, Settings, releases};
 
 const LARGEST_PICTURE: usize = 30;
@@ -37,7 +37,7 @@ pub(crate) fn markdown(finding: &Finding, settings: &Settings, language: &dyn La
         ]);
     }
     parts.extend(["## Expected".into(), expected, "## Actual".into(), actual]);
-    parts.extend(finding.comparison.markdown(language));
+    parts.extend(super::comparison::paragraphs(&finding.comparison, language));
     parts.extend(["## Why".into(), why(evidence, language, escaped)]);
     if let Some(contradiction) = &finding.reduced.contradiction {
         let [expected, actual] = outcome(contradiction).map(|lines| text_block(&lines));
@@ -107,33 +107,6 @@ fn allowance(evidence: &Evidence, language: &dyn Language) -> Option<String> {
     (!departures.is_empty()).then(|| {
         format!(" It allows for what the engine does differently elsewhere: {departures}.")
     })
-}
-
-pub(super) fn text_block(lines: &[String]) -> String {
-    block("text", &lines.iter().map(|line| inert_line(line)).join("\n"))
-}
-
-/// The fence is longer than any run of backticks inside it.
-pub(crate) fn block(kind: &str, text: &str) -> String {
-    // An accent stays on its letter, as not every engine reads the escape that would stand for it.
-    let is_accent = |each: char| format!("a{each}").escape_debug().count() == 2;
-    let shown =
-        |each: char| if is_accent(each) { each.into() } else { inert_code(&each.to_string()) };
-    let text: String = text.chars().map(shown).collect();
-    let longest = text.split(|each| each != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(3.max(longest + 1));
-    format!("{fence}{kind}\n{}\n{fence}", text.trim_end())
-}
-
-/// Also breaks what GitHub would turn into a link.
-pub(crate) fn escaped(text: &str) -> String {
-    let is_markup = |each| "\\`*_[]<>&#|~@$".contains(each);
-    inert_line(text)
-        .chars()
-        .flat_map(|each| is_markup(each).then_some('\\').into_iter().chain([each]))
-        .collect::<String>()
-        .replace("://", "\\://")
-        .replace("www.", "www\\.")
 }
 
 fn mermaid(graph: &Graph) -> String {

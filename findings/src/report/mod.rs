@@ -2,6 +2,7 @@
 
 mod comparison;
 mod entry;
+mod fence;
 mod known_list;
 mod markdown;
 mod script;
@@ -15,10 +16,11 @@ use crate::Finding;
 use crate::mismatch::MismatchView;
 use crate::text::{clip, statement_text};
 
-pub(crate) use comparison::Comparison;
+pub(crate) use comparison::comparison;
 pub(crate) use entry::{entry, log_start};
+pub(crate) use fence::block;
 pub use known_list::known_list;
-pub(crate) use markdown::{block, escaped, markdown};
+pub(crate) use markdown::markdown;
 pub(crate) use script::script_files;
 
 /// The reduced case and the rows that differ.

@@ -14,8 +14,8 @@ fn an_engine_that_rejects_most_statements_is_status_3() {
     run("'CYPHER a', 'CYPHER b', 'CYPHER c', '/* d */'")
         .exits(3)
         .says("the engine rejected most of the differential oracle's statements")
-        .says("Wrong error: GRAFEO-Q001 syntax error");
-    run("'CYPHER a', '/* b */', '/* c */', '/* d */'").exits(0).says("Wrong error");
+        .says("GRAFEO-Q001 syntax error");
+    run("'CYPHER a', '/* b */', '/* c */', '/* d */'").exits(0).says("wrong-error-");
 }
 
 #[test]

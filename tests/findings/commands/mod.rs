@@ -239,7 +239,7 @@ fn one_fault_of_grafeo_is_one_finding_however_a_query_comes_by_its_rows() {
 fn a_report_has_the_right_query_both_plans_and_the_releases() {
     let folder = Folder::with("faulty.cypher", FAULTY);
     let finding = folder.finding();
-    let report = || fs::read_to_string(folder.path(&format!("{finding}/report.md"))).unwrap();
+    let report = || fs::read_to_string(folder.path(format!("{finding}/report.md"))).unwrap();
     for part in [
         "# Index lookup misses 1",
         "## What is answered rightly",
@@ -256,7 +256,7 @@ fn a_report_has_the_right_query_both_plans_and_the_releases() {
 #[test]
 fn prune_removes_what_is_fixed_and_moves_a_twin_with_its_note() {
     let folder = Folder::with("faulty.cypher", FAULTY);
-    let case = fs::read_to_string(folder.path(&format!("{}/case.test", folder.finding()))).unwrap();
+    let case = fs::read_to_string(folder.path(format!("{}/case.test", folder.finding()))).unwrap();
     let note = "# Mine.\nlink = 'x'\n";
     let passing = "-FORMAT gdbfuzz 1\n--\n-CASE it\n-STATEMENT RETURN 1 AS c\n---- 1\n1\n";
     for (path, text) in [
@@ -267,7 +267,7 @@ fn prune_removes_what_is_fixed_and_moves_a_twin_with_its_note() {
         ("gone/case.test", passing),
         ("gone/letter.txt", "mine"),
     ] {
-        let path = folder.path(&format!("known/{path}"));
+        let path = folder.path(format!("known/{path}"));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
@@ -276,7 +276,7 @@ fn prune_removes_what_is_fixed_and_moves_a_twin_with_its_note() {
     assert!(folder.path("known/gone/case.test").exists());
 
     assert_eq!(folder.run("known prune known").0, 0);
-    let read = |path: &str| fs::read_to_string(folder.path(&format!("known/{path}"))).ok();
+    let read = |path: &str| fs::read_to_string(folder.path(format!("known/{path}"))).ok();
     assert_eq!(read("first/variant-second.toml").as_deref(), Some(note));
     assert_eq!([read("gone/case.test"), read("second/case.test")], [None, None]);
     assert_eq!(read("gone/letter.txt").as_deref(), Some("mine"));
