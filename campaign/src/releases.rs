@@ -64,14 +64,13 @@ pub(crate) fn try_installed(
     folders: &[PathBuf],
     elapsed: Duration,
 ) -> anyhow::Result<()> {
+    if elapsed < SHORTEST_RUN || session.stop.is_cancelled() || folders.is_empty() {
+        return Ok(());
+    }
     let (own, deadline) = (targets.main.to_string(), Instant::now() + elapsed / SHARE);
     let mut builds = targets.main.installable_versions();
     builds.retain(|build| build.is_installed() && build.to_string() != own);
-    if elapsed < SHORTEST_RUN
-        || session.stop.is_cancelled()
-        || folders.is_empty()
-        || builds.is_empty()
-    {
+    if builds.is_empty() {
         return Ok(());
     }
     let findings = folders.iter().flat_map(|it| releases::findings_in(it)).flatten();

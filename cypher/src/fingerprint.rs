@@ -151,7 +151,11 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
             }
             return;
         }
-        Clause::Unwind { .. } => return traits.tell_outline("unwind"),
+        // It may be only a source of rows.
+        Clause::Unwind { .. } => {
+            traits.tell_outline("unwind");
+            return traits.tell_means("unwind");
+        }
         Clause::Call { .. } => return traits.tell_outline("call"),
         Clause::Return(projection) => return add_projection(traits, projection),
         // It joins clauses that cannot meet, or names a value. What else it does has its own trait.

@@ -1,5 +1,7 @@
 //! Cypher as the rest of gdbfuzz sees it.
 
+use std::collections::BTreeSet;
+
 use gdbfuzz_case::{FailureKind, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Row};
 use gdbfuzz_language::{
@@ -7,6 +9,7 @@ use gdbfuzz_language::{
 };
 
 use crate::ast::Query;
+use crate::fingerprint::add_value;
 use crate::reduce::script::{Line, Script};
 use crate::reduce::{data, names, rejections, repair, statements, tables, traits};
 use crate::{Answer, Departure, Dialect, EvalError, Feature, Features, Store, shrink, store_after};
@@ -69,7 +72,7 @@ impl Reference for Cypher {
             files: store.files.clone(),
         };
         match crate::evaluate(query, store, parameters, dialect, options) {
-            Ok(Answer { table, graph, open }) => {
+            Ok(Answer { table, graph, open, .. }) => {
                 Ok(Evaluation { table, open, store: graph.map(with_graph) })
             }
             Err(EvalError::Budget) => Err(NoAnswer::TooCostly),
@@ -99,6 +102,19 @@ impl Reference for Cypher {
 
     fn setup_traits(setup: &[Step], dialect: &Dialect) -> Traits {
         traits::of_setup(&Line::read_all(setup, dialect), dialect)
+    }
+
+    fn computed_values(
+        Scenario { setup, subject }: &Scenario,
+        dialect: &Dialect,
+    ) -> BTreeSet<String> {
+        let mut store = store_after(setup, dialect).unwrap_or_default();
+        let answer = store.run(&subject.text, &subject.parameters, dialect, Options::default());
+        let mut traits = Traits::default();
+        for value in answer.unwrap_or_default().non_finite {
+            add_value(&mut traits, &value);
+        }
+        traits.special
     }
 
     /// Departures do not count here. An engine that answers null to `NOT 1` is still not asked

@@ -154,13 +154,22 @@ impl<'a> Examiner<'a> {
         failure: &Evidence,
     ) -> Result<OnBaseline, Box<Lost>> {
         let is_generated = self.header.origin.as_ref().is_some_and(|it| it.iteration > 0);
-        if is_generated && let Some(setup) = self.flatten(&failure.setup) {
-            let flat = Evidence::new(setup, failure.step.clone(), failure.alarm.clone());
-            if baseline.compare(&flat, 1)? == OnBaseline::Fails {
-                return Ok(OnBaseline::Fails);
-            }
+        if is_generated
+            && let Some(flat) = self.flat(failure)
+            && baseline.compare(&flat, 1)? == OnBaseline::Fails
+        {
+            return Ok(OnBaseline::Fails);
         }
         baseline.compare(failure, 1)
+    }
+
+    /// The failure on the outcome of its history.
+    fn flat(&mut self, failure: &Evidence) -> Option<Evidence> {
+        Some(Evidence::new(
+            self.flatten(&failure.setup)?,
+            failure.step.clone(),
+            failure.alarm.clone(),
+        ))
     }
 
     fn flatten(&mut self, setup: &[Step]) -> Option<Vec<Step>> {
@@ -195,8 +204,7 @@ impl<'a> Examiner<'a> {
         }
         let likely = &faults.first()?.statement;
         let reducer = &mut examination.reducer;
-        let setup = self.flatten(&failure.setup).unwrap_or_else(|| failure.setup.clone());
-        let flat = Evidence::new(setup, failure.step.clone(), failure.alarm.clone());
+        let flat = self.flat(failure).unwrap_or_else(|| failure.clone());
         let culprit = Confirmed::assumed(reducer.culprit(&flat, likely)?);
         for Fault { finding, repairs, .. } in &faults {
             if reducer.is_mended_by(&culprit, &repairs[..repairs.len().min(REPAIRS_PER_SIBLING)]) {

@@ -16,7 +16,7 @@ use crate::fingerprint::names_its_place;
 
 /// How many more things a variant may need.
 const MOST_EXTRAS: usize = 2;
-/// So many shared needs that are no means say enough, whichever means each case has.
+/// So many shared needs that are no means say enough, whatever else differs.
 const TELLING_CORE: usize = 2;
 
 /// What two reduced cases are compared by, to tell whether one is a variant of the other.
@@ -43,7 +43,8 @@ impl VariantKey {
         {
             return None;
         }
-        let Fingerprint { symptom: normalized, needs, .. } = Fingerprint::of(evidence, language);
+        let Fingerprint { symptom: normalized, mut needs, .. } =
+            Fingerprint::of(evidence, language);
         let mut same = vec![normalized];
         if let Symptom::Mismatch(mismatch) = symptom {
             let Difference::Common(difference) = Difference::of(mismatch, evidence)? else {
@@ -58,19 +59,31 @@ impl VariantKey {
         } else if needs.is_empty() {
             return None;
         } else {
+            // A NaN that the query works out leads through the same code as one that it is given.
+            let computed = evidence.computed_values(language);
+            causes.extend(computed.iter().cloned());
+            needs.extend(computed);
             same.extend(std::mem::take(&mut causes));
         }
         Some(VariantKey { same, needs, causes })
     }
 
     pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {
-        let core = self.same.iter().filter(|name| self.needs.contains(*name)).count();
-        let has_its_needs = self.needs.is_superset(&plainer.needs)
-            || (core >= TELLING_CORE && self.size() >= plainer.size());
-        self.same == plainer.same
-            && (plainer.causes.is_empty() || !plainer.causes.is_disjoint(&self.causes))
-            && has_its_needs
-            && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
+        let has_its_needs = self.needs.is_superset(&plainer.needs);
+        let is_telling = plainer.core().count() >= TELLING_CORE;
+        let is_alike = if self.same == plainer.same {
+            (plainer.causes.is_empty() || !plainer.causes.is_disjoint(&self.causes))
+                && (has_its_needs || (is_telling && self.size() >= plainer.size()))
+        } else {
+            // A fault that needs that much may give too many rows here, and too few there.
+            is_telling && has_its_needs && self.same.first() == plainer.same.first()
+        };
+        is_alike && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
+    }
+
+    /// The needs that are no means.
+    fn core(&self) -> impl Iterator<Item = &String> {
+        self.same.iter().filter(|name| self.needs.contains(*name))
     }
 
     pub(crate) fn is_related_to(&self, other: &VariantKey) -> bool {

@@ -196,6 +196,9 @@ pub trait Language: Send + Sync {
 
     fn statement_traits(&self, statement: &Statement) -> Traits;
 
+    /// The keys of the special values, such as NaN, that the subject works out from other values.
+    fn computed_values(&self, scenario: &Scenario) -> BTreeSet<String>;
+
     /// The statement without the words that every reduced case has, for a title.
     fn essence(&self, statement: &Statement) -> String;
 

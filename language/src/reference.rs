@@ -55,6 +55,10 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
     fn statement_writes(statement: &Statement, dialect: &Self::Dialect) -> Option<bool>;
     fn statement_traits(statement: &Statement, dialect: &Self::Dialect) -> Traits;
     fn setup_traits(setup: &[Step], dialect: &Self::Dialect) -> Traits;
+    fn computed_values(_scenario: &Scenario, _dialect: &Self::Dialect) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
     fn is_well_behaved(scenario: &Scenario, dialect: &Self::Dialect) -> bool;
 
     fn smaller(

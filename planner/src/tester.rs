@@ -1,6 +1,7 @@
 //! The one implementation of `Language`. It joins a language's reference implementation, its rules
 //! and the plan, and passes statements between them as text.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
@@ -181,6 +182,10 @@ impl<L: Testable> Language for Tester<L> {
 
     fn statement_traits(&self, statement: &Statement) -> Traits {
         L::statement_traits(statement, self.dialect())
+    }
+
+    fn computed_values(&self, scenario: &Scenario) -> BTreeSet<String> {
+        L::computed_values(scenario, self.dialect())
     }
 
     fn essence(&self, statement: &Statement) -> String {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use std::collections::BTreeSet;
+
 use gdbfuzz_case::{Case, Statement, Step};
-use gdbfuzz_language::{Language, Traits};
+use gdbfuzz_language::{Language, Scenario, Traits};
 
 use crate::{Alarm, Outcome, Record, Symptom};
 
@@ -129,6 +131,12 @@ impl Evidence {
             traits.extend(language.statement_traits(&subject));
         }
         traits
+    }
+
+    /// The keys of the special values that the subjects work out.
+    pub fn computed_values(&self, language: &dyn Language) -> BTreeSet<String> {
+        let scenario = |subject| Scenario { setup: self.setup.clone(), subject };
+        self.subjects().into_iter().flat_map(|it| language.computed_values(&scenario(it))).collect()
     }
 
     pub fn case(&self, name: &str) -> Case {

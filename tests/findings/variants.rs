@@ -134,3 +134,11 @@ fn errors_with_one_message_and_no_common_cause_are_apart() {
     assert!(findings.iter().all(|it| it.title.contains("Unable to resolve filtered alias")));
     assert_eq!(Vec::from_iter(findings.iter().map(|it| it.count)), [2, 1]);
 }
+
+#[test]
+#[ignore = "needs FalkorDB"]
+fn a_nan_that_is_worked_out_is_a_variant_of_one_that_is_stored() {
+    let stored = "CREATE ({p: 1}), ({p: 0.0 / 0.0})\nMATCH (a) RETURN a.p AS c0 ORDER BY c0 DESC";
+    let computed = "CREATE ({p: 0}), ({p: 1})\nMATCH (a) RETURN 1.0 % a.p AS c0 ORDER BY c0";
+    assert_eq!(Night::on("falkordb@4.22.1").meets(&[stored, computed]).len(), 1);
+}

@@ -5,7 +5,7 @@ mod scheduler;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Activity, Header, Side, Step};
 use gdbfuzz_connectors::Crash;
@@ -18,6 +18,9 @@ use crate::ledger::{FailureId, Ledger, State};
 use crate::lock;
 
 pub use scheduler::{Move, Scheduler};
+
+/// The diagnostics name each failure that takes longer than this to examine.
+const SLOW: Duration = Duration::from_secs(1);
 
 /// A finding that the run has just met for the first time, and the step in which it did.
 pub struct Met {
@@ -83,9 +86,13 @@ impl<'a> Triage<'a> {
                 return Err(lost);
             }
             let Some(pending) = self.queue.pop_front_if(|_| !executor.is_stopped()) else { break };
-            let began = Instant::now();
-            self.examine(executor, pending);
-            self.scheduler.charge(began.elapsed());
+            let (began, symptom) = (Instant::now(), pending.suspect.alarm.symptom.normalized());
+            let state = self.examine(executor, pending);
+            let time = began.elapsed();
+            if time > SLOW {
+                tracing::info!(symptom, ?state, ?time, "a failure was slow to examine");
+            }
+            self.scheduler.charge(time);
         }
         Ok(self.met.pop_front())
     }
@@ -114,7 +121,7 @@ impl<'a> Triage<'a> {
         self.met.drain(..).collect()
     }
 
-    fn examine(&mut self, executor: &mut Executor, pending: Pending) {
+    fn examine(&mut self, executor: &mut Executor, pending: Pending) -> State {
         let Pending { id, header, suspect } = &pending;
         if **header != *self.examiner.header() {
             self.examiner = Examiner::new(self.findings, Header::clone(header));
@@ -123,7 +130,10 @@ impl<'a> Triage<'a> {
             self.examiner.explain(executor, self.baseline.as_mut(), suspect);
         self.lost = lost;
         let state = match attribution {
-            Attribution::Interrupted => return self.queue.push_front(pending),
+            Attribution::Interrupted => {
+                self.queue.push_front(pending);
+                return State::Waiting;
+            }
             Attribution::Repeat(presumed) => self.audit(executor, suspect, presumed, &mut others),
             Attribution::Reduced(finding) => State::Reduced(finding),
             Attribution::Unreduced(finding) => State::Unreduced(finding),
@@ -142,6 +152,7 @@ impl<'a> Triage<'a> {
             }
         }
         lock(self.ledger).decide(*id, state);
+        state
     }
 
     /// Now and then a repeat is reduced in full, to measure how often that ends in another finding.

@@ -131,6 +131,8 @@ impl Engine for FalkorDb {
             }
             let mut command = Command::new(&redis);
             command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
+            // Redis notices that a fork has ended only at its next tick, which `GRAPH.COPY` waits for.
+            command.args(["--hz", "250"]);
             command.args(&configuration);
             // Its test of the memory after a crash would delay the restart.
             command.args(["--crash-memcheck-enabled", "no", "--loadmodule"]).arg(&module);

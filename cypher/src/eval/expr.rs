@@ -34,7 +34,9 @@ impl<'q> Run<'q> {
             }
             Expr::Slice { list, from, to } => self.slice(list, from.as_deref(), to.as_deref(), row),
             Expr::Unary(operator, operand) => self.unary(*operator, operand, row),
-            Expr::Binary(operator, left, right) => self.binary(*operator, left, right, row),
+            Expr::Binary(operator, left, right) => {
+                self.binary(*operator, left, right, row).inspect(|it| self.note_computed(it))
+            }
             Expr::HasLabels(target, labels) => {
                 let target = self.eval(target, row)?;
                 self.has_labels(&target, labels).map(Val::from)
@@ -46,7 +48,9 @@ impl<'q> Run<'q> {
                 }
                 Ok(Val::Bool(target.is(*of)))
             }
-            Expr::Call { name, arguments, .. } => self.call(name, arguments, row),
+            Expr::Call { name, arguments, .. } => {
+                self.call(name, arguments, row).inspect(|it| self.note_computed(it))
+            }
             Expr::CountStar => unsupported("an aggregate in this place"),
             Expr::Case { subject, arms, otherwise } => {
                 let chosen = self.arm(subject.as_deref(), arms, row)?.or(otherwise.as_deref());
@@ -67,6 +71,14 @@ impl<'q> Run<'q> {
                 self.pattern_comprehension(pattern, filter.as_deref(), map, row)
             }
             Expr::Subquery(kind, query) => self.subquery(*kind, query, row),
+        }
+    }
+
+    fn note_computed(&mut self, value: &Val) {
+        if let Val::Float(float) = value
+            && !float.is_finite()
+        {
+            self.non_finite.insert((*float).into());
         }
     }
 

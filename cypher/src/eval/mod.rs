@@ -30,9 +30,10 @@ mod val;
 mod write;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 pub use due::due_error;
-use gdbfuzz_graph::{Graph, Index, Parameters, Table};
+use gdbfuzz_graph::{Graph, Index, Parameters, Table, Value};
 pub use gdbfuzz_language::{Openness, Options};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -56,6 +57,8 @@ pub struct Answer {
     /// The graph after a write.
     pub graph: Option<Graph>,
     pub open: Openness,
+    /// The NaNs and infinities that operators and functions gave on the way.
+    pub non_finite: BTreeSet<Value>,
 }
 
 pub fn evaluate(
@@ -74,7 +77,7 @@ pub fn evaluate(
         run.commit()?;
     }
     let graph = writes.then(|| run.graph.into_owned());
-    Ok(Answer { table: Table { columns, rows }, graph, open: run.open })
+    Ok(Answer { table: Table { columns, rows }, graph, open: run.open, non_finite: run.non_finite })
 }
 
 /// The state of one statement as it runs.
@@ -94,6 +97,7 @@ pub(crate) struct Run<'q> {
     depth: usize,
     choices: Option<ChaCha8Rng>,
     open: Openness,
+    non_finite: BTreeSet<Value>,
     /// Aggregates and repeated items, by address, whose values a projection has worked out.
     known: Vec<(&'q Expr, Val)>,
     watches: Vec<access::Watch>,
@@ -136,6 +140,7 @@ impl<'q> Run<'q> {
             depth: 0,
             choices: options.choices.map(ChaCha8Rng::seed_from_u64),
             open: Openness::default(),
+            non_finite: BTreeSet::new(),
             known: Vec::new(),
             watches: Vec::new(),
         })
