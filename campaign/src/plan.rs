@@ -105,9 +105,12 @@ impl Selection {
             features.into_iter().partition(|feature| self.without.contains(&feature.name));
         let focus = others.into_iter().filter(|it| it.is_present && wanted.contains(&it.name));
         let mut oracles = self.oracles.chosen(&*tester)?;
-        // The error oracle's statements are no part of a preset.
-        let is_asked_for = self.oracles.0.contains(&OracleChoice::One("error"));
-        oracles.retain(|name| *name != "error" || self.preset.is_none() || is_asked_for);
+        // The statements of these oracles are no part of a preset.
+        let is_unasked = |name: &'static str| {
+            ["error", "integrity"].contains(&name)
+                && !self.oracles.0.contains(&OracleChoice::One(name))
+        };
+        oracles.retain(|name| self.preset.is_none() || !is_unasked(name));
         let aim = Aim {
             oracles,
             focus: focus.map(|feature| feature.name).collect(),

@@ -171,6 +171,9 @@ impl Check {
     /// Stands in the place of an oracle in the check of a departure, whose name is the rule.
     pub const DEPARTURE: &str = "departure";
 
+    /// The oracle to which a proper error is as good an answer as any rows.
+    pub const INTEGRITY: &str = "integrity";
+
     /// The departure from the language that the check shows, if that is what it is for.
     pub fn departure(&self) -> Option<&str> {
         let source = self.source.as_ref().filter(|_| self.oracle == Check::DEPARTURE)?;

@@ -2,8 +2,8 @@
 
 use gdbfuzz_graph::Parameters;
 
-use crate::FUNCTIONS;
-use crate::ast::{Clause, Expr, Part, Query, SubqueryKind, Walk};
+use crate::ast::{Clause, Expr, Part, Projection, Query, SubqueryKind, Walk};
+use crate::{Departure, Dialect, FUNCTIONS, is_aggregate};
 
 impl Query {
     /// Those of the parameters that the query mentions.
@@ -17,6 +17,40 @@ impl Query {
             }
         });
         used
+    }
+
+    /// Whether the query has one right answer whatever the data. It is what stands in for the
+    /// evaluator's finer judgement where that cannot run the query or does not know the graph.
+    pub fn is_deterministic(&self, dialect: &Dialect) -> bool {
+        let folds = dialect.departs(Departure::UnreferencedRelationshipsFold);
+        !self.any(|part| match part {
+            Part::Query(query) => query.branches.len() > 1 && !query.union_all,
+            Part::Clause(Clause::Match(matching)) => !matching.hints.is_empty(),
+            Part::Clause(clause) => {
+                let groups = |it: &Projection| {
+                    it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates())
+                };
+                clause.projection().is_some_and(|it| it.cuts() || it.distinct || groups(it))
+            }
+            Part::Pattern(pattern) => pattern.shortest.is_some(),
+            Part::Relationship(_) => folds,
+            Part::Expr(
+                Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
+            ) => true,
+            Part::Expr(Expr::Call { name, .. }) if is_aggregate(name) => name != "count",
+            Part::Expr(Expr::Call { name, arguments, .. })
+                if dialect.catalogue.has(name, arguments.len()) =>
+            {
+                false
+            }
+            Part::Expr(Expr::Call { name, arguments, .. }) => {
+                let is_plain =
+                    FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
+                // Without arguments, the temporal functions read the clock.
+                !is_plain || arguments.is_empty()
+            }
+            _ => false,
+        })
     }
 
     /// Whether the query makes a list in no promised order. The evaluator's lists may be too short

@@ -59,12 +59,15 @@ pub enum Due {
     ConnectedNode,
     #[strum(to_string = "a constraint is broken")]
     Constraint,
+    #[strum(to_string = "a variable is out of scope")]
+    OutOfScope,
 }
 
 impl Due {
     pub(crate) fn raise<T>(self) -> Result<T, EvalError> {
         let kind = match self {
             Due::DivisionByZero | Due::Overflow => ErrorKind::ArithmeticError,
+            Due::OutOfScope => ErrorKind::SyntaxError,
             Due::NoSuchDate | Due::NoSuchTime | Due::ZeroStep => ErrorKind::ArgumentError,
             Due::ConnectedNode | Due::Constraint => ErrorKind::ConstraintVerificationFailed,
         };

@@ -14,6 +14,8 @@ use crate::{Feature, features_of};
 
 /// Fewer than any batch that an engine works in.
 const FEW_NODES: usize = 1000;
+/// No shorter string of a reduced case is there for its length.
+pub(crate) const LONG_STRING: usize = 64;
 const NESTED: [&str; 3] = ["pattern-predicate", "pattern-comprehension", "subquery"];
 /// A query with the first of each pair has the second as a matter of course, whatever its fault is.
 const IMPLIED: [(&str, &str); 3] =
@@ -24,6 +26,9 @@ pub(crate) const PARAMETER: &str = "parameter";
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of(query).iter().map(Feature::to_string));
+    if traits.features.contains(&Feature::ManyPatterns.to_string()) {
+        traits.tell("many-patterns");
+    }
     parameters.values().for_each(|value| add_value(&mut traits, value));
     each_part(&without_null_makers(fold(query)), |_, own| traits.extend(own));
     for (name, implied) in IMPLIED {
@@ -80,6 +85,11 @@ impl<'a> Visit<'a> {
     }
 
     fn add_part(&mut self, traits: &mut Traits, part: Part<'a>, parent: Option<Part>) {
+        if let Part::Node(NodePattern { labels: Some(labels), .. })
+        | Part::Relationship(RelationshipPattern { types: Some(labels), .. }) = part
+        {
+            tell_if(traits, labels.is_dynamic(), "dynamic-label");
+        }
         match part {
             Part::Query(query) if query.branches.len() > 1 => traits.tell_outline("union"),
             Part::Query(_) => {}
@@ -146,6 +156,7 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
         Clause::Match(matching) => {
             tell_if(traits, matching.patterns.len() > 1, "comma-pattern");
             tell_if(traits, !matching.hints.is_empty(), "hint");
+            tell_if(traits, matching.mode.is_some(), "match-mode");
             if matching.optional {
                 traits.tell_outline("optional-match");
             }
@@ -156,11 +167,23 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
             traits.tell_outline("unwind");
             return traits.tell_means("unwind");
         }
-        Clause::Call { .. } => return traits.tell_outline("call"),
+        Clause::Call { mode, .. } => {
+            tell_if(traits, *mode == CallMode::Optional, "optional-call");
+            tell_if(traits, matches!(mode, CallMode::InTransactions { .. }), "in-transactions");
+            return traits.tell_outline("call");
+        }
+        Clause::When { .. } => return traits.tell_outline("when"),
+        Clause::Finish => return traits.tell("finish"),
         Clause::Return(projection) => return add_projection(traits, projection),
         // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
         Clause::With { projection, filter } => {
             traits.note("with");
+            match clause.spelling() {
+                Spelling::With => {}
+                Spelling::Let => return traits.tell("let"),
+                Spelling::Filter => traits.tell("filter"),
+                Spelling::Next => traits.tell("next"),
+            }
             if filter.is_some() {
                 traits.tell_means("filter-after-with");
             }
@@ -218,12 +241,15 @@ fn add_relationship(traits: &mut Traits, link: &RelationshipPattern) {
     tell_if(traits, link.direction == Direction::Either, "undirected");
     tell_if(traits, link.length.is_some(), "variable-length");
     tell_if(traits, link.length.is_some_and(|length| length.min == 0), "zero-length");
-    let is_compound = link.types.as_ref().is_some_and(|it| !matches!(it, LabelExpr::Name(_)));
-    tell_if(traits, is_compound, "type-expression");
+    tell_if(traits, link.types.as_ref().is_some_and(is_compound), "type-expression");
 }
 
 fn add_labels(traits: &mut Traits, labels: &LabelExpr) {
-    tell_if(traits, !matches!(labels, LabelExpr::Name(_)), "label-expression");
+    tell_if(traits, is_compound(labels), "label-expression");
+}
+
+fn is_compound(labels: &LabelExpr) -> bool {
+    !matches!(labels, LabelExpr::Name(_) | LabelExpr::Dynamic { .. })
 }
 
 fn add_expr(traits: &mut Traits, expr: &Expr) {
@@ -281,6 +307,7 @@ fn add_operator(traits: &mut Traits, operator: BinaryOp) {
         Divide => "division",
         Modulo => "modulo",
         Power => "power",
+        Concatenate => "concatenation",
     });
 }
 
@@ -380,6 +407,9 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
         Value::String(string) if string.is_empty() => {
             needs("empty-string", Feature::BoundaryValues)
         }
+        Value::String(string) if string.len() > LONG_STRING => {
+            needs("long-string", Feature::RealValues)
+        }
         Value::String(string) if !string.is_ascii() => needs("non-ascii", Feature::BoundaryValues),
         Value::String(string) if !string.chars().all(char::is_alphanumeric) => {
             traits.tell_special("punctuation")
@@ -393,6 +423,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
             traits.tell_means("map");
             entries.values().for_each(|item| add_value(traits, item))
         }
+        Value::DateTime(at) if at.zone.is_some() => needs("time-zone", Feature::TimeZone),
         Value::Date(_)
         | Value::LocalTime(_)
         | Value::Time(_)

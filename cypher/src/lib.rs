@@ -29,7 +29,7 @@ mod types;
 pub use self::csv::{CsvFormat, CsvStyle};
 pub use check::{Scope, scope_after, type_of, validate};
 pub use dialect::Housekeeping;
-pub use dialect::{ColumnType, Restriction};
+pub use dialect::{Catalogue, ColumnType, Hole, Restriction, Signature};
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
 pub use error::{Due, ErrorKind, EvalError};
 pub use eval::{Answer, Openness, Options, Store, due_error, evaluate};

@@ -56,6 +56,7 @@ pub(crate) const BINARY_OPERATORS: &[(BinaryOp, &[&str])] = &[
     (BinaryOp::Matches, &["=~"]),
     (BinaryOp::Add, &["+"]),
     (BinaryOp::Subtract, &["-"]),
+    (BinaryOp::Concatenate, &["||"]),
     (BinaryOp::Multiply, &["*"]),
     (BinaryOp::Divide, &["/"]),
     (BinaryOp::Modulo, &["%"]),
@@ -93,7 +94,7 @@ impl BinaryOp {
             And => Level::And,
             Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => Level::Comparison,
             In | StartsWith | EndsWith | Contains | Matches => Level::Predicate,
-            Add | Subtract => Level::Sum,
+            Add | Subtract | Concatenate => Level::Sum,
             Multiply | Divide | Modulo => Level::Product,
             Power => Level::Power,
         }

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_case::{FailureKind, Statement, Step};
+use gdbfuzz_case::{Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Row};
 use gdbfuzz_language::{
     Dialects, Evaluation, NoAnswer, Options, Pass, Reference, Scenario, Traits,
 };
 
-use crate::ast::Query;
+use crate::ast::{Expr, Part, Query, Walk};
 use crate::fingerprint::add_value;
 use crate::reduce::script::{Line, Script};
 use crate::reduce::{data, names, rejections, repair, statements, tables, traits};
-use crate::{Answer, Departure, Dialect, EvalError, Feature, Features, Store, shrink, store_after};
+use crate::{
+    Answer, Departure, Dialect, EvalError, FUNCTIONS, Feature, Features, Store, shrink, store_after,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cypher;
@@ -176,6 +178,34 @@ impl Reference for Cypher {
         dialect: &Dialect,
     ) -> bool {
         rejections::rules_out(kind, statement, history, dialect)
+    }
+
+    fn excuses(
+        failure: &Failure,
+        statement: &Statement,
+        history: Option<&[Step]>,
+        dialect: &Dialect,
+    ) -> bool {
+        rejections::excuses(failure, statement, history, dialect)
+    }
+
+    fn functions(dialect: &Dialect) -> BTreeSet<String> {
+        let is_arbitrary =
+            |name: &&String| FUNCTIONS.iter().any(|it| it.name == *name && it.arbitrary);
+        dialect
+            .functions
+            .iter()
+            .filter(|it| !is_arbitrary(it))
+            .chain(dialect.catalogue.names())
+            .cloned()
+            .collect()
+    }
+
+    fn functions_called(query: &Query) -> BTreeSet<String> {
+        let name = |part| {
+            if let Part::Expr(Expr::Call { name, .. }) = part { Some(name.clone()) } else { None }
+        };
+        query.parts().into_iter().filter_map(name).collect()
     }
 
     fn rests_on_a_departure(scenario: &Scenario, dialect: &Dialect) -> bool {

@@ -59,3 +59,17 @@ MATCH p = (a:A) RETURN length(p) AS c
 MATCH (n) WITH *, n.k AS x RETURN x AS c
 MATCH (a)-[r]->(b) MATCH (x)-[r]->(y) RETURN x.k AS c
 MATCH (n) WHERE false RETURN n.k AS c
+MATCH (n) LET x = n.k RETURN x AS c
+MATCH (n) FILTER n.k > 1 RETURN n.k AS c
+MATCH (n) RETURN n.k AS x NEXT RETURN x AS c
+MATCH (n) CALL (n) { WHEN n.k = 1 THEN { RETURN 1 AS c } ELSE { RETURN 2 AS c } } RETURN c
+MATCH (n) FINISH
+MATCH (n) OPTIONAL CALL (n) { MATCH (n)-[r]->(m) RETURN m.k AS c } RETURN c
+MATCH (n:C) CALL { CREATE (:C {k: 8}) } IN TRANSACTIONS OF 2 ROWS
+MATCH (n:$('A'))-[r:$any(['T', 'U'])]->() RETURN n.k AS c
+MATCH REPEATABLE ELEMENTS (a)-[r]-(b)-[s]-(d) RETURN d.k AS c
+MATCH p = SHORTEST 2 GROUPS (a:A)-[*1..3]->(b:B) RETURN length(p) AS c
+RETURN 'a' || 'b' AS c
+RETURN datetime('2020-07-01T01:02:03[Europe/Berlin]') AS c
+RETURN date('2020-W10-2') AS c
+MATCH (a:A), (a), (a), (a), (a), (a), (a), (a), (a), (a) RETURN a.k AS c

@@ -5,10 +5,46 @@ use gdbfuzz_graph::{Entity, Index, Parameters, Row, Value};
 use itertools::Itertools;
 
 use crate::ast::Expr;
-use crate::{AGGREGATES, Dialect, EvalError, FUNCTIONS, Function, IndexTemplate, Kind};
+use crate::parse::parse_expr;
+use crate::{
+    AGGREGATES, Dialect, EvalError, FUNCTIONS, Function, Hole, IndexTemplate, Kind, Signature,
+};
 use crate::{Options, Store, Type};
 
 pub const SAMPLE_GRAPH: &str = "CREATE (:A {k: 1})-[:T {k: 3}]->(:B {k: 2})";
+
+/// The statements that make [`SAMPLE_GRAPH`] in an empty database.
+pub fn sample_setup(dialect: &Dialect) -> Vec<&'static str> {
+    let tables = [
+        "CREATE NODE TABLE A(k INT64, PRIMARY KEY(k))",
+        "CREATE NODE TABLE B(k INT64, PRIMARY KEY(k))",
+        "CREATE REL TABLE T(FROM A TO B, k INT64)",
+    ];
+    tables.into_iter().filter(|_| dialect.declares_tables()).chain([SAMPLE_GRAPH]).collect()
+}
+
+/// A query on [`SAMPLE_GRAPH`] that returns a call of the catalogue, with its holes filled.
+pub fn sample_signature_call(call: &str) -> String {
+    let filling = |hole: Hole| match hole.name {
+        "BOOLEAN" => "true",
+        "FLOAT" => "0.5",
+        "STRING" => "'1'",
+        "INTEGERS" => "[2, 1, 2]",
+        "FLOATS" => "[0.5, 1.5, 2.0]",
+        "STRINGS" => "['b', '1', 'b']",
+        "DATE" => "date('2020-02-29')",
+        "DATETIME" => "datetime('2020-02-29T01:02:03Z')",
+        "DURATION" => "duration('P1D')",
+        "POINT" => "point({longitude: 1.0, latitude: 2.0})",
+        "NODE" => "a",
+        "RELATIONSHIP" => "r",
+        "PATH" => "p",
+        _ => "1",
+    };
+    let signature = Signature::parse(&format!("{call} -> INTEGER")).ok();
+    let filled = signature.and_then(|it| it.call(|hole| parse_expr(filling(hole)).ok()));
+    format!("MATCH p = (a:A)-[r:T]->(b:B) RETURN {} AS c", filled.unwrap_or(Expr::NULL))
+}
 
 /// Of every kind that can be a parameter, with those of one kind together.
 pub fn sample_values() -> Vec<Value> {
@@ -47,6 +83,7 @@ fn sample_call(function: &Function) -> String {
         (_, Kind::Map, Some(Value::Duration(_))) => "{days: 1}".into(),
         (_, Kind::Map, Some(Value::Time(_) | Value::LocalTime(_))) => "{hour: 1}".into(),
         (_, Kind::Map, _) => "{year: 2020, month: 1, day: 2}".into(),
+        (_, Kind::String, _) if function.name.ends_with(".truncate") => "'day'".into(),
         (_, Kind::String, Some(made)) if made.to_string().starts_with(function.name) => {
             made.to_string()[function.name.len()..].into()
         }

@@ -4,19 +4,22 @@ use gdbfuzz_case::{Control, Side, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::Options;
 
-use crate::{Dialect, Store};
+use crate::{Dialect, Store, parse_query};
 
 /// The graph and indexes that `setup` leaves, or `None` if the evaluator cannot tell.
 pub fn store_after(setup: &[Step], dialect: &Dialect) -> Option<Store> {
-    let mut store = Store::default();
+    let (mut store, mut knows_graph) = (Store::default(), true);
     for step in setup.iter().flat_map(Step::parts) {
         match step {
             Step::Statement(statement) if statement.must_fail() => {}
             Step::Statement(it) if it.writes && it.side != Side::Against => {
-                let answer =
-                    store.run(&it.text, &it.parameters, dialect, Options::GENEROUS).ok()?;
-                if answer.open.undetermined.is_some() && answer.graph.is_some() {
-                    return None;
+                match store.run(&it.text, &it.parameters, dialect, Options::GENEROUS) {
+                    Ok(answer) => {
+                        knows_graph &= answer.open.undetermined.is_none() || answer.graph.is_none()
+                    }
+                    // What a query has done is gone once the data is cleared.
+                    Err(_) if parse_query(&it.text).is_ok() => knows_graph = false,
+                    Err(_) => return None,
                 }
             }
             Step::Control(Control::File { name, text }) => {
@@ -25,12 +28,12 @@ pub fn store_after(setup: &[Step], dialect: &Dialect) -> Option<Store> {
             Step::Control(Control::Renew) => {
                 store = Store { files: store.files, ..Store::default() }
             }
-            Step::Clear => store.graph = Graph::default(),
-            Step::Reset => store = Store::default(),
+            Step::Clear => (store.graph, knows_graph) = (Graph::default(), true),
+            Step::Reset => (store, knows_graph) = (Store::default(), true),
             Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) | Step::Check(_) => {}
         }
     }
-    Some(store)
+    knows_graph.then_some(store)
 }
 
 impl Dialect {

@@ -79,7 +79,11 @@ fn mask_clause(clause: &mut Clause) {
                 }
             }
         }
-        Clause::Call { .. } | Clause::Create(_) | Clause::Delete { .. } => {}
+        Clause::Call { .. }
+        | Clause::When { .. }
+        | Clause::Finish
+        | Clause::Create(_)
+        | Clause::Delete { .. } => {}
     }
 }
 
@@ -95,7 +99,7 @@ fn mask_set_item(item: &mut SetItem) {
 fn mask_labels(labels: &mut LabelExpr) {
     match labels {
         LabelExpr::Name(name) => mask_names([name]),
-        LabelExpr::Any => {}
+        LabelExpr::Any | LabelExpr::Dynamic { .. } => {}
         LabelExpr::Not(inner) => mask_labels(inner),
         LabelExpr::And(left, right) | LabelExpr::Or(left, right) => {
             mask_labels(left);

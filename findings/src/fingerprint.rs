@@ -29,7 +29,12 @@ pub(crate) fn names_its_place(symptom: &Symptom) -> bool {
 }
 
 pub(crate) fn leaves_a_wrong_graph(evidence: &Evidence) -> bool {
-    matches!(&evidence.alarm.symptom, Symptom::Mismatch(it) if matches!(it.relation, Relation::SameGraph(..)))
+    let Symptom::Mismatch(mismatch) = &evidence.alarm.symptom else { return false };
+    matches!(mismatch.relation, Relation::SameGraph(..)) || is_of_integrity(evidence)
+}
+
+pub(crate) fn is_of_integrity(evidence: &Evidence) -> bool {
+    matches!(&evidence.step, Step::Check(check) if check.oracle == Check::INTEGRITY)
 }
 
 /// The kind of error that was due and did not come.

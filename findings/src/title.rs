@@ -6,7 +6,7 @@ use gdbfuzz_language::{Language, Traits};
 use gdbfuzz_replay::{Evidence, Symptom};
 use itertools::Itertools;
 
-use crate::fingerprint::leaves_a_wrong_graph;
+use crate::fingerprint::{is_of_integrity, leaves_a_wrong_graph};
 use crate::mismatch::MismatchView;
 use crate::text::{clip, count};
 
@@ -38,6 +38,9 @@ pub(crate) fn title(evidence: &Evidence, language: &dyn Language) -> String {
         }
         Symptom::Mismatch(it) if it.is_missing_error() => {
             format!("{query} succeeds where an error is due{when}")
+        }
+        Symptom::Mismatch(_) if is_of_integrity(evidence) => {
+            format!("{query} leaves a graph that contradicts itself{when}")
         }
         Symptom::Mismatch(mismatch) => match index_lookup(evidence, mismatch, &traits, language) {
             Some(what) => format!("Index lookup {what} in {query}"),

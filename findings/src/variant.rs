@@ -76,9 +76,20 @@ impl VariantKey {
                 && (has_its_needs || (is_telling && self.size() >= plainer.size()))
         } else {
             // A fault that needs that much may give too many rows here, and too few there.
-            is_telling && has_its_needs && self.same.first() == plainer.same.first()
+            is_telling
+                && has_its_needs
+                && self.same.first() == plainer.same.first()
+                && self.storage() == plainer.storage()
         };
         is_alike && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
+    }
+
+    /// Whether it needs an index, and whether it needs a history. Each leads through other code.
+    fn storage(&self) -> [bool; 2] {
+        [
+            self.needs.iter().any(|it| it.ends_with(Traits::INDEX)),
+            self.needs.iter().any(|it| it.starts_with(Traits::EARLIER)),
+        ]
     }
 
     /// The needs that are no means.

@@ -25,4 +25,6 @@ pub enum Form {
     /// It is monotone, and has a filter that drops every row.
     Empty,
     Write,
+    /// It writes, and the language leaves its outcome open or calls it an error.
+    Hazard,
 }

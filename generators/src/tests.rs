@@ -36,7 +36,11 @@ fn a_chance_decides_how_often_a_query_has_a_union() {
         cypher::generate_query(&mut random, request)
     };
     for (chance, branches) in [(0, 1), (100, 2)] {
-        let changes = [(CypherWeight::Union, chance), (CypherWeight::UseFavouriteFeature, 0)];
+        let changes = [
+            (CypherWeight::Union, chance),
+            (CypherWeight::UseFavouriteFeature, 0),
+            (CypherWeight::ReturnStar, 0),
+        ];
         let queries: Vec<_> = tuned(&changes).filter_map(query).collect();
         assert!(!queries.is_empty());
         assert!(queries.iter().all(|it| it.query.branches.len() == branches));

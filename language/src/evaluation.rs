@@ -40,6 +40,12 @@ pub struct Openness {
     pub may_fail: bool,
 }
 
+impl Openness {
+    /// The reason where nothing is open but what the engine's own functions give. The evaluator has made
+    /// those values up.
+    pub const STAND_IN: &str = "the evaluator does not know what a function of the engine gives";
+}
+
 /// What holds of every right answer. With `candidates`, the expected rows are one pick from them.
 pub fn allowed_answers(
     actual: Term,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
+use gdbfuzz_case::{Case, Check, Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 
 use crate::aim::{Aim, FeatureEntry, OracleEntry};
@@ -165,6 +165,15 @@ pub trait Language: Send + Sync {
     /// that made the database, unless it was filled in some other way.
     fn rules_out(&self, kind: FailureKind, statement: &Statement, history: Option<&[Step]>)
     -> bool;
+
+    /// Whether an error that the dialect does not expect is lawful all the same, since the statement's
+    /// input may be bad.
+    fn excuses(&self, failure: &Failure, statement: &Statement, history: Option<&[Step]>) -> bool;
+
+    /// The dialect's functions that give the same for the same arguments.
+    fn functions(&self) -> BTreeSet<String>;
+
+    fn functions_called(&self, query: &str) -> BTreeSet<String>;
 
     /// The engine's departures from the language without which the subject would have another
     /// answer.

@@ -5,7 +5,7 @@ use std::fmt::{Debug, Display};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use gdbfuzz_case::{FailureKind, Side, Statement, Step};
+use gdbfuzz_case::{Failure, FailureKind, Side, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Table};
 use strum::{EnumMessage, IntoEnumIterator};
 
@@ -77,6 +77,23 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
         history: Option<&[Step]>,
         dialect: &Self::Dialect,
     ) -> bool;
+
+    fn excuses(
+        _failure: &Failure,
+        _statement: &Statement,
+        _history: Option<&[Step]>,
+        _dialect: &Self::Dialect,
+    ) -> bool {
+        false
+    }
+
+    fn functions(_dialect: &Self::Dialect) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
+    fn functions_called(_query: &Self::Query) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
 
     fn departures_behind(_draft: &Scenario, _dialect: &Self::Dialect) -> Vec<String> {
         Vec::new()

@@ -11,7 +11,7 @@ use gdbfuzz_case::{
     is_informative, judge,
 };
 use gdbfuzz_graph::{Parameters, Row};
-use gdbfuzz_language::{Dialects, Evaluation, NoAnswer, Options, Reference};
+use gdbfuzz_language::{Dialects, Evaluation, NoAnswer, Openness, Options, Reference};
 
 /// Where the drafts of one language differ from those of another.
 pub trait Drafting: Reference {
@@ -122,7 +122,7 @@ impl<'a, L: Drafting> Draft<'a, L> {
         }
     }
 
-    fn evaluate(
+    pub(crate) fn evaluate(
         &self,
         query: &L::Query,
         parameters: &Parameters,
@@ -159,6 +159,13 @@ impl<'a, L: Drafting> Draft<'a, L> {
                 Some(_) => None,
             },
             Some(Err(NoAnswer::TooCostly)) => None,
+            // The stand-ins show whether the check is likely to say something.
+            Some(Ok(answer))
+                if answer.open.undetermined == Some(Openness::STAND_IN)
+                    && L::is_deterministic(query, dialect) =>
+            {
+                self.send(self.statement(name, query, parameters), query, &answer)
+            }
             _ if self.survives_departures && L::is_deterministic(query, dialect) => {
                 self.may_fail = true;
                 self.step(self.statement(name, query, parameters));

@@ -45,4 +45,6 @@ pub enum Stage {
     ChangesIndexes,
     /// Its statements must fail, so they leave nothing behind even if they write.
     Fails,
+    /// Its statements leave a graph that nobody can foretell, so another must be loaded.
+    Spoils,
 }

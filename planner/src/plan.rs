@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use gdbfuzz_case::Case;
+use gdbfuzz_case::{Case, Step};
 use gdbfuzz_generators::{Random, SwarmFeature, swarm};
 use gdbfuzz_language::{Dialects, Features, Preset};
 use gdbfuzz_oracles::{ERROR, Oracle, Stage};
@@ -14,6 +14,9 @@ use gdbfuzz_oracles::{ERROR, Oracle, Stage};
 use crate::setting::{Generator, Setting};
 use crate::task::Task;
 use crate::writer::Writer;
+
+/// An iteration has so many checks of each oracle that spoils the data.
+const HAZARDS: usize = 3;
 
 /// The statements with which a language makes its database and changes it. A round is the work on
 /// one graph, and rounds are counted from 0.
@@ -91,6 +94,7 @@ fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
     let last = shape.graphs.saturating_sub(1);
     let provokes_errors = setting.has(&ERROR);
     let mut tasks = L::sample(writer).map(|it| Task::generate_all(writer.random, setting, &it));
+    add_hazards(writer);
     let indexed_at = [None, Some(0), Some(last / 2)][writer.random.choice(&L::INDEX_TIMES)];
 
     L::begin(writer, indexed_at.is_none(), last);
@@ -131,4 +135,22 @@ fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
         L::add_failing_writes(writer);
     }
     L::end(writer, &tasks.unwrap_or_default());
+}
+
+/// Writes the checks that spoil the data, each on a database of its own that holds the sample graph.
+/// What they damage may outlast the deletion of the data.
+fn add_hazards<L: Lifecycle>(writer: &mut Writer<L>) {
+    let setting = writer.setting;
+    let has_indexes = !L::iteration_shape(writer.dialect()).changes_indexes_slowly;
+    let oracles = setting.oracles.iter().filter(|it| it.stage == Stage::Spoils);
+    for (oracle, at) in oracles.flat_map(|oracle| [oracle; HAZARDS]).zip(0..) {
+        L::begin(writer, has_indexes && at == 0, 0);
+        L::load(writer, 0);
+        writer.guard();
+        if let Some(task) = Task::generate(writer.random, setting, &writer.store, oracle) {
+            writer.run(&task, 1);
+        }
+        writer.steps.push(Step::Reset);
+        writer.store = Default::default();
+    }
 }

@@ -32,7 +32,7 @@ impl<L: Generator> Task<L> {
     pub fn generate_all(random: &mut Random, setting: &Setting<L>, sample: &L::Store) -> Vec<Self> {
         let mut oracles = setting.oracles.clone();
         oracles.extend(setting.oracles.iter().filter(|it| L::FAVOURED_FORMS.contains(&it.form)));
-        oracles.retain(|oracle| oracle.stage != Stage::Fails);
+        oracles.retain(|oracle| !matches!(oracle.stage, Stage::Fails | Stage::Spoils));
         random.shuffle(&mut oracles);
         let turns = oracles.iter().cycle().take(L::iteration_shape(&setting.dialects.main).queries);
         let mut tasks: Vec<Self> =

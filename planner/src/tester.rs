@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gdbfuzz_case::{Case, Check, FailureKind, Statement, Step};
+use gdbfuzz_case::{Case, Check, Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
@@ -134,6 +134,18 @@ impl<L: Testable> Language for Tester<L> {
         L::rules_out(kind, statement, history, self.dialect())
     }
 
+    fn excuses(&self, failure: &Failure, statement: &Statement, history: Option<&[Step]>) -> bool {
+        L::excuses(failure, statement, history, self.dialect())
+    }
+
+    fn functions(&self) -> BTreeSet<String> {
+        L::functions(self.dialect())
+    }
+
+    fn functions_called(&self, query: &str) -> BTreeSet<String> {
+        L::parse(query).map(|query| L::functions_called(&query)).unwrap_or_default()
+    }
+
     fn departures_behind(&self, scenario: &Scenario) -> Vec<String> {
         L::departures_behind(scenario, self.dialect())
     }
@@ -150,7 +162,7 @@ impl<L: Testable> Language for Tester<L> {
         match judges {
             Judges::Evaluator => oracles.retain(|it| it.uses_evaluator),
             Judges::Answers => oracles.retain(|it| it.uses_evaluator && it.stage != Stage::Fails),
-            Judges::Engine => oracles.retain(|it| !it.uses_evaluator),
+            Judges::Engine => oracles.retain(|it| !it.uses_evaluator && it.stage != Stage::Spoils),
             Judges::Rule { oracle, rule } => {
                 oracles.retain(|it| it.name == oracle);
                 only_rule = Some(rule.as_str());

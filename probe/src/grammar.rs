@@ -21,7 +21,7 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         if !standard.takes(&query) {
             continue;
         }
-        let reply = prober.ask(&[SAMPLE_GRAPH, &text])?;
+        let reply = prober.ask(&[SAMPLE_GRAPH, &prober.draft.spell(&text)])?;
         let called = functions_of(&query);
         let is_unknown = unknown_gives_null && !called.is_empty() && gives_null(&reply) && {
             predict(&[SAMPLE_GRAPH, &text], &standard)

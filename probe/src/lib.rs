@@ -3,6 +3,7 @@
 //! Only a refusal takes something out of the draft. What the engine answers wrongly, fails on or
 //! dies of stays in, so that fuzzing reports it.
 
+mod catalogue;
 mod departures;
 mod errors;
 mod grammar;
@@ -22,8 +23,20 @@ use itertools::Itertools;
 
 use prober::Prober;
 
+/// What is probed. The rest of the draft is as the engine's dialect has it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Everything,
+    Catalogue,
+}
+
 /// Prints the draft of a dialect of this name for the main engine.
-pub fn run(session: &Session, targets: &Targets, name: String) -> anyhow::Result<()> {
+pub fn run(
+    session: &Session,
+    targets: &Targets,
+    name: String,
+    extent: Extent,
+) -> anyhow::Result<()> {
     let target = &targets.main;
     let only_cypher = || Usage("probe drafts only dialects of Cypher".into());
     let base = target.built_in_dialect().cypher().ok_or_else(only_cypher)?;
@@ -33,20 +46,31 @@ pub fn run(session: &Session, targets: &Targets, name: String) -> anyhow::Result
     let build = executor.server().build();
     let start = executor.server().dialect().cypher().ok_or_else(only_cypher)?;
     ensure!(
-        !start.declares_tables(),
+        extent == Extent::Catalogue || !start.declares_tables(),
         Usage(format!(
             "probe cannot draft for an engine with declared tables: extend {}",
             start.name
         ))
     );
+    ensure!(
+        extent == Extent::Everything || start.housekeeping.functions.is_some(),
+        Usage(format!(
+            "{} has no `housekeeping.functions`, the query that lists the engine's functions",
+            start.name
+        ))
+    );
     let draft = Dialect { name, ..Dialect::clone(&start) };
     let mut prober = Prober::new(executor, session.output.is_verbose(), draft);
-    prober.check_that_it_stores_a_graph()?;
-    errors::probe(&mut prober)?;
-    grammar::probe(&mut prober)?;
-    values::probe(&mut prober)?;
-    schema::probe(&mut prober)?;
-    departures::probe(&mut prober)?;
+    if extent == Extent::Everything {
+        prober.check_that_it_stores_a_graph()?;
+        errors::probe(&mut prober)?;
+        grammar::probe(&mut prober)?;
+        values::probe(&mut prober)?;
+        schema::probe(&mut prober)?;
+        departures::probe(&mut prober)?;
+    } else {
+        catalogue::probe(&mut prober)?;
+    }
     let text = heading(&build, &prober.notes) + &write_dialect(&prober.draft, &base)?;
     let event = Event::Dialect { build: &build, notes: &prober.notes, text: &text };
     session.output.report(&event, text.trim_end());

@@ -5,8 +5,10 @@ use std::time::Duration;
 use gdbfuzz_case::FailureKind;
 use gdbfuzz_connectors::{Connection, Server};
 use gdbfuzz_cypher::ast::Expr;
-use gdbfuzz_cypher::samples::{SAMPLE_GRAPH, predict, sample_index, sample_queries, sample_values};
-use gdbfuzz_cypher::{Dialect, Type, parse_query};
+use gdbfuzz_cypher::samples::{
+    SAMPLE_GRAPH, predict, sample_index, sample_queries, sample_signature_call, sample_values,
+};
+use gdbfuzz_cypher::{Dialect, Feature, Type, parse_query};
 use gdbfuzz_graph::{Index, IndexKind, Parameters, Value};
 use itertools::Itertools;
 
@@ -73,9 +75,8 @@ async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialec
             let table = connection.execute(text, &parameters, false, PATIENCE).await;
             assert_eq!(table.unwrap().rows, [[value.clone()]]);
         }
-        // The evaluator has no database of time zones in which to look a literal's zone up.
         let has_zone = matches!(&value, Value::DateTime(at) if at.zone.is_some());
-        if dialect.property_kinds.contains(&kind) && !has_zone {
+        if dialect.property_kinds.contains(&kind) && (!has_zone || dialect.has(Feature::TimeZone)) {
             let column = dialect.type_name(Type::of_value(&value)).unwrap_or_default();
             let table = format!("CREATE NODE TABLE A(k INT64, p {column}, PRIMARY KEY(k))");
             start_over(connection, dialect, &[&table]).await;
@@ -123,8 +124,12 @@ async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect)
     let taken =
         sample_queries().into_iter().filter(is_taken).map(|text| dialect.spell(text)).collect_vec();
     assert!(taken.len() > if dialect.declares_tables() { 70 } else { 100 }, "{}", taken.len());
+    let signatures = Vec::<String>::from(dialect.catalogue.clone());
+    let calls = signatures
+        .iter()
+        .map(|it| dialect.spell(sample_signature_call(it.rsplit_once(" -> ").unwrap().0)));
     let mut failures = Vec::new();
-    for text in taken {
+    for text in calls.chain(taken) {
         failures.extend(send(connection, &text).await.err().map(|it| format!("{text}: {it}")));
     }
     assert_eq!(failures, [""; 0]);

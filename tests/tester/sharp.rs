@@ -94,6 +94,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "params" => "cached-filter",
             "write" => "create-leftwards",
             "error" => "modulo-zero-is-null",
+            "integrity" => "stale-node-count",
             "differential" => "other-runtime-distinct",
             other => panic!("name a fault for {other} to catch"),
         }));

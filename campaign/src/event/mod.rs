@@ -109,6 +109,8 @@ pub enum Event<'a> {
         summary: Summary,
         seed: String,
         gaps: &'a [String],
+        /// The dialect's functions that no check called.
+        uncalled: &'a [&'a str],
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<&'a str>,
     },

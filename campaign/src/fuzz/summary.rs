@@ -19,6 +19,7 @@ const REJECTIONS_SHOWN: usize = 3;
 pub const REJECTIONS_LISTED: usize = 30;
 const CUT_SHORT: &str = "a signal stopped the run before its end; --resume goes on with it";
 const FEATURES_SHOWN: usize = 6;
+const FUNCTIONS_SHOWN: usize = 12;
 /// On a full disk, logged iterations make way for the findings and the reports.
 const ROOM_TO_END: u64 = 8 << 20;
 
@@ -78,7 +79,10 @@ impl Campaign<'_> {
         let gaps = Vec::from_iter(gaps.into_iter().chain(is_cut_short.then(|| CUT_SHORT.into())));
         let tally = &lock(&self.progress).tally;
         let list = findings.as_ref().map(|findings| findings.list.clone());
+        let functions = begun.map(|it| it.plan.tester.functions()).unwrap_or_default();
+        let uncalled = Vec::from_iter(functions.difference(&tally.functions).map(String::as_str));
         output.event(&Event::FuzzSummary {
+            uncalled: &uncalled,
             summary: Summary { findings: list, ..tally.summary(elapsed, exit) },
             seed: self.seed.to_string(),
             gaps: &gaps,
@@ -86,6 +90,9 @@ impl Campaign<'_> {
         });
         if let Some(findings) = findings {
             output.say(&tally.summary_text(elapsed, output.is_verbose()));
+            if !uncalled.is_empty() {
+                output.say(&uncalled_text(&uncalled, functions.len(), output.is_verbose()));
+            }
             output.say(&findings.text);
         }
         if error.is_none() {
@@ -252,6 +259,17 @@ impl Counts {
         ];
         table_row(name, cells)
     }
+}
+
+fn uncalled_text(names: &[&str], all: usize, is_verbose: bool) -> String {
+    let shown = if is_verbose { names.len() } else { names.len().min(FUNCTIONS_SHOWN) };
+    let more = if shown < names.len() { ", and others that -v lists" } else { "" };
+    format!(
+        "Never called, {} of {}: {}{more}",
+        names.len(),
+        count(all, "function"),
+        names[..shown].join(", ")
+    )
 }
 
 /// The errors of the other crates keep their cause only as text.

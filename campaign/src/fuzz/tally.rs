@@ -1,11 +1,12 @@
 //! The counts of a run. docs/first-run.md defines each term.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Check, Failure, Step};
+use gdbfuzz_case::{Check, Failure, FailureKind, Step};
 use gdbfuzz_findings::run::FeatureCounts;
 use gdbfuzz_findings::text::clip;
+use gdbfuzz_language::Language;
 use gdbfuzz_replay::Outcome;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -24,8 +25,14 @@ pub struct Tally {
     pub total: Counts,
     pub oracles: BTreeMap<String, OracleCounts>,
     pub features: BTreeMap<String, FeatureCounts>,
+    /// The functions that a judged check has called.
+    #[serde(default)]
+    pub functions: BTreeSet<String>,
     /// By the kind of the engine's message.
     rejections: HashMap<String, Rejection>,
+    /// The shapes of this iteration whose functions are counted.
+    #[serde(skip)]
+    parsed: HashSet<u64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -100,6 +107,7 @@ impl Tally {
     /// Counts a step that has ended, and sets the meter going for the next.
     pub fn add(&mut self, step: &Step, outcome: &Outcome, failures: usize, meter: &mut Meter) {
         let Meter { began, statements, spoiled_by } = std::mem::take(meter);
+        let outcome = judged(step, outcome);
         let reason = reason(outcome, spoiled_by.as_deref());
         let may_spoil_state = !step.only_reads() || counted_check(step).is_none();
         meter.spoiled_by = match (outcome, &reason) {
@@ -134,12 +142,24 @@ impl Tally {
 
     /// Learns the shape of a step that an earlier process has counted.
     pub fn learn_shape(&mut self, step: &Step, outcome: &Outcome) {
+        let outcome = judged(step, outcome);
         let Some(check) = counted_check(step) else { return };
         self.total.remember(check, outcome);
         self.oracle(check).counts.remember(check, outcome);
     }
 
+    pub fn add_calls(&mut self, step: &Step, outcome: &Outcome, language: &dyn Language) {
+        if let (Some(check), Outcome::Passed { .. } | Outcome::Failed { .. } | Outcome::Broke) =
+            (counted_check(step), outcome)
+            && let Some(source) = &check.source
+            && self.parsed.insert(source.shape)
+        {
+            self.functions.extend(language.functions_called(&source.query));
+        }
+    }
+
     pub fn add_iteration_of(&mut self, oracle: &str) {
+        self.parsed.clear();
         if let Some(oracle) = self.oracles.get_mut(oracle) {
             oracle.iterations += 1;
         }
@@ -174,6 +194,18 @@ impl Tally {
         } else if self.rejections.len() < REJECTION_KINDS {
             self.rejections.insert(kind, example(1));
         }
+    }
+}
+
+/// A proper error passes a check of integrity.
+fn judged<'a>(step: &Step, outcome: &'a Outcome) -> &'a Outcome {
+    match (counted_check(step), outcome) {
+        (Some(check), Outcome::Rejected { failure, .. })
+            if check.oracle == Check::INTEGRITY && failure.kind != FailureKind::Limit =>
+        {
+            &Outcome::Passed { informative: true }
+        }
+        _ => outcome,
     }
 }
 

@@ -63,6 +63,9 @@ impl Observer for Watcher<'_, '_> {
             return;
         }
         progress.tally.add(step, outcome, alarms.len(), &mut self.meter);
+        if let Some(begun) = self.campaign.begun.get() {
+            progress.tally.add_calls(step, outcome, &*begun.plan.tester);
+        }
         if let Some(oracle) = new_oracle {
             progress.tally.add_iteration_of(oracle);
         }

@@ -179,11 +179,37 @@ impl Clause {
         }
     }
 
+    /// How a WITH is written. One that an edit has taken beyond its spelling is a plain WITH.
+    pub fn spelling(&self) -> Spelling {
+        let Clause::With { projection, filter } = self else { return Spelling::With };
+        let Projection { distinct, star, items, order, spelling, .. } = projection;
+        let keeps_rows = *star && !distinct && order.is_empty() && !projection.cuts();
+        let fits = match spelling {
+            Spelling::With => true,
+            Spelling::Let => {
+                keeps_rows
+                    && filter.is_none()
+                    && !items.is_empty()
+                    && items.iter().all(|it| it.alias.is_some())
+            }
+            Spelling::Filter => keeps_rows && filter.is_some() && items.is_empty(),
+            Spelling::Next => filter.is_none(),
+        };
+        if fits { *spelling } else { Spelling::With }
+    }
+
+    /// The queries of a WHEN, or none.
+    pub fn arms(&self) -> Vec<&Query> {
+        let Clause::When { arms, otherwise } = self else { return Vec::new() };
+        arms.iter().map(|(_, body)| body).chain(otherwise).collect()
+    }
+
     /// Whether this clause itself is a write. A CALL is not, whatever its body does.
     pub fn is_update(&self) -> bool {
         use Clause::*;
         match self {
-            Match(_) | Unwind { .. } | With { .. } | Return(_) | Call { .. } => false,
+            Match(_) | Unwind { .. } | With { .. } | Return(_) => false,
+            Call { .. } | When { .. } | Finish => false,
             Create(_) | Merge { .. } | Set(_) | Remove(_) | Delete { .. } | Foreach { .. } => true,
         }
     }
@@ -194,8 +220,30 @@ impl Query {
         Query { branches: vec![clauses], union_all: false }
     }
 
+    /// Whether it commits a part of its writes before it ends.
+    pub fn commits_midway(&self) -> bool {
+        self.any(|part| {
+            matches!(part, Part::Clause(Clause::Call { mode: CallMode::InTransactions { .. }, .. }))
+        })
+    }
+
     pub fn writes(&self) -> bool {
         self.any(|part| matches!(part, Part::Clause(clause) if clause.is_update()))
+    }
+}
+
+impl Shortest {
+    /// Whether it is written before a pattern, and not as a function.
+    pub fn is_selector(self) -> bool {
+        !matches!(self, Shortest::One | Shortest::All)
+    }
+
+    /// Whether an engine is free to choose among paths.
+    pub fn picks(self) -> bool {
+        matches!(
+            self,
+            Shortest::One | Shortest::AnySelector | Shortest::Paths(_) | Shortest::Any(_)
+        )
     }
 }
 
@@ -224,6 +272,10 @@ impl LabelExpr {
     pub fn all(names: impl IntoIterator<Item = String>) -> Option<LabelExpr> {
         let names = names.into_iter().map(LabelExpr::Name);
         names.reduce(|left, right| LabelExpr::And(Box::new(left), Box::new(right)))
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self, LabelExpr::Dynamic { .. })
     }
 
     /// The names, if this is only names joined by `And`.

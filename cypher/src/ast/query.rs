@@ -28,7 +28,15 @@ pub enum Clause {
     Call {
         imports: Option<Imports>,
         body: Query,
+        mode: CallMode,
     },
+    /// `WHEN test THEN { ... } ELSE { ... }`, which is the only clause of its query.
+    When {
+        arms: Vec<(Expr, Query)>,
+        otherwise: Option<Query>,
+    },
+    /// Ends a query that returns nothing.
+    Finish,
     Create(Vec<Pattern>),
     Merge {
         pattern: Pattern,
@@ -48,6 +56,35 @@ pub enum Clause {
     },
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallMode {
+    #[default]
+    Plain,
+    /// `OPTIONAL CALL`
+    Optional,
+    /// `IN TRANSACTIONS OF 2 ROWS`
+    InTransactions { rows: Option<u32> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatchMode {
+    DifferentRelationships,
+    RepeatableElements,
+}
+
+/// The clauses that mean what some WITH does, and are held as that WITH.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spelling {
+    #[default]
+    With,
+    /// `LET x = 1` is `WITH *, 1 AS x`.
+    Let,
+    /// `FILTER test` is `WITH * WHERE test`.
+    Filter,
+    /// `RETURN x NEXT` is `WITH x`.
+    Next,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Imports {
     All,
@@ -57,6 +94,7 @@ pub enum Imports {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Match {
     pub optional: bool,
+    pub mode: Option<MatchMode>,
     pub patterns: Vec<Pattern>,
     pub hints: Vec<Hint>,
     pub filter: Option<Expr>,
@@ -80,6 +118,8 @@ pub struct Projection {
     pub order: Vec<SortItem>,
     pub skip: Option<Expr>,
     pub limit: Option<Expr>,
+    /// That of its WITH, for as long as the clause fits it. See `Clause::spelling`.
+    pub spelling: Spelling,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,6 +182,14 @@ pub enum Shortest {
     AnySelector,
     /// `ALL SHORTEST ...`
     AllSelector,
+    /// `SHORTEST 2 ...`
+    Paths(u32),
+    /// `SHORTEST 2 GROUPS ...`
+    Groups(u32),
+    /// `ANY 2 ...`
+    Any(u32),
+    /// `ALL ...`
+    Every,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -207,6 +255,11 @@ pub enum LabelExpr {
     Not(Box<LabelExpr>),
     And(Box<LabelExpr>, Box<LabelExpr>),
     Or(Box<LabelExpr>, Box<LabelExpr>),
+    /// `$(names)` or `$any(names)`. It is never a part of another label expression.
+    Dynamic {
+        any: bool,
+        names: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -308,6 +361,8 @@ pub enum BinaryOp {
     Divide,
     Modulo,
     Power,
+    /// `||`
+    Concatenate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -76,6 +76,14 @@ macro_rules! children {
                 }
                 Clause::Return(projection) => projection!(projection),
                 Clause::Call { body, .. } => $each($Part::Query(body)),
+                Clause::When { arms, otherwise } => {
+                    for (test, body) in arms {
+                        exprs!([test]);
+                        $each($Part::Query(body));
+                    }
+                    otherwise.into_iter().for_each(|body| $each($Part::Query(body)));
+                }
+                Clause::Finish => {}
                 Clause::Create(patterns) => {
                     patterns.into_iter().for_each(|pattern| $each($Part::Pattern(pattern)))
                 }
@@ -112,8 +120,13 @@ macro_rules! children {
                     $each($Part::Node(node));
                 }
             }
-            $Part::Node(NodePattern { properties, filter, .. })
-            | $Part::Relationship(RelationshipPattern { properties, filter, .. }) => {
+            $Part::Node(NodePattern { labels, properties, filter, .. })
+            | $Part::Relationship(RelationshipPattern {
+                types: labels, properties, filter, ..
+            }) => {
+                if let Some(LabelExpr::Dynamic { names, .. }) = labels {
+                    exprs!([names]);
+                }
                 exprs!([properties, filter].into_iter().flatten())
             }
             $Part::Expr(expr) => match expr {

@@ -5,6 +5,7 @@ use gdbfuzz_graph::{Entity, Value};
 use super::types::{Origin, Static};
 use super::{Binder, Bound, Scope, refused, unmodelled};
 use crate::ast::*;
+use crate::dialect::Outcome;
 use crate::{Departure, FUNCTIONS, Kind, Restriction, Type, is_aggregate};
 
 fn cast<T>() -> Bound<T> {
@@ -100,6 +101,16 @@ impl<'a> Binder<'a> {
                 binary(*operator, self.expr(left, scope)?, self.expr(right, scope)?)
             }
             Expr::CountStar => Ok(Static::INTEGER),
+            Expr::Call { name, arguments, .. }
+                if self.dialect.is_foreign(name, arguments.len()) =>
+            {
+                self.foreign_call(name, &self.all(arguments, scope)?)
+            }
+            Expr::Call { name, arguments, .. }
+                if self.dialect.catalogue.has(name, arguments.len()) =>
+            {
+                self.call(self.dialect.unaliased(name), &self.all(arguments, scope)?)
+            }
             Expr::Call { name, .. } if !self.dialect.functions.contains(name) => {
                 unmodelled(&format!("the function {name:?}"))
             }
@@ -163,6 +174,17 @@ impl<'a> Binder<'a> {
             }
             "percentileDisc" => Ok(of),
             _ => Ok(Static::FLOAT),
+        }
+    }
+
+    /// The engine picks an overload by the types, so they must be just those of a signature.
+    fn foreign_call(&self, name: &str, arguments: &[Static<'a>]) -> Bound<Static<'a>> {
+        let is = |at: usize, of: Type| arguments[at].dynamic() == of;
+        match self.dialect.catalogue.result(name, arguments.len(), is) {
+            _ if !arguments.iter().all(Static::is_exact) => cast(),
+            Outcome::Of(of) => Ok(Static::plain(of, false)),
+            Outcome::OwnType => Ok(Static::Own),
+            Outcome::Misfit => cast(),
         }
     }
 
@@ -234,6 +256,7 @@ fn binary<'a>(operator: BinaryOp, left: Static<'a>, right: Static<'a>) -> Bound<
             other => *other == Static::Open && left.is_scalar(),
         },
         StartsWith | EndsWith | Contains | Matches => both_are(Static::STRING),
+        Concatenate => false,
         Add | Subtract | Multiply | Divide | Modulo | Power => {
             return arithmetic(operator, left, right);
         }

@@ -108,7 +108,11 @@ impl<'a> Binder<'a> {
                         self.unless(Restriction::NoUndirectedDelete, is_undirected, what)?;
                     }
                 }
-                Clause::Call { .. } | Clause::Remove(_) | Clause::Foreach { .. } => {
+                Clause::Call { .. }
+                | Clause::When { .. }
+                | Clause::Finish
+                | Clause::Remove(_)
+                | Clause::Foreach { .. } => {
                     return unmodelled("this clause");
                 }
             }

@@ -207,6 +207,8 @@ fn names_in(labels: &LabelExpr) -> Bound<Vec<&str>> {
         LabelExpr::And(left, right) | LabelExpr::Or(left, right) => {
             Ok([names_in(left)?, names_in(right)?].concat())
         }
-        LabelExpr::Any | LabelExpr::Not(_) => unmodelled("this label expression"),
+        LabelExpr::Any | LabelExpr::Not(_) | LabelExpr::Dynamic { .. } => {
+            unmodelled("this label expression")
+        }
     }
 }

@@ -21,6 +21,8 @@ pub(super) enum Static<'a> {
     Path,
     /// The variable of a variable-length relationship, which is no list.
     Walk,
+    /// A type that only the engine has.
+    Own,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +69,7 @@ impl<'a> Static<'a> {
     /// The type in the language, by which a function's overload is found.
     pub fn dynamic(&self) -> Type {
         match self {
-            Static::Open | Static::Walk => Type::ANY,
+            Static::Open | Static::Walk | Static::Own => Type::ANY,
             Static::Scalar(kind) => Type::of(*kind),
             Static::Narrow | Static::Wide => Type::INTEGER,
             Static::List(item) => item.dynamic().list(),

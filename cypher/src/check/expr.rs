@@ -81,6 +81,9 @@ impl<'a> Context<'a> {
             Expr::Unary(UnaryOp::IsNull | UnaryOp::IsNotNull, operand)
             | Expr::IsType(operand, _) => self.expr(operand).map(|_| Type::BOOLEAN),
             Expr::Binary(operator, left, right) => self.binary(*operator, left, right),
+            Expr::HasLabels(_, LabelExpr::Dynamic { .. }) => {
+                Err(EvalError::Unsupported("a dynamic label as a test".into()))
+            }
             Expr::HasLabels(target, _) => self.typed(target, ELEMENT).map(|_| Type::BOOLEAN),
             Expr::CountStar => self.aggregate("count", &[Expr::NULL]),
             Expr::Call { name, arguments, .. } if is_aggregate(name) => {
@@ -190,6 +193,14 @@ impl<'a> Context<'a> {
         let (left, right) = (self.expr(left)?, self.expr(right)?);
         match operator {
             In => require(right, &[LIST]).map(|()| Type::BOOLEAN),
+            Concatenate => match [Type::STRING, LIST]
+                .into_iter()
+                .filter(|of| overlap(*of, left) && overlap(*of, right))
+                .count()
+            {
+                0 => invalid(format!("there is no {left} || {right}")),
+                _ => Ok(either(left, right)),
+            },
             Add | Subtract | Multiply | Divide | Modulo | Power => {
                 arithmetic(operator, left, right)
                     .map_or_else(|| invalid(format!("there is no {left} {operator} {right}")), Ok)
@@ -253,16 +264,12 @@ impl<'a> Context<'a> {
         match (results.reduce(either), named.clone().next()) {
             (Some(result), _) => Ok(result),
             (None, Some(known)) if known.open_ended => Ok(known.result),
-            (None, Some(_)) if name == "round" && types.len() > 1 => unsupported(name),
+            (None, Some(_)) if name == "round" && types.len() > 1 => Ok(Type::ANY),
             (None, Some(_)) => invalid(format!("{name} does not take these arguments")),
-            (None, None) => unsupported(name),
+            // A function that the table lacks may well be one that an engine has.
+            (None, None) => Ok(Type::ANY),
         }
     }
-}
-
-/// A function that the table lacks may well be one that an engine has.
-fn unsupported(name: &str) -> Checked<Type> {
-    Err(EvalError::Unsupported(format!("the function {name:?}")))
 }
 
 fn arithmetic(operator: BinaryOp, left: Type, right: Type) -> Option<Type> {

@@ -1,11 +1,13 @@
 //! Scopes, types, and everything that is an error whatever the data.
 
 mod expr;
+mod misuse;
 mod pattern;
 mod projection;
 
 use std::collections::BTreeMap;
 
+pub(crate) use misuse::may_misuse_a_value;
 pub(crate) use projection::{Reuse, aggregates_in, reused_items};
 
 use crate::ast::*;
@@ -114,29 +116,64 @@ impl<'a> Checker<'a> {
     ) -> Checked<Columns> {
         let mut all: Option<Columns> = None;
         for branch in &query.branches {
-            let columns = self.clauses(branch, &mut start(branch)?)?;
-            self.ending(branch)?;
-            let Some(earlier) = &mut all else {
-                all = Some(columns);
-                continue;
-            };
-            let alike = earlier.len() == columns.len();
-            for (name, of) in columns {
-                match earlier.iter_mut().find(|(known, _)| alike && *known == name) {
-                    Some((_, known)) => *known = either(*known, of),
-                    None => return invalid("the branches of a UNION return different columns"),
+            let columns = match &branch[..] {
+                [Clause::When { arms, otherwise }] => {
+                    self.when(arms, otherwise.as_ref(), &start(branch)?)?
                 }
-            }
-            if !alike {
-                return invalid("the branches of a UNION return different columns");
-            }
+                _ => {
+                    let columns = self.clauses(branch, &mut start(branch)?)?;
+                    self.ending(branch)?;
+                    columns
+                }
+            };
+            self.placing(branch, query.branches.len() > 1)?;
+            all = Some(joined(all, columns)?);
         }
         all.map_or_else(|| invalid("a query needs a clause"), Ok)
     }
 
+    fn when(
+        &self,
+        arms: &[(Expr, Query)],
+        otherwise: Option<&Query>,
+        scope: &Scope,
+    ) -> Checked<Columns> {
+        if self.place == Place::Call && self.kept != scope {
+            return invalid("WHEN needs a CALL that lists its variables");
+        }
+        arms.iter().try_for_each(|(test, _)| Context::of(scope).test(test))?;
+        let (mut all, inner) = (None, Checker::new(Place::Call, scope));
+        for body in arms.iter().map(|(_, body)| body).chain(otherwise) {
+            all = Some(joined(all, inner.query(body, |_| Ok(scope.clone()))?)?);
+        }
+        all.map_or_else(|| invalid("WHEN needs an arm"), Ok)
+    }
+
+    /// Some clauses stand only in a statement's own list of clauses.
+    fn placing(&self, branch: &[Clause], is_in_union: bool) -> Checked<()> {
+        let is_outermost = self.place == Place::Statement && !is_in_union;
+        let mut has_written = false;
+        for clause in branch {
+            let commits =
+                matches!(clause, Clause::Call { mode: CallMode::InTransactions { .. }, .. });
+            if commits && (has_written || !is_outermost) {
+                return invalid(
+                    "CALL IN TRANSACTIONS stands in no subquery or UNION, and after no write",
+                );
+            } else if !is_outermost && clause.spelling() == Spelling::Next {
+                return Err(EvalError::Unsupported("NEXT in a subquery or a UNION".into()));
+            } else if is_in_union && matches!(clause, Clause::When { .. }) {
+                return invalid("WHEN is no branch of a UNION");
+            }
+            has_written |=
+                !commits && clause.any(|it| matches!(it, Part::Clause(it) if it.is_update()));
+        }
+        Ok(())
+    }
+
     fn ending(&self, branch: &[Clause]) -> Checked<()> {
         match branch.last() {
-            Some(Clause::Return(_)) => Ok(()),
+            Some(Clause::Return(_) | Clause::Finish) => Ok(()),
             Some(Clause::Call { body, .. }) if !body.returns() => Ok(()),
             Some(Clause::Match(_) | Clause::Unwind { .. } | Clause::With { .. })
             | Some(Clause::Call { .. })
@@ -156,7 +193,9 @@ impl<'a> Checker<'a> {
             let reads = matches!(clause, Clause::Match(_) | Clause::Unwind { .. })
                 || matches!(clause, Clause::Call { .. });
             match previous.replace(clause) {
-                Some(Clause::Return(_)) => return invalid("RETURN must be the last clause"),
+                Some(Clause::Return(_) | Clause::Finish) => {
+                    return invalid("RETURN or FINISH must be the last clause");
+                }
                 Some(write) if reads && write.is_update() => {
                     return invalid("a WITH must stand between a write and a read");
                 }
@@ -177,9 +216,27 @@ impl<'a> Checker<'a> {
                 let list = expr::check(list, scope)?;
                 declare(scope, variable, list.item().unwrap_or(Type::ANY))
             }
+            Clause::With { projection, .. }
+                if clause.spelling() == Spelling::Let
+                    && (projection.aggregates()
+                        || projection
+                            .items
+                            .iter()
+                            .flat_map(Item::name)
+                            .any(|it| scope.contains_key(it))) =>
+            {
+                invalid("LET neither aggregates nor gives a variable a new value")
+            }
             Clause::With { projection, filter } => self.with(projection, filter.as_ref(), scope),
+            Clause::When { .. } => invalid("WHEN is the only clause of its query"),
+            Clause::Finish => Ok(()),
+            Clause::Call { body, mode: CallMode::Optional, .. }
+                if body.returned_names().is_none() =>
+            {
+                Err(EvalError::Unsupported("an OPTIONAL CALL that lists no columns".into()))
+            }
             Clause::Return(projection) => self.returned(projection, scope).map(drop),
-            Clause::Call { imports, body } => call(imports.as_ref(), body, scope),
+            Clause::Call { imports, body, .. } => call(imports.as_ref(), body, scope),
             Clause::Create(patterns) => {
                 patterns.iter().try_for_each(|pattern| pattern::created(pattern, false, scope))
             }
@@ -209,6 +266,22 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+/// The columns of a UNION or a WHEN, with one more of its queries.
+fn joined(all: Option<Columns>, columns: Columns) -> Checked<Columns> {
+    let Some(mut all) = all else { return Ok(columns) };
+    let differ = || invalid("the branches of a UNION or a WHEN return different columns");
+    if all.len() != columns.len() {
+        return differ();
+    }
+    for (name, of) in columns {
+        let Some((_, known)) = all.iter_mut().find(|(known, _)| *known == name) else {
+            return differ();
+        };
+        *known = either(*known, of);
+    }
+    Ok(all)
 }
 
 const ELEMENT: &[Type] = &[Type::NODE, Type::RELATIONSHIP];
@@ -252,7 +325,8 @@ fn call(imports: Option<&Imports>, body: &Query, scope: &mut Scope) -> Checked<(
 
 /// The first clause of a branch of `CALL { }`, if it is a WITH that takes outer variables.
 pub(crate) fn importing_with(branch: &[Clause]) -> Option<(&Projection, Option<&Expr>)> {
-    let Some(Clause::With { projection, filter }) = branch.first() else { return None };
+    let first = branch.first().filter(|first| first.spelling() == Spelling::With);
+    let Some(Clause::With { projection, filter }) = first else { return None };
     let is_closed = |item: &Item| {
         Context { aggregates: true, ..Context::of(&Scope::new()) }.expr(&item.expr).is_ok()
     };
@@ -269,6 +343,18 @@ impl Item {
 
 impl Query {
     pub(crate) fn returns(&self) -> bool {
-        self.branches.iter().any(|branch| matches!(branch.last(), Some(Clause::Return(_))))
+        self.last_projection().is_some()
+    }
+
+    /// The names of its columns, if it lists them all.
+    pub(crate) fn returned_names(&self) -> Option<Vec<&str>> {
+        self.last_projection().filter(|it| !it.star)?.items.iter().map(Item::name).collect()
+    }
+
+    fn last_projection(&self) -> Option<&Projection> {
+        self.branches.iter().find_map(|branch| match branch.last()? {
+            Clause::Return(projection) => Some(projection),
+            other => other.arms().first()?.last_projection(),
+        })
     }
 }

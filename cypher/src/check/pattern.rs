@@ -34,6 +34,19 @@ impl Pattern {
 }
 
 pub(super) fn match_clause(clause: &Match, scope: &mut Scope) -> Checked<()> {
+    let is_endless = |part: Part| match part {
+        Part::Relationship(link) => link.length.is_some_and(|it| it.max.is_none()),
+        Part::Pattern(pattern) => pattern.hops.iter().any(|hop| {
+            matches!(hop.segment, Segment::Quantified { times: Range { max: None, .. }, .. })
+        }),
+        _ => false,
+    };
+    let has = |test: &dyn Fn(&Pattern) -> bool| clause.patterns.iter().any(test);
+    if clause.mode == Some(MatchMode::RepeatableElements) && has(&|it| it.any(is_endless)) {
+        return invalid("a pattern that may repeat its elements needs an upper bound");
+    } else if clause.mode.is_some() && has(&|it| it.shortest.is_some_and(|it| !it.is_selector())) {
+        return invalid("shortestPath takes no match mode");
+    }
     matched(&clause.patterns, scope)?;
     for hint in &clause.hints {
         let (Hint::Index { variable, .. } | Hint::Scan { variable, .. } | Hint::Join { variable }) =
@@ -45,12 +58,11 @@ pub(super) fn match_clause(clause: &Match, scope: &mut Scope) -> Checked<()> {
 
 /// Brings the variables of the patterns of one MATCH into scope.
 pub(super) fn matched(patterns: &[Pattern], scope: &mut Scope) -> Checked<()> {
-    let selects = |pattern: &Pattern| {
-        matches!(pattern.shortest, Some(Shortest::AnySelector | Shortest::AllSelector))
-    };
+    let selects = |pattern: &Pattern| pattern.shortest.is_some_and(Shortest::is_selector);
     if patterns.is_empty() || (patterns.len() > 1 && patterns.iter().any(selects)) {
         return invalid("MATCH takes a pattern, and only one where there is a selector");
     }
+    patterns.iter().try_for_each(|pattern| dynamic_names(pattern, scope))?;
     let mut relationships = Vec::new();
     for (name, of) in patterns.iter().flat_map(Pattern::variable_list) {
         if of.kind == Type::RELATIONSHIP.kind {
@@ -72,6 +84,24 @@ pub(super) fn matched(patterns: &[Pattern], scope: &mut Scope) -> Checked<()> {
         }
     }
     patterns.iter().try_for_each(|pattern| conditions(pattern, scope))
+}
+
+/// They are worked out before the pattern binds any variable.
+fn dynamic_names(pattern: &Pattern, scope: &Scope) -> Checked<()> {
+    let of_nodes = pattern.nodes().map(|node| &node.labels);
+    let mut all = Vec::from_iter(of_nodes);
+    for hop in &pattern.hops {
+        match &hop.segment {
+            Segment::Relationship(link) => all.push(&link.types),
+            Segment::Quantified { pattern, .. } => dynamic_names(pattern, scope)?,
+        }
+    }
+    for labels in all {
+        if let Some(LabelExpr::Dynamic { names, .. }) = labels {
+            require(Context::of(scope).expr(names)?, &[Type::STRING, Type::STRING.list()])?;
+        }
+    }
+    Ok(())
 }
 
 fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
@@ -143,9 +173,13 @@ pub(super) fn created(pattern: &Pattern, merges: bool, scope: &mut Scope) -> Che
     if pattern.shortest.is_some() {
         return invalid("a shortest path cannot be created");
     }
+    dynamic_names(pattern, scope)?;
+    let names_all = |labels: &LabelExpr| {
+        matches!(labels, LabelExpr::Dynamic { any: false, .. }) || labels.conjunction().is_some()
+    };
     for node in pattern.nodes() {
         properties(&node.properties, &node.filter, scope)?;
-        if node.labels.as_ref().is_some_and(|labels| labels.conjunction().is_none()) {
+        if node.labels.as_ref().is_some_and(|labels| !names_all(labels)) {
             return invalid("a label expression cannot be created");
         }
         let only_refers =
@@ -161,7 +195,9 @@ pub(super) fn created(pattern: &Pattern, merges: bool, scope: &mut Scope) -> Che
     for hop in &pattern.hops {
         let Segment::Relationship(
             relationship @ RelationshipPattern {
-                types: Some(LabelExpr::Name(_)), length: None, ..
+                types: Some(LabelExpr::Name(_) | LabelExpr::Dynamic { any: false, .. }),
+                length: None,
+                ..
             },
         ) = &hop.segment
         else {
@@ -188,5 +224,6 @@ pub(super) fn predicate(pattern: &Pattern, scope: &Scope) -> Checked<()> {
     for (name, of) in pattern.variable_list() {
         require(lookup(scope, name)?, &[of])?;
     }
+    dynamic_names(pattern, scope)?;
     conditions(pattern, scope)
 }

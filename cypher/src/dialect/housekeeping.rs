@@ -18,6 +18,9 @@ pub struct Housekeeping {
     /// They return once every index is online.
     pub await_indexes: Vec<String>,
     pub clear_plans: Vec<String>,
+    /// A query with a row for each signature of a scalar function: its name, and a list of the types
+    /// of its parameters.
+    pub functions: Option<String>,
 }
 
 impl Default for Housekeeping {
@@ -29,6 +32,7 @@ impl Default for Housekeeping {
             pending_indexes: None,
             await_indexes: Vec::new(),
             clear_plans: Vec::new(),
+            functions: None,
         }
     }
 }

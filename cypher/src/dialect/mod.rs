@@ -1,5 +1,6 @@
 //! What one version of one engine takes and how it departs from the language, as data.
 
+mod catalogue;
 mod departure;
 mod housekeeping;
 mod spelling;
@@ -15,6 +16,8 @@ use gdbfuzz_language::ErrorRule;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use catalogue::{Catalogue, Hole, Signature};
+pub(crate) use catalogue::{Outcome, is_standard};
 pub use departure::{Departure, DepartureEntry};
 pub use housekeeping::Housekeeping;
 pub use tables::{ColumnType, Restriction};
@@ -29,6 +32,17 @@ pub struct Dialect {
     pub features: Features,
     /// Named as in the function table, aggregates included.
     pub functions: BTreeSet<String>,
+    #[serde(default)]
+    pub catalogue: Catalogue,
+    /// Groups of names for one function. If the evaluator knows one of them, that comes first.
+    #[serde(default)]
+    pub aliases: Vec<Vec<String>>,
+    /// The functions that the engine lists and gdbfuzz never calls. A name that ends in `*` stands for
+    /// all that begin so.
+    #[serde(default)]
+    pub uncalled: BTreeSet<String>,
+    #[serde(default)]
+    pub prefixed: Prefixed,
     /// The kinds of value that a property can hold, alone or in a list.
     pub property_kinds: BTreeSet<Kind>,
     /// The kinds of value that a parameter can hold, alone or in a list.
@@ -65,10 +79,22 @@ pub struct Dialect {
     /// The runtime errors that the language calls for.
     #[serde(default)]
     pub expected_errors: Vec<ErrorRule>,
+    /// The errors that are lawful only where the evaluator cannot vouch for the statement's input.
+    #[serde(default)]
+    pub input_errors: Vec<ErrorRule>,
     #[serde(default)]
     pub departures: Vec<DepartureEntry>,
     #[serde(default)]
     pub housekeeping: Housekeeping,
+}
+
+/// The features that the engine has only in a version of the language that a query must ask for.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prefixed {
+    /// What such a query begins with.
+    pub words: String,
+    pub features: Features,
 }
 
 /// How much an iteration reuses each query. It pays where compiling costs more than running.
@@ -139,6 +165,11 @@ impl Dialect {
         let lacks_function = query.any(|part| match part {
             // `spell` does without the conversion that the printer writes -0.0 with.
             Part::Expr(expr) if self.declares_tables() && expr.is_boundary_float() => false,
+            Part::Expr(Expr::Call { name, arguments, .. })
+                if !is_standard(name, arguments.len()) =>
+            {
+                !self.catalogue.has(name, arguments.len())
+            }
             Part::Expr(Expr::Call { name, .. }) => !self.functions.contains(name),
             _ => false,
         });
@@ -151,6 +182,9 @@ impl Dialect {
             Value::Null => true,
             Value::Float(float) if float.is_nan() && self.refuses_nan_parameters => false,
             Value::List(items) => items.iter().all(|item| self.takes_parameter(item)),
+            Value::Map(entries) if !entries.values().all(|item| self.takes_parameter(item)) => {
+                false
+            }
             other => self.parameter_kinds.contains(&Type::of_value(other).kind),
         };
         is_sendable && self.has(Feature::Parameter)

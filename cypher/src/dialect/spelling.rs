@@ -6,8 +6,9 @@ use std::fmt::Display;
 
 use gdbfuzz_graph::Value;
 
-use super::{Departure, Dialect, Restriction};
-use crate::ast::{Expr, PartMut, Walk};
+use super::{Departure, Dialect, Prefixed, Restriction};
+use crate::ast::{Expr, PartMut, Query, Walk};
+use crate::features_of;
 use crate::parse::{Lexeme, Token, lex, parse_query, string_value};
 
 /// How the printer writes -0.0.
@@ -18,7 +19,7 @@ const GROUP: &str = "gdbfuzz_parentheses";
 impl Dialect {
     /// The text of a printed statement for this engine.
     pub fn spell(&self, statement: impl Display) -> String {
-        let text = statement.to_string();
+        let text = self.with_prefix(statement.to_string());
         let has_raw_strings = self.departs(Departure::EscapesAreLetters);
         if !self.declares_tables() && !has_raw_strings {
             return text;
@@ -47,6 +48,18 @@ impl Dialect {
             let Ok(Value::String(string)) = string_value(rest[0].text) else { return None };
             Some((1, format!("'{}'", string.replace('\\', "\\\\").replace('\'', "\\'"))))
         })
+    }
+
+    fn with_prefix(&self, text: String) -> String {
+        let Prefixed { words, features } = &self.prefixed;
+        let needs_it = !features.is_empty()
+            && !text.starts_with(words)
+            && parse_query(&text).is_ok_and(|it| self.needs_prefix(&it));
+        if needs_it { format!("{words} {text}") } else { text }
+    }
+
+    pub fn needs_prefix(&self, query: &Query) -> bool {
+        !features_of(query).is_disjoint(&self.prefixed.features)
     }
 
     /// Text that means in the language what `text` means to this engine.

@@ -31,9 +31,14 @@ impl Dialect {
             refuses_nan_parameters: false,
             refusals: Vec::new(),
             expected_errors: Vec::new(),
+            input_errors: Vec::new(),
+            catalogue: Default::default(),
+            aliases: Vec::new(),
+            uncalled: Default::default(),
+            prefixed: Default::default(),
             name: "model".into(),
             features: Feature::iter()
-                .filter(|it| !matches!(it, Feature::Copy | Feature::Reopen))
+                .filter(|it| !matches!(it, Feature::Copy | Feature::Reopen | Feature::Catalogue))
                 .collect(),
             functions: functions.map(|name| name.to_string()).collect(),
             property_kinds: stored.into(),

@@ -21,6 +21,7 @@ impl Dialect {
     fn validate(&self) -> Result<(), String> {
         self.validate_functions()?;
         self.validate_kinds()?;
+        self.validate_catalogue()?;
         self.validate_tables()?;
         let IterationShape { queries, graphs, bindings, .. } = self.iteration;
         within("iteration.queries", queries, MOST_QUERIES)?;
@@ -50,6 +51,22 @@ impl Dialect {
             Some(known) => Err(format!("`functions` has `{name}`: did you mean `{known}`?")),
             None => Err(format!("`functions` has `{name}`, which the evaluator does not know")),
         })
+    }
+
+    fn validate_catalogue(&self) -> Result<(), String> {
+        let is_listed = |name: &&String| {
+            self.functions.contains(*name) || self.catalogue.names().any(|it| it == *name)
+        };
+        if let Some(name) = self.aliases.iter().flatten().find(|name| !is_listed(name)) {
+            return Err(format!(
+                "`aliases` has `{name}`, which is in neither `functions` nor `catalogue`"
+            ));
+        } else if !self.prefixed.features.is_empty() && self.prefixed.words != "CYPHER 25" {
+            return Err(
+                "`prefixed.words` must be \"CYPHER 25\", the one version that gdbfuzz reads".into(),
+            );
+        }
+        Ok(())
     }
 
     fn validate_kinds(&self) -> Result<(), String> {

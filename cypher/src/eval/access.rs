@@ -85,6 +85,13 @@ impl Run<'_> {
         }
     }
 
+    /// Goes on with a turn by its number, for work that is in a fixed order with that turn's.
+    pub(super) fn take_turn(&mut self, turn: usize) {
+        if let Some(watch) = self.watches.last_mut() {
+            watch.turn = turn;
+        }
+    }
+
     pub(super) fn note_read(&mut self, place: impl Fn() -> Place) {
         for watch in &mut self.watches {
             Watch::note(&mut watch.places.entry(place()).or_default().read, watch.turn);

@@ -156,6 +156,9 @@ impl<'q> Run<'q> {
                 if values.len() <= usize::from(name == "stDev")
                     && self.departs(Departure::TooFewValuesGiveNull) =>
             {
+                if *distinct && name == "stDev" {
+                    self.undetermined("the engine may keep to the language under DISTINCT");
+                }
                 Ok(Val::Null)
             }
             "sum" => self.sum(&values),

@@ -99,12 +99,24 @@ impl<'q> Run<'q> {
                 }
                 Clause::Match(clause) => self.match_clause(clause, &clauses[position..], rows)?,
                 Clause::Unwind { list, variable } => self.unwind(list, variable, rows)?,
-                Clause::Call { imports, body } if body.writes() => {
-                    self.watched(true, |run| run.call_subquery(imports.as_ref(), body, rows, true))?
+                Clause::Call { imports, body, mode } if body.writes() => self
+                    .watched(true, |run| {
+                        run.call_subquery((imports.as_ref(), *mode), body, rows, true)
+                    })?,
+                Clause::Call { imports, body, mode } => {
+                    self.call_subquery((imports.as_ref(), *mode), body, rows, false)?
                 }
-                Clause::Call { imports, body } => {
-                    self.call_subquery(imports.as_ref(), body, rows, false)?
+                Clause::When { arms, otherwise } => {
+                    let mut row = rows.pop().unwrap_or_default();
+                    for (test, body) in arms {
+                        if self.passes(Some(test), &mut row)? {
+                            return self.query(body, &row, |_| row.clone());
+                        }
+                    }
+                    let Some(body) = otherwise else { return Ok(Output::of(Vec::new())) };
+                    return self.query(body, &row, |_| row.clone());
                 }
+                Clause::Finish => Vec::new(),
                 update => self.update(update, rows)?,
             };
         }
@@ -121,8 +133,13 @@ impl<'q> Run<'q> {
         for mut row in rows {
             let is_used =
                 |variable: &str| get(&row, variable).is_some() || refer_to(onwards, variable);
-            let matches =
-                self.matches_of(&clause.patterns, clause.filter.as_ref(), Some(&is_used), &row)?;
+            let matches = self.matches_in(
+                clause.mode,
+                &clause.patterns,
+                clause.filter.as_ref(),
+                Some(&is_used),
+                &row,
+            )?;
             if matches.is_empty() && clause.optional {
                 for pattern in &clause.patterns {
                     pattern.variables(&mut |name, _| {
@@ -166,7 +183,7 @@ impl<'q> Run<'q> {
 
     fn call_subquery(
         &mut self,
-        imports: Option<&'q Imports>,
+        (imports, mode): (Option<&'q Imports>, CallMode),
         body: &'q Query,
         rows: Vec<Row<'q>>,
         is_watched: bool,
@@ -187,7 +204,11 @@ impl<'q> Run<'q> {
                     true => row.clone(),
                     false => kept.clone(),
                 };
-            let returned = self.query(body, &kept, start)?.rows;
+            let mut returned = self.query(body, &kept, start)?.rows;
+            if returned.is_empty() && mode == CallMode::Optional {
+                let names = body.returned_names().unwrap_or_default();
+                returned.push(names.into_iter().map(|name| (name, Val::Null)).collect());
+            }
             if !body.returns() {
                 self.push_row(&mut output, row)?;
                 continue;

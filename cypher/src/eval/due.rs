@@ -21,7 +21,14 @@ pub fn due_error(
     dialect: &Dialect,
     options: Options,
 ) -> Option<Due> {
-    let columns = check::columns(query).ok()?;
+    // The batches before the one that fails stay, and a stand-in says nothing of the real value.
+    if query.commits_midway() || dialect.has_foreign_call(query) {
+        return None;
+    }
+    let columns = match check::columns(query) {
+        Ok(columns) => columns,
+        Err(_) => return returns_a_dropped_variable(query).then_some(Due::OutOfScope),
+    };
     let mut run = Run::begin(query, store, parameters, dialect, options).ok()?;
     if run.statement(query, &columns).is_ok() {
         return run.broken_promise().filter(|_| query.writes() && run.open.undetermined.is_none());
@@ -32,6 +39,18 @@ pub fn due_error(
         let rows = run.clauses(&before, Row::new(), &Row::new()).ok()?.rows;
         let due = rows.into_iter().find_map(|mut row| run.due_in_whole(value, &mut row));
         due.filter(|_| run.open.undetermined.is_none())
+    })
+}
+
+/// Whether a query that is otherwise valid returns a variable which is not in scope. Beside an
+/// aggregate and in a subquery, some engines see more variables than the language does.
+fn returns_a_dropped_variable(query: &Query) -> bool {
+    let [clauses] = &query.branches[..] else { return false };
+    let Some((Clause::Return(projection), before)) = clauses.split_last() else { return false };
+    let Ok(scope) = check::scope_after(before, &check::Scope::new()) else { return false };
+    projection.items.iter().any(|item| {
+        let root = if let Expr::Property(target, _) = &item.expr { target } else { &item.expr };
+        variable_name(root).is_some_and(|name| !scope.contains_key(name))
     })
 }
 

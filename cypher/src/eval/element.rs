@@ -23,6 +23,7 @@ impl LabelExpr {
         match self {
             LabelExpr::Name(name) => has(name),
             LabelExpr::Any => has_any,
+            LabelExpr::Dynamic { .. } => false,
             LabelExpr::Not(inner) => !inner.accepts(has, has_any),
             LabelExpr::And(left, right) => {
                 left.accepts(has, has_any) && right.accepts(has, has_any)
@@ -43,7 +44,7 @@ impl LabelExpr {
     fn each_name(&self, each: &mut dyn FnMut(Option<&String>)) {
         match self {
             LabelExpr::Name(name) => each(Some(name)),
-            LabelExpr::Any => each(None),
+            LabelExpr::Any | LabelExpr::Dynamic { .. } => each(None),
             LabelExpr::Not(inner) => inner.each_name(each),
             LabelExpr::And(left, right) | LabelExpr::Or(left, right) => {
                 left.each_name(each);

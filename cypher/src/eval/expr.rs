@@ -2,7 +2,9 @@ use std::rc::Rc;
 
 use super::compare::{all, any};
 use super::val::{Doubt, Entries, Order, Val};
-use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, unsupported, wrong_type};
+use super::{
+    ErrorKind, Eval, EvalError, Row, Run, failure, get, mismatch, unsupported, wrong_type,
+};
 use crate::ast::*;
 use crate::{Departure, Type};
 
@@ -220,6 +222,19 @@ impl<'q> Run<'q> {
             }
             (StartsWith | EndsWith | Contains, ..) | (Matches, _, Val::Str(_)) => Val::Null,
             (Matches, ..) => return wrong_type("a string", &right),
+            (Concatenate, Val::Str(_), Val::Str(_))
+            | (Concatenate, Val::List(..), Val::List(..)) => {
+                return self.arithmetic(Add, left, right);
+            }
+            (Concatenate, ..) => {
+                let is_joinable = |it: &Val| matches!(it, Val::Null | Val::Str(_) | Val::List(..));
+                self.open.may_fail |= !is_joinable(&left) || !is_joinable(&right);
+                return if left.is_null() || right.is_null() {
+                    Ok(Val::Null)
+                } else {
+                    mismatch(operator, &left, &right)
+                };
+            }
             _ => return self.arithmetic(operator, left, right),
         })
     }
@@ -249,9 +264,12 @@ impl<'q> Run<'q> {
     }
 
     fn map(&mut self, entries: &'q [(String, Expr)], row: &mut Row<'q>) -> Eval<Val> {
-        let entries = entries.iter().map(|(key, value)| Ok((key.clone(), self.eval(value, row)?)));
-        let map = Val::Map(Rc::new(entries.collect::<Eval<_>>()?));
-        self.built(map)
+        let map = entries.iter().map(|(key, value)| Ok((key.clone(), self.eval(value, row)?)));
+        let map: Entries = map.collect::<Eval<_>>()?;
+        if map.len() < entries.len() {
+            self.undetermined("a key stands twice in a map");
+        }
+        self.built(Val::Map(Rc::new(map)))
     }
 
     fn map_projection(&mut self, name: &str, items: &'q [MapItem], row: &mut Row<'q>) -> Eval<Val> {

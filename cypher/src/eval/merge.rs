@@ -10,6 +10,9 @@ use crate::ast::*;
 
 const ORDER: &str = "MERGE depends on the order of rows";
 
+/// A row's twin is looked for among so many, which keeps a large batch cheap.
+const TWINS_SOUGHT: usize = 32;
+
 /// What one row did.
 struct Attempt<'q> {
     row: Row<'q>,
@@ -42,10 +45,16 @@ impl<'q> Run<'q> {
                 )
             )
         });
+        // Rows that ask for the same and act alike have one order, so they share a turn.
+        let twin = |at: usize| {
+            let mut earlier = attempts[..at].iter().take(TWINS_SOUGHT);
+            earlier.position(|it| identical(&it.request, &attempts[at].request)).unwrap_or(at)
+        };
+        let turns = (0..attempts.len()).map(twin).collect_vec();
         let mut output = Vec::new();
         self.watched(scans, |run| {
-            for attempt in &mut attempts {
-                run.next_turn();
+            for (attempt, turn) in attempts.iter_mut().zip(turns) {
+                run.take_turn(turn);
                 let mut found = run.matches_of(patterns, None, Some(&|_| false), &attempt.row)?;
                 attempt.created = found.is_empty();
                 if attempt.created {
@@ -97,6 +106,14 @@ impl<'q> Run<'q> {
                     return failure(ErrorKind::SemanticError, "MERGE cannot match on null or NaN");
                 }
                 request.push(value);
+            }
+        }
+        for part in pattern.parts() {
+            if let Part::Node(NodePattern { labels, .. })
+            | Part::Relationship(RelationshipPattern { types: labels, .. }) = part
+                && let Some(LabelExpr::Dynamic { names, .. }) = labels
+            {
+                request.push(self.eval(names, row)?);
             }
         }
         let ends = pattern.nodes().filter_map(|node| node.variable.as_deref());

@@ -10,6 +10,7 @@ mod clause;
 mod compare;
 mod doubt;
 mod due;
+mod dynamic;
 mod element;
 mod expr;
 mod folding;
@@ -41,6 +42,7 @@ pub use store::Store;
 use val::Val;
 
 use crate::ast::{BinaryOp, Expr, Part, Query, TableDefinition, Walk};
+use crate::dialect::is_standard;
 use crate::{Departure, Dialect, Due, ErrorKind, EvalError, bind, check};
 
 pub(crate) type Eval<T> = Result<T, EvalError>;
@@ -75,6 +77,9 @@ pub fn evaluate(
     let rows = run.statement(query, &columns)?;
     if writes {
         run.commit()?;
+    }
+    if dialect.has_foreign_call(query) {
+        run.undetermined(Openness::STAND_IN);
     }
     let graph = writes.then(|| run.graph.into_owned());
     Ok(Answer { table: Table { columns, rows }, graph, open: run.open, non_finite: run.non_finite })
@@ -112,13 +117,22 @@ impl<'q> Run<'q> {
         dialect: &'q Dialect,
         options: Options,
     ) -> Eval<Run<'q>> {
-        let mut missing = None;
+        let (mut missing, mut unknown) = (None, None);
         query.walk(|part| match part {
             Part::Expr(Expr::Parameter(name)) if !parameters.contains_key(name) => {
                 missing = Some(name)
             }
+            Part::Expr(Expr::Call { name, arguments, .. })
+                if !is_standard(name, arguments.len())
+                    && !dialect.catalogue.has(name, arguments.len()) =>
+            {
+                unknown = Some(name)
+            }
             _ => {}
         });
+        if let Some(name) = unknown {
+            return unsupported(format!("the function {name:?}"));
+        }
         if let Some(name) = missing {
             let message = format!("no value was given for ${name}");
             return Err(EvalError::Invalid { kind: ErrorKind::ParameterMissing, message });

@@ -36,6 +36,7 @@ pub(super) struct Search<'q> {
     pub has_same_ends: bool,
     /// Whether the engine may not find this match.
     is_murky: bool,
+    mode: Option<MatchMode>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +74,17 @@ impl<'q> Run<'q> {
         is_used: Option<&dyn Fn(&str) -> bool>,
         row: &Row<'q>,
     ) -> Eval<Vec<Row<'q>>> {
+        self.matches_in(None, patterns, filter, is_used, row)
+    }
+
+    pub(super) fn matches_in(
+        &mut self,
+        mode: Option<MatchMode>,
+        patterns: &'q [Pattern],
+        filter: Option<&'q Expr>,
+        is_used: Option<&dyn Fn(&str) -> bool>,
+        row: &Row<'q>,
+    ) -> Eval<Vec<Row<'q>>> {
         let mut search = Search {
             patterns,
             filter,
@@ -82,6 +94,7 @@ impl<'q> Run<'q> {
             waiting: Vec::new(),
             has_same_ends: false,
             is_murky: false,
+            mode,
         };
         let is_used = is_used.filter(|_| self.departs(Departure::UnreferencedRelationshipsFold));
         let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
@@ -208,8 +221,8 @@ impl<'q> Run<'q> {
             self.undetermined(DELETED);
             return Ok(());
         }
-        if let Some(labels) = &node.labels
-            && self.has_labels(&Val::Node(id), labels)? != Some(true)
+        if let Some(labels) = self.resolved(node.labels.as_ref(), &mut search.row)?
+            && self.has_labels(&Val::Node(id), &labels)? != Some(true)
         {
             return Ok(());
         }
@@ -231,8 +244,11 @@ impl<'q> Run<'q> {
         let conditions =
             Conditions { properties: pattern.properties.as_ref(), filter: pattern.filter.as_ref() };
         let variable = pattern.variable.as_deref().filter(|_| pattern.length.is_none());
-        for (id, next) in self.links(search.here(), pattern)? {
-            if !self.may_follow(id, pattern, search.trail.relationships.split_at(first)) {
+        let types = self.resolved(pattern.types.as_ref(), &mut search.row)?;
+        let repeats = search.mode == Some(MatchMode::RepeatableElements);
+        for (id, next) in self.links(search.here(), pattern, types.as_deref())? {
+            if !repeats && !self.may_follow(id, pattern, search.trail.relationships.split_at(first))
+            {
                 continue;
             }
             search.trail.relationships.push(id);
@@ -265,10 +281,14 @@ impl<'q> Run<'q> {
     }
 
     /// The relationships of a node that have the pattern's direction and type, with their far ends.
-    fn links(&mut self, from: Id, pattern: &RelationshipPattern) -> Eval<Vec<(Id, Id)>> {
+    fn links(
+        &mut self,
+        from: Id,
+        pattern: &RelationshipPattern,
+        types: Option<&LabelExpr>,
+    ) -> Eval<Vec<(Id, Id)>> {
         let near = self.lookup().map(|lookup| lookup.relationships_of(from).to_vec());
         self.spend(1 + near.as_ref().map_or(self.graph.relationships.len(), Vec::len) / 8)?;
-        let types = pattern.types.as_ref();
         self.note_read(|| Place::Links(from, types.and_then(LabelExpr::required).cloned()));
         let link = |each: &Relationship| {
             let next = match pattern.direction {

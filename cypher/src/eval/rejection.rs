@@ -4,6 +4,7 @@ use gdbfuzz_graph::{Graph, Index, IndexKind, Parameters};
 
 use super::{EvalError, Options, Run, Store, evaluate};
 use crate::ast::*;
+use crate::check::may_misuse_a_value;
 use crate::parse::{Lexeme, Token, lex};
 use crate::{Dialect, Feature, features_of};
 
@@ -53,6 +54,7 @@ impl Store {
         let survey = || Run::begin(&query, &empty, parameters, dialect, options)?.survey(&query);
         dialect.claims(&query, parameters)
             && dialect.is_spelt_plainly(text, &query)
+            && !may_misuse_a_value(&query)
             && !matches!(
                 evaluate(&query, &empty, parameters, dialect, options),
                 Err(EvalError::Invalid { .. } | EvalError::Unsupported(_))
@@ -127,6 +129,7 @@ impl Dialect {
                 if it.max.is_some_and(|max| max < it.min))
         });
         self.takes(query)
+            && !self.has_foreign_call(query)
             && !has_empty_range
             && !features_of(query).contains(&Feature::Hint)
             && query.used_parameters(parameters).len() == parameters.len()
@@ -135,8 +138,13 @@ impl Dialect {
 
     /// A dialect claims trees. Of the many ways to write one, it claims only the printer's.
     fn is_spelt_plainly(&self, text: &str, query: &Query) -> bool {
-        let (text, printed) = (self.unprefixed(text), self.spell(query));
-        let (Ok(written), Ok(printed)) = (lex(text), lex(&printed)) else { return false };
+        let printed = self.spell(query);
+        let version = &self.prefixed.words;
+        if printed.starts_with(version) && !text.contains(version) {
+            return false;
+        }
+        let (text, printed) = (self.unprefixed(text), self.unprefixed(&printed));
+        let (Ok(written), Ok(printed)) = (lex(text), lex(printed)) else { return false };
         let mut printed = printed.iter().filter(|own| !["[", "]"].contains(&own.text)).peekable();
         let all_are_placed = written.iter().all(|token| {
             printed.next_if(|own| are_alike(token, own)).is_some()

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use gdbfuzz_graph::Id;
+use itertools::Itertools;
 
 use super::pattern::{PATH, Search, Then};
 use super::project::differing_slots;
-use super::val::{TIE, Trail, Val};
+use super::val::{Doubt, TIE, Trail, Val};
 use super::{ErrorKind, Eval, Row, Run, failure};
 use crate::ast::*;
 
-/// For each two ends, the shortest paths so far with the variables that each binds.
+const ANY_PATH: Doubt = Doubt::Choice("an engine may take any of several paths");
+
+/// For each two ends, the candidates so far with the variables that each binds.
 type Best<'q> = BTreeMap<(Id, Id), Vec<(Rc<Trail>, Row<'q>)>>;
 
 impl<'q> Run<'q> {
@@ -23,19 +26,11 @@ impl<'q> Run<'q> {
         then: Then<'_, 'q>,
     ) -> Eval<()> {
         let outer = search.row.len();
-        let takes_one = matches!(shortest, Shortest::One | Shortest::AnySelector);
-        for ((from, to), mut paths) in self.best_paths(pattern, shortest, search)? {
-            if takes_one {
-                self.shuffle(&mut paths);
-                let rows: Vec<Row> = paths.iter().map(|(_, row)| row.clone()).collect();
-                paths.truncate(1);
-                for slot in differing_slots(&rows) {
-                    paths[0].1[slot].1 = rows[0][slot].1.clone().doubted(TIE);
-                }
-            }
+        for ((from, to), paths) in self.best_paths(pattern, shortest, search)? {
+            let paths = self.selected(paths, shortest);
             let had_same_ends = search.has_same_ends;
             search.has_same_ends |= from == to && forbids_same_ends(pattern);
-            for (_, row) in paths {
+            for row in paths {
                 search.row.extend(row);
                 then(self, search)?;
                 search.row.truncate(outer);
@@ -43,6 +38,42 @@ impl<'q> Run<'q> {
             search.has_same_ends = had_same_ends;
         }
         Ok(())
+    }
+
+    /// The rows of the paths that are kept between two ends. Where an engine may choose, what differs
+    /// between the candidates is open.
+    fn selected(
+        &mut self,
+        mut paths: Vec<(Rc<Trail>, Row<'q>)>,
+        shortest: Shortest,
+    ) -> Vec<Row<'q>> {
+        let is_by_length = !matches!(shortest, Shortest::Any(_));
+        let (mut wanted, groups) = match shortest {
+            Shortest::One | Shortest::AnySelector => (1, usize::MAX),
+            Shortest::Paths(count) | Shortest::Any(count) => (count as usize, usize::MAX),
+            Shortest::Groups(count) => (usize::MAX, count as usize),
+            Shortest::All | Shortest::AllSelector | Shortest::Every => (usize::MAX, usize::MAX),
+        };
+        let rank = |(trail, _): &(Rc<Trail>, Row)| if is_by_length { trail.nodes.len() } else { 0 };
+        if shortest.picks() {
+            self.shuffle(&mut paths);
+        }
+        paths.sort_by_key(rank);
+        let mut kept = Vec::new();
+        for group in paths.chunk_by(|left, right| rank(left) == rank(right)).take(groups) {
+            let mut rows = Vec::from_iter(group.iter().map(|(_, row)| row.clone()));
+            if rows.len() > wanted {
+                let (open, doubt) =
+                    (differing_slots(&rows), if is_by_length { TIE } else { ANY_PATH });
+                rows.truncate(wanted);
+                for (row, slot) in (0..wanted).cartesian_product(open) {
+                    rows[row][slot].1 = rows[row][slot].1.clone().doubted(doubt);
+                }
+            }
+            wanted -= rows.len();
+            kept.extend(rows);
+        }
+        kept
     }
 
     fn best_paths(
@@ -65,8 +96,16 @@ impl<'q> Run<'q> {
             let nodes = search.trail.nodes[first_node..].to_vec();
             let relationships = search.trail.relationships[first..].to_vec();
             let paths = best.entry((nodes[0], search.here())).or_default();
-            paths.retain(|(known, _)| known.nodes.len() <= nodes.len());
-            if paths.first().is_none_or(|(known, _)| known.nodes.len() == nodes.len()) {
+            let keeps_longer = matches!(
+                shortest,
+                Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every
+            );
+            if !keeps_longer {
+                paths.retain(|(known, _)| known.nodes.len() <= nodes.len());
+            }
+            if keeps_longer
+                || paths.first().is_none_or(|(known, _)| known.nodes.len() == nodes.len())
+            {
                 let trail = Rc::new(Trail { nodes, relationships });
                 let mut row = search.row[outer..].to_vec();
                 row.push((pattern.variable.as_deref().unwrap_or(PATH), Val::Path(trail.clone())));

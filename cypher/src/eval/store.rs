@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::compare::order_all;
 use super::{Answer, ErrorKind, Eval, EvalError, Options, Val, evaluate, failure, unsupported};
-use crate::ast::{Statement, TableDefinition};
+use crate::ast::{Query, Statement, TableDefinition};
 use crate::{Dialect, IndexTemplate, ParseError, ParseErrorKind, parse};
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +33,19 @@ impl From<ParseError> for EvalError {
 }
 
 impl Store {
+    /// Whether the statement may give the engine an input that it is right to reject in its own words.
+    pub fn may_be_given_bad_input(
+        &self,
+        query: &Query,
+        parameters: &Parameters,
+        dialect: &Dialect,
+    ) -> bool {
+        match evaluate(query, self, parameters, dialect, Options::default()) {
+            Ok(answer) => answer.open.undetermined.is_some() || answer.open.may_fail,
+            Err(error) => error != EvalError::Budget,
+        }
+    }
+
     /// Runs any statement of the dialect. One that fails changes nothing.
     pub fn run(
         &mut self,
@@ -90,9 +103,11 @@ impl Dialect {
         })
     }
 
-    /// Without the words that choose a runtime.
+    /// Without the words that choose a runtime or a version of the language.
     pub(super) fn unprefixed<'a>(&self, text: &'a str) -> &'a str {
-        self.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text)
+        let text =
+            self.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
+        text.trim_start().strip_prefix(&self.prefixed.words).unwrap_or(text)
     }
 }
 

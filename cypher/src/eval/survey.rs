@@ -30,8 +30,16 @@ impl<'q> Run<'q> {
     }
 
     fn survey_query(&mut self, query: &'q Query, outer: &Domains<'q>) -> Eval<Domains<'q>> {
+        self.survey_branches(&query.branches, outer)
+    }
+
+    fn survey_branches(
+        &mut self,
+        branches: impl IntoIterator<Item = &'q Vec<Clause>>,
+        outer: &Domains<'q>,
+    ) -> Eval<Domains<'q>> {
         let mut all = outer.clone();
-        for branch in &query.branches {
+        for branch in branches {
             for (name, values) in self.survey_clauses(branch, outer.clone())? {
                 let earlier = all.get(name).into_iter().flat_map(|earlier| earlier.iter());
                 let both = distinct(earlier.chain(values.iter()).cloned());
@@ -60,7 +68,21 @@ impl<'q> Run<'q> {
                     self.survey_test(filter.as_ref(), &domains)?;
                 }
                 Clause::Return(projection) => self.survey_projection(projection, &mut domains)?,
-                Clause::Call { body, .. } => domains = self.survey_query(body, &domains)?,
+                Clause::Call { body, mode, .. } => {
+                    domains = self.survey_query(body, &domains)?;
+                    let nullable = body.returned_names().filter(|_| *mode == CallMode::Optional);
+                    for name in nullable.unwrap_or_default() {
+                        domains
+                            .entry(name)
+                            .and_modify(|it| *it = distinct(it.iter().cloned().chain([Val::Null])));
+                    }
+                }
+                Clause::When { arms, .. } => {
+                    arms.iter().try_for_each(|(test, _)| self.survey_test(Some(test), &domains))?;
+                    let branches = clause.arms().into_iter().flat_map(|body| &body.branches);
+                    domains = self.survey_branches(branches, &domains)?;
+                }
+                Clause::Finish => {}
                 Clause::Foreach { variable, list, body } => {
                     let inner = self.with_items(variable, list, &domains)?;
                     self.survey_clauses(body, inner)?;
@@ -108,6 +130,10 @@ impl<'q> Run<'q> {
         for pattern in patterns {
             // It may be asked for from a node to itself before a filter drops that pair.
             self.open.may_fail |= matches!(pattern.shortest, Some(Shortest::One | Shortest::All));
+            // The names that a dynamic label may come to are not tried.
+            self.open.may_fail |= pattern.any(|part| {
+matches!(part, Part::Node(NodePattern { labels: Some(it), .. }) | Part::Relationship(RelationshipPattern { types: Some(it), .. }) if it.is_dynamic())
+});
             for node in pattern.nodes() {
                 self.survey_operands(Part::Node(node), domains)?;
                 self.survey_test(node.filter.as_ref(), domains)?;
@@ -357,7 +383,7 @@ fn is_arithmetic(expr: &Expr) -> bool {
     use BinaryOp::*;
     matches!(
         expr,
-        Expr::Binary(Add | Subtract | Multiply | Divide | Modulo | Power, ..)
+        Expr::Binary(Add | Subtract | Multiply | Divide | Modulo | Power | Concatenate, ..)
             | Expr::Unary(UnaryOp::Minus | UnaryOp::Plus, _)
     )
 }

@@ -107,10 +107,11 @@ impl<'q> Run<'q> {
             pattern.nodes().map(|node| self.create_node(node, row)).try_collect()?;
         let mut relationships = Vec::new();
         for (hop, ends) in pattern.hops.iter().zip(nodes.windows(2)) {
-            let Segment::Relationship(
-                link @ RelationshipPattern { types: Some(LabelExpr::Name(kind)), .. },
-            ) = &hop.segment
-            else {
+            let Segment::Relationship(link) = &hop.segment else {
+                return unsupported("creating this relationship");
+            };
+            let types = self.resolved(link.types.as_ref(), row)?;
+            let Some(LabelExpr::Name(kind)) = types.as_deref() else {
                 return unsupported("creating this relationship");
             };
             let (start, end) = match link.direction {
@@ -142,7 +143,8 @@ impl<'q> Run<'q> {
             Some(other) => return wrong_type("a node", &other),
             None => {}
         }
-        let labels = node.labels.as_ref().and_then(LabelExpr::conjunction).unwrap_or_default();
+        let labels = self.resolved(node.labels.as_ref(), row)?;
+        let labels = labels.as_deref().and_then(LabelExpr::conjunction).unwrap_or_default();
         let labels: BTreeSet<String> = labels.into_iter().map(String::from).collect();
         let properties = self.new_properties(node.properties.as_ref(), row)?;
         let properties = self.new_row(labels.first().map_or("", String::as_str), properties)?;

@@ -1,22 +1,35 @@
 //! Which features a query uses.
 
+use std::sync::LazyLock;
+
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
 use super::Feature::{self, *};
 use super::Features;
 use crate::ast::{
-    self, BinaryOp, Clause, Direction, Expr, LabelExpr, Part, Projection, Query, Segment, Shortest,
-    SubqueryKind, UnaryOp, Walk,
+    self, BinaryOp, CallMode, Clause, Direction, Expr, LabelExpr, Part, Projection, Query, Segment,
+    Shortest, Spelling, SubqueryKind, UnaryOp, Walk,
 };
+use crate::function::canonical_name;
 use crate::is_aggregate;
 
 /// Shorter than any batch that an engine works in.
 const FEW_ROWS: i64 = 1000;
+const MANY_PATTERNS: usize = 10;
+
+/// A date, a time or a duration as the printer writes it, perhaps with no seconds.
+static PLAIN_ISO: LazyLock<regex::Regex> = LazyLock::new(|| {
+    let time = r"\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d(:\d\d)?)?(\[.*\])?";
+    let duration = r"P(-?\d+[YMD])*(T(-?\d+[HM])*(-?[\d.]+S)?)?";
+    let pattern = format!(r"^(([+-]\d+)?\d{{4}}-\d\d-\d\d(T{time})?|{time}|{duration})$");
+    regex::Regex::new(&pattern).expect("a fixed pattern")
+});
 
 pub fn features_of(query: &Query) -> Features {
     let mut found = Found::default();
     found.part(query.part(), Place::default());
+    found.when(found.patterns >= MANY_PATTERNS, ManyPatterns);
     if !found.pattern_variables.iter().all_unique() {
         found.features.insert(ReusedVariable);
     }
@@ -27,6 +40,8 @@ pub fn features_of(query: &Query) -> Features {
 struct Found<'a> {
     features: Features,
     pattern_variables: Vec<&'a str>,
+    /// Those of all MATCH clauses.
+    patterns: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,7 +80,10 @@ impl<'a> Found<'a> {
                 node.labels.iter().for_each(|labels| self.labels(labels));
             }
             Part::Relationship(relationship) if !place.written => self.relationship(relationship),
-            Part::Node(_) | Part::Relationship(_) => {}
+            Part::Node(ast::NodePattern { labels, .. })
+            | Part::Relationship(ast::RelationshipPattern { types: labels, .. }) => {
+                self.when(labels.as_ref().is_some_and(LabelExpr::is_dynamic), DynamicLabel)
+            }
             Part::Expr(expr) if expr.is_boundary_float() => return self.when(true, BoundaryValues),
             Part::Expr(expr) => self.expr(expr, place),
         }
@@ -88,6 +106,8 @@ impl<'a> Found<'a> {
             Clause::Match(matching) => {
                 self.when(matching.patterns.len() > 1, CommaPattern);
                 self.when(!matching.hints.is_empty(), Hint);
+                self.when(matching.mode.is_some(), MatchMode);
+                self.patterns += matching.patterns.len();
                 self.when(matching.filter == Some(Expr::of(false)), DeadPart);
                 return self.when(matching.optional, OptionalMatch);
             }
@@ -95,14 +115,24 @@ impl<'a> Found<'a> {
                 self.when(*list == Expr::List(Vec::new()), DeadPart);
                 Unwind
             }
+            Clause::With { .. } if clause.spelling() == Spelling::Let => Let,
             Clause::With { projection, filter } => {
                 self.projection(projection);
                 self.when(*filter == Some(Expr::of(false)), DeadPart);
-                With
+                match clause.spelling() {
+                    Spelling::Filter => Filter,
+                    Spelling::Next => Next,
+                    _ => With,
+                }
             }
             Clause::Return(projection) => return self.projection(projection),
-            Clause::Call { imports: None, .. } => CallSubquery,
-            Clause::Call { imports: Some(_), .. } => ScopedCall,
+            Clause::Call { imports, mode, .. } => {
+                self.when(*mode == CallMode::Optional, OptionalCall);
+                self.when(matches!(mode, CallMode::InTransactions { .. }), InTransactions);
+                if imports.is_some() { ScopedCall } else { CallSubquery }
+            }
+            Clause::When { .. } => When,
+            Clause::Finish => Finish,
             Clause::Create(_) => Create,
             Clause::Merge { .. } => Merge,
             Clause::Set(_) => Set,
@@ -127,6 +157,9 @@ impl<'a> Found<'a> {
         self.features.extend(pattern.shortest.map(|shortest| match shortest {
             Shortest::One | Shortest::All => ShortestPath,
             Shortest::AnySelector | Shortest::AllSelector => PathSelector,
+            Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every => {
+                CountedSelector
+            }
         }));
         let quantified =
             pattern.hops.iter().any(|hop| matches!(hop.segment, Segment::Quantified { .. }));
@@ -144,6 +177,7 @@ impl<'a> Found<'a> {
         match &relationship.types {
             None => {}
             Some(LabelExpr::Name(name)) => self.when(name == LabelExpr::ABSENT, DeadPart),
+            Some(LabelExpr::Dynamic { .. }) => self.when(true, DynamicLabel),
             Some(types) if is_alternatives(types) => self.when(true, TypeAlternatives),
             Some(_) => self.when(true, LabelExpression),
         }
@@ -155,6 +189,7 @@ impl<'a> Found<'a> {
                 self.when(names.len() > 1, MultipleLabels);
                 self.when(names.contains(&LabelExpr::ABSENT), DeadPart);
             }
+            None if labels.is_dynamic() => self.when(true, DynamicLabel),
             None => self.when(true, LabelExpression),
         }
     }
@@ -168,6 +203,7 @@ impl<'a> Found<'a> {
             }
             Expr::Binary(operator, ..) => match operator {
                 Op::Xor => Xor,
+                Op::Concatenate => Concatenation,
                 Op::In => In,
                 Op::Matches => Regex,
                 Op::StartsWith | Op::EndsWith | Op::Contains => StringMatch,
@@ -191,6 +227,12 @@ impl<'a> Found<'a> {
                     (name.as_str(), arguments.as_slice())
                 {
                     self.when(*end > FEW_ROWS, ManyRows);
+                }
+                if let [Expr::Literal(Value::String(text))] = &arguments[..]
+                    && Feature::of_function(name) == Temporal
+                {
+                    self.when(text.contains('['), TimeZone);
+                    self.when(!PLAIN_ISO.is_match(text), IsoSpelling);
                 }
                 Feature::of_function(name)
             }
@@ -220,6 +262,7 @@ impl Feature {
     /// The feature that a call of this function belongs to.
     pub fn of_function(name: &str) -> Feature {
         match name.split('.').next().unwrap_or(name) {
+            _ if canonical_name(name).is_none() => Catalogue,
             "date" | "time" | "localtime" | "datetime" | "localdatetime" | "duration" => Temporal,
             "point" | "distance" => Spatial,
             _ if is_aggregate(name) => Aggregation,

@@ -169,12 +169,47 @@ pub enum Feature {
     Reopen,
     /// Loading declared tables with COPY from CSV
     Copy,
+    /// LET x = 1
+    Let,
+    /// FILTER n.p > 1
+    Filter,
+    /// RETURN ... NEXT ...
+    Next,
+    /// WHEN test THEN { ... } ELSE { ... }
+    When,
+    /// FINISH
+    Finish,
+    /// OPTIONAL CALL (a) { ... }
+    OptionalCall,
+    /// CALL (a) { ... } IN TRANSACTIONS
+    InTransactions,
+    /// (n:$(name)) and [r:$any(names)]
+    DynamicLabel,
+    /// REPEATABLE ELEMENTS and DIFFERENT RELATIONSHIPS
+    MatchMode,
+    /// SHORTEST 2, SHORTEST 2 GROUPS, ANY 2 and ALL
+    CountedSelector,
+    /// 'a' || 'b'
+    Concatenation,
+    /// Named time zones, such as Europe/Berlin
+    TimeZone,
+    /// Dates as weeks or days of the year, times without colons, and the rest of ISO 8601
+    IsoSpelling,
+    /// Long ids, timestamps, addresses and texts in the data
+    RealValues,
+    /// Ten or more patterns in one query
+    ManyPatterns,
+    /// The engine's own functions, which the evaluator does not know
+    Catalogue,
 }
 
 impl Feature {
     /// Whether it is about the amount of data or the values in it, and not about a query's text.
     pub fn is_of_data(self) -> bool {
-        matches!(self, Feature::ManyRows | Feature::BoundaryValues | Feature::MixedTypes)
+        matches!(
+            self,
+            Feature::ManyRows | Feature::BoundaryValues | Feature::MixedTypes | Feature::RealValues
+        )
     }
 
     /// Whether it is about how an engine stores, indexes or loads the data.

@@ -174,6 +174,15 @@ pub static FUNCTIONS: &[Function] = &[
     row("localdatetime", &[MAP], LOCAL_DATE_TIME).failing().open_ended(),
     row("datetime", &[STRING], DATE_TIME).failing().open_ended(),
     row("datetime", &[MAP], DATE_TIME).failing().open_ended(),
+    row("date.truncate", &[STRING, DATE], DATE).failing().open_ended(),
+    row("localtime.truncate", &[STRING, LOCAL_TIME], LOCAL_TIME).failing().open_ended(),
+    row("time.truncate", &[STRING, TIME], TIME).failing().open_ended(),
+    row("localdatetime.truncate", &[STRING, LOCAL_DATE_TIME], LOCAL_DATE_TIME)
+        .failing()
+        .open_ended(),
+    row("datetime.truncate", &[STRING, DATE_TIME], DATE_TIME).failing().open_ended(),
+    row("datetime.fromEpoch", &[INTEGER, INTEGER], DATE_TIME).failing(),
+    row("datetime.fromEpochMillis", &[INTEGER], DATE_TIME).failing(),
     row("duration", &[STRING], DURATION).failing().open_ended(),
     row("duration", &[MAP], DURATION).failing().open_ended(),
     row("duration.between", &[DATE, DATE], DURATION).open_ended(),

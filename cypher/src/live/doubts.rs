@@ -32,17 +32,26 @@ pub(super) struct Doubts<'a> {
     pub open: BTreeMap<String, &'static str>,
     /// The variables that hold lists in no promised order.
     unordered: BTreeSet<String>,
+    /// The paths of which not even the length is fixed.
+    of_any_length: BTreeSet<String>,
 }
 
 impl<'a> Doubts<'a> {
     pub fn new(open_keys: &'a BTreeSet<String>) -> Doubts<'a> {
-        Doubts { open_keys, open: BTreeMap::new(), unordered: BTreeSet::new() }
+        Doubts {
+            open_keys,
+            open: BTreeMap::new(),
+            unordered: BTreeSet::new(),
+            of_any_length: BTreeSet::new(),
+        }
     }
 
     /// What the part depends on, beside the graph.
     pub fn cause(&self, part: Part) -> Option<&'static str> {
         let is_path = |expr: &Expr| match expr {
-            Expr::Variable(name) => self.open.get(name) == Some(&PATH),
+            Expr::Variable(name) => {
+                self.open.get(name) == Some(&PATH) && !self.of_any_length.contains(name)
+            }
             other => matches!(other, Expr::Pattern(_)),
         };
         let own = match part {
@@ -141,6 +150,9 @@ impl<'a> Doubts<'a> {
                 Some(cause) => self.open.insert(name.into(), cause),
                 None => self.open.remove(name),
             };
+            if matches!(&item.expr, Expr::Variable(old) if self.of_any_length.contains(old)) {
+                self.of_any_length.insert(name.into());
+            }
             if is_unordered {
                 self.unordered.insert(name.into());
             }
@@ -155,6 +167,9 @@ impl<'a> Doubts<'a> {
                         Segment::Relationship(link) => link.variable.as_ref(),
                         Segment::Quantified { .. } => None,
                     });
+                    if matches!(pattern.shortest, Some(Shortest::Any(_))) {
+                        self.of_any_length.extend(pattern.variable.clone());
+                    }
                     let names = pattern.variable.iter().chain(links);
                     self.open.extend(names.map(|name| (name.clone(), PATH)));
                 }
@@ -188,7 +203,7 @@ fn magnifies_rounding(expr: &Expr) -> bool {
 }
 
 fn picks_a_path(pattern: &Pattern) -> bool {
-    matches!(pattern.shortest, Some(Shortest::One | Shortest::AnySelector))
+    pattern.shortest.is_some_and(Shortest::picks)
 }
 
 fn is_number(value: &Value) -> bool {

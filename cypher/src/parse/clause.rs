@@ -8,11 +8,8 @@ const FOREIGN: &[&str] = &[
     "CYPHER",
     "DROP",
     "EXPLAIN",
-    "FILTER",
-    "FINISH",
     "GRAPH",
     "INSERT",
-    "LET",
     "LOAD",
     "NEXT",
     "PROFILE",
@@ -24,6 +21,9 @@ const FOREIGN: &[&str] = &[
 impl Parser<'_> {
     pub(super) fn query(&mut self) -> Parsed<Query> {
         self.nested(SUBQUERY_LEVELS, |parser| {
+            if parser.sees("WHEN") {
+                return Ok(Query::of(vec![parser.when()?]));
+            }
             let mut query = Query::of(parser.clauses()?);
             while parser.eat("UNION") {
                 let all = parser.eat("ALL");
@@ -34,8 +34,32 @@ impl Parser<'_> {
                 query.union_all = all;
                 query.branches.push(parser.clauses()?);
             }
+            // NEXT binds more loosely than UNION, which the tree cannot say.
+            if query.branches.len() > 1
+                && query.branches.iter().flatten().any(|it| it.spelling() == Spelling::Next)
+            {
+                return Err(parser.unsupported("NEXT beside UNION"));
+            }
             Ok(query)
         })
+    }
+
+    fn when(&mut self) -> Parsed<Clause> {
+        let mut arms = Vec::new();
+        while self.eat("WHEN") {
+            let test = self.expr()?;
+            self.expect("THEN")?;
+            arms.push((test, self.arm()?));
+        }
+        Ok(Clause::When { arms, otherwise: self.after("ELSE", Self::arm)? })
+    }
+
+    fn arm(&mut self) -> Parsed<Query> {
+        if !self.eat("{") {
+            return self.nested(SUBQUERY_LEVELS, Self::clauses).map(Query::of);
+        }
+        let body = self.query()?;
+        self.expect("}").map(|()| body)
     }
 
     fn clauses(&mut self) -> Parsed<Vec<Clause>> {
@@ -59,9 +83,17 @@ impl Parser<'_> {
         } else if self.eat("WITH") {
             self.with()
         } else if self.eat("RETURN") {
-            self.projection().map(Clause::Return)
+            self.returning()
+        } else if self.eat("LET") {
+            self.definitions()
+        } else if self.eat("FILTER") {
+            self.filter()
+        } else if self.eat("FINISH") {
+            Ok(Clause::Finish)
         } else if self.eat("CALL") {
-            self.call_subquery()
+            self.call_subquery(CallMode::Plain)
+        } else if self.eat_all(&["OPTIONAL", "CALL"]) {
+            self.call_subquery(CallMode::Optional)
         } else if self.eat("CREATE") {
             self.several(Self::pattern).map(Clause::Create)
         } else if self.eat("MERGE") {
@@ -83,13 +115,52 @@ impl Parser<'_> {
     }
 
     pub(super) fn match_body(&mut self, optional: bool) -> Parsed<Clause> {
+        let mode = self.match_mode();
         let patterns = self.several(Self::pattern)?;
         let mut hints = Vec::new();
         while self.eat("USING") {
             hints.push(self.hint()?);
         }
         let filter = self.after("WHERE", Self::expr)?;
-        Ok(Clause::Match(Match { optional, patterns, hints, filter }))
+        Ok(Clause::Match(Match { optional, mode, patterns, hints, filter }))
+    }
+
+    fn match_mode(&mut self) -> Option<MatchMode> {
+        if self.eat_all(&["DIFFERENT", "RELATIONSHIPS"]) {
+            return Some(MatchMode::DifferentRelationships);
+        }
+        self.eat_all(&["REPEATABLE", "ELEMENTS"]).then_some(MatchMode::RepeatableElements)
+    }
+
+    fn returning(&mut self) -> Parsed<Clause> {
+        let projection = self.projection()?;
+        if !self.eat("NEXT") {
+            return Ok(Clause::Return(projection));
+        } else if self.sees("WHEN") || self.sees("{") {
+            return Err(self.unsupported("this query after NEXT"));
+        }
+        Ok(Clause::With {
+            projection: Projection { spelling: Spelling::Next, ..projection },
+            filter: None,
+        })
+    }
+
+    fn definitions(&mut self) -> Parsed<Clause> {
+        let items = self.several(|parser| {
+            let alias = Some(parser.name()?);
+            parser.expect("=")?;
+            Ok(Item { alias, expr: parser.expr()? })
+        })?;
+        Ok(Clause::With {
+            projection: Projection { items, spelling: Spelling::Let, ..Projection::star() },
+            filter: None,
+        })
+    }
+
+    fn filter(&mut self) -> Parsed<Clause> {
+        self.eat("WHERE");
+        let projection = Projection { spelling: Spelling::Filter, ..Projection::star() };
+        Ok(Clause::With { projection, filter: Some(self.expr()?) })
     }
 
     fn hint(&mut self) -> Parsed<Hint> {
@@ -129,7 +200,7 @@ impl Parser<'_> {
         let order = if sorted { self.several(Self::sort_item)? } else { Vec::new() };
         let skip = self.after("SKIP", Self::expr)?;
         let limit = self.after("LIMIT", Self::expr)?;
-        Ok(Projection { distinct, star, items, order, skip, limit })
+        Ok(Projection { distinct, star, items, order, skip, limit, spelling: Spelling::With })
     }
 
     fn item(&mut self) -> Parsed<Item> {
@@ -143,7 +214,7 @@ impl Parser<'_> {
         Ok(SortItem { expr, descending })
     }
 
-    fn call_subquery(&mut self) -> Parsed<Clause> {
+    fn call_subquery(&mut self, mut mode: CallMode) -> Parsed<Clause> {
         let imports = if self.eat_all(&["(", "*", ")"]) {
             Some(Imports::All)
         } else {
@@ -154,10 +225,17 @@ impl Parser<'_> {
         }
         let body = self.query()?;
         self.expect("}")?;
-        if self.sees("IN") {
-            return Err(self.unsupported("CALL IN TRANSACTIONS"));
+        if mode == CallMode::Plain && self.eat_all(&["IN", "TRANSACTIONS"]) {
+            let rows = self.after("OF", Self::bound)?;
+            if rows.is_some_and(|rows| rows.is_none() || !(self.eat("ROWS") || self.eat("ROW"))) {
+                return Err(self.unsupported("this size of a batch"));
+            }
+            mode = CallMode::InTransactions { rows: rows.flatten() };
         }
-        Ok(Clause::Call { imports, body })
+        if ["IN", "ON", "REPORT"].iter().any(|word| self.sees(word)) {
+            return Err(self.unsupported("this kind of CALL IN TRANSACTIONS"));
+        }
+        Ok(Clause::Call { imports, body, mode })
     }
 
     fn merge(&mut self) -> Parsed<Clause> {

@@ -17,6 +17,7 @@ const KINDS: &[(&[&str], IndexKind)] = &[
 
 impl Parser<'_> {
     pub(super) fn index_statement(&mut self) -> Parsed<Option<Statement>> {
+        let start = self.position;
         let create = self.eat("CREATE");
         // `CREATE index = (a)` names a path.
         let possible = (create || self.eat("DROP")) && !self.is(self.position + 1, "=");
@@ -25,7 +26,7 @@ impl Parser<'_> {
         }
         let Some(&(_, kind)) = KINDS.iter().find(|(words, _)| possible && self.eat_all(words))
         else {
-            self.position = 0;
+            self.position = start;
             return Ok(None);
         };
         let unnamed = ["FOR", "ON", "IF"].iter().any(|word| self.sees(word));

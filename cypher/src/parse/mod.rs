@@ -11,7 +11,7 @@ use gdbfuzz_language::MAX_STATEMENT_BYTES;
 pub(crate) use lexer::{Lexeme, Token, lex};
 pub(crate) use literal::string as string_value;
 
-use crate::ast::{Query, Statement};
+use crate::ast::{Expr, Query, Statement};
 
 /// The deepest tree. Every pass over a tree recurses, so this is what bounds their stacks.
 /// Each operator of a chain such as `a + b + c` counts as a level, and a subquery as four.
@@ -51,6 +51,10 @@ pub fn parse(text: &str) -> Result<Statement, ParseError> {
     })
 }
 
+pub(crate) fn parse_expr(text: &str) -> Result<Expr, ParseError> {
+    whole(text, Parser::expr)
+}
+
 pub fn parse_query(text: &str) -> Result<Query, ParseError> {
     whole(text, Parser::query)
 }
@@ -61,6 +65,8 @@ fn whole<'a, T>(
 ) -> Result<T, ParseError> {
     let attempt = || {
         let mut parser = Parser::new(text.trim_start_matches('\u{feff}'))?;
+        // The version says which clauses an engine takes, and changes the meaning of none.
+        parser.eat_all(&["CYPHER", "25"]);
         let tree = read(&mut parser)?;
         while parser.eat(";") {}
         match parser.peek(0).token {

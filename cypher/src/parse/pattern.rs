@@ -21,15 +21,34 @@ impl Parser<'_> {
             Shortest::One
         } else if self.eat_all(&["allShortestPaths", "("]) {
             Shortest::All
-        } else if self.eat_all(&["ANY", "SHORTEST"]) || self.eat_all(&["SHORTEST", "1"]) {
+        } else if self.eat_all(&["ANY", "SHORTEST"]) {
             Shortest::AnySelector
         } else if self.eat_all(&["ALL", "SHORTEST"]) {
             Shortest::AllSelector
-        } else if ["ANY", "ALL", "SHORTEST"].iter().any(|word| self.sees(word)) {
-            return Err(self.unsupported("this path selector"));
+        } else if self.eat("SHORTEST") {
+            match (self.path_count()?, self.eat("GROUPS") || self.eat("GROUP")) {
+                (count, true) => Shortest::Groups(count),
+                (1, false) => Shortest::AnySelector,
+                (count, false) => Shortest::Paths(count),
+            }
+        } else if self.eat("ANY") {
+            Shortest::Any(self.path_count()?)
+        } else if self.eat("ALL") {
+            let _ = self.eat("PATHS") || self.eat("PATH");
+            Shortest::Every
         } else {
             return Ok(None);
         }))
+    }
+
+    fn path_count(&mut self) -> Parsed<u32> {
+        let count = self.bound()?.unwrap_or(1);
+        let _ = self.eat("PATHS") || self.eat("PATH");
+        if count == 0 || self.sees("$") {
+            Err(self.unsupported("this number of paths"))
+        } else {
+            Ok(count)
+        }
     }
 
     fn sees_group(&self) -> bool {
@@ -92,7 +111,7 @@ impl Parser<'_> {
         Ok(Range { min: min.unwrap_or(least), max })
     }
 
-    fn bound(&mut self) -> Parsed<Option<u32>> {
+    pub(super) fn bound(&mut self) -> Parsed<Option<u32>> {
         if self.peek(0).token != Token::Number {
             return Ok(None);
         }
@@ -105,7 +124,7 @@ impl Parser<'_> {
         self.expect("(")?;
         let node = NodePattern {
             variable: self.element_variable()?,
-            labels: self.after(":", Self::labels)?,
+            labels: self.after(":", Self::element_labels)?,
             properties: self.properties()?,
             filter: self.after("WHERE", Self::expr)?,
         };
@@ -132,7 +151,7 @@ impl Parser<'_> {
         let relationship = RelationshipPattern {
             variable: self.element_variable()?,
             direction: Direction::Either,
-            types: self.after(":", Self::labels)?,
+            types: self.after(":", Self::element_labels)?,
             length: self.after("*", |parser| parser.range("..", 1))?,
             properties: self.properties()?,
             filter: self.after("WHERE", Self::expr)?,
@@ -149,6 +168,20 @@ impl Parser<'_> {
     fn properties(&mut self) -> Parsed<Option<Expr>> {
         let given = self.sees("{") || self.sees("$");
         if given { self.nested(1, Self::atom).map(Some) } else { Ok(None) }
+    }
+
+    fn element_labels(&mut self) -> Parsed<LabelExpr> {
+        if !self.eat("$") {
+            return self.labels();
+        }
+        let any = !self.eat("all") && self.eat("any");
+        self.expect("(")?;
+        let names = Box::new(self.expr()?);
+        self.expect(")")?;
+        if [":", "&", "|"].iter().any(|symbol| self.sees(symbol)) {
+            return Err(self.unsupported("a dynamic label beside others"));
+        }
+        Ok(LabelExpr::Dynamic { any, names })
     }
 
     /// What follows the first colon.
@@ -182,7 +215,7 @@ impl Parser<'_> {
             let labels = self.labels()?;
             self.expect(")").map(|()| labels)
         } else if self.sees("$") {
-            Err(self.unsupported("a dynamic label"))
+            Err(self.unsupported("a dynamic label in this place"))
         } else {
             self.name().map(LabelExpr::Name)
         }

@@ -53,18 +53,34 @@ impl Display for Clause {
                 match_body(f, clause)
             }
             Clause::Unwind { list, variable } => write!(f, "UNWIND {list} AS {}", Name(variable)),
-            Clause::With { projection, filter } => {
-                write!(f, "WITH {projection}")?;
-                optional(f, " WHERE ", filter.as_ref())
-            }
+            Clause::With { projection, filter } => match self.spelling() {
+                Spelling::With => {
+                    write!(f, "WITH {projection}")?;
+                    optional(f, " WHERE ", filter.as_ref())
+                }
+                Spelling::Let => {
+                    let items = projection.items.iter().format_with(", ", |item, put| {
+                        put(&format_args!(
+                            "{} = {}",
+                            Name(item.name().unwrap_or_default()),
+                            item.expr
+                        ))
+                    });
+                    write!(f, "LET {items}")
+                }
+                Spelling::Filter => optional(f, "FILTER ", filter.as_ref()),
+                Spelling::Next => write!(f, "RETURN {projection} NEXT"),
+            },
             Clause::Return(projection) => write!(f, "RETURN {projection}"),
-            Clause::Call { imports: None, body } => write!(f, "CALL {{ {body} }}"),
-            Clause::Call { imports: Some(Imports::All), body } => {
-                write!(f, "CALL (*) {{ {body} }}")
+            Clause::Call { imports, body, mode } => call(f, imports.as_ref(), body, *mode),
+            Clause::When { arms, otherwise } => {
+                let arms = arms.iter().format_with(" ", |(test, body), put| {
+                    put(&format_args!("WHEN {test} THEN {{ {body} }}"))
+                });
+                write!(f, "{arms}")?;
+                otherwise.iter().try_for_each(|body| write!(f, " ELSE {{ {body} }}"))
             }
-            Clause::Call { imports: Some(Imports::Named(imports)), body } => {
-                write!(f, "CALL ({}) {{ {body} }}", names(imports).format(", "))
-            }
+            Clause::Finish => f.write_str("FINISH"),
             Clause::Create(patterns) => write!(f, "CREATE {}", patterns.iter().format(", ")),
             Clause::Merge { pattern, on_create, on_match } => {
                 write!(f, "MERGE {pattern}")?;
@@ -86,6 +102,23 @@ impl Display for Clause {
                 write!(f, "FOREACH ({variable} IN {} | {body})", BeforeBar(list))
             }
         }
+    }
+}
+
+fn call(f: &mut Formatter, imports: Option<&Imports>, body: &Query, mode: CallMode) -> fmt::Result {
+    f.write_str(if mode == CallMode::Optional { "OPTIONAL CALL " } else { "CALL " })?;
+    match imports {
+        None => {}
+        Some(Imports::All) => f.write_str("(*) ")?,
+        Some(Imports::Named(imports)) => write!(f, "({}) ", names(imports).format(", "))?,
+    }
+    write!(f, "{{ {body} }}")?;
+    match mode {
+        CallMode::InTransactions { rows: None } => f.write_str(" IN TRANSACTIONS"),
+        CallMode::InTransactions { rows: Some(rows) } => {
+            write!(f, " IN TRANSACTIONS OF {rows} ROWS")
+        }
+        CallMode::Plain | CallMode::Optional => Ok(()),
     }
 }
 

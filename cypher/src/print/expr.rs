@@ -8,7 +8,7 @@ use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
 use super::pattern::match_body;
-use super::{Name, float, optional, string};
+use super::{Name, float, is_word, optional, string};
 use crate::Type;
 use crate::ast::*;
 use crate::operator::{BINARY_OPERATORS, Level, TYPE_NAMES};
@@ -152,6 +152,8 @@ impl Display for Expr {
 fn call_name(f: &mut Formatter, name: &str) -> fmt::Result {
     match crate::function::canonical_name(name) {
         Some(_) => f.write_str(name),
+        // No word is reserved after a dot.
+        None if name.contains('.') && name.split('.').all(is_word) => f.write_str(name),
         None => write!(f, "{}", name.split('.').map(Name).format(".")),
     }
 }
@@ -200,7 +202,8 @@ fn subquery(f: &mut Formatter, kind: SubqueryKind, query: &Query) -> fmt::Result
         // The first engines to have COUNT {} take only a bare pattern in it.
         (SubqueryKind::Count, [clauses])
             if let [Clause::Match(only)] = &clauses[..]
-                && !only.optional =>
+                && !only.optional
+                && only.mode.is_none() =>
         {
             match_body(f, only)?
         }

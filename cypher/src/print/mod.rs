@@ -70,12 +70,16 @@ struct Name<'a>(&'a str);
 impl Display for Name<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let lower = self.0.bytes().map(|byte| byte.to_ascii_lowercase());
-        let is_plain = self.0.starts_with(|first: char| !first.is_ascii_digit())
-            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        let is_plain = is_word(self.0)
             && (self.0.len() == 1
                 || RESERVED.binary_search_by(|word| word.bytes().cmp(lower.clone())).is_err());
         if is_plain { f.write_str(self.0) } else { write!(f, "`{}`", self.0.replace('`', "``")) }
     }
+}
+
+fn is_word(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 fn names(names: &[String]) -> impl Iterator<Item = Name<'_>> {

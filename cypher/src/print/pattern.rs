@@ -8,16 +8,20 @@ use crate::ast::*;
 impl Display for Pattern {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.variable.iter().try_for_each(|variable| write!(f, "{} = ", Name(variable)))?;
-        let (before, after) = match self.shortest {
-            None => ("", ""),
-            Some(Shortest::One) => ("shortestPath(", ")"),
-            Some(Shortest::All) => ("allShortestPaths(", ")"),
-            Some(Shortest::AnySelector) => ("ANY SHORTEST ", ""),
-            Some(Shortest::AllSelector) => ("ALL SHORTEST ", ""),
-        };
-        write!(f, "{before}{}", self.start)?;
+        match self.shortest {
+            None => Ok(()),
+            Some(Shortest::One) => f.write_str("shortestPath("),
+            Some(Shortest::All) => f.write_str("allShortestPaths("),
+            Some(Shortest::AnySelector) => f.write_str("ANY SHORTEST "),
+            Some(Shortest::AllSelector) => f.write_str("ALL SHORTEST "),
+            Some(Shortest::Paths(count)) => write!(f, "SHORTEST {count} "),
+            Some(Shortest::Groups(count)) => write!(f, "SHORTEST {count} GROUPS "),
+            Some(Shortest::Any(count)) => write!(f, "ANY {count} "),
+            Some(Shortest::Every) => f.write_str("ALL "),
+        }?;
+        self.start.fmt(f)?;
         self.hops.iter().try_for_each(|hop| write!(f, "{}{}", hop.segment, hop.node))?;
-        f.write_str(after)
+        f.write_str(if self.shortest.is_some_and(|it| !it.is_selector()) { ")" } else { "" })
     }
 }
 
@@ -102,6 +106,9 @@ impl Display for Labels<'_> {
         match self.0 {
             LabelExpr::Name(name) => Name(name).fmt(f),
             LabelExpr::Any => f.write_str("%"),
+            LabelExpr::Dynamic { any, names } => {
+                write!(f, "${}({names})", if *any { "any" } else { "" })
+            }
             LabelExpr::Not(inner) => write!(f, "!{}", Labels(inner, Not)),
             LabelExpr::And(left, right) if self.1 <= And => {
                 write!(f, "{}&{}", Labels(left, And), Labels(right, Not))
@@ -115,6 +122,11 @@ impl Display for Labels<'_> {
 }
 
 pub(super) fn match_body(f: &mut Formatter, clause: &Match) -> fmt::Result {
+    f.write_str(match clause.mode {
+        None => "",
+        Some(MatchMode::DifferentRelationships) => "DIFFERENT RELATIONSHIPS ",
+        Some(MatchMode::RepeatableElements) => "REPEATABLE ELEMENTS ",
+    })?;
     write!(f, "{}", clause.patterns.iter().format(", "))?;
     clause.hints.iter().try_for_each(|hint| write!(f, " USING {hint}"))?;
     optional(f, " WHERE ", clause.filter.as_ref())

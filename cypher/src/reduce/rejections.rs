@@ -1,6 +1,6 @@
 //! Which rejections of a statement are wrong, given what ran before it.
 
-use gdbfuzz_case::{FailureKind, Side, Statement, Step};
+use gdbfuzz_case::{Failure, FailureKind, Side, Statement, Step};
 use gdbfuzz_language::LONGEST_HISTORY;
 
 use crate::{Dialect, Store, ast, store_after};
@@ -36,4 +36,26 @@ fn on_main(step: &Step) -> Step {
         Step::Statement(it) => Statement { side: Side::Main, ..it.clone() }.into(),
         other => other.clone(),
     }
+}
+
+/// Whether an error that the dialect does not expect is one of those that the statement's input
+/// may lawfully cause.
+pub fn excuses(
+    failure: &Failure,
+    statement: &Statement,
+    history: Option<&[Step]>,
+    dialect: &Dialect,
+) -> bool {
+    if !dialect.input_errors.iter().any(|rule| rule.matches(&failure.code, &failure.message)) {
+        return false;
+    }
+    let Ok(ast::Statement::Query(query)) = dialect.read(&statement.text) else { return false };
+    let is_doubtful = |history: &[Step]| {
+        let store = store_after(&Vec::from_iter(history.iter().map(on_main)), dialect);
+        store.is_some_and(|it| it.may_be_given_bad_input(&query, &statement.parameters, dialect))
+    };
+    let is_short = |history: &&[Step]| {
+        history.iter().rev().take_while(|it| **it != Step::Clear).count() <= LONGEST_HISTORY
+    };
+    dialect.has_foreign_call(&query) || history.filter(is_short).is_some_and(is_doubtful)
 }

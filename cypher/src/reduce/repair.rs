@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use gdbfuzz_graph::{Index, Value};
+use gdbfuzz_graph::{DateTime, Index, Value};
 use gdbfuzz_language::Traits;
 use itertools::Itertools;
 
@@ -13,7 +13,7 @@ use super::data::flattened;
 use super::script::{Line, Script, store_suggested_by};
 use super::traits::{BACKFILL, PREFIX};
 use crate::ast::{Clause, PartMut, Walk};
-use crate::fingerprint::{PARAMETER, add_value};
+use crate::fingerprint::{LONG_STRING, PARAMETER, add_value};
 use crate::shrink::{self, Context};
 use crate::{load, traits_of_index};
 
@@ -78,12 +78,17 @@ fn plain(value: &Value, need: &str, rank: i64) -> Option<Value> {
     let signed = |is_negative: bool| if is_negative { -UNUSED - rank } else { UNUSED + rank };
     Some(match value {
         Value::Null => return None,
+        Value::DateTime(at) if need == "time-zone" => {
+            Value::DateTime(DateTime { zone: None, ..at.clone() })
+        }
         Value::Integer(integer) => signed(*integer < 0).into(),
         Value::Float(float) if need == "float" => (*float as i64).into(),
         Value::Float(float) if *float == 0.0 => 0.0.into(),
         Value::Float(float) => (signed(*float < 0.0) as f64).into(),
         Value::String(text) => {
-            let letters = String::from_iter(text.chars().filter(char::is_ascii_alphanumeric));
+            let letters = String::from_iter(
+                text.chars().filter(char::is_ascii_alphanumeric).take(LONG_STRING / 2),
+            );
             format!("{letters}x{rank}").into()
         }
         _ => signed(false).into(),

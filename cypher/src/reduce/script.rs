@@ -158,6 +158,9 @@ impl Line {
             .max_by_key(|prefix| prefix.len());
         let text = statement.text[prefix.map_or(0, String::len)..].trim_start();
         if let Ok(query) = parse_query(text) {
+            // The dialect puts these words back itself, for as long as the query needs them.
+            let prefix =
+                prefix.filter(|it| **it != dialect.prefixed.words || !dialect.needs_prefix(&query));
             return Line::Query(QueryLine {
                 prefix: prefix.map_or(String::new(), |prefix| format!("{} ", prefix.trim_end())),
                 parsed: Some(query.clone()),

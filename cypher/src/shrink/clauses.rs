@@ -22,8 +22,8 @@ pub(super) fn is_complete(query: &Query) -> bool {
 }
 
 pub(super) fn of_query(query: &Query) -> Vec<Query> {
-    if query.branches.len() == 1 {
-        return Vec::new();
+    if let [only] = &query.branches[..] {
+        return only.iter().flat_map(Clause::arms).cloned().collect();
     }
     let width = |branch: &Vec<Clause>| match branch.last() {
         Some(Clause::Return(projection)) => projection.items.len(),
@@ -208,6 +208,7 @@ fn of_its_kind(clause: &Clause) -> Vec<Clause> {
     match clause.clone() {
         Clause::Match(inner) => of_match(&inner).into_iter().map(Clause::Match).collect(),
         Clause::Unwind { .. } | Clause::Foreach { .. } => Vec::new(),
+        Clause::Finish => vec![Clause::returning([Expr::of(1)])],
         Clause::With { projection, filter } => of_projection(&projection)
             .into_iter()
             .map(|projection| Clause::With { projection, filter: filter.clone() })
@@ -216,12 +217,22 @@ fn of_its_kind(clause: &Clause) -> Vec<Clause> {
         Clause::Return(projection) => {
             of_projection(&projection).into_iter().map(Clause::Return).collect()
         }
-        Clause::Call { imports, body } => {
-            let mut all = vec![None];
+        Clause::Call { imports, body, mode } => {
+            let mut all = vec![(None, mode), (imports.clone(), CallMode::Plain)];
             if let Some(Imports::Named(names)) = imports {
-                all.extend(shorter(&names).into_iter().map(|names| Some(Imports::Named(names))));
+                all.extend(
+                    shorter(&names).into_iter().map(|names| (Some(Imports::Named(names)), mode)),
+                );
             }
-            all.into_iter().map(|imports| Clause::Call { imports, body: body.clone() }).collect()
+            all.into_iter()
+                .map(|(imports, mode)| Clause::Call { imports, body: body.clone(), mode })
+                .collect()
+        }
+        Clause::When { arms, otherwise } => {
+            let fewer = shorter_but_some(&arms)
+                .into_iter()
+                .map(|arms| Clause::When { arms, otherwise: otherwise.clone() });
+            fewer.chain([Clause::When { arms, otherwise: None }]).collect()
         }
         Clause::Create(patterns) => {
             shorter_but_some(&patterns).into_iter().map(Clause::Create).collect()
@@ -283,6 +294,7 @@ fn fewer_set_items(items: &Vec<SetItem>) -> Vec<Vec<SetItem>> {
 fn of_match(clause: &Match) -> Vec<Match> {
     Variants::of(clause)
         .edit(|clause| clause.optional = false)
+        .edit(|clause| clause.mode = None)
         .edit(|clause| clause.filter = None)
         .edit(|clause| *clause = patterns::with_tests_in_where(clause))
         .edit(|clause| {
@@ -302,6 +314,7 @@ fn of_projection(projection: &Projection) -> Vec<Projection> {
         .filter_map(|item| Some((Expr::variable(item.alias.as_ref()?), &item.expr)));
     Variants::of(projection)
         .edit(|projection| projection.distinct = false)
+        .edit(|projection| projection.spelling = Spelling::With)
         .edit(|projection| projection.star = false)
         .edit(|projection| projection.skip = None)
         .edit(|projection| projection.limit = None)

@@ -147,7 +147,7 @@ fn of_binary(operator: BinaryOp, left: &Expr, right: &Expr) -> Vec<Expr> {
         Or | Xor => &[And, Or],
         NotEqual | StartsWith | EndsWith | Contains | Matches => &[Equal],
         Less | LessOrEqual | Greater | GreaterOrEqual => &[Equal, Less, Greater],
-        Subtract | Multiply | Divide | Modulo | Power => &[Add],
+        Subtract | Multiply | Divide | Modulo | Power | Concatenate => &[Add],
         And | Equal | In | Add => &[],
     };
     let mut all: Vec<_> =

@@ -36,7 +36,7 @@ fn each<'a>(kind: NameKind, names: impl IntoIterator<Item = &'a mut String>, vis
 fn in_labels(labels: &mut LabelExpr, visit: Visit) {
     match labels {
         LabelExpr::Name(name) => visit(NameKind::Label, name),
-        LabelExpr::Any => {}
+        LabelExpr::Any | LabelExpr::Dynamic { .. } => {}
         LabelExpr::Not(inner) => in_labels(inner, visit),
         LabelExpr::And(left, right) | LabelExpr::Or(left, right) => {
             in_labels(left, visit);
@@ -94,7 +94,11 @@ fn in_clause(clause: &mut Clause, visit: Visit) {
                 each(Label, labels, visit);
             }
         }),
-        Clause::Call { .. } | Clause::Create(_) | Clause::Delete { .. } => {}
+        Clause::Call { .. }
+        | Clause::When { .. }
+        | Clause::Finish
+        | Clause::Create(_)
+        | Clause::Delete { .. } => {}
     }
 }
 

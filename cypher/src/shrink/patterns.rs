@@ -1,3 +1,5 @@
+use gdbfuzz_graph::Value;
+
 use super::variants::Variants;
 use crate::ast::*;
 
@@ -6,6 +8,9 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
     let mut variants = Variants::of(pattern)
         .edit(|pattern| pattern.variable = None)
         .edit(|pattern| pattern.shortest = None)
+        .each(plainer_selectors(pattern.shortest), |pattern, selector| {
+            pattern.shortest = Some(selector)
+        })
         .edit(|pattern| *pattern = reversed(pattern))
         .each(hops.clone(), |pattern, at| pattern.hops.truncate(at))
         .each(hops.clone(), |pattern, at| drop(pattern.hops.remove(at)))
@@ -24,6 +29,15 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
         variants = variants.each(segments, |pattern, segment| pattern.hops[at].segment = segment);
     }
     variants.all
+}
+
+fn plainer_selectors(shortest: Option<Shortest>) -> Vec<Shortest> {
+    match shortest {
+        Some(Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every) => {
+            vec![Shortest::AnySelector, Shortest::AllSelector, Shortest::Any(1), Shortest::Paths(2)]
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn reversed(pattern: &Pattern) -> Pattern {
@@ -107,6 +121,19 @@ pub(super) fn of_relationship(link: &RelationshipPattern) -> Vec<RelationshipPat
 pub(super) fn of_labels(labels: &LabelExpr) -> Vec<LabelExpr> {
     let (left, right, join): (_, _, fn(_, _) -> _) = match labels {
         LabelExpr::Name(_) | LabelExpr::Any => return Vec::new(),
+        LabelExpr::Dynamic { any, names } => {
+            let named = |name: &Value| match name {
+                Value::String(name) => Some(LabelExpr::Name(name.to_string())),
+                _ => None,
+            };
+            let mut all = match &**names {
+                Expr::Literal(Value::List(items)) => items.iter().filter_map(named).collect(),
+                Expr::Literal(name) => Vec::from_iter(named(name)),
+                _ => Vec::new(),
+            };
+            all.extend(any.then(|| LabelExpr::Dynamic { any: false, names: names.clone() }));
+            return all;
+        }
         LabelExpr::Not(inner) => {
             let negated = of_labels(inner).into_iter().map(|inner| LabelExpr::Not(inner.into()));
             let absent = LabelExpr::Name(LabelExpr::ABSENT.into());

@@ -63,9 +63,15 @@ fn surcharge(part: Part) -> usize {
                 Segment::Quantified { times, .. } => 20 + range(times),
                 Segment::Relationship(_) => 0,
             });
-            links.sum()
+            let is_counted = matches!(
+                pattern.shortest,
+                Some(Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every)
+            );
+            links.sum::<usize>() + 12 * usize::from(is_counted)
         }
         Part::Clause(Clause::Match(Match { patterns, .. })) => 8 * patterns.len().saturating_sub(1),
+        Part::Clause(clause) if clause.spelling() != Spelling::With => 20,
+        Part::Clause(Clause::Finish) => 8,
         Part::Clause(Clause::Return(projection) | Clause::With { projection, .. }) => {
             4 * usize::from(projection.star)
         }

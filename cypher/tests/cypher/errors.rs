@@ -148,3 +148,14 @@ fn a_refusal_is_lawful_beyond_what_the_dialect_claims() {
     dialect.features.remove(&Feature::Unwind);
     assert!(!store().must_take(text, &Parameters::new(), &dialect));
 }
+
+#[test]
+fn an_engine_may_refuse_a_value_in_the_place_of_an_element() {
+    let must_take = |text: &str| {
+        let given = text.contains('$').then(|| ("v".to_string(), 1.into()));
+        Store::default().must_take(text, &Parameters::from_iter(given), &Dialect::standard())
+    };
+    assert!(!must_take("MATCH (a) WITH a.f AS b CREATE (b)-[:T]->()"));
+    assert!(!must_take("WITH $v AS a WITH a SET a.b = 1"));
+    assert!(must_take("MATCH (a) WITH {node: a} AS m WITH m.node AS b CREATE (b)-[:T]->()"));
+}

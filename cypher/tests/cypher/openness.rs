@@ -26,6 +26,19 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("RETURN COUNT { MATCH (n) RETURN n LIMIT 2 }", ""),
     ("RETURN COLLECT { MATCH (n) RETURN n.k LIMIT 2 }", "undetermined"),
     ("MATCH (n) RETURN n.k AS k LIMIT 1 UNION ALL RETURN 0 AS k", "undetermined"),
+    ("MATCH p = SHORTEST 2 GROUPS (a)-[*1..3]->(b) RETURN p", ""),
+    ("MATCH p = SHORTEST 3 (a)-[*1..3]-(b) RETURN a.k, length(p)", ""),
+    ("MATCH p = SHORTEST 3 (a)-[*1..3]-(b) RETURN p", "undetermined"),
+    ("MATCH p = ANY 1 (a)-[*1..3]-(b) RETURN a.k, b.k", ""),
+    ("MATCH p = ANY 1 (a)-[*1..3]-(b) RETURN length(p)", "undetermined"),
+    // Equal rows have one order
+    ("UNWIND [7, 7] AS x MERGE (n:C {k: x}) ON CREATE SET n.i = 1 ON MATCH SET n.i = n.i + 1", ""),
+    (
+        "UNWIND [1, 2] AS x MERGE (n:C {k: 7}) ON CREATE SET n.i = x ON MATCH SET n.i = x",
+        "undetermined",
+    ),
+    ("RETURN {p: 1, p: 2}", "undetermined"),
+    ("RETURN datetime('1950-07-01T12:00[Europe/Berlin]')", "undetermined"),
     // Lists in no order
     ("MATCH (n) RETURN collect(n.k)", "lists"),
     ("MATCH (n) RETURN collect(1)[0], size(collect(n.k)), 2 IN collect(n.k), collect(n.k)[9]", ""),

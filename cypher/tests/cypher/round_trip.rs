@@ -46,6 +46,13 @@ fn labels() -> impl Strategy<Value = LabelExpr> {
     })
 }
 
+const CALL_MODES: [CallMode; 4] = [
+    CallMode::Plain,
+    CallMode::Optional,
+    CallMode::InTransactions { rows: None },
+    CallMode::InTransactions { rows: Some(2) },
+];
+
 fn range() -> impl Strategy<Value = Range> {
     (0..3_u32, maybe(0..4_u32)).prop_map(|(min, max)| Range { min, max })
 }
@@ -90,7 +97,16 @@ fn pattern(expr: &Exprs) -> BoxedStrategy<Pattern> {
             node,
         },
     );
-    let shortest = [Shortest::One, Shortest::All, Shortest::AnySelector, Shortest::AllSelector];
+    let shortest = [
+        Shortest::One,
+        Shortest::All,
+        Shortest::AnySelector,
+        Shortest::AllSelector,
+        Shortest::Paths(2),
+        Shortest::Groups(1),
+        Shortest::Any(3),
+        Shortest::Every,
+    ];
     (
         maybe(name()),
         maybe(select(shortest.to_vec())),
@@ -107,11 +123,11 @@ fn pattern(expr: &Exprs) -> BoxedStrategy<Pattern> {
 fn matching(expr: &Exprs) -> impl Strategy<Value = Clause> + use<> {
     let hint = (name(), name(), vec(name(), 1..3))
         .prop_map(|(variable, label, keys)| Hint::Index { variable, label, keys });
-    (any::<bool>(), vec(pattern(expr), 1..3), vec(hint, 0..2), maybe(expr.clone())).prop_map(
-        |(optional, patterns, hints, filter)| {
-            Clause::Match(Match { optional, patterns, hints, filter })
-        },
-    )
+    let mode = select(&[MatchMode::DifferentRelationships, MatchMode::RepeatableElements][..]);
+    (any::<bool>(), maybe(mode), vec(pattern(expr), 1..3), vec(hint, 0..2), maybe(expr.clone()))
+        .prop_map(|(optional, mode, patterns, hints, filter)| {
+            Clause::Match(Match { optional, mode, patterns, hints, filter })
+        })
 }
 
 fn expr() -> Exprs {
@@ -120,6 +136,7 @@ fn expr() -> Exprs {
         Or,
         Xor,
         And,
+        Concatenate,
         Equal,
         NotEqual,
         Less,
@@ -189,6 +206,7 @@ fn clause() -> impl Strategy<Value = Clause> {
                 order,
                 skip,
                 limit,
+                spelling: Spelling::With,
             })
             .boxed();
     let set =
@@ -220,8 +238,16 @@ fn clause() -> impl Strategy<Value = Clause> {
         prop_oneof![
             (name(), expr.clone(), vec(inner.clone(), 1..3))
                 .prop_map(|(variable, list, body)| Clause::Foreach { variable, list, body }),
-            (maybe(vec(name(), 0..3).prop_map(Imports::Named)), vec(inner, 1..3))
-                .prop_map(|(imports, body)| Clause::Call { imports, body: Query::of(body) }),
+            (
+                maybe(vec(name(), 0..3).prop_map(Imports::Named)),
+                vec(inner, 1..3),
+                select(&CALL_MODES[..])
+            )
+                .prop_map(|(imports, body, mode)| Clause::Call {
+                    imports,
+                    body: Query::of(body),
+                    mode
+                }),
         ]
     })
 }

@@ -18,7 +18,8 @@ pub fn statement(
 ) -> Option<(Query, Parameters)> {
     let nodes: Vec<&Node> = store.graph.nodes.values().map(|node| &**node).collect();
     let mut builder = Builder { random, dialect, clauses: Vec::new(), parameters: [].into() };
-    let last = match builder.random.count(0, 9) {
+    let last = match builder.random.count(0, 10) {
+        10 => builder.dropped_variable(&nodes)?,
         0..=3 => Clause::Return(Projection::of([builder.value(&nodes)?.aliased("c")])),
         4 => {
             let value = builder.arithmetic(&nodes)?;
@@ -109,6 +110,17 @@ impl Builder<'_> {
         }
     }
 
+    /// Returns a property of a node that a WITH has left behind.
+    fn dropped_variable(&mut self, nodes: &[&Node]) -> Option<Clause> {
+        let node = *self.random.choose(nodes)?;
+        let key = self.find(node)?;
+        self.clauses.push(Clause::With {
+            projection: Projection::of([key.clone().aliased("x")]),
+            filter: None,
+        });
+        Some(Clause::returning([key]))
+    }
+
     /// Matches the node, and gives its key.
     fn find(&mut self, node: &Node) -> Option<Expr> {
         let key = Expr::variable(NODE).property(KEY);
@@ -131,7 +143,20 @@ impl Builder<'_> {
         let holders = nodes.iter().filter(|node| node.labels.contains(label));
         let values = holders.filter_map(|node| node.properties.get(key));
         let value = (*self.random.choose(&Vec::from_iter(values))?).clone();
-        match self.random.count(0, 2) {
+        match self.random.count(0, 3) {
+            // The rows before the one that fails must be undone.
+            3 => {
+                let fresh = |number: i64| {
+                    if let Value::String(_) = value {
+                        format!("new{number}").into()
+                    } else {
+                        Value::from(7770 + number)
+                    }
+                };
+                let list = Expr::of(Value::list([fresh(1), fresh(2), value.clone(), fresh(3)]));
+                self.clauses.push(Clause::Unwind { list, variable: "x".into() });
+                Some(create(label, Expr::Map(vec![(key.into(), Expr::variable("x"))])))
+            }
             0 => {
                 let other = self.random.choose(nodes)?;
                 self.find(other)?;

@@ -42,9 +42,9 @@ impl SwarmFeature for Feature {
     fn own_chance(self) -> Option<impl Weight> {
         match self {
             Hop | Parameter | With => Some(W::BasicFeatureOn),
-            Index | Function | ReusedVariable => Some(W::CommonFeatureOn),
+            Index | Function | ReusedVariable | Catalogue => Some(W::CommonFeatureOn),
             // Each check with many rows costs as much as hundreds of others.
-            ManyRows => Some(W::ManyRowsOnOutOfTurn),
+            ManyRows | ManyPatterns => Some(W::ManyRowsOnOutOfTurn),
             _ => None,
         }
     }
@@ -68,6 +68,14 @@ impl SwarmFeature for Feature {
             PointIndex => &[Spatial],
             ManyRows => &[Unwind, Function, Arithmetic, Create],
             CallSubquery | DeadPart => &[With],
+            CountedSelector => &[Hop, VariableLength, NamedPath],
+            MatchMode => &[Hop],
+            Let | Filter | Next => &[With],
+            When | OptionalCall => &[ScopedCall],
+            InTransactions => &[ScopedCall, Create],
+            Concatenation => &[Arithmetic],
+            TimeZone | IsoSpelling => &[Temporal],
+            ManyPatterns => &[Hop, CommaPattern, ReusedVariable, InlineProperties],
             _ => &[],
         }
     }

@@ -7,11 +7,12 @@ mod features;
 pub mod graphs;
 pub mod history;
 mod query;
+mod real_values;
 mod schema;
 mod values;
 mod weights;
 
-pub use bindings::Placeholder;
+pub use bindings::{Meaning, Placeholder};
 pub use query::{Generated, generate_query};
 pub use schema::{Key, Schema};
 pub use weights::CypherWeight;

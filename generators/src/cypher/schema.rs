@@ -5,8 +5,8 @@ use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Type};
 use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
 use itertools::Itertools;
 
-use super::W;
 use super::values::value;
+use super::{W, real_values};
 use crate::Random;
 
 /// The names never change, so that an engine's cached plans for loading serve every iteration.
@@ -66,7 +66,8 @@ impl Schema {
             features,
         };
         for &(name, of, chance) in KEYS {
-            if schema.has_kind(dialect, of.kind) && random.chance(chance) {
+            let is_needed = of.kind == Kind::DateTime && schema.has(Feature::TimeZone);
+            if schema.has_kind(dialect, of.kind) && (is_needed || random.chance(chance)) {
                 let size = random.count(3, 6);
                 let pool = (0..size).map(|_| schema.value(random, of)).collect();
                 schema.keys.push(Key { name: name.into(), of, pool });
@@ -94,6 +95,18 @@ impl Schema {
     }
 
     pub(super) fn value(&self, random: &mut Random, of: Type) -> Value {
+        if self.has(Feature::RealValues)
+            && random.chance(W::RealValue)
+            && let Some(real) = real_values::value(random, of)
+        {
+            return real;
+        } else if of == Type::of(Kind::DateTime)
+            && self.has(Feature::TimeZone)
+            && random.chance(W::ValueInNamedZone)
+            && let Some(zoned) = real_values::zoned(random)
+        {
+            return zoned;
+        }
         let boundary =
             if self.has(Feature::BoundaryValues) { random.weight(W::BoundaryValue) } else { 0 };
         value(random, of, boundary)

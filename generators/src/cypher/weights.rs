@@ -28,6 +28,8 @@ weights! {
         DurationKey = 30,
         PointKey = 100,
         BoundaryValue = 33,
+        RealValue = 40,
+        ValueInNamedZone = 60,
         TableJoinsAllLabels = 50,
         ColumnInUnevenTable = 75,
         // Graphs and values.
@@ -197,6 +199,45 @@ weights! {
         ReadInWritingCall = 50,
         KeyInMerge = 30,
         KeyInCreate = 85,
+        SetFromElement = 40,
+        Finish = 35,
+        InTransactions = 60,
+        SizeOfBatch = 70,
+
+        // What applications write.
+        Upsert = 30,
+        UpsertsRelationship = 30,
+        UpsertCounts = 50,
+        RowComesTwice = 30,
+        CollectAndUnwind = 10,
+        ManyPatterns = 12,
+        ReturnStar = 8,
+        AliasShadows = 10,
+        SortByHiddenKey = 30,
+        RowCountParameter = 35,
+        Statistic = 15,
+        ValueFromAnyFunction = 22,
+        QueryCallsCatalogue = 45,
+        CallFromCatalogue = 60,
+        QueryCallsAnyOfCatalogue = 90,
+        TemporalFromParts = 40,
+
+        // Cypher 25 and GQL.
+        Filter = 60,
+        Next = 35,
+        When = 40,
+        WhenHasElse = 65,
+        OptionalCall = 50,
+        DynamicLabel = 35,
+        DynamicLabelList = 35,
+        MatchMode = 35,
+        RepeatableElements = 70,
+        Concatenation = 65,
+
+        // Statements whose outcome is open.
+        HazardOnNewElements = 35,
+        HazardAfterWith = 60,
+        HazardCreatesAfterwards = 35,
     }
     choice "graph" {
         EmptyGraph = 1,
@@ -216,6 +257,8 @@ weights! {
         UnwindClause = 3,
         ShortestPathClause = 1,
         PathSelectorClause = 1,
+        CountedSelectorClause = 2,
+        LetClause = 3,
         OpeningMatchClause = 24,
         OpeningWithClause = 1,
         MatchClause = 4,
@@ -275,6 +318,7 @@ weights! {
         FilterByPropertyForIndex = 30,
         FilterByProperty = 4,
         FilterByConnective = 14,
+        FilterByPath = 8,
     }
     choice "test" {
         PropertyTest = 5,
@@ -307,6 +351,13 @@ weights! {
         PropertyInList = 2,
         PropertyWithinDistance = 16,
         PropertyMatchesString = 5,
+    }
+    choice "hazard" {
+        UseOfDeleted = 5,
+        DeleteDuplicates = 2,
+        WriteInAnyOrder = 3,
+        WrongType = 4,
+        KeyTwice = 1,
     }
     choice "update" {
         Merge = 6,

@@ -43,7 +43,7 @@ impl ErrorRule {
         Ok(ErrorRule { code, text })
     }
 
-    fn matches(&self, code: &str, message: &str) -> bool {
+    pub fn matches(&self, code: &str, message: &str) -> bool {
         self.code.as_ref().is_none_or(|own| own == code)
             && self.text.as_ref().is_none_or(|text| text.is_match(message))
     }

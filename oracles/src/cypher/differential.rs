@@ -33,7 +33,8 @@ fn engine(draft: &mut Draft<Cypher>, _: usize) -> Option<()> {
 fn runtime(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let (dialect, query) = (draft.subject.dialect(), draft.subject.query);
     let prefix = dialect.runtimes.get(site)?.trim_end();
-    second_opinion(draft, format!("{prefix} {}", dialect.spell(query)), Side::Main)
+    let text = Some(dialect.spell(query)).filter(|text| !text.starts_with(prefix))?;
+    second_opinion(draft, format!("{prefix} {text}"), Side::Main)
 }
 
 fn second_opinion(draft: &mut Draft<Cypher>, text: String, side: Side) -> Option<()> {

@@ -16,6 +16,7 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
         Rule::new("zero-step", Sites::Whole, |draft, _| fails(draft, Due::ZeroStep)),
         Rule::new("connected-node", Sites::Whole, |draft, _| fails(draft, Due::ConnectedNode)),
         Rule::new("constraint", Sites::Whole, |draft, _| fails(draft, Due::Constraint)),
+        Rule::new("out-of-scope", Sites::Whole, |draft, _| fails(draft, Due::OutOfScope)),
     ],
 );
 

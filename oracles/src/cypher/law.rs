@@ -8,6 +8,7 @@ use gdbfuzz_generators::Form;
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
+use super::substitution;
 use super::support::{PARTS, filters_rows, fresh_name, listing};
 use crate::draft::Draft;
 use crate::oracle::{Oracle, PLAIN};
@@ -30,6 +31,8 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
         Rule::new("trichotomy", Sites::Choices(8), trichotomy),
         Rule::new("null-propagation", Sites::Choices(8), null_propagation),
         Rule::new("swapped", PARTS, swapped),
+        Rule::new("alias", PARTS, substitution::alias),
+        Rule::new("constant", PARTS, substitution::constant),
         Rule::new("sorted", COLUMNS, |draft, column| sorted(draft, column, false)),
         Rule::new("sorted-descending", COLUMNS, |draft, column| sorted(draft, column, true)),
         Rule::new("distinct", COLUMNS, distinct),

@@ -5,6 +5,7 @@ mod differential;
 mod empty_result;
 mod error;
 mod index;
+mod integrity;
 mod law;
 mod model;
 mod non_empty_result;
@@ -14,6 +15,7 @@ mod partition;
 mod pattern;
 mod refinement;
 mod rewrite;
+mod substitution;
 mod support;
 pub mod variants;
 mod write;
@@ -43,6 +45,7 @@ impl Rulebook for Cypher {
         params::RULES,
         write::RULES,
         error::RULES,
+        integrity::RULES,
         differential::RULES,
     ];
 
@@ -60,7 +63,8 @@ impl Rulebook for Cypher {
     }
 
     fn suits(oracle: &Oracle, query: &Query) -> bool {
-        oracle.stage == Stage::Fails || (oracle.form == Form::Write) == query.writes()
+        matches!(oracle.stage, Stage::Fails | Stage::Spoils)
+            || (oracle.form == Form::Write) == query.writes()
     }
 
     fn explicit(query: &Query) -> Query {

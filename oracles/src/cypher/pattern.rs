@@ -179,7 +179,7 @@ fn properties_in_where(_: Subject<Cypher>, matching: &mut Match) -> Option<()> {
 fn separate_clauses(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let subject = draft.subject;
     let clauses = subject.clauses()?;
-    let mut matching = required_match(clauses, site)?.clone();
+    let mut matching = required_match(clauses, site).filter(|it| it.mode.is_none())?.clone();
     if matching.patterns.len() == 1 {
         split(subject, &mut matching)?;
     }

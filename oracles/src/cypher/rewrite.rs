@@ -86,7 +86,8 @@ fn skip_none(_: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
 /// An OPTIONAL MATCH that finds nothing keeps each row once. The WITH drops its variable again.
 fn dead_optional(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
     let patterns = vec![Pattern::of(NodePattern::named(&fresh_name(subject.query, "nothing")))];
-    let dead = Match { optional: true, patterns, filter: Some(Expr::of(false)), hints: Vec::new() };
+    let dead =
+        Match { optional: true, patterns, filter: Some(Expr::of(false)), ..Match::default() };
     (!scope.is_empty()).then(|| vec![Clause::Match(dead), with(items(scope.keys()))])
 }
 
@@ -113,7 +114,8 @@ fn call(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let opening = (!scoped && !before.is_empty()).then(|| with(items(before.keys())));
     let body =
         Query::of(opening.into_iter().chain([clause.clone(), Clause::Return(returned)]).collect());
-    let wrapped = Clause::Call { imports: scoped.then_some(Imports::All), body };
+    let wrapped =
+        Clause::Call { imports: scoped.then_some(Imports::All), body, mode: CallMode::Plain };
     draft.same_rows(&spliced(clauses, site..site + 1, &[wrapped]))
 }
 

@@ -51,6 +51,8 @@ impl Generator for Cypher {
             dialect.features.retain(|feature| other.has(*feature) || feature.is_of_storage());
             // Files are given to the main engine alone, and only its graph is read back.
             dialect.features.remove(&Feature::Copy);
+            // Two engines may mean different things by one name.
+            dialect.features.remove(&Feature::Catalogue);
             dialect.functions.retain(|name| other.functions.contains(name) || name == dump::LABEL);
             if !dialect.declares_tables() {
                 dialect.column_types = other.column_types.clone();
@@ -84,7 +86,8 @@ impl Generator for Cypher {
         schema: &Schema,
         store: &Store,
     ) -> Parameters {
-        let bind = |it: &Placeholder| (it.name.clone(), it.draw(random, schema, &store.graph));
+        let bind =
+            |it: &Placeholder| (it.name.clone(), it.meaning.draw(random, schema, &store.graph));
         placeholders.iter().map(bind).collect()
     }
 
@@ -103,7 +106,8 @@ impl Generator for Cypher {
         store: &Store,
         _: &Store,
     ) -> Vec<Feature> {
-        let mut features = &schema.features & &[Feature::BoundaryValues].into();
+        let mut features =
+            &schema.features & &[Feature::BoundaryValues, Feature::RealValues].into();
         if schema.keys.iter().any(|key| key.of.kind == Kind::Any) {
             features.insert(Feature::MixedTypes);
         }

@@ -15,7 +15,7 @@ use gdbfuzz_language::live::{
 };
 use gdbfuzz_language::{Dialects, Options};
 use gdbfuzz_oracles::cypher::variants;
-use gdbfuzz_oracles::{Oracle, derive_on};
+use gdbfuzz_oracles::{Oracle, Stage, derive_on};
 
 use crate::tester::Testable;
 
@@ -252,7 +252,9 @@ impl Model for CypherModel {
 
     fn checks(&self, statement: &Statement, oracles: &[&str]) -> Vec<Check> {
         let Ok(query) = parse_query(&statement.text) else { return Vec::new() };
-        let oracles = Vec::from_iter(oracles.iter().filter_map(|name| Oracle::named(name)));
+        // A user's statement is sent only once if it writes.
+        let oracles = oracles.iter().filter_map(|name| Oracle::named(name));
+        let oracles = Vec::from_iter(oracles.filter(|it| it.stage != Stage::Spoils));
         let store = self.size().map(|_| &*self.store);
         derive_on(&self.dialects, store, &query, &statement.parameters, &oracles, None)
     }

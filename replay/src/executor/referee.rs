@@ -15,6 +15,15 @@ pub struct Referee {
 }
 
 impl Referee {
+    pub(super) fn excuses(
+        &self,
+        failure: &Failure,
+        statement: &Statement,
+        history: &[Step],
+    ) -> bool {
+        self.language.excuses(failure, statement, Some(history).filter(|_| !self.has_other_data))
+    }
+
     pub(super) fn rules_out(
         &self,
         failure: &Failure,

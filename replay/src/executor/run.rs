@@ -377,18 +377,18 @@ impl<'a> Run<'a> {
 
     fn is_fault(&self, failure: &Failure, statement: Option<&Statement>, side: Side) -> bool {
         let may_be_lawful = is_rejection(failure) || failure.code == Failure::AMPLE_MEMORY;
-        let Some(statement) = statement.filter(|_| may_be_lawful) else {
-            return failure.kind == FailureKind::Internal;
-        };
+        let is_internal = failure.kind == FailureKind::Internal;
+        let Some(statement) = statement else { return is_internal };
         let engine = usize::from(side == Side::Against);
-        let history = self.executor.engines[engine].history();
+        let (history, referee) =
+            (self.executor.engines[engine].history(), self.executor.referees.get(engine));
+        if !may_be_lawful {
+            return is_internal
+                && !referee.is_some_and(|it| it.excuses(failure, statement, history));
+        }
         // The check of a departure asks what the dialect does not expect the engine to answer.
         self.case.steps[self.record.outcomes.len()].departure().is_some()
-            || self
-                .executor
-                .referees
-                .get(engine)
-                .is_some_and(|it| it.rules_out(failure, statement, history))
+            || referee.is_some_and(|it| it.rules_out(failure, statement, history))
     }
 
     fn collect_logged_faults(&mut self) {

@@ -72,6 +72,24 @@ pub(super) static FAULTS: &[Fault] = &[
         }),
     },
     Fault {
+        name: "crash-on-deleted-end",
+        summary: "Crashes when a relationship is made at a node that the statement has deleted",
+        effect: Before(|statement| {
+            let mut deleted = Vec::new();
+            let is_used = statement.query.branches[0].iter().any(|clause| {
+                if let Clause::Delete { targets, .. } = clause {
+                    deleted.extend(targets.clone());
+                }
+                matches!(clause, Clause::Create(_) | Clause::Merge { .. }) && clause.any(|part| {
+                    matches!(part, Part::Node(NodePattern { variable: Some(name), .. }) if deleted.contains(&Expr::variable(name)))
+                })
+            });
+            if is_used {
+                crash(statement, "link_nodes");
+            }
+        }),
+    },
+    Fault {
         name: "hang-on-loop",
         summary: "An undirected `*0..` pattern never ends on a graph with a loop",
         effect: Before(|statement| {

@@ -1,6 +1,7 @@
 //! Calls of scalar functions.
 
 pub(crate) mod convert;
+mod foreign;
 pub(crate) mod list;
 pub(crate) mod number;
 pub(crate) mod spatial;
@@ -24,6 +25,12 @@ impl<'q> Run<'q> {
         arguments: &'q [Expr],
         row: &mut Row<'q>,
     ) -> Eval<Val> {
+        let dialect = self.dialect;
+        if dialect.is_foreign(name, arguments.len()) {
+            let arguments = self.eval_all(arguments, row)?;
+            return self.stand_in(name, &arguments);
+        }
+        let name = dialect.unaliased(name);
         match (name, arguments) {
             ("coalesce", _) => return self.coalesce(arguments, row),
             ("nullIf", [value, other]) => {
@@ -48,7 +55,10 @@ impl<'q> Run<'q> {
         let arguments = self.eval_all(arguments, row)?;
         if let Some(position) = arguments.iter().position(Val::is_null) {
             // Some engines refuse a null length or bound.
-            self.open.may_fail |= position > 0 || name == "range";
+            self.open.may_fail |= position > 0
+                || name == "range"
+                || name.contains(".truncate")
+                || name.contains(".fromEpoch");
             return Ok(Val::Null);
         }
         self.across(&arguments, &|run, arguments| {
@@ -84,6 +94,9 @@ impl<'q> Run<'q> {
             } else {
                 Val::Float(float)
             });
+        }
+        if let Some(made) = function.name.strip_suffix(".truncate") {
+            return temporal::truncated(self, made, arguments);
         }
         let Some(apply) = body(function) else {
             return unsupported(format!("this use of {}", function.name));
@@ -178,6 +191,8 @@ fn body(function: &Function) -> Option<Body> {
         "time" => temporal::time,
         "localdatetime" => temporal::local_date_time,
         "datetime" => temporal::date_time,
+        "datetime.fromEpoch" => temporal::from_epoch,
+        "datetime.fromEpochMillis" => temporal::from_epoch_millis,
         "duration" => temporal::duration,
         "duration.between" => temporal::between,
         "duration.inMonths" => temporal::in_months,

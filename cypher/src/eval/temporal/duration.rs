@@ -6,6 +6,7 @@ use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta};
 use gdbfuzz_graph::{Duration, Value};
 use regex::Regex;
 
+use super::zone::Zone;
 use super::{Instant, bad_argument, out_of_range};
 use crate::Departure;
 use crate::ast::BinaryOp;
@@ -40,6 +41,14 @@ static TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let date = date.map(|(name, mark)| unit(name, mark)).concat();
     let time = time.map(|(name, mark)| unit(name, mark)).concat();
     Regex::new(&format!("^[+-]?P{date}(?:T{time})?$")).expect("a fixed pattern")
+});
+
+/// ISO 8601's other spelling, which looks like a date and a time.
+static AS_MOMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let date = "(?<years>[0-9]{4})-(?<months>0[0-9]|1[0-2])-(?<days>[0-2][0-9]|3[01])";
+    let time =
+        "(?<hours>[01][0-9]|2[0-3]):(?<minutes>[0-5][0-9]):(?<seconds>[0-5][0-9](?:[.,][0-9]+)?)";
+    Regex::new(&format!("^P{date}T{time}$")).expect("a fixed pattern")
 });
 
 fn parts(duration: &Duration) -> Parts {
@@ -121,7 +130,8 @@ pub(crate) fn duration(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
             entries.iter().try_for_each(|(name, amount)| add(name, run.observed(amount)))?
         }
         [Val::Str(text)] => {
-            let Some(captures) = TEXT.captures(text).filter(|_| !text.ends_with(['P', 'T'])) else {
+            let captures = TEXT.captures(text).or_else(|| AS_MOMENT.captures(text));
+            let Some(captures) = captures.filter(|_| !text.ends_with(['P', 'T'])) else {
                 return unsupported("this spelling of a duration");
             };
             sign = if text.starts_with('-') { -1 } else { 1 };
@@ -227,35 +237,53 @@ fn plus_months(at: NaiveDateTime, months: i128) -> Option<NaiveDateTime> {
 }
 
 /// A date takes only whole days from the seconds, and a time takes nothing but the seconds.
-fn shifted(run: &Run, value: &Val, [months, days, nanos]: Parts) -> Eval<Val> {
+fn shifted(run: &mut Run, value: &Val, [months, days, nanos]: Parts) -> Eval<Val> {
     let instant = Instant::given(value)?;
-    let (months, nanos) = match (instant.date, instant.time) {
-        (None, _) => (0, nanos % DAY),
-        (_, None) if run.departs(Departure::DatesIgnoreHours) => (months, days * DAY),
-        (_, None) => (months, (days + nanos.div_euclid(SECOND) / 86_400) * DAY),
-        _ => (months, days * DAY + nanos),
+    let (months, days, nanos) = match (instant.date, instant.time) {
+        (None, _) => (0, 0, nanos % DAY),
+        (_, None) if run.departs(Departure::DatesIgnoreHours) => (months, days, 0),
+        (_, None) => (months, days + nanos.div_euclid(SECOND) / 86_400, 0),
+        _ => (months, days, nanos),
     };
-    let moved = || {
-        let start = instant.local();
-        let later = plus_months(start, months)?;
-        let lost_days =
-            if run.departs(Departure::MonthEndsOverflow) { start.day() - later.day() } else { 0 };
-        plus_nanos(later, nanos + i128::from(lost_days) * DAY)
+    let later = on_calendar(instant, months, 0)?;
+    let lost_days = match run.departs(Departure::MonthEndsOverflow) {
+        true => instant.local().day() - later.local().day(),
+        false => 0,
     };
-    let Some(moved) = moved() else { return out_of_range() };
-    Ok(Instant { date: Some(moved.date()), time: Some(moved.time()), ..instant }
-        .to(value.type_of().kind))
+    let later = on_calendar(later, 0, days + i128::from(lost_days))?;
+    // Hours are counted on a clock that daylight saving does not move.
+    let Some(moved) = plus_nanos(later.local(), nanos) else { return out_of_range() };
+    let moved =
+        later.zone.map_or(Ok(later.at(moved)), |it| later.at(moved).converted(Zone::Named(it)))?;
+    [instant, moved].into_iter().for_each(|it| it.note_zone(run));
+    Ok(moved.to(value.type_of().kind))
 }
 
-/// Both on the clock of the first. Each takes the date and the offset that it lacks from the other.
-fn ends(arguments: &[Val]) -> Eval<(NaiveDateTime, NaiveDateTime)> {
+/// Months and days keep the time of day, whatever the zone's offset does meanwhile.
+fn on_calendar(instant: Instant, months: i128, days: i128) -> Eval<Instant> {
+    let moved = plus_months(instant.local(), months).and_then(|at| plus_nanos(at, days * DAY));
+    moved.map_or_else(out_of_range, |moved| instant.at(moved).replaced())
+}
+
+/// Both on the clock of the first. Each takes the date and the zone that it lacks from the other.
+fn ends(run: &mut Run, arguments: &[Val]) -> Eval<(Instant, Instant)> {
     let [from, to] = arguments else { return bad_argument("a duration lies between two values") };
     let (from, to) = (Instant::given(from)?, Instant::given(to)?);
-    let local =
-        |own: Instant, other: Instant| Instant { date: own.date.or(other.date), ..own }.local();
-    let shift = from.offset.zip(to.offset).map_or(0, |(from, to)| from - to);
-    let end = local(to, from).checked_add_signed(TimeDelta::seconds(shift.into()));
-    end.map_or_else(out_of_range, |end| Ok((local(from, to), end)))
+    let completed = |own: Instant, other: Instant| {
+        let own = Instant { date: own.date.or(other.date), ..own };
+        other.own_zone().filter(|_| own.offset.is_none()).map_or(Ok(own), |zone| own.placed(zone))
+    };
+    let (from, to) = (completed(from, to)?, completed(to, from)?);
+    [from, to].into_iter().for_each(|it| it.note_zone(run));
+    Ok((from, from.own_zone().map_or(Ok(to), |zone| to.converted(zone))?))
+}
+
+fn whole_days(from: Instant, to: Instant) -> i128 {
+    nanos(to.local() - from.local()) / DAY
+}
+
+fn nanos_between(from: Instant, to: Instant) -> i128 {
+    nanos(to.since_epoch() - from.since_epoch())
 }
 
 fn whole_months(from: NaiveDateTime, to: NaiveDateTime) -> i128 {
@@ -270,20 +298,24 @@ fn whole_months(from: NaiveDateTime, to: NaiveDateTime) -> i128 {
 }
 
 pub(crate) fn between(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    let (from, to) = ends(arguments)?;
-    let months = whole_months(from, to);
-    let Some(from) = plus_months(from, months) else { return out_of_range() };
-    from_parts(run, [months, nanos(to - from) / DAY, nanos(to - from) % DAY])
+    let (from, to) = ends(run, arguments)?;
+    let months = whole_months(from.local(), to.local());
+    let from = on_calendar(from, months, 0)?;
+    let days = whole_days(from, to);
+    from_parts(run, [months, days, nanos_between(on_calendar(from, 0, days)?, to)])
 }
 
 pub(crate) fn in_months(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts(run, [whole_months(from, to), 0, 0]))
+    let (from, to) = ends(run, arguments)?;
+    from_parts(run, [whole_months(from.local(), to.local()), 0, 0])
 }
 
 pub(crate) fn in_days(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts(run, [0, nanos(to - from) / DAY, 0]))
+    let (from, to) = ends(run, arguments)?;
+    from_parts(run, [0, whole_days(from, to), 0])
 }
 
 pub(crate) fn in_seconds(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    ends(arguments).and_then(|(from, to)| from_parts(run, [0, 0, nanos(to - from)]))
+    let (from, to) = ends(run, arguments)?;
+    from_parts(run, [0, 0, nanos_between(from, to)])
 }

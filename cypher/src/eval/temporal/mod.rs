@@ -1,16 +1,22 @@
-//! Dates, times and durations. Named time zones and the clock are not modelled.
+//! Dates, times and durations. The clock is not modelled.
 
 mod build;
 mod duration;
 mod iso;
+mod truncate;
+mod zone;
 
 use std::cmp::Ordering;
 
-pub(crate) use build::{date, date_time, local_date_time, local_time, time};
+pub(crate) use build::{
+    date, date_time, from_epoch, from_epoch_millis, local_date_time, local_time, time,
+};
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use chrono_tz::Tz;
 pub(super) use duration::arithmetic;
 pub(crate) use duration::{between, duration, in_days, in_months, in_seconds};
 use gdbfuzz_graph::{DateTime, Time, Value};
+pub(super) use truncate::truncated;
 
 use super::{ErrorKind, Eval, Run, Val, failure, unsupported};
 use crate::{Departure, Kind};
@@ -21,6 +27,8 @@ struct Instant {
     date: Option<NaiveDate>,
     time: Option<NaiveTime>,
     offset: Option<i32>,
+    /// With this, the offset is the one that the zone has at that moment.
+    zone: Option<Tz>,
 }
 
 impl Instant {
@@ -35,14 +43,21 @@ impl Instant {
             }
             _ => return None,
         };
-        Some(Instant { date, time, offset })
+        let zone = match value {
+            Value::DateTime(DateTime { zone: Some(name), .. }) => name.parse().ok(),
+            _ => None,
+        };
+        Some(Instant { date, time, offset, zone })
     }
 
     /// An argument of a function or an operator.
     fn given(value: &Val) -> Eval<Instant> {
         match value {
-            Val::Atom(atom) if matches!(&**atom, Value::DateTime(at) if at.zone.is_some()) => {
-                named_zone()
+            Val::Atom(atom)
+                if let Value::DateTime(DateTime { zone: Some(name), .. }) = &**atom
+                    && name.parse::<Tz>().is_err() =>
+            {
+                zone::unknown()
             }
             Val::Atom(atom) if let Some(instant) = Instant::of(atom) => Ok(instant),
             other => super::wrong_type("a date or time", other),
@@ -51,6 +66,10 @@ impl Instant {
 
     fn local(self) -> NaiveDateTime {
         self.date.unwrap_or_default().and_time(self.time.unwrap_or_default())
+    }
+
+    fn at(self, local: NaiveDateTime) -> Instant {
+        Instant { date: Some(local.date()), time: Some(local.time()), ..self }
     }
 
     /// Since 1970 began at Greenwich.
@@ -67,7 +86,10 @@ impl Instant {
             Kind::LocalTime => Value::LocalTime(local.time()),
             Kind::Time => Value::Time(Time { local: local.time(), offset_seconds }),
             Kind::LocalDateTime => Value::LocalDateTime(local),
-            _ => Value::DateTime(DateTime { local, offset_seconds, zone: None }),
+            _ => {
+                let zone = self.zone.map(|zone| zone.name().into());
+                Value::DateTime(DateTime { local, offset_seconds, zone })
+            }
         })
     }
 }
@@ -76,10 +98,6 @@ fn note_fraction(run: &mut Run, nanos: u32) {
     if nanos != 0 && run.departs(Departure::CoarseTime) {
         run.undetermined("the engine may drop a fraction of a second");
     }
-}
-
-fn named_zone<T>() -> Eval<T> {
-    unsupported("named time zones")
 }
 
 fn out_of_range<T>() -> Eval<T> {

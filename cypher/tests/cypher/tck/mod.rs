@@ -9,7 +9,7 @@ use example::{Example, Stop};
 use gherkin::{Feature, GherkinEnv, Scenario, Step};
 use itertools::Itertools;
 
-/// These need procedures, and named time zones or the clock.
+/// These need procedures, the clock, or years beyond 262,000.
 const PARTLY_MODELLED: [&str; 2] = ["clauses/call", "expressions/temporal"];
 
 #[derive(Clone, Copy, Default)]
@@ -69,6 +69,10 @@ fn tck() {
     print("all", all);
     assert!(core.passed > 0, "{} holds no examples", features.display());
     assert_eq!(all.wrong, 0, "wrong answers");
+    assert!(
+        areas.get("expressions/temporal").is_none_or(|it| it.declined <= 22),
+        "more about time is declined"
+    );
     assert!(core.passed * 100 >= (core.passed + core.declined) * 97, "under 97% passed");
 }
 

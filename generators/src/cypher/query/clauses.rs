@@ -13,8 +13,15 @@ impl Builder<'_> {
         if self.form == Form::Read && self.maybe(Feature::Aggregation, W::CountOnlyQuery) {
             return self.count_query();
         }
-        let mut clauses = self.body()?;
-        if !self.maybe(Feature::Union, W::Union) {
+        let mut clauses =
+            if self.form == Form::Read && self.maybe(Feature::ManyPatterns, W::ManyPatterns) {
+                self.large_join()?
+            } else {
+                self.body()?
+            };
+        if self.random.chance(W::ReturnStar) {
+            return self.return_star(clauses);
+        } else if !self.maybe(Feature::Union, W::Union) {
             return self.grow(&mut clauses, |it, _| it.return_clause()).then(|| Query::of(clauses));
         }
         let columns: Vec<Type> = (0..self.random.count(1, 2)).map(|_| self.value_type()).collect();
@@ -106,6 +113,7 @@ impl Builder<'_> {
             } else {
                 self.grow(&mut clauses, Self::step);
             }
+            self.maybe_collect_and_unwind(&mut clauses);
         }
         let fits = !wants_filter || clauses.iter().any(is_row_filter);
         (fits && !clauses.is_empty()).then_some(clauses)
@@ -123,6 +131,7 @@ impl Builder<'_> {
         let clause = self.reading_clause(before)?;
         let may_filter = clause.filter().is_none() && self.form != Form::Empty;
         match clause {
+            Clause::With { .. } if clause.spelling() != Spelling::With => Some(clause),
             Clause::Match(_) | Clause::With { .. }
                 if may_filter && self.random.chance(W::FilterOnClause) =>
             {
@@ -166,11 +175,24 @@ impl Builder<'_> {
                 if self.nesting < 2 { self.call_weight(W::CallClause) } else { 0 },
                 &Self::call_clause,
             ),
+            (self.weight(Feature::Let, W::LetClause), &Self::let_clause),
             (self.weight(Feature::ShortestPath, W::ShortestPathClause), &|it| {
-                it.shortest_clause(before, false)
+                it.shortest_clause(before, &[Shortest::One, Shortest::All])
             }),
             (self.weight(Feature::PathSelector, W::PathSelectorClause), &|it| {
-                it.shortest_clause(before, true)
+                it.shortest_clause(before, &[Shortest::AnySelector, Shortest::AllSelector])
+            }),
+            (self.weight(Feature::CountedSelector, W::CountedSelectorClause), &|it| {
+                let count = it.random.pick(&[2, 2, 3]);
+                it.shortest_clause(
+                    before,
+                    &[
+                        Shortest::Paths(count),
+                        Shortest::Groups(count - 1),
+                        Shortest::Any(count - 1),
+                        Shortest::Every,
+                    ],
+                )
             }),
         ])
     }

@@ -5,7 +5,7 @@ use gdbfuzz_cypher::{Feature, Kind, Type};
 use gdbfuzz_graph::{KEY, Value};
 
 use super::{Builder, Form, Variable};
-use crate::cypher::{Key, Placeholder, W};
+use crate::cypher::{Key, Meaning, W};
 
 const DURATION: Type = Type::of(Kind::Duration);
 
@@ -112,14 +112,9 @@ impl Builder<'_> {
     }
 
     fn literal_or_parameter(&mut self, value: Value, of: Type, key: Option<&Key>) -> Expr {
-        if !(self.maybe(Feature::Parameter, W::Parameter) && self.dialect.takes_parameter(&value)) {
-            return Expr::of(value);
-        }
-        let name = format!("v{}", self.placeholders.len());
         let key = key.map(|key| key.name.clone());
-        self.placeholders.push(Placeholder { name: name.clone(), of, key });
-        self.parameters.insert(name.clone(), value);
-        Expr::Parameter(name)
+        self.spelt(&value)
+            .unwrap_or_else(|| self.given(value, Meaning::Value { of, key }, W::Parameter))
     }
 
     fn composed(&mut self, of: Type, depth: usize) -> Option<Expr> {
@@ -143,6 +138,11 @@ impl Builder<'_> {
                     it.subquery(SubqueryKind::Count, Type::ANY)
                 }),
                 (self.share(W::FormOfAnyType), &|it| it.of_any_type(of, depth)),
+                (
+                    self.weight(Feature::Temporal, W::FormOfAnyType)
+                        * u32::from(of.kind.is_temporal()),
+                    &|it| it.temporal(of, below),
+                ),
             ]),
         }
     }
@@ -172,7 +172,7 @@ impl Builder<'_> {
             Kind::Float => {
                 (&[Add, Add, Subtract, Multiply, Multiply, Divide, Modulo, Power], Type::NUMBER)
             }
-            Kind::String => (&[Add], of),
+            Kind::String => (&[self.joining()], of),
             Kind::Any | Kind::Point => return None,
             _ => (&[Add, Subtract], DURATION),
         };
@@ -188,6 +188,11 @@ impl Builder<'_> {
             _ => self.expr(right, depth),
         };
         Some(left.binary(operator, right))
+    }
+
+    /// The operator that joins strings and lists.
+    pub(super) fn joining(&mut self) -> BinaryOp {
+        if self.maybe(Feature::Concatenation, W::Concatenation) { Concatenate } else { Add }
     }
 
     fn component(&mut self) -> Option<Expr> {

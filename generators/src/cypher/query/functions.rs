@@ -1,14 +1,51 @@
-//! Calls, made from the rows of the function table.
+//! Calls, made from the rows of the function table and from the engine's catalogue.
 
 use gdbfuzz_cypher::ast::Expr;
-use gdbfuzz_cypher::{FUNCTIONS, Feature, Function, Kind, Type};
+use gdbfuzz_cypher::{FUNCTIONS, Feature, Function, Hole, Kind, Signature, Type};
 
 use super::Builder;
+use super::projections::Column;
+use crate::cypher::W;
 
 impl Builder<'_> {
+    /// A call of any function, with its type. Choosing the type first would favour the functions of
+    /// rare types.
+    pub(super) fn any_call(&mut self, depth: usize) -> Option<Column> {
+        if self.maybe(Feature::Catalogue, W::QueryCallsAnyOfCatalogue) {
+            let signature = self.random.choose(self.dialect.catalogue.signatures())?;
+            return Some((self.filled(signature, depth)?, signature.result));
+        }
+        let gives_a_value =
+            |it: &&Function| it.result.kind.is_plain() && self.may_call(it, it.result);
+        let function =
+            *self.random.choose(&Vec::from_iter(FUNCTIONS.iter().filter(gives_a_value)))?;
+        let of = match function.result.kind {
+            Kind::Any => Type { kind: Kind::Integer, ..function.result },
+            _ => function.result,
+        };
+        Some((self.call_of(function, of, depth)?, of))
+    }
+
+    fn filled(&mut self, signature: &Signature, depth: usize) -> Option<Expr> {
+        signature.call(|hole| match hole.of.item() {
+            _ if hole == Hole::SMALL => Some(Expr::of(self.random.between(0, 4))),
+            Some(item) => self.list(item, depth - 1),
+            None => self.element_or_expr(hole.of, depth - 1),
+        })
+    }
+
     pub(super) fn call(&mut self, of: Type, depth: usize) -> Option<Expr> {
+        if self.maybe(Feature::Catalogue, W::CallFromCatalogue) {
+            let fitting = self.dialect.catalogue.signatures().iter().filter(|it| it.result == of);
+            let signature = *self.random.choose(&Vec::from_iter(fitting))?;
+            return self.filled(signature, depth);
+        }
         let fitting: Vec<&Function> = FUNCTIONS.iter().filter(|it| self.may_call(it, of)).collect();
         let function = *self.random.choose(&fitting)?;
+        self.call_of(function, of, depth)
+    }
+
+    fn call_of(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {
         // In a signature such as that of `head`, Any stands for one type throughout.
         let any = match function.result.kind {
             Kind::Any => Type { kind: of.kind, depth: of.depth - function.result.depth },
@@ -32,7 +69,7 @@ impl Builder<'_> {
                 || function
                     .parameters
                     .iter()
-                    .any(|of| [Type::STRING, Type::MAP, Type::ANY].contains(of)));
+                    .any(|of| [Type::STRING, Type::MAP, Type::ANY, Type::INTEGER].contains(of)));
         let gives = function.result == wanted
             || (function.result.kind == Kind::Any && function.result.depth <= wanted.depth);
         let has_kinds = || {

@@ -34,7 +34,7 @@ impl Builder<'_> {
             }),
             (self.share(W::ListFromFunction) * deep, &|it| it.call(of, depth)),
             (self.weight(Feature::Arithmetic, W::ListConcatenation) * deep, &|it| {
-                Some(it.list(item, below)?.binary(BinaryOp::Add, it.list(item, below)?))
+                Some(it.list(item, below)?.binary(it.joining(), it.list(item, below)?))
             }),
             (self.weight(Feature::Slice, W::Slice) * deep, &|it| {
                 let list = Box::new(it.list(item, below)?);

@@ -6,19 +6,23 @@
 mod clauses;
 mod expressions;
 mod functions;
+mod hazards;
+mod idioms;
 mod lists;
 mod patterns;
 mod predicates;
 mod projections;
 mod subqueries;
+mod temporal;
 mod writes;
 
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Answer, Dialect, Feature, Options, Store, Type, evaluate, validate};
-use gdbfuzz_graph::Parameters;
+use gdbfuzz_graph::{Parameters, Value};
+use gdbfuzz_language::Openness;
 
 use crate::cypher::features::favourites;
-use crate::cypher::{Placeholder, Schema, W};
+use crate::cypher::{Meaning, Placeholder, Schema, W};
 use crate::random::Way;
 use crate::{Form, Preset, Random, Request};
 
@@ -44,7 +48,11 @@ pub fn generate_query(
         schema.has(Feature::LabelExpression) && random.chance(W::QueryUsesLabelExpressions);
     let quantifies =
         schema.has(Feature::QuantifiedPath) && random.chance(W::QueryUsesQuantifiedPaths);
+    let calls_catalogue = schema.has(Feature::Catalogue)
+        && matches!(form, Form::Read | Form::Filtered | Form::Indexable)
+        && random.chance(W::QueryCallsCatalogue);
     let mut builder = Builder {
+        calls_catalogue,
         favourites: favourites(random, &schema.features),
         keeps_empty_clauses: matches!(form, Form::Read | Form::Write)
             && random.chance(W::KeepClauseWithoutRows),
@@ -68,10 +76,11 @@ pub fn generate_query(
     };
     let query = match (form, preset) {
         (Form::Write, _) => builder.write_query()?,
+        (Form::Hazard, _) => builder.hazard_query()?,
         (_, Some(Preset::Gdbmeter)) => builder.one_node_query()?,
         (_, None) => builder.read_query()?,
     };
-    if !dialect.takes(&query) || validate(&query).is_err() {
+    if !dialect.takes(&query) || (form != Form::Hazard && validate(&query).is_err()) {
         return None;
     }
     let Builder { mut placeholders, parameters, .. } = builder;
@@ -109,6 +118,8 @@ struct Builder<'a> {
     label_expressions: bool,
     /// Whether it has `{1,3}` in place of `*1..3`. Those may not stand in one clause either.
     quantifies: bool,
+    /// Whether it may call the engine's own functions. It must then have one answer whatever the data.
+    calls_catalogue: bool,
     /// Whether the builder is inside a MERGE, which takes no subqueries.
     merging: bool,
     /// The keys of the index that the filter in the making is for, if any.
@@ -134,10 +145,19 @@ impl Builder<'_> {
             LabelExpression => self.label_expressions,
             MultipleLabels => !self.label_expressions,
             VariableLength => !self.quantifies,
+            Catalogue => self.calls_catalogue,
+            Aggregation | Distinct | SkipLimit | ShortestPath | PathSelector | CountedSelector
+            | PatternComprehension | CollectSubquery | Hint
+                if self.calls_catalogue =>
+            {
+                false
+            }
             ExistsSubquery | CountSubquery | CollectSubquery if self.merging => false,
             OptionalMatch | Aggregation | SkipLimit | ShortestPath | PathSelector
             | PatternPredicate | PatternComprehension | ExistsSubquery | CountSubquery
-            | CollectSubquery => !matches!(self.form, Form::Monotone | Form::Empty),
+            | CollectSubquery | CountedSelector | OptionalCall => {
+                !matches!(self.form, Form::Monotone | Form::Empty)
+            }
             _ => true,
         };
         allowed && self.schema.has(feature)
@@ -226,6 +246,22 @@ impl Builder<'_> {
         self.variable_where(|variable| variable.of == of)
     }
 
+    /// A parameter with this value, or a literal if there is to be no parameter.
+    fn given(&mut self, value: Value, meaning: Meaning, chance: W) -> Expr {
+        if !(self.maybe(Feature::Parameter, chance) && self.dialect.takes_parameter(&value)) {
+            return Expr::of(value);
+        }
+        let name = format!("v{}", self.placeholders.len());
+        self.placeholders.push(Placeholder { name: name.clone(), meaning });
+        self.parameters.insert(name.clone(), value);
+        Expr::Parameter(name)
+    }
+
+    fn drawn(&mut self, meaning: Meaning) -> Expr {
+        let value = meaning.draw(self.random, self.schema, &self.sample.graph);
+        self.given(value, meaning, W::Parameter)
+    }
+
     /// The answer on the sample graph, if it has exactly one and is small.
     fn answer(&self, query: &Query) -> Option<Answer> {
         let options = Options {
@@ -234,14 +270,15 @@ impl Builder<'_> {
             ..Options::default()
         };
         let answer = evaluate(query, self.sample, &self.parameters, self.dialect, options).ok()?;
-        let is_certain = answer.open.undetermined.is_none() && !answer.open.may_fail;
+        let is_fixed = |why| why == Openness::STAND_IN && query.is_deterministic(self.dialect);
+        let is_certain = answer.open.undetermined.is_none_or(is_fixed) && !answer.open.may_fail;
         (is_certain && answer.table.rows.len() <= self.most_rows).then_some(answer)
     }
 
     /// How many rows come out of `next` when it follows `clauses`.
     fn rows_after(&self, clauses: &[Clause], next: &Clause) -> Option<usize> {
         let mut clauses = [clauses, std::slice::from_ref(next)].concat();
-        if !matches!(next, Clause::Return(_)) {
+        if !matches!(next, Clause::Return(_) | Clause::Finish) {
             let elements =
                 self.scope.iter().filter(|variable| variable.of.kind == Type::RELATIONSHIP.kind);
             clauses.push(Clause::returning(elements.map(Variable::expr).chain([Expr::of(1)])));

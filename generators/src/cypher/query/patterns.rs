@@ -2,10 +2,10 @@
 
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Departure, Feature, Type};
-use gdbfuzz_graph::{Entity, IndexKind};
+use gdbfuzz_graph::{Entity, IndexKind, Value};
 
 use super::{Builder, Form, Variable};
-use crate::cypher::W;
+use crate::cypher::{Meaning, W};
 
 /// What the patterns of one clause have in common.
 struct Setting {
@@ -48,7 +48,13 @@ impl Builder<'_> {
             let bound = &self.scope[setting.outer.len()..];
             self.nullable.extend(bound.iter().map(|it| it.name.clone()));
         }
-        let mut matching = Match { optional, patterns, ..Match::default() };
+        let mode = self.maybe(Feature::MatchMode, W::MatchMode).then(|| {
+            match self.random.chance(W::RepeatableElements) {
+                true => MatchMode::RepeatableElements,
+                false => MatchMode::DifferentRelationships,
+            }
+        });
+        let mut matching = Match { optional, mode, patterns, ..Match::default() };
         if optional && self.maybe(Feature::DeadPart, W::DeadOptionalMatch) {
             matching.filter = Some(Expr::of(false));
         } else if self.nesting == 0 && self.maybe(Feature::Hint, W::Hint) {
@@ -57,7 +63,11 @@ impl Builder<'_> {
         Some(Clause::Match(matching))
     }
 
-    pub(super) fn shortest_clause(&mut self, before: &[Clause], selector: bool) -> Option<Clause> {
+    pub(super) fn shortest_clause(
+        &mut self,
+        before: &[Clause],
+        kinds: &[Shortest],
+    ) -> Option<Clause> {
         if !self.may_match(before) {
             return None;
         }
@@ -75,16 +85,12 @@ impl Builder<'_> {
             length: Some(Range { min, max: Some(self.random.count(2, 4) as u32) }),
             ..RelationshipPattern::default()
         };
-        let kinds = if selector {
-            [Shortest::AnySelector, Shortest::AllSelector]
-        } else {
-            [Shortest::One, Shortest::All]
-        };
+        let kind = self.random.pick(kinds);
         let mut pattern = Pattern::of(start).then(link, end);
-        pattern.shortest = Some(self.random.pick(&kinds));
+        pattern.shortest = Some(kind);
         pattern.variable = Some(self.declare(Type::PATH));
         // shortestPath fails on equal ends. Any other test here would steer its search.
-        let apart = (!selector && min > 0).then(|| from.binary(BinaryOp::NotEqual, to));
+        let apart = (!kind.is_selector() && min > 0).then(|| from.binary(BinaryOp::NotEqual, to));
         Some(Clause::matching([pattern], apart))
     }
 
@@ -141,7 +147,7 @@ impl Builder<'_> {
         if self.maybe(Feature::ReusedVariable, reuse)
             && let Some(bound) = self.variable(Type::NODE)
         {
-            let labels = self.random.chance(W::LabelOnReusedNode).then(|| self.labels());
+            let labels = self.random.chance(W::LabelOnReusedNode).then(|| self.pattern_labels());
             return NodePattern { labels, ..NodePattern::named(&bound.name) };
         }
         // A relationship can be made only between nodes whose tables are known.
@@ -154,7 +160,7 @@ impl Builder<'_> {
         let variable =
             (setting.binds && self.random.chance(W::NamedNode)).then(|| self.declare_node());
         NodePattern {
-            labels: self.random.chance(labelled).then(|| self.labels()),
+            labels: self.random.chance(labelled).then(|| self.pattern_labels()),
             properties: self.inline_properties(setting),
             filter: self.inline_filter(variable.as_deref(), Type::NODE),
             variable,
@@ -234,6 +240,28 @@ impl Builder<'_> {
         LabelExpr::Name(name)
     }
 
+    /// Now and then, one name that the query works out as it runs.
+    pub(super) fn dynamic_name(&mut self, entity: Entity) -> Option<LabelExpr> {
+        let names = self
+            .maybe(Feature::DynamicLabel, W::DynamicLabel)
+            .then(|| self.drawn(Meaning::Name(entity)))?;
+        Some(LabelExpr::Dynamic { any: false, names: names.into() })
+    }
+
+    fn dynamic_names(&mut self, entity: Entity) -> Option<LabelExpr> {
+        let one = self.dynamic_name(entity)?;
+        if !self.random.chance(W::DynamicLabelList) {
+            return Some(one);
+        }
+        let names = self.random.some(self.schema.names(entity), 2).into_iter().map(Value::from);
+        let any = entity == Entity::Relationship || self.label_expressions;
+        Some(LabelExpr::Dynamic { any, names: Expr::of(Value::list(names)).into() })
+    }
+
+    fn pattern_labels(&mut self) -> LabelExpr {
+        self.dynamic_names(Entity::Node).unwrap_or_else(|| self.labels())
+    }
+
     pub(super) fn labels(&mut self) -> LabelExpr {
         if self.maybe(Feature::LabelExpression, W::LabelExpression) {
             return self.label_expression(Entity::Node);
@@ -244,6 +272,9 @@ impl Builder<'_> {
     }
 
     fn types(&mut self, varies: bool) -> LabelExpr {
+        if let Some(types) = self.dynamic_names(Entity::Relationship) {
+            return types;
+        }
         if !varies && self.maybe(Feature::LabelExpression, W::TypeExpression) {
             return self.label_expression(Entity::Relationship);
         }

@@ -20,6 +20,7 @@ const REGEXES: &[&str] = &[
 impl Builder<'_> {
     /// The test of a clause's WHERE, under whose AND, OR and NOT a pattern may stand.
     pub(super) fn filter(&mut self, depth: usize) -> Option<Expr> {
+        let has_path = u32::from(self.scope.iter().any(|it| it.of == Type::PATH));
         let plain = self.share(if self.form == Form::Indexable {
             W::FilterByPropertyForIndex
         } else {
@@ -32,6 +33,7 @@ impl Builder<'_> {
             (if depth > 0 { plain / 8 } else { plain }, &Self::plain_test),
             (self.weight(Feature::PatternPredicate, W::FilterByPattern), &Self::pattern_test),
             (self.share(W::FilterByAnyTest), &|it| it.test(depth)),
+            (self.weight(Feature::Quantifier, W::FilterByPath) * has_path, &Self::path_test),
         ])
     }
 
@@ -168,6 +170,10 @@ impl Builder<'_> {
     }
 
     fn comparison(&mut self, depth: usize) -> Option<Expr> {
+        if self.maybe(Feature::Catalogue, W::CallFromCatalogue) {
+            let (call, of) = self.any_call(1)?;
+            return Some(call.binary(self.random.pick(&COMPARISONS), self.expr(of, 0)));
+        }
         let of = self.value_type();
         let other = if Type::NUMBER.holds(of) && self.random.chance(W::CompareAcrossNumberTypes) {
             Type::NUMBER
@@ -218,10 +224,23 @@ impl Builder<'_> {
         Some(distance.binary(self.random.pick(&[Less, LessOrEqual, Greater]), Expr::of(metres)))
     }
 
+    /// A test of the nodes or the relationships of a path.
+    fn path_test(&mut self) -> Option<Expr> {
+        let (name, of) =
+            self.random.pick(&[("nodes", Type::NODE), ("relationships", Type::RELATIONSHIP)]);
+        let list = Expr::call(name, [self.variable(Type::PATH)?.expr()]);
+        self.quantified_over(list, of, 0)
+    }
+
     fn quantifier(&mut self, depth: usize) -> Option<Expr> {
-        use Quantifier::{All, Any, None, Single};
         let of = self.item_type();
-        let list = Box::new(self.list(of, depth + 1)?);
+        let list = self.list(of, depth + 1)?;
+        self.quantified_over(list, of, depth)
+    }
+
+    fn quantified_over(&mut self, list: Expr, of: Type, depth: usize) -> Option<Expr> {
+        use Quantifier::{All, Any, None, Single};
+        let list = Box::new(list);
         let quantifier = self.random.pick(&[All, Any, None, Single]);
         self.scoped(|it| {
             let variable = it.declare(of);

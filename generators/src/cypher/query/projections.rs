@@ -5,7 +5,7 @@ use gdbfuzz_cypher::{Departure, Feature, Restriction, Type};
 use gdbfuzz_graph::KEY;
 
 use super::{Builder, Variable};
-use crate::cypher::W;
+use crate::cypher::{Meaning, W};
 
 /// An expression to project, and its type.
 pub(super) type Column = (Expr, Type);
@@ -29,19 +29,51 @@ impl Builder<'_> {
         if aggregates {
             columns.push(self.aggregate()?);
         }
-        let (items, mut named) =
+        let (mut items, mut named) =
             self.name_columns(columns, self.random.weight(W::WithRenamesVariable));
+        if !star {
+            self.shadow(&mut items, &mut named);
+        }
         if star {
             named.append(&mut self.scope);
         }
-        self.scope = named;
         let mut projection = Projection { star, ..Projection::of(items) };
         projection.distinct = !star && self.maybe(Feature::Distinct, W::WithDistinct);
-        self.order_and_cut(&mut projection, &self.scope.clone());
+        self.order_and_cut(&mut projection, &named);
+        self.scope = named;
+        if star && self.maybe(Feature::Filter, W::Filter) {
+            projection.spelling = Spelling::Filter;
+        } else if self.nesting == 0 && self.maybe(Feature::Next, W::Next) {
+            projection.spelling = Spelling::Next;
+        }
         if self.dialect.restricts(Restriction::OrderInWithNeedsCut) && !projection.cuts() {
             projection.skip = projection.order.first().map(|_| Expr::of(0));
         }
         Some(Clause::With { projection, filter: None })
+    }
+
+    pub(super) fn let_clause(&mut self) -> Option<Clause> {
+        let columns = Vec::from_iter((0..self.random.count(1, 2)).map(|_| self.value_column()));
+        let (items, named) = self.name_columns(columns, 100);
+        self.scope.extend(named);
+        Some(Clause::With {
+            projection: Projection { items, spelling: Spelling::Let, ..Projection::star() },
+            filter: None,
+        })
+    }
+
+    /// Now and then gives a column the name of a variable that the projection drops.
+    fn shadow(&mut self, items: &mut [Item], named: &mut [Variable]) {
+        if self.nesting > 0 || !self.random.chance(W::AliasShadows) {
+            return;
+        }
+        let at = self.random.count(0, items.len() - 1);
+        if let Some(dropped) =
+            self.variable_where(|old| named.iter().all(|new| new.name != old.name))
+        {
+            items[at] = items[at].expr.clone().aliased(&dropped.name);
+            named[at].name = dropped.name;
+        }
     }
 
     /// Gives each column a name. `renamed` is the chance that a variable gets a new one.
@@ -97,7 +129,8 @@ impl Builder<'_> {
             let name = format!("c{position}");
             (expr.aliased(&name), Variable { name, of })
         });
-        let (items, named): (Vec<Item>, Vec<Variable>) = named.unzip();
+        let (mut items, mut named): (Vec<Item>, Vec<Variable>) = named.unzip();
+        self.shadow(&mut items, &mut named);
         let mut projection = Projection::of(items);
         projection.distinct = self.maybe(Feature::Distinct, W::ReturnDistinct);
         self.order_and_cut(&mut projection, &named);
@@ -106,6 +139,9 @@ impl Builder<'_> {
 
     /// A column of the final RETURN. Most of them tell the rows apart.
     fn shown_column(&mut self) -> Column {
+        if self.maybe(Feature::Catalogue, W::CallFromCatalogue) {
+            return self.value_column();
+        }
         let shown = self.one_of(&[
             (self.share(W::ReturnElementKey), &|it| {
                 Some((it.variable_where(Variable::is_element)?.expr().property(KEY), Type::INTEGER))
@@ -122,6 +158,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn value_column(&mut self) -> Column {
+        let chance = if self.calls_catalogue {
+            W::QueryCallsAnyOfCatalogue
+        } else {
+            W::ValueFromAnyFunction
+        };
+        if self.random.chance(chance)
+            && let Some(call) = self.any_call(1)
+        {
+            return call;
+        }
         let mut of = self.value_type();
         if of.depth == 0 && self.random.chance(W::ListColumn) {
             of = of.list();
@@ -131,7 +177,27 @@ impl Builder<'_> {
         (found.unwrap_or_else(|| self.expr(of, depth)), of)
     }
 
+    fn statistic(&mut self) -> Option<Column> {
+        let name = self.random.pick(&["stDev", "stDevP", "percentileCont", "percentileDisc"]);
+        let of = self.random.pick(&[Type::INTEGER, Type::FLOAT]);
+        let mut arguments = vec![self.expr(of, 0)];
+        if name.starts_with("percentile") {
+            arguments.push(Expr::of(self.random.pick(&[0.0, 0.25, 0.5, 0.5, 0.95, 1.0])));
+        }
+        let distinct = self.maybe(Feature::Distinct, W::AggregateDistinct);
+        let call = Expr::Call { name: name.into(), distinct, arguments };
+        self.dialect
+            .functions
+            .contains(name)
+            .then_some((call, if name == "percentileDisc" { of } else { Type::FLOAT }))
+    }
+
     pub(super) fn aggregate(&mut self) -> Option<Column> {
+        if self.random.chance(W::Statistic)
+            && let Some(statistic) = self.statistic()
+        {
+            return Some(statistic);
+        }
         let name = self
             .random
             .pick(&["*", "count", "count", "sum", "avg", "min", "max", "collect", "collect"]);
@@ -165,7 +231,19 @@ impl Builder<'_> {
         Some((call, result))
     }
 
-    /// Sorts by projected names only, which is allowed after DISTINCT and aggregation too.
+    /// A sort key that is no column, made of the variables that the columns do not hide.
+    fn hidden_key(&mut self, named: &[Variable]) -> Option<Expr> {
+        self.scoped(|it| {
+            it.scope.retain(|old| named.iter().all(|new| new.name != old.name));
+            let key = match it.variable(Type::PATH).filter(|_| it.on(Feature::Function)) {
+                Some(path) => Expr::call("length", [path.expr()]),
+                None => it.value_column().0,
+            };
+            key.any(|part| matches!(part, Part::Expr(Expr::Variable(_)))).then_some(key)
+        })
+    }
+
+    /// `named` holds the columns, and the scope is still the one before them.
     pub(super) fn order_and_cut(&mut self, projection: &mut Projection, named: &[Variable]) {
         if !self.maybe(Feature::OrderBy, W::OrderBy) {
             return;
@@ -173,6 +251,13 @@ impl Builder<'_> {
         let cuts = self.maybe(Feature::SkipLimit, W::SkipOrLimit);
         let sortable: Vec<&Variable> =
             named.iter().filter(|it| it.is_element() || it.of.kind.is_plain()).collect();
+        if !projection.distinct
+            && !projection.aggregates()
+            && self.random.chance(W::SortByHiddenKey)
+            && let Some(expr) = self.hidden_key(named)
+        {
+            projection.order.push(SortItem { expr, descending: self.random.chance(W::Descending) });
+        }
         // With every column in the order, a cut seldom goes through a tie.
         let count = if cuts { sortable.len() } else { self.random.count(1, 2) };
         for variable in self.random.some(&sortable, count) {
@@ -181,10 +266,13 @@ impl Builder<'_> {
             projection.order.push(SortItem { expr, descending: self.random.chance(W::Descending) });
         }
         if cuts {
-            projection.skip =
-                self.random.chance(W::Skip).then(|| Expr::of(self.random.between(0, 2)));
+            let count = |it: &mut Self, counts: &[i64]| {
+                let count = it.random.pick(counts);
+                it.given(count.into(), Meaning::RowCount, W::RowCountParameter)
+            };
+            projection.skip = self.random.chance(W::Skip).then(|| count(self, &[0, 1, 2]));
             let limits = projection.skip.is_none() || self.random.chance(W::LimitAfterSkip);
-            projection.limit = limits.then(|| Expr::of(self.random.pick(&[1, 1, 2, 3, 5, 1025])));
+            projection.limit = limits.then(|| count(self, &[1, 1, 2, 3, 5, 1025]));
             if self.maybe(Feature::DeadPart, W::ZeroLimit) {
                 projection.limit = Some(Expr::of(0));
                 self.dead |= self.nesting == 0;

@@ -37,7 +37,10 @@ impl Builder<'_> {
         };
         let (first, named) = branch(self, &Self::inner_projection)?;
         let mut body = Query::of(first);
-        if self.maybe(Feature::Union, W::UnionInCall) {
+        let is_conditional = imports.is_some() && self.maybe(Feature::When, W::When);
+        if (is_conditional && self.random.chance(W::WhenHasElse))
+            || (!is_conditional && self.maybe(Feature::Union, W::UnionInCall))
+        {
             let (second, _) = branch(self, &|it| {
                 let items = named
                     .iter()
@@ -47,8 +50,33 @@ impl Builder<'_> {
             body.branches.push(second);
             body.union_all = self.random.chance(W::UnionAllInCall);
         }
+        if is_conditional {
+            body = self.conditional(body.branches, &imported)?;
+        }
+        let mut mode = CallMode::Plain;
+        if self.maybe(Feature::OptionalCall, W::OptionalCall) {
+            mode = CallMode::Optional;
+            self.nullable.extend(named.iter().map(|it| it.name.clone()));
+        }
         self.scope.extend(named);
-        Some(Clause::Call { imports, body })
+        Some(Clause::Call { imports, body, mode })
+    }
+
+    /// A WHEN that takes the first of the branches, or else the second if there is one.
+    pub(super) fn conditional(
+        &mut self,
+        branches: Vec<Vec<Clause>>,
+        imported: &[Variable],
+    ) -> Option<Query> {
+        let test = self.nested(|it| {
+            it.scope = imported.to_vec();
+            it.test(1)
+        })?;
+        let mut bodies = branches.into_iter().map(Query::of);
+        Some(Query::of(vec![Clause::When {
+            arms: vec![(test, bodies.next()?)],
+            otherwise: bodies.next(),
+        }]))
     }
 
     /// What a CALL takes in: as its own list, as variables, and as the WITH that opens its body.

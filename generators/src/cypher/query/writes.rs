@@ -2,33 +2,41 @@
 
 use gdbfuzz_cypher::ast::*;
 use gdbfuzz_cypher::{Feature, Kind, Type};
-use gdbfuzz_graph::KEY;
+use gdbfuzz_graph::{Entity, KEY};
 
 use super::{Builder, Variable};
-use crate::cypher::W;
+use crate::cypher::{Meaning, W};
 
 /// The keys of new elements lie above those of the loaded ones.
 const NEW_KEYS: (i64, i64) = (200, 999);
 
 impl Builder<'_> {
     pub(super) fn write_query(&mut self) -> Option<Query> {
-        let mut clauses = Vec::new();
-        for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) {
-            self.grow(&mut clauses, Self::step);
-        }
-        if !self.grow(&mut clauses, |it, _| it.update(true)) {
-            return None;
-        }
+        let upserts = self.dialect.has(Feature::Unwind) && self.maybe(Feature::Merge, W::Upsert);
+        let mut clauses = if upserts { self.upsert()? } else { self.first_update()? };
         if self.random.chance(W::SecondUpdate) {
             self.grow(&mut clauses, |it, _| it.update(true));
         }
         self.read_on(&mut clauses);
         let must_return = !clauses.last().is_some_and(Clause::is_update);
+        if self.maybe(Feature::Finish, W::Finish) {
+            clauses.push(Clause::Finish);
+            return Some(Query::of(clauses));
+        }
         let returns = must_return || self.random.chance(W::ReturnAfterWrite);
         if returns && !self.grow(&mut clauses, |it, _| it.return_clause()) {
             return None;
         }
         Some(Query::of(clauses))
+    }
+
+    fn first_update(&mut self) -> Option<Vec<Clause>> {
+        let mut clauses = Vec::new();
+        for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) {
+            self.grow(&mut clauses, Self::step);
+        }
+        self.maybe_collect_and_unwind(&mut clauses);
+        self.grow(&mut clauses, |it, _| it.update(true)).then_some(clauses)
     }
 
     /// Sometimes reads after the writes, and writes again. A CALL that writes needs no WITH first.
@@ -55,7 +63,7 @@ impl Builder<'_> {
     }
 
     /// `may_call` is false inside a FOREACH, which takes only updates.
-    fn update(&mut self, may_call: bool) -> Option<Clause> {
+    pub(super) fn update(&mut self, may_call: bool) -> Option<Clause> {
         // Some update is always on, or a write could not be made at all.
         let weight =
             |feature, share| u32::from(self.dialect.has(feature)) + self.weight(feature, share);
@@ -80,7 +88,7 @@ impl Builder<'_> {
         ])
     }
 
-    fn new_pattern(&mut self, merging: bool) -> Option<Pattern> {
+    pub(super) fn new_pattern(&mut self, merging: bool) -> Option<Pattern> {
         let outer = self.scope.clone();
         if !self.maybe(Feature::Hop, W::NewRelationship) {
             return Some(Pattern::of(self.new_node(&outer, merging)));
@@ -94,7 +102,9 @@ impl Builder<'_> {
         let (start, other) = (end(self), end(self));
         let link = RelationshipPattern {
             direction: self.random.pick(&[Direction::Right, Direction::Left]),
-            types: Some(LabelExpr::Name(self.random.pick(&self.schema.types))),
+            types: self
+                .dynamic_name(Entity::Relationship)
+                .or_else(|| Some(LabelExpr::Name(self.random.pick(&self.schema.types)))),
             properties: self.new_properties(&outer, merging),
             variable: self
                 .random
@@ -109,7 +119,9 @@ impl Builder<'_> {
         let count = self.random.pick(&[0, 1, 1, 1, if self.label_expressions { 1 } else { 2 }]);
         let count = if self.has_tables() { 1 } else { count };
         NodePattern {
-            labels: LabelExpr::all(self.random.some(&self.schema.labels, count)),
+            labels: self
+                .dynamic_name(Entity::Node)
+                .or_else(|| LabelExpr::all(self.random.some(&self.schema.labels, count))),
             properties: self.new_properties(outer, merging),
             variable: (merging || self.random.chance(W::NamedNewNode)).then(|| self.declare_node()),
             filter: None,
@@ -146,7 +158,7 @@ impl Builder<'_> {
     }
 
     /// A key, and a value of its type.
-    fn assignment(&mut self) -> Option<(String, Expr)> {
+    pub(super) fn assignment(&mut self) -> Option<(String, Expr)> {
         let key = self.key()?;
         let depth = if key.of.kind == Kind::Any { 0 } else { self.random.pick(&[0, 0, 1, 2]) };
         Some((key.name, self.expr(key.of, depth)))
@@ -160,12 +172,12 @@ impl Builder<'_> {
         Some(Clause::Merge { pattern, on_create, on_match })
     }
 
-    fn set_item(&mut self) -> Option<SetItem> {
+    pub(super) fn set_item(&mut self) -> Option<SetItem> {
         let element = self.variable_where(Variable::is_element)?;
         let (variable, (key, value)) = (element.name.clone(), self.assignment()?);
         // Setting null removes the key.
         let value = if self.random.chance(W::SetNull) { Expr::NULL } else { value };
-        Some(match self.random.count(1, 8) {
+        Some(match self.random.count(1, 10) {
             _ if self.has_tables() => SetItem::Property { target: element.expr(), key, value },
             1 | 2 if element.of == Type::NODE => {
                 SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
@@ -177,8 +189,28 @@ impl Builder<'_> {
                 let entries = vec![(KEY.into(), element.expr().property(KEY)), (key, value)];
                 SetItem::Replace { variable, value: Expr::Map(entries) }
             }
+            6 | 7 if self.on(Feature::Map) || self.on(Feature::Function) => {
+                let value = self.properties_to_set(&element, key)?;
+                match self.random.count(0, 2) {
+                    0 => SetItem::Replace { variable, value },
+                    _ => SetItem::Update { variable, value },
+                }
+            }
             _ => SetItem::Property { target: element.expr(), key, value },
         })
+    }
+
+    /// A whole map that a client sends, or all that another element has.
+    fn properties_to_set(&mut self, target: &Variable, key: String) -> Option<Expr> {
+        let other = self.variable_where(|it| it.is_element() && it.name != target.name);
+        let Some(other) = other.filter(|_| self.random.chance(W::SetFromElement)) else {
+            let keys = vec![key, self.key()?.name];
+            return Some(self.drawn(Meaning::Properties(keys)));
+        };
+        // Cypher 25 takes only a map here.
+        let is_bare = self.schema.features.is_disjoint(&self.dialect.prefixed.features)
+            && self.random.count(0, 1) == 0;
+        Some(if is_bare { other.expr() } else { Expr::call("properties", [other.expr()]) })
     }
 
     fn remove(&mut self) -> Option<Clause> {
@@ -214,7 +246,7 @@ impl Builder<'_> {
     fn writing_call(&mut self) -> Option<Clause> {
         let (imports, imported, opening) = self.imports();
         let clauses = self.nested(|it| {
-            it.scope = imported;
+            it.scope = imported.clone();
             let mut clauses = if it.random.chance(W::ReadInWritingCall) {
                 it.inner_clauses(opening, true)?
             } else {
@@ -223,6 +255,18 @@ impl Builder<'_> {
             clauses.push(it.update(false)?);
             Some(clauses)
         })?;
-        Some(Clause::Call { imports, body: Query::of(clauses) })
+        let is_conditional = imports.is_some() && self.maybe(Feature::When, W::When);
+        let body = if is_conditional {
+            self.conditional(vec![clauses], &imported)?
+        } else {
+            Query::of(clauses)
+        };
+        let mut mode = CallMode::Plain;
+        if self.maybe(Feature::InTransactions, W::InTransactions) {
+            mode = CallMode::InTransactions {
+                rows: self.random.chance(W::SizeOfBatch).then(|| self.random.pick(&[1, 2, 3])),
+            };
+        }
+        Some(Clause::Call { imports, body, mode })
     }
 }

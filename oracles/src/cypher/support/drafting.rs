@@ -5,7 +5,7 @@ use gdbfuzz_cypher::ast::{Clause, Query, Walk};
 use gdbfuzz_cypher::{Cypher, Dialect, Store, dump, validate};
 use gdbfuzz_language::Dialects;
 
-use super::soundness::{hints_can_be_followed, is_deterministic};
+use super::soundness::hints_can_be_followed;
 use crate::draft::{Draft, Drafting, Subject};
 use crate::rule::Sites;
 
@@ -52,7 +52,7 @@ impl Drafting for Cypher {
     }
 
     fn is_deterministic(query: &Query, dialect: &Dialect) -> bool {
-        validate(query).is_ok() && is_deterministic(query, dialect)
+        validate(query).is_ok() && query.is_deterministic(dialect)
     }
 }
 

@@ -13,19 +13,27 @@ pub fn without_hints(query: &Query) -> Query {
     plain
 }
 
-/// `RETURN *` with its columns written out, as the language does not fix their order.
+/// `RETURN *` with its columns written out, as the language does not fix their order. It stays
+/// where every engine has the same.
 pub fn with_columns_named(query: &Query) -> Query {
     let mut named = query.clone();
     for branch in &mut named.branches {
         if let Some((Clause::Return(projection), before)) = branch.split_last_mut()
             && let Some(scope) =
                 scope_of(before).filter(|scope| projection.star && !scope.is_empty())
+            && !(projection.items.is_empty() && has_one_order(before, &scope))
         {
             projection.star = false;
             projection.items.splice(0..0, items(scope.keys()).items);
         }
     }
     named
+}
+
+/// Whether the variables come in the same order by name and by declaration.
+fn has_one_order(before: &[Clause], scope: &Scope) -> bool {
+    let declared = before.last().and_then(Clause::projection).filter(|it| !it.star);
+    scope.len() == 1 || declared.is_some_and(|it| it.items.iter().map(Item::name).is_sorted())
 }
 
 /// A name that `query` does not use.

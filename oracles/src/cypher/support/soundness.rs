@@ -1,7 +1,7 @@
 //! The conditions that several rules rest on.
 
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Departure, Dialect, FUNCTIONS, Store, is_aggregate};
+use gdbfuzz_cypher::{Departure, Dialect, FUNCTIONS, Store};
 use gdbfuzz_graph::IndexKind;
 
 /// Whether the clause's WHERE does nothing but drop rows. In an OPTIONAL MATCH it makes nulls, and
@@ -36,41 +36,13 @@ pub fn is_monotone(query: &Query) -> bool {
         Part::Clause(Clause::With { projection, .. } | Clause::Return(projection)) => {
             projection.cuts() || projection.aggregates()
         }
+        Part::Clause(Clause::Call { mode: CallMode::Optional, .. }) => true,
         Part::Clause(clause) => clause.is_update(),
         Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => {
             true
         }
         Part::Expr(Expr::Call { name, .. }) => {
             name.to_lowercase().ends_with("degree") || FUNCTIONS.iter().all(|it| it.name != name)
-        }
-        _ => false,
-    })
-}
-
-/// Whether the query has one right answer whatever the data. It is what stands in for the
-/// evaluator's finer judgement where that cannot run the query or does not know the graph.
-pub fn is_deterministic(query: &Query, dialect: &Dialect) -> bool {
-    let folds = dialect.departs(Departure::UnreferencedRelationshipsFold);
-    !query.any(|part| match part {
-        Part::Query(query) => query.branches.len() > 1 && !query.union_all,
-        Part::Clause(Clause::Match(matching)) => !matching.hints.is_empty(),
-        Part::Clause(clause) => {
-            let groups = |it: &Projection| {
-                it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates())
-            };
-            clause.projection().is_some_and(|it| it.cuts() || it.distinct || groups(it))
-        }
-        Part::Pattern(pattern) => pattern.shortest.is_some(),
-        Part::Relationship(_) => folds,
-        Part::Expr(
-            Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
-        ) => true,
-        Part::Expr(Expr::Call { name, .. }) if is_aggregate(name) => name != "count",
-        Part::Expr(Expr::Call { name, arguments, .. }) => {
-            let is_plain =
-                FUNCTIONS.iter().any(|it| it.name == name && !it.unordered && !it.arbitrary);
-            // Without arguments, the temporal functions read the clock.
-            !is_plain || arguments.is_empty()
         }
         _ => false,
     })

@@ -1,0 +1,37 @@
+//! Labels and types that a query works out as it runs.
+
+use std::borrow::Cow;
+
+use super::{Eval, Row, Run, Val, unsupported, wrong_type};
+use crate::ast::LabelExpr;
+
+impl<'q> Run<'q> {
+    /// The labels with their names written out.
+    pub(super) fn resolved(
+        &mut self,
+        labels: Option<&'q LabelExpr>,
+        row: &mut Row<'q>,
+    ) -> Eval<Option<Cow<'q, LabelExpr>>> {
+        let Some(LabelExpr::Dynamic { any, names }) = labels else {
+            return Ok(labels.map(Cow::Borrowed));
+        };
+        let value = self.eval(names, row)?;
+        let items = if let Val::List(items, _) = &value {
+            &items[..]
+        } else {
+            std::slice::from_ref(&value)
+        };
+        let mut names = Vec::new();
+        for item in items {
+            match item {
+                Val::Str(name) if !name.is_empty() => names.push(LabelExpr::Name(name.to_string())),
+                other => return wrong_type("the name of a label or type", other),
+            }
+        }
+        let join = if *any { LabelExpr::Or } else { LabelExpr::And };
+        match names.into_iter().reduce(|left, right| join(left.into(), right.into())) {
+            Some(labels) => Ok(Some(Cow::Owned(labels))),
+            None => unsupported("an empty list of labels"),
+        }
+    }
+}
