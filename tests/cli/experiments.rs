@@ -70,8 +70,33 @@ fn the_index_entry_that_a_falkordb_replica_loses_in_a_restart_is_missed() {
 
 #[test]
 #[ignore = "needs Kuzu"]
-fn kuzu_outlives_a_restart_loop() {
-    passes_and_leaves_no_process("restart-loop -db kuzu@0.11.3 --seed 1");
+fn a_restart_loop_finds_the_relationship_that_kuzu_leaves_without_a_node() {
+    let folder = Folder::new();
+    let experiment = "experiment restart-loop -db kuzu@0.11.3 --seed 1 --no-reduce -v";
+    let (summary, processes) = folder.spawn(experiment).follow();
+    let [finding] = &summary["List"].as_array().unwrap()[..] else { panic!("{summary}") };
+    let report = folder.read(&format!("{}/report.md", finding["Folder"].as_str().unwrap()));
+    assert!(report.contains("missing node"), "{report}");
+    assert_all_end(&processes);
+}
+
+#[test]
+#[ignore = "needs Kuzu"]
+fn kuzu_outlives_a_kill_unless_parallel_relationships_were_detached() {
+    let folder = Folder::new();
+    for (twin, status) in [("", 0), (", (a)-[:U]->(b)", 1)] {
+        let statements = [
+            "CREATE NODE TABLE A(k INT64, PRIMARY KEY(k))",
+            "CREATE NODE TABLE B(k INT64, PRIMARY KEY(k))",
+            "CREATE REL TABLE U(FROM A TO B)",
+            &format!("CREATE (a:A {{k: 1}})-[:U]->(b:B {{k: 1}}){twin}"),
+            "MATCH (b:B) DETACH DELETE b",
+        ];
+        let steps = statements.map(|it| format!("-STATEMENT {it}\n---- ok\n")).concat();
+        let case = format!("-FORMAT gdbfuzz 3\n--\n-CASE c\n{steps}-EFFECT kill primary\n-HEAL");
+        folder.write("case.test", case);
+        folder.run("--replay case.test -db kuzu@0.11.3").exits(status);
+    }
 }
 
 #[test]
@@ -95,7 +120,7 @@ fn without_persistence_lost_writes_are_one_finding_that_replays_and_can_be_known
         "experiment crash-writes -db {FALKORDB} --engine-option appendonly=no --seed 1 --json"
     );
     let summary =
-        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 75")).exits(1).summary();
+        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 120")).exits(1).summary();
     let [finding] = &summary["List"].as_array().unwrap()[..] else { panic!("{summary}") };
     assert_eq!(finding["Title"], "The primary has lost acknowledged writes");
     assert_eq!((&finding["Count"], &finding["RerunsFailed"]), (&2.into(), &finding["Reruns"]));

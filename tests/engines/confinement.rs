@@ -207,7 +207,7 @@ fn fuzzing_goes_on_where_the_kernel_cannot_confine() {
         let home = Home::new();
         let flags = ["-db", engine, "--seed=1", "--iterations=1", "--no-reduce", "--json", "-v"];
         let mut command = home.gdbfuzz(&flags);
-        without_landlock(&mut command);
+        without_landlock(command.args(["-o", "norec", "--preset=gdbmeter"]));
         let (_, output) = outcome(&mut command);
         assert!(crate::summary(&output)["Informative"].as_u64().unwrap() > 0);
         assert!(!output.contains("--allow-path"), "{engine}");

@@ -55,31 +55,34 @@ fn iterations(oracles: impl IntoIterator<Item = &'static Oracle>) -> impl Iterat
     (0..PATIENCE).map(move |number| plan.iteration(number))
 }
 
-/// Runs every oracle on each fault for `at_least` iterations, and then until it is caught.
-fn hunt_all(at_least: u64) -> Vec<Hunt> {
+/// Runs every oracle on each fault for `TABLE_ITERATIONS`, and then until it is caught.
+fn hunt_all() -> Vec<Hunt> {
     let mut hunts = faults().into_iter().map(Hunt::new).collect_vec();
     for (case, number) in iterations(ORACLES.iter()).zip(0..) {
-        let open = hunts.iter_mut().filter(|hunt| number < at_least || hunt.is_open());
+        let open = hunts.iter_mut().filter(|hunt| number < TABLE_ITERATIONS || hunt.is_open());
         if open.map(|hunt| hunt.run(&case)).count() == 0 {
             break;
-        }
-        if number % 50 == 10 {
-            let open = hunts.iter().filter(|hunt| hunt.is_open()).map(|hunt| hunt.fault.name);
-            println!("Not caught after iteration {number}: {}", open.format(", "));
         }
     }
     hunts
 }
 
-fn assert_all_caught(hunts: &[Hunt]) {
-    let missed = hunts.iter().filter(|hunt| hunt.is_open()).map(|hunt| hunt.fault.name);
-    assert_eq!(missed.collect_vec(), [""; 0], "these faults were missed");
-    assert!(hunts.len() >= 40);
-}
-
 #[test]
 fn every_fault_is_caught() {
-    assert_all_caught(&hunt_all(0));
+    let mut open = faults();
+    assert!(open.len() >= 40);
+    for case in iterations(ORACLES.iter()) {
+        let shows =
+            |faults: &[&'static Fault]| !executor(faults).run(&case).unwrap().alarms.is_empty();
+        // Most iterations show none of a group's faults, which one run with all of them tells.
+        let suspects = open.chunks(6).filter(|group| shows(group)).flatten();
+        let caught = suspects.filter(|fault| shows(&[fault])).map(|fault| fault.name).collect_vec();
+        open.retain(|fault| !caught.contains(&fault.name));
+        if open.is_empty() {
+            return;
+        }
+    }
+    panic!("these faults were missed: {}", open.iter().map(|fault| fault.name).format(", "));
 }
 
 #[test]
@@ -135,7 +138,7 @@ fn the_engine_raises_nothing_without_a_fault() {
 #[test]
 #[ignore = "a benchmark: prints how soon each oracle catches each fault"]
 fn benchmark_table() {
-    let hunts = hunt_all(TABLE_ITERATIONS);
+    let hunts = hunt_all();
     println!("| Fault | What goes wrong | Caught by, after so many checks |\n|---|---|---|");
     for Hunt { fault, caught_by, .. } in &hunts {
         let catches = caught_by.iter().sorted_by_key(|(_, checks)| **checks);
@@ -148,5 +151,6 @@ fn benchmark_table() {
         let alone = caught.clone().filter(|hunt| hunt.caught_by.len() == 1).count();
         println!("| `{name}` | {} | {alone} |", caught.count());
     }
-    assert_all_caught(&hunts);
+    let missed = hunts.iter().filter(|hunt| hunt.is_open()).map(|hunt| hunt.fault.name);
+    assert_eq!(missed.collect_vec(), [""; 0], "these faults were missed");
 }
