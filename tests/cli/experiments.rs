@@ -120,7 +120,7 @@ fn without_persistence_lost_writes_are_one_finding_that_replays_and_can_be_known
         "experiment crash-writes -db {FALKORDB} --engine-option appendonly=no --seed 1 --json"
     );
     let summary =
-        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 120")).exits(1).summary();
+        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 500")).exits(1).summary();
     let [finding] = &summary["List"].as_array().unwrap()[..] else { panic!("{summary}") };
     assert_eq!(finding["Title"], "The primary has lost acknowledged writes");
     assert_eq!((&finding["Count"], &finding["RerunsFailed"]), (&2.into(), &finding["Reruns"]));

@@ -189,8 +189,9 @@ impl Process {
 
     /// Asks the process to exit, and returns the faults that it logged on its way out.
     pub async fn stop(&mut self) -> Vec<Crash> {
-        let _ = killpg(self.group.pid(), Signal::SIGTERM);
+        // SIGCONT goes first, as a late one would cancel the SIGSTOP that a leak checker waits for.
         let _ = killpg(self.group.pid(), Signal::SIGCONT);
+        let _ = killpg(self.group.pid(), Signal::SIGTERM);
         let deadline = Instant::now() + SHUTDOWN_LIMIT;
         let _ = timeout(SHUTDOWN_LIMIT, self.child.wait()).await;
         // A shell that wraps the server exits first, while the server still holds its log open.
