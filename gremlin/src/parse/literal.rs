@@ -108,6 +108,12 @@ pub fn named(members: &[Member], is_new: bool) -> Parsed<Option<Scalar>> {
         [("Date", [Term::Literal(millis)])] if is_new && millis.integer().is_some() => {
             millis.integer().map(Scalar::Date)
         }
+        [("UUID", [Term::Literal(high), Term::Literal(low)])] if is_new => {
+            let Some((high, low)) = high.integer().zip(low.integer()) else {
+                return outside("this new UUID");
+            };
+            Some(Scalar::Uuid(u128::from(high as u64) << 64 | u128::from(low as u64)))
+        }
         _ if is_new => return outside(format!("this new {}", members[members.len() - 1].name)),
         [("null", [])] => Some(Scalar::Null),
         [("true", [])] => Some(Scalar::Boolean(true)),

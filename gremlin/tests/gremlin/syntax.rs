@@ -25,6 +25,10 @@ const SPELLINGS: &[(&str, &str)] = &[
         "g.inject(Long.MAX_VALUE,Integer.MIN_VALUE,1000.0f,0.5,(char) 'a',new Date(-1L))",
     ),
     (
+        "g.inject(new UUID(-2L, 255))",
+        "g.inject(UUID.fromString('ffffffff-ffff-fffe-0000-0000000000ff'))",
+    ),
+    (
         "g.V().emit().repeat(both()).times(2).order().by('p', desc).by(label)",
         "g.V().emit().repeat(__.both()).times(2).order().by('p',Order.desc).by(T.label)",
     ),
