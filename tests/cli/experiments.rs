@@ -120,15 +120,16 @@ fn without_persistence_lost_writes_are_one_finding_that_replays_and_can_be_known
         "experiment crash-writes -db {FALKORDB} --engine-option appendonly=no --seed 1 --json"
     );
     let summary =
-        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 500")).exits(1).summary();
+        folder.run(&format!("{experiment} --seeds 2 --reduce-steps 150")).exits(1).summary();
     let [finding] = &summary["List"].as_array().unwrap()[..] else { panic!("{summary}") };
     assert_eq!(finding["Title"], "The primary has lost acknowledged writes");
     assert_eq!((&finding["Count"], &finding["RerunsFailed"]), (&2.into(), &finding["Reruns"]));
 
     let path = finding["Folder"].as_str().unwrap();
     let read = |name: &str| folder.read(&format!("{path}/{name}"));
-    assert!(read("case.test").contains("-EFFECT kill primary"));
-    assert!(read("case.test").len() < read("original.test").len() / 2);
+    assert!(read("case.test").contains("-EFFECT kill primary\n"), "the kill needs no timing");
+    let statements = |name: &str| read(name).matches("-STATEMENT").count();
+    assert!(statements("case.test") <= statements("original.test") / 2);
     for page in [read("report.md"), folder.read("logs/report.html")] {
         assert!(page.contains("primary is killed") && page.contains("reruns"), "{page}");
     }

@@ -1,8 +1,9 @@
 //! Smaller fault experiments. Their right answers are worked out afresh from whatever is left, so
 //! any step may go.
 
-use gdbfuzz_case::{Check, Step, Transaction};
+use gdbfuzz_case::{Check, Control, Step, Strike, Transaction};
 use gdbfuzz_language::{Judges, Language, Scenario, without_runs};
+use itertools::Itertools;
 
 /// An experiment runs twice and restarts servers.
 pub(super) const STEPS_PER_EXPERIMENT: u64 = 15;
@@ -24,7 +25,19 @@ fn units(steps: &[Step]) -> Vec<&[Step]> {
     ends.split_inclusive(|end| *end).filter_map(|unit| rest.split_off(..unit.len())).collect()
 }
 
-/// The first sites remove runs of transactions. Each later one takes from inside one of them.
+/// The steps with each effect between two of them, if any landed in flight.
+fn untimed(steps: &[Step]) -> Option<Vec<Step>> {
+    let between = |step: &Step| match step {
+        Step::Control(Control::Effect(strike)) => {
+            Control::Effect(Strike { at: None, ..*strike }).into()
+        }
+        other => other.clone(),
+    };
+    Some(steps.iter().map(between).collect_vec()).filter(|untimed| untimed != steps)
+}
+
+/// The first site takes the timing out, or the case could shrink to one that fails only by luck.
+/// The next ones remove runs of transactions. Each later one takes from inside one of them.
 pub(super) fn shorter(steps: &[Step], site: usize) -> Option<Vec<Vec<Step>>> {
     let units = units(steps);
     let levels = (0..).map_while(|level| without_runs(&units, level));
@@ -38,7 +51,7 @@ pub(super) fn shorter(steps: &[Step], site: usize) -> Option<Vec<Vec<Step>>> {
         });
         Some([around(inside)].into_iter().chain(fewer).collect())
     });
-    levels.chain(insides).nth(site)
+    [Vec::from_iter(untimed(steps))].into_iter().chain(levels).chain(insides).nth(site)
 }
 
 /// A query's check as it should be after `setup`, since it may list the rows that it expects.
@@ -60,7 +73,6 @@ pub(super) fn check_after(setup: &[Step], check: &Check, language: &dyn Language
 #[cfg(test)]
 mod tests {
     use gdbfuzz_case::Statement;
-    use itertools::Itertools;
 
     use super::*;
 
