@@ -85,11 +85,7 @@ impl<'a> Visit<'a> {
     }
 
     fn add_part(&mut self, traits: &mut Traits, part: Part<'a>, parent: Option<Part>) {
-        if let Part::Node(NodePattern { labels: Some(labels), .. })
-        | Part::Relationship(RelationshipPattern { types: Some(labels), .. }) = part
-        {
-            tell_if(traits, labels.is_dynamic(), "dynamic-label");
-        }
+        tell_if(traits, part.dynamic_names().is_some(), "dynamic-label");
         match part {
             Part::Query(query) if query.branches.len() > 1 => traits.tell_outline("union"),
             Part::Query(_) => {}

@@ -1,8 +1,7 @@
 //! A failure with the steps that led to it.
 
-use std::sync::Arc;
-
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Statement, Step};
 use gdbfuzz_language::{Language, Scenario, Traits};

@@ -77,6 +77,10 @@ fn a_restart_loop_finds_the_relationship_that_kuzu_leaves_without_a_node() {
     let [finding] = &summary["List"].as_array().unwrap()[..] else { panic!("{summary}") };
     let report = folder.read(&format!("{}/report.md", finding["Folder"].as_str().unwrap()));
     assert!(report.contains("missing node"), "{report}");
+    assert!(number(&summary["Kills"]) > 0, "{summary}");
+    for check in ["liveness", "durability", "indexes"] {
+        assert!(number(&summary["HealthChecks"][check]) > 0, "{summary}");
+    }
     assert_all_end(&processes);
 }
 

@@ -198,6 +198,11 @@ impl Clause {
         if fits { *spelling } else { Spelling::With }
     }
 
+    pub fn letting(items: Vec<Item>) -> Clause {
+        let projection = Projection { items, spelling: Spelling::Let, ..Projection::star() };
+        Clause::With { projection, filter: None }
+    }
+
     /// The queries of a WHEN, or none.
     pub fn arms(&self) -> Vec<&Query> {
         let Clause::When { arms, otherwise } = self else { return Vec::new() };
@@ -238,6 +243,14 @@ impl Shortest {
         !matches!(self, Shortest::One | Shortest::All)
     }
 
+    /// Whether it may keep paths that are longer than the shortest.
+    pub fn keeps_longer(self) -> bool {
+        matches!(
+            self,
+            Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every
+        )
+    }
+
     /// Whether an engine is free to choose among paths.
     pub fn picks(self) -> bool {
         matches!(
@@ -272,10 +285,6 @@ impl LabelExpr {
     pub fn all(names: impl IntoIterator<Item = String>) -> Option<LabelExpr> {
         let names = names.into_iter().map(LabelExpr::Name);
         names.reduce(|left, right| LabelExpr::And(Box::new(left), Box::new(right)))
-    }
-
-    pub fn is_dynamic(&self) -> bool {
-        matches!(self, LabelExpr::Dynamic { .. })
     }
 
     /// The names, if this is only names joined by `And`.

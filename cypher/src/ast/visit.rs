@@ -176,6 +176,16 @@ impl<'a> Part<'a> {
         children!(Part, self, each)
     }
 
+    /// What gives the labels or types of a node or relationship, if the query works them out.
+    pub fn dynamic_names(self) -> Option<&'a Expr> {
+        let (Part::Node(NodePattern { labels, .. })
+        | Part::Relationship(RelationshipPattern { types: labels, .. })) = self
+        else {
+            return None;
+        };
+        if let Some(LabelExpr::Dynamic { names, .. }) = labels { Some(names) } else { None }
+    }
+
     fn walk(self, visit: &mut dyn FnMut(Part<'a>)) {
         visit(self);
         self.children(&mut |child| child.walk(visit));

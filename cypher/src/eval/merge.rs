@@ -108,13 +108,8 @@ impl<'q> Run<'q> {
                 request.push(value);
             }
         }
-        for part in pattern.parts() {
-            if let Part::Node(NodePattern { labels, .. })
-            | Part::Relationship(RelationshipPattern { types: labels, .. }) = part
-                && let Some(LabelExpr::Dynamic { names, .. }) = labels
-            {
-                request.push(self.eval(names, row)?);
-            }
+        for names in pattern.parts().into_iter().filter_map(Part::dynamic_names) {
+            request.push(self.eval(names, row)?);
         }
         let ends = pattern.nodes().filter_map(|node| node.variable.as_deref());
         let used = row.iter().map(|(name, _)| *name).filter(|name| actions_use(clause, name));

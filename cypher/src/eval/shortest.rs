@@ -96,10 +96,7 @@ impl<'q> Run<'q> {
             let nodes = search.trail.nodes[first_node..].to_vec();
             let relationships = search.trail.relationships[first..].to_vec();
             let paths = best.entry((nodes[0], search.here())).or_default();
-            let keeps_longer = matches!(
-                shortest,
-                Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every
-            );
+            let keeps_longer = shortest.keeps_longer();
             if !keeps_longer {
                 paths.retain(|(known, _)| known.nodes.len() <= nodes.len());
             }

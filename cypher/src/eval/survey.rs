@@ -131,9 +131,7 @@ impl<'q> Run<'q> {
             // It may be asked for from a node to itself before a filter drops that pair.
             self.open.may_fail |= matches!(pattern.shortest, Some(Shortest::One | Shortest::All));
             // The names that a dynamic label may come to are not tried.
-            self.open.may_fail |= pattern.any(|part| {
-matches!(part, Part::Node(NodePattern { labels: Some(it), .. }) | Part::Relationship(RelationshipPattern { types: Some(it), .. }) if it.is_dynamic())
-});
+            self.open.may_fail |= pattern.any(|part| part.dynamic_names().is_some());
             for node in pattern.nodes() {
                 self.survey_operands(Part::Node(node), domains)?;
                 self.survey_test(node.filter.as_ref(), domains)?;

@@ -80,9 +80,8 @@ impl<'a> Found<'a> {
                 node.labels.iter().for_each(|labels| self.labels(labels));
             }
             Part::Relationship(relationship) if !place.written => self.relationship(relationship),
-            Part::Node(ast::NodePattern { labels, .. })
-            | Part::Relationship(ast::RelationshipPattern { types: labels, .. }) => {
-                self.when(labels.as_ref().is_some_and(LabelExpr::is_dynamic), DynamicLabel)
+            Part::Node(_) | Part::Relationship(_) => {
+                self.when(part.dynamic_names().is_some(), DynamicLabel)
             }
             Part::Expr(expr) if expr.is_boundary_float() => return self.when(true, BoundaryValues),
             Part::Expr(expr) => self.expr(expr, place),
@@ -189,7 +188,7 @@ impl<'a> Found<'a> {
                 self.when(names.len() > 1, MultipleLabels);
                 self.when(names.contains(&LabelExpr::ABSENT), DeadPart);
             }
-            None if labels.is_dynamic() => self.when(true, DynamicLabel),
+            None if matches!(labels, LabelExpr::Dynamic { .. }) => self.when(true, DynamicLabel),
             None => self.when(true, LabelExpression),
         }
     }

@@ -151,10 +151,7 @@ impl Parser<'_> {
             parser.expect("=")?;
             Ok(Item { alias, expr: parser.expr()? })
         })?;
-        Ok(Clause::With {
-            projection: Projection { items, spelling: Spelling::Let, ..Projection::star() },
-            filter: None,
-        })
+        Ok(Clause::letting(items))
     }
 
     fn filter(&mut self) -> Parsed<Clause> {

@@ -33,7 +33,7 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
 
 fn plainer_selectors(shortest: Option<Shortest>) -> Vec<Shortest> {
     match shortest {
-        Some(Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every) => {
+        Some(selector) if selector.keeps_longer() => {
             vec![Shortest::AnySelector, Shortest::AllSelector, Shortest::Any(1), Shortest::Paths(2)]
         }
         _ => Vec::new(),

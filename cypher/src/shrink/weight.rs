@@ -63,10 +63,7 @@ fn surcharge(part: Part) -> usize {
                 Segment::Quantified { times, .. } => 20 + range(times),
                 Segment::Relationship(_) => 0,
             });
-            let is_counted = matches!(
-                pattern.shortest,
-                Some(Shortest::Paths(_) | Shortest::Groups(_) | Shortest::Any(_) | Shortest::Every)
-            );
+            let is_counted = pattern.shortest.is_some_and(Shortest::keeps_longer);
             links.sum::<usize>() + 12 * usize::from(is_counted)
         }
         Part::Clause(Clause::Match(Match { patterns, .. })) => 8 * patterns.len().saturating_sub(1),

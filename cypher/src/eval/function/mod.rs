@@ -95,8 +95,8 @@ impl<'q> Run<'q> {
                 Val::Float(float)
             });
         }
-        if let Some(made) = function.name.strip_suffix(".truncate") {
-            return temporal::truncated(self, made, arguments);
+        if function.name.ends_with(".truncate") {
+            return temporal::truncated(self, function.result.kind, arguments);
         }
         let Some(apply) = body(function) else {
             return unsupported(format!("this use of {}", function.name));

@@ -10,15 +10,7 @@ use crate::eval::{Eval, Run, Val, unsupported};
 
 const NANOS_PER_SECOND: u32 = 1_000_000_000;
 
-/// `function` is the name before `.truncate`.
-pub(crate) fn truncated(run: &mut Run, function: &str, arguments: &[Val]) -> Eval<Val> {
-    let kind = match function {
-        "date" => Kind::Date,
-        "localtime" => Kind::LocalTime,
-        "time" => Kind::Time,
-        "localdatetime" => Kind::LocalDateTime,
-        _ => Kind::DateTime,
-    };
+pub(crate) fn truncated(run: &mut Run, kind: Kind, arguments: &[Val]) -> Eval<Val> {
     let (unit, value, changes) = match arguments {
         [Val::Str(unit), value] => (unit, value, Recipe::default()),
         [Val::Str(unit), value, Val::Map(entries)] => (unit, value, from_map(run, entries)?),

@@ -56,10 +56,7 @@ impl Builder<'_> {
         let columns = Vec::from_iter((0..self.random.count(1, 2)).map(|_| self.value_column()));
         let (items, named) = self.name_columns(columns, 100);
         self.scope.extend(named);
-        Some(Clause::With {
-            projection: Projection { items, spelling: Spelling::Let, ..Projection::star() },
-            filter: None,
-        })
+        Some(Clause::letting(items))
     }
 
     /// Now and then gives a column the name of a variable that the projection drops.

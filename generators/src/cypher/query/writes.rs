@@ -172,7 +172,7 @@ impl Builder<'_> {
         Some(Clause::Merge { pattern, on_create, on_match })
     }
 
-    pub(super) fn set_item(&mut self) -> Option<SetItem> {
+    fn set_item(&mut self) -> Option<SetItem> {
         let element = self.variable_where(Variable::is_element)?;
         let (variable, (key, value)) = (element.name.clone(), self.assignment()?);
         // Setting null removes the key.
