@@ -52,7 +52,8 @@ fn floor(
     trace: &Trace,
 ) -> anyhow::Result<Option<f64>> {
     let Some(mut executor) = session.start(targets)? else { return Ok(None) };
-    let (plan, mut time) = (selection.plan(tester_of(&executor)?, seed)?, Duration::ZERO);
+    let (plan, mut time) =
+        (selection.plan_for(targets, tester_of(&executor)?, seed)?, Duration::ZERO);
     for (number, requests) in &trace.runs {
         let steps = &iteration_file(targets, &plan, *number).cases[0].steps;
         let step = |&(step, part): &(u32, u32)| &steps[step as usize].parts()[part as usize];

@@ -28,6 +28,7 @@ pub enum OracleChoice {
 }
 
 /// What the user wants tested, before it is known what the engine has.
+#[derive(Clone)]
 pub struct Selection {
     pub oracles: Oracles,
     pub focus: Vec<String>,
@@ -36,6 +37,8 @@ pub struct Selection {
     pub without: Vec<String>,
     pub preset: Option<Preset>,
 }
+
+const LOAD_CSV: &str = "load-csv";
 
 /// Everything but its number that an iteration depends on.
 #[derive(Clone)]
@@ -85,6 +88,28 @@ impl Selection {
         Ok(())
     }
 
+    /// The plan for a run, without LOAD CSV where gdbfuzz cannot give the engine a file.
+    pub fn plan_for(
+        &self,
+        targets: &Targets,
+        tester: Arc<dyn Language>,
+        seed: u64,
+    ) -> anyhow::Result<Plan> {
+        let mut selection = self.clone();
+        let loads = tester.features().iter().any(|it| it.name == LOAD_CSV && it.is_present);
+        if loads
+            && !targets.main.leaves_imports_to_gdbfuzz()
+            && !self.without.iter().any(|it| it == LOAD_CSV)
+        {
+            ensure!(
+                !self.focus.iter().any(|it| it == LOAD_CSV),
+                "the focus {LOAD_CSV} can get no check, as gdbfuzz cannot give this server a file"
+            );
+            selection.without.push(LOAD_CSV.into());
+        }
+        selection.plan(tester, seed)
+    }
+
     pub fn plan(&self, tester: Arc<dyn Language>, seed: u64) -> anyhow::Result<Plan> {
         let features = tester.features();
         for name in &self.focus {
@@ -107,7 +132,7 @@ impl Selection {
         let mut oracles = self.oracles.chosen(&*tester)?;
         // The statements of these oracles are no part of a preset.
         let is_unasked = |name: &'static str| {
-            ["error", "integrity"].contains(&name)
+            ["error", "integrity", "equivalence"].contains(&name)
                 && !self.oracles.0.contains(&OracleChoice::One(name))
         };
         oracles.retain(|name| self.preset.is_none() || !is_unasked(name));

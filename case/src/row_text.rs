@@ -49,7 +49,9 @@ impl Display for KuzuText<'_> {
                 write!(f, "{} {}+00", utc.date(), clock(utc.time()))
             }
             Value::Duration(duration) => f.write_str(&interval(duration)),
-            Value::Integer(_) | Value::Time(_) | Value::Point(_) => self.0.fmt(f),
+            Value::Integer(_) | Value::Time(_) | Value::Point(_) | Value::Vector(_) => {
+                self.0.fmt(f)
+            }
         }
     }
 }

@@ -106,6 +106,12 @@ impl Settings {
     }
 
     /// Whether the user, and not gdbfuzz, chooses the program that answers.
+    /// Whether gdbfuzz starts the server, and chooses the folder that it imports from.
+    pub(crate) fn leave_imports_to_gdbfuzz(&self) -> bool {
+        !self.is_external()
+            && !self.engine_options.iter().any(|(key, _)| key.to_lowercase().contains("import"))
+    }
+
     pub fn is_external(&self) -> bool {
         self.is_server() || self.driver.is_some()
     }

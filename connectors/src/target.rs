@@ -164,6 +164,10 @@ impl Target {
         matches!(self.build, Build::External(_))
     }
 
+    pub fn leaves_imports_to_gdbfuzz(&self) -> bool {
+        self.settings.leave_imports_to_gdbfuzz()
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.settings.read_only
     }

@@ -26,14 +26,15 @@ impl Query {
         !self.any(|part| match part {
             Part::Query(query) => query.branches.len() > 1 && !query.union_all,
             Part::Clause(Clause::Match(matching)) => !matching.hints.is_empty(),
+            Part::Clause(Clause::Procedure { .. } | Clause::LoadCsv { .. }) => true,
             Part::Clause(clause) => {
                 let groups = |it: &Projection| {
                     it.aggregates() && it.items.iter().any(|item| !item.expr.aggregates())
                 };
                 clause.projection().is_some_and(|it| it.cuts() || it.distinct || groups(it))
             }
-            Part::Pattern(pattern) => pattern.shortest.is_some(),
-            Part::Relationship(_) => folds,
+            Part::Pattern(pattern) => pattern.selector().is_some(),
+            Part::Relationship(link) => folds || link.recursion != Default::default(),
             Part::Expr(
                 Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
             ) => true,
@@ -57,6 +58,7 @@ impl Query {
     /// to show that where a faulty engine's are not.
     pub fn has_unordered_list(&self) -> bool {
         self.any(|part| match part {
+            Part::Clause(Clause::Procedure { call, .. }) => call.procedure.job == crate::Job::Reach,
             Part::Expr(
                 Expr::PatternComprehension { .. } | Expr::Subquery(SubqueryKind::Collect, _),
             ) => true,

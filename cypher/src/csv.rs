@@ -1,4 +1,4 @@
-//! The files that COPY reads.
+//! The files that COPY and LOAD CSV read.
 
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
@@ -30,16 +30,32 @@ pub struct CsvStyle {
     pub lacks_last_line_end: bool,
 }
 
-impl CsvFormat {
-    /// `None` if the statement leaves something to detection, or has an option that is not modelled.
-    pub fn of(copy: &CopyFrom) -> Option<CsvFormat> {
-        let mut format = CsvFormat {
+impl Default for CsvFormat {
+    fn default() -> CsvFormat {
+        CsvFormat {
             header: false,
             delimiter: ',',
             escape: QUOTE,
             null: String::new(),
             parallel: true,
-        };
+        }
+    }
+}
+
+impl CsvFormat {
+    /// How LOAD CSV names one of a case's data files.
+    pub fn url(name: &str) -> String {
+        format!("file:///{name}")
+    }
+
+    /// Whether every engine's LOAD CSV reads the field alike.
+    pub fn is_read_alike(field: &str) -> bool {
+        !field.is_empty() && field.trim() == field && !field.contains(['\\', '\n', '\r'])
+    }
+
+    /// `None` if the statement leaves something to detection, or has an option that is not modelled.
+    pub fn of(copy: &CopyFrom) -> Option<CsvFormat> {
+        let mut format = CsvFormat::default();
         let character = |text: &str| text.chars().exactly_one().ok().filter(char::is_ascii);
         for (name, value) in &copy.options {
             match (name.as_str(), value) {

@@ -88,7 +88,7 @@ impl<'a> Visit<'a> {
         tell_if(traits, part.dynamic_names().is_some(), "dynamic-label");
         match part {
             Part::Query(query) if query.branches.len() > 1 => traits.tell_outline("union"),
-            Part::Query(_) => {}
+            Part::Query(query) => tell_if(traits, query.as_copy().is_some(), "copy-subquery"),
             Part::Clauses(clauses) => {
                 if clauses.iter().filter(|it| matches!(it, Clause::Match(_))).count() > 1 {
                     traits.tell_means("several-matches");
@@ -118,7 +118,14 @@ impl<'a> Visit<'a> {
             }
             // These maps are syntax, not values.
             Part::Expr(Expr::Map(_))
-                if matches!(parent, Some(Part::Node(_) | Part::Relationship(_))) =>
+                if matches!(
+                    parent,
+                    Some(
+                        Part::Node(_)
+                            | Part::Relationship(_)
+                            | Part::Clause(Clause::Procedure { .. })
+                    )
+                ) =>
             {
                 traits.note("inline-properties")
             }
@@ -148,6 +155,7 @@ fn tell_if(traits: &mut Traits, condition: bool, name: &str) {
 }
 
 fn add_clause(traits: &mut Traits, clause: &Clause) {
+    tell_if(traits, clause.has_dynamic_labels(), "dynamic-label");
     let write = match clause {
         Clause::Match(matching) => {
             tell_if(traits, matching.patterns.len() > 1, "comma-pattern");
@@ -170,6 +178,10 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
         }
         Clause::When { .. } => return traits.tell_outline("when"),
         Clause::Finish => return traits.tell("finish"),
+        Clause::Procedure { call, .. } => {
+            return traits.tell_outline(&format!("procedure:{}", call.procedure.name));
+        }
+        Clause::LoadCsv { .. } => return traits.tell_outline("load-csv"),
         Clause::Return(projection) => return add_projection(traits, projection),
         // It joins clauses that cannot meet, or names a value. What else it does has its own trait.
         Clause::With { projection, filter } => {
@@ -224,7 +236,7 @@ fn add_projection(traits: &mut Traits, projection: &Projection) {
 
 fn add_pattern(traits: &mut Traits, pattern: &Pattern) {
     tell_if(traits, pattern.variable.is_some(), "named-path");
-    tell_if(traits, pattern.shortest.is_some(), "shortest-path");
+    tell_if(traits, pattern.selector().is_some(), "shortest-path");
     let is_quantified = |hop: &Hop| matches!(hop.segment, Segment::Quantified { .. });
     tell_if(traits, pattern.hops.iter().any(is_quantified), "quantified-path");
     if pattern.hops.len() > 1 {
@@ -236,6 +248,12 @@ fn add_relationship(traits: &mut Traits, link: &RelationshipPattern) {
     traits.note("hop");
     tell_if(traits, link.direction == Direction::Either, "undirected");
     tell_if(traits, link.length.is_some(), "variable-length");
+    tell_if(
+        traits,
+        matches!(link.recursion.mode, RecursionMode::Trail | RecursionMode::Acyclic),
+        "path-mode",
+    );
+    tell_if(traits, !link.recursion.tests.is_empty(), "recursive-filter");
     tell_if(traits, link.length.is_some_and(|length| length.min == 0), "zero-length");
     tell_if(traits, link.types.as_ref().is_some_and(is_compound), "type-expression");
 }
@@ -366,6 +384,8 @@ pub fn traits_of_index(index: &Index) -> Traits {
         IndexKind::Range => (Traits::INDEX, Feature::Index),
         IndexKind::Text => ("text-index", Feature::TextIndex),
         IndexKind::Point => ("point-index", Feature::PointIndex),
+        IndexKind::FullText => ("full-text-index", Feature::FullTextIndex),
+        IndexKind::Vector => ("vector-index", Feature::VectorIndex),
         IndexKind::Unique => ("constraint", Feature::Constraint),
     };
     traits.tell_outline(name);
@@ -389,6 +409,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Value) {
     };
     match value {
         Value::Null => traits.tell_means("null"),
+        Value::Vector(_) => needs("vector", Feature::VectorIndex),
         Value::Integer(integer) if integer.unsigned_abs() >= LARGE => {
             needs(large, Feature::BoundaryValues)
         }

@@ -79,6 +79,7 @@ pub(crate) const TYPE_NAMES: &[(Kind, &[&str])] = &[
     (Kind::DateTime, &["ZONED", "DATETIME"]),
     (Kind::Duration, &["DURATION"]),
     (Kind::Point, &["POINT"]),
+    (Kind::Vector, &["VECTOR"]),
     (Kind::Map, &["MAP"]),
     (Kind::Node, &["NODE"]),
     (Kind::Relationship, &["RELATIONSHIP"]),

@@ -8,7 +8,7 @@ use gdbfuzz_language::{
     Dialects, Evaluation, NoAnswer, Options, Pass, Reference, Scenario, Traits,
 };
 
-use crate::ast::{Expr, Part, Query, Walk};
+use crate::ast::{Clause, Expr, Part, Query, Walk};
 use crate::fingerprint::add_value;
 use crate::reduce::script::{Line, Script};
 use crate::reduce::{data, names, rejections, repair, statements, tables, traits};
@@ -197,13 +197,16 @@ impl Reference for Cypher {
             .iter()
             .filter(|it| !is_arbitrary(it))
             .chain(dialect.catalogue.names())
+            .chain(&dialect.procedures)
             .cloned()
             .collect()
     }
 
     fn functions_called(query: &Query) -> BTreeSet<String> {
-        let name = |part| {
-            if let Part::Expr(Expr::Call { name, .. }) = part { Some(name.clone()) } else { None }
+        let name = |part| match part {
+            Part::Expr(Expr::Call { name, .. }) => Some(name.clone()),
+            Part::Clause(Clause::Procedure { call, .. }) => Some(call.procedure.name.into()),
+            _ => None,
         };
         query.parts().into_iter().filter_map(name).collect()
     }

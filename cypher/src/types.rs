@@ -25,6 +25,7 @@ pub enum Kind {
     DateTime,
     Duration,
     Point,
+    Vector,
     Map,
     Node,
     Relationship,
@@ -97,6 +98,7 @@ impl Type {
             Value::DateTime(_) => Kind::DateTime,
             Value::Duration(_) => Kind::Duration,
             Value::Point(_) => Kind::Point,
+            Value::Vector(_) => Kind::Vector,
             Value::List(items) => {
                 let types = items.iter().filter(|item| !item.is_null()).map(Type::of_value);
                 let common = types.reduce(|all, next| if all == next { all } else { Type::ANY });

@@ -25,6 +25,9 @@ pub enum Form {
     /// It is monotone, and has a filter that drops every row.
     Empty,
     Write,
+    /// It writes, perhaps with a function of the engine, and is compared with another write.
+    Rewritable,
+
     /// It writes, and the language leaves its outcome open or calls it an error.
     Hazard,
 }

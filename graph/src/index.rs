@@ -13,6 +13,10 @@ pub enum IndexKind {
     Range,
     Text,
     Point,
+    /// This and the next are read only by a procedure.
+    FullText,
+    Vector,
+
     /// A uniqueness constraint. Unlike the others, it changes what a write does.
     Unique,
 }

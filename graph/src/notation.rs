@@ -43,6 +43,7 @@ impl Display for Value {
                 f.write_str("})")
             }
             Value::Opaque(text) => write!(f, "opaque({})", Quoted(text)),
+            Value::Vector(items) => write!(f, "vector({})", Value::floats(items)),
         }
     }
 }

@@ -32,6 +32,7 @@ pub enum Value {
     Point(Point),
     /// A value of a type that gdbfuzz does not know, as the engine's own text.
     Opaque(Arc<str>),
+    Vector(Arc<[f32]>),
 }
 
 pub type Id = i64;
@@ -115,6 +116,19 @@ impl Value {
         Value::Map(Arc::new(entries.into_iter().collect()))
     }
 
+    /// The coordinates of a vector, as a list.
+    pub fn floats(items: &[f32]) -> Value {
+        Value::list(items.iter().map(|it| Value::Float(f64::from(*it))))
+    }
+
+    /// The vector with the coordinates of a list of floats.
+    pub fn to_vector(&self) -> Option<Value> {
+        let Value::List(items) = self else { return None };
+        let single =
+            |item: &Value| if let Value::Float(it) = item { Some(*it as f32) } else { None };
+        items.iter().map(single).collect::<Option<_>>().map(Value::Vector)
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }
@@ -139,6 +153,7 @@ impl Value {
             Value::Duration(_) => 15,
             Value::Point(_) => 16,
             Value::Opaque(_) => 17,
+            Value::Vector(_) => 18,
         }
     }
 }
@@ -168,6 +183,10 @@ impl Ord for Value {
             (LocalDateTime(left), LocalDateTime(right)) => left.cmp(right),
             (DateTime(left), DateTime(right)) => left.cmp(right),
             (Duration(left), Duration(right)) => left.cmp(right),
+            (Vector(left), Vector(right)) => {
+                let float = |it: &f32| Float(f64::from(*it));
+                left.iter().map(float).cmp(right.iter().map(float))
+            }
             (Point(left), Point(right)) => {
                 let parts = |point: &self::Point| {
                     (point.srid, Float(point.x), Float(point.y), point.z.map(Float))

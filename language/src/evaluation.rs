@@ -44,6 +44,8 @@ impl Openness {
     /// The reason where nothing is open but what the engine's own functions give. The evaluator has made
     /// those values up.
     pub const STAND_IN: &str = "the evaluator does not know what a function of the engine gives";
+    /// The reason where nothing is open but which of the nearest elements a search finds.
+    pub const APPROXIMATE: &str = "a search for vectors is approximate";
 }
 
 /// What holds of every right answer. With `candidates`, the expected rows are one pick from them.

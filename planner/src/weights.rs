@@ -16,6 +16,7 @@ weights! {
         AimAtIndex = 25,
         DropIndexes = 25,
         LoadByCopy = 50,
+        Migrate = 40,
         MaintainBetweenWrites = 30,
         ReopenBetweenWrites = 15,
     }

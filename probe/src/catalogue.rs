@@ -55,14 +55,10 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
 /// A function without arguments can only read the clock, chance or the server's state.
 fn is_wanted(dialect: &Dialect, name: &str, arity: usize) -> bool {
     let is_name = |other: &String| other.eq_ignore_ascii_case(name);
-    let is_uncalled = |other: &String| match other.strip_suffix('*') {
-        Some(start) => name.to_lowercase().starts_with(&start.to_lowercase()),
-        None => is_name(other),
-    };
     let is_word = |each: char| each.is_ascii_alphanumeric() || "._".contains(each);
     arity > 0
         && name.chars().all(is_word)
-        && !dialect.uncalled.iter().any(is_uncalled)
+        && dialect.may_call(name)
         && !dialect.functions.iter().chain(dialect.catalogue.names()).any(is_name)
 }
 

@@ -8,6 +8,7 @@ mod departures;
 mod errors;
 mod grammar;
 mod prober;
+mod procedures;
 mod schema;
 mod values;
 
@@ -67,9 +68,11 @@ pub fn run(
         grammar::probe(&mut prober)?;
         values::probe(&mut prober)?;
         schema::probe(&mut prober)?;
+        procedures::probe(&mut prober)?;
         departures::probe(&mut prober)?;
     } else {
         catalogue::probe(&mut prober)?;
+        procedures::probe(&mut prober)?;
     }
     let text = heading(&build, &prober.notes) + &write_dialect(&prober.draft, &base)?;
     let event = Event::Dialect { build: &build, notes: &prober.notes, text: &text };

@@ -86,7 +86,10 @@ fn set_features(prober: &mut Prober) {
     prober.set(Feature::TextIndex, any(|it| it.kind == IndexKind::Text));
     prober.set(Feature::PointIndex, any(|it| it.kind == IndexKind::Point));
     prober.set(Feature::Constraint, any(|it| it.kind == IndexKind::Unique));
-    prober.set(Feature::RelationshipIndex, any(|it| it.entity == Entity::Relationship));
+    prober.set(
+        Feature::RelationshipIndex,
+        any(|it| (it.kind, it.entity) == (IndexKind::Range, Entity::Relationship)),
+    );
 }
 
 /// It tries no other engine's: what they would do here cannot be told from their names.

@@ -27,7 +27,8 @@ impl<'a> Campaign<'a> {
         if let Some(begun) = self.begun.get() {
             return Ok(begun);
         }
-        let mut plan = self.settings.selection.plan(tester_of(executor)?, self.seed)?;
+        let mut plan =
+            self.settings.selection.plan_for(&self.targets, tester_of(executor)?, self.seed)?;
         adopt_plan(&mut lock(&self.run), &self.targets, &plan)?;
         // An iteration's bytes depend on these too.
         plan.aim.without.extend(departures::absent(executor));

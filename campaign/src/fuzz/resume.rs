@@ -60,7 +60,11 @@ impl Start {
         }
         // The dialect of the user's own server is known only once it answers.
         if settings.engines.settings.url.is_none() {
-            adopt_plan(run, targets, &settings.selection.plan(targets.tester()?, run.seed)?)?;
+            adopt_plan(
+                run,
+                targets,
+                &settings.selection.plan_for(targets, targets.tester()?, run.seed)?,
+            )?;
         }
         run.replay_flags = settings.replay_flags.clone();
         Ok(start)

@@ -265,9 +265,8 @@ fn uncalled_text(names: &[&str], all: usize, is_verbose: bool) -> String {
     let shown = if is_verbose { names.len() } else { names.len().min(FUNCTIONS_SHOWN) };
     let more = if shown < names.len() { ", and others that -v lists" } else { "" };
     format!(
-        "Never called, {} of {}: {}{more}",
+        "Never called, {} of {all} functions and procedures: {}{more}",
         names.len(),
-        count(all, "function"),
         names[..shown].join(", ")
     )
 }

@@ -31,7 +31,11 @@ pub(super) fn encode(value: &Value) -> Result<Json, Failure> {
         Value::Point(Point { srid, x, y, z }) => json!({"point": {
             "srid": srid, "x": encode_float(*x), "y": encode_float(*y), "z": z.map(encode_float),
         }}),
-        Value::Node(_) | Value::Relationship(_) | Value::Path(_) | Value::Opaque(_) => {
+        Value::Node(_)
+        | Value::Relationship(_)
+        | Value::Path(_)
+        | Value::Opaque(_)
+        | Value::Vector(_) => {
             return Err(unsendable(value));
         }
     })

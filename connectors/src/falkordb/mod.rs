@@ -158,7 +158,7 @@ fn module_options(
     home: &Path,
 ) -> Result<BTreeMap<String, String>, Error> {
     // The usual folder for imports is that of a FalkorDB which the user may run on this host.
-    let import = format!("{}/import/", home.display());
+    let import = format!("{}/{}/", home.display(), network::imports::FOLDER);
     fs::create_dir_all(&import).during("make FalkorDB's import folder")?;
     // By default there is a thread for each core. Its usual 25 cached plans are too few for an
     // iteration's queries to last until the next graph.

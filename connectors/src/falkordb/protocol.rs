@@ -17,6 +17,7 @@ use redis::{
 use super::DIALECTS;
 use super::connection::{GraphConnection, POLL};
 use super::errors::is_busy;
+use crate::network::imports::Root;
 use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready, in_time};
 use crate::{AnyDialect, Connection, Error, Role, Settings};
 
@@ -153,6 +154,10 @@ impl Protocol for Resp {
             Ok(query.exec_async(&mut self.open(endpoint).await?).await?)
         })
         .await
+    }
+
+    fn import_root(&self, _: &crate::Settings) -> Option<Root> {
+        Some(Root::ImportFolder)
     }
 
     fn can(&self, ability: Ability) -> bool {

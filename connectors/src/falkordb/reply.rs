@@ -59,6 +59,7 @@ impl Names {
                 let (x, y) = (float(longitude)?, float(latitude)?);
                 Value::Point(Point { srid: Point::WGS84, x, y, z: None })
             }
+            12 => Value::list(each(content, |it| float(it).map(Value::Float))?).to_vector()?,
             13 => temporal(|at| Some(Value::LocalDateTime(at))),
             14 => temporal(|at| Some(Value::Date(at.date()))),
             15 => temporal(|at| Some(Value::LocalTime(at.time()))),

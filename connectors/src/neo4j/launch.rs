@@ -72,7 +72,7 @@ impl Distribution {
         }
         if confinement == Confinement::Connector {
             // Without this setting, LOAD CSV reads any file.
-            options.insert(IMPORT_FOLDER, "import");
+            options.insert(IMPORT_FOLDER, crate::network::imports::FOLDER);
         }
         options.extend(chosen.iter().map(|(key, value)| (&**key, &**value)));
         options.insert("server.bolt.listen_address", &address);

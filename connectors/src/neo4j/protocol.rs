@@ -10,6 +10,8 @@ use itertools::Itertools;
 use super::DIALECTS;
 use super::connection::{BoltConnection, MARK};
 use super::socket::text;
+use crate::confine::Confinement;
+use crate::network::imports::Root;
 use crate::network::{
     CHORE_LIMIT, Endpoint, Greeting, Ownership, Protocol, Schemes, Unready, in_time,
 };
@@ -146,6 +148,14 @@ impl Protocol for Bolt {
             }
         })
         .await
+    }
+
+    fn import_root(&self, settings: &crate::Settings) -> Option<Root> {
+        Some(if Confinement::of(settings) == Confinement::Connector {
+            Root::ImportFolder
+        } else {
+            Root::FileSystem
+        })
     }
 
     fn can(&self, ability: Ability) -> bool {

@@ -10,6 +10,7 @@ use gdbfuzz_case::{Ability, Failure, FailureKind};
 use gdbfuzz_graph::Table;
 use tokio::time::{Instant, sleep};
 
+use super::imports::{self, Root, WithImports};
 use super::{CHORE_LIMIT, Client, Endpoint, Greeting, Launcher, Protocol, Unready, choose_dialect};
 use crate::error::IoContext;
 use crate::process::{Oversight, Process, Streams, describe_exit};
@@ -80,6 +81,13 @@ impl Launched {
 }
 
 impl Recipe {
+    fn import_root(&self) -> Option<Root> {
+        self.client
+            .protocol
+            .import_root(&self.settings)
+            .filter(|_| self.settings.leave_imports_to_gdbfuzz())
+    }
+
     async fn start(&mut self) -> Result<(Process, Greeting), Error> {
         self.store.empty()?;
         self.start_on_its_store().await
@@ -157,11 +165,20 @@ impl Server for Launched {
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
-        self.recipe.client.connect(self.dialect()).await
+        let inner = self.recipe.client.connect(self.dialect()).await?;
+        let Some(root) = self.recipe.import_root() else { return Ok(inner) };
+        Ok(Box::new(WithImports {
+            inner,
+            folder: self.recipe.store.home().join(imports::FOLDER),
+            root,
+        }))
     }
 
     /// The user's own command may keep its data anywhere, or nowhere.
     fn can(&self, ability: Ability) -> bool {
+        if ability == Ability::Files {
+            return self.recipe.import_root().is_some();
+        }
         self.recipe.client.protocol.can(ability)
             && (ability != Ability::Reopening || self.recipe.settings.launch.is_none())
     }

@@ -1,6 +1,7 @@
 //! What the engines that listen on a port share: launching one, or reaching the user's.
 
 mod endpoint;
+pub(crate) mod imports;
 mod launched;
 mod ledger;
 mod ownership;
@@ -24,7 +25,7 @@ use read_only::ReadOnly;
 use remote::Remote;
 
 use crate::process::shell;
-use crate::{AnyDialect, Connection, Error, Server, Target};
+use crate::{AnyDialect, Connection, Error, Server, Settings, Target};
 
 /// The limit on a request of gdbfuzz's own, such as asking for the version.
 pub(crate) const CHORE_LIMIT: Duration = Duration::from_secs(60);
@@ -48,6 +49,11 @@ pub(crate) trait Protocol: Send + Sync {
     /// With [`Ability::Reopening`], a server that gdbfuzz started keeps its data in its store folder.
     fn can(&self, _ability: Ability) -> bool {
         false
+    }
+
+    /// `None` if the server has no LOAD CSV.
+    fn import_root(&self, _settings: &Settings) -> Option<imports::Root> {
+        None
     }
 
     /// Makes the server write to its store what it would lose by being shut down.

@@ -1,11 +1,11 @@
 //! Short ways to build trees and to ask simple things of them.
 
-use gdbfuzz_graph::{Point, Properties, Value};
+use gdbfuzz_graph::{Id, Point, Properties, Relationship, Value};
 
 use super::*;
 
-const CONSTRUCTORS: [&str; 7] =
-    ["date", "localtime", "time", "localdatetime", "datetime", "duration", "point"];
+const CONSTRUCTORS: [&str; 8] =
+    ["date", "localtime", "time", "localdatetime", "datetime", "duration", "point", "vecf32"];
 
 impl Expr {
     pub const NULL: Expr = Expr::Literal(Value::Null);
@@ -33,6 +33,7 @@ impl Expr {
             Value::DateTime(at) => parsed("datetime", at.to_string()),
             Value::Duration(duration) => parsed("duration", duration.to_string()),
             Value::Point(point) => Expr::of_point(point),
+            Value::Vector(items) => Expr::call("vecf32", [Expr::of(Value::floats(&items))]),
             Value::Node(_) | Value::Relationship(_) | Value::Path(_) | Value::Opaque(_) => {
                 Expr::NULL
             }
@@ -155,10 +156,12 @@ impl Clause {
         since.any(|clause| matches!(clause, Clause::Match(it) if it.optional))
     }
 
-    /// The WHERE of a MATCH or a WITH.
+    /// The WHERE of a MATCH, a WITH or a YIELD.
     pub fn filter(&self) -> Option<&Expr> {
         match self {
-            Clause::Match(Match { filter, .. }) | Clause::With { filter, .. } => filter.as_ref(),
+            Clause::Match(Match { filter, .. })
+            | Clause::With { filter, .. }
+            | Clause::Procedure { filter, .. } => filter.as_ref(),
             _ => None,
         }
     }
@@ -166,7 +169,10 @@ impl Clause {
     /// A copy with another WHERE, if it is a clause that has one.
     pub fn filtered(&self, test: Option<Expr>) -> Clause {
         let mut copy = self.clone();
-        if let Clause::Match(Match { filter, .. }) | Clause::With { filter, .. } = &mut copy {
+        if let Clause::Match(Match { filter, .. })
+        | Clause::With { filter, .. }
+        | Clause::Procedure { filter, .. } = &mut copy
+        {
             *filter = test;
         }
         copy
@@ -203,6 +209,21 @@ impl Clause {
         Clause::With { projection, filter: None }
     }
 
+    /// Whether it sets or removes labels that it works out.
+    pub fn has_dynamic_labels(&self) -> bool {
+        let is_dynamic = |item: &SetItem| matches!(item, SetItem::DynamicLabels { .. });
+        match self {
+            Clause::Set(items) => items.iter().any(is_dynamic),
+            Clause::Merge { on_create, on_match, .. } => {
+                on_create.iter().chain(on_match).any(is_dynamic)
+            }
+            Clause::Remove(items) => {
+                items.iter().any(|it| matches!(it, RemoveItem::DynamicLabels { .. }))
+            }
+            _ => false,
+        }
+    }
+
     /// The queries of a WHEN, or none.
     pub fn arms(&self) -> Vec<&Query> {
         let Clause::When { arms, otherwise } = self else { return Vec::new() };
@@ -214,7 +235,7 @@ impl Clause {
         use Clause::*;
         match self {
             Match(_) | Unwind { .. } | With { .. } | Return(_) => false,
-            Call { .. } | When { .. } | Finish => false,
+            Call { .. } | When { .. } | Finish | Procedure { .. } | LoadCsv { .. } => false,
             Create(_) | Merge { .. } | Set(_) | Remove(_) | Delete { .. } | Foreach { .. } => true,
         }
     }
@@ -230,6 +251,33 @@ impl Query {
         self.any(|part| {
             matches!(part, Part::Clause(Clause::Call { mode: CallMode::InTransactions { .. }, .. }))
         })
+    }
+
+    /// The table, its columns and the subquery, if this is written as `COPY table(...) FROM (...)`.
+    pub fn as_copy(&self) -> Option<(&str, Vec<&str>, Query)> {
+        let [clauses] = &self.branches[..] else { return None };
+        let (Clause::Create(patterns), before) = clauses.split_last()? else { return None };
+        let [Pattern { is_copied: true, variable: None, start, hops, .. }] = &patterns[..] else {
+            return None;
+        };
+        let NodePattern {
+            labels: Some(LabelExpr::Name(table)),
+            properties: Some(Expr::Map(entries)),
+            ..
+        } = start
+        else {
+            return None;
+        };
+        let (columns, values): (Vec<&str>, Vec<Expr>) =
+            entries.iter().map(|(key, value)| (key.as_str(), value.clone())).unzip();
+        let source = Query::of([before, &[Clause::returning(values)]].concat());
+        let fits =
+            hops.is_empty() && start.variable.is_none() && !columns.is_empty() && !source.writes();
+        fits.then_some((table, columns, source))
+    }
+
+    pub fn searches_vectors(&self) -> bool {
+        self.any(|part| matches!(part, Part::Clause(Clause::Procedure { call, .. }) if matches!(call.procedure.job, crate::Job::VectorSearch(..))))
     }
 
     pub fn writes(&self) -> bool {
@@ -260,6 +308,35 @@ impl Shortest {
     }
 }
 
+impl RecursionMode {
+    pub const WORDS: [(RecursionMode, &str); 4] = [
+        (RecursionMode::Trail, "TRAIL"),
+        (RecursionMode::Acyclic, "ACYCLIC"),
+        (RecursionMode::Shortest, "SHORTEST"),
+        (RecursionMode::AllShortest, "ALL SHORTEST"),
+    ];
+
+    /// The selector that keeps the same paths.
+    pub fn selector(self) -> Option<Shortest> {
+        match self {
+            RecursionMode::Shortest => Some(Shortest::AnySelector),
+            RecursionMode::AllShortest => Some(Shortest::AllSelector),
+            _ => None,
+        }
+    }
+}
+
+impl Direction {
+    /// The node that `link` leads to, if it leaves `from` in this direction.
+    pub fn far_end(self, link: &Relationship, from: Id) -> Option<Id> {
+        match self {
+            Direction::Right | Direction::Either if link.start == from => Some(link.end),
+            Direction::Left | Direction::Either if link.end == from => Some(link.start),
+            _ => None,
+        }
+    }
+}
+
 impl NodePattern {
     pub fn named(variable: &str) -> NodePattern {
         NodePattern { variable: Some(variable.into()), ..NodePattern::default() }
@@ -269,6 +346,15 @@ impl NodePattern {
 impl Pattern {
     pub fn of(start: NodePattern) -> Pattern {
         Pattern { start, ..Pattern::default() }
+    }
+
+    /// Its own selector, or the one that a recursive pattern in it amounts to.
+    pub fn selector(&self) -> Option<Shortest> {
+        let inner = |hop: &Hop| match &hop.segment {
+            Segment::Relationship(link) => link.length.and(link.recursion.mode.selector()),
+            Segment::Quantified { .. } => None,
+        };
+        self.shortest.or_else(|| self.hops.iter().find_map(inner))
     }
 
     pub fn then(mut self, relationship: RelationshipPattern, node: NodePattern) -> Pattern {

@@ -2,7 +2,7 @@
 
 use gdbfuzz_graph::Value;
 
-use crate::Type;
+use crate::{Procedure, Type};
 
 /// One list of clauses, or several joined by UNION.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +35,16 @@ pub enum Clause {
         arms: Vec<(Expr, Query)>,
         otherwise: Option<Query>,
     },
+    /// `CALL name(...) YIELD column AS variable WHERE ...`
+    Procedure {
+        call: Invocation,
+        filter: Option<Expr>,
+    },
+    LoadCsv {
+        has_headers: bool,
+        url: Expr,
+        variable: String,
+    },
     /// Ends a query that returns nothing.
     Finish,
     Create(Vec<Pattern>),
@@ -54,6 +64,14 @@ pub enum Clause {
         list: Expr,
         body: Vec<Clause>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Invocation {
+    pub procedure: &'static Procedure,
+    pub arguments: Vec<Expr>,
+    /// Each column with its variable.
+    pub yields: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -155,12 +173,18 @@ pub enum SetItem {
         variable: String,
         labels: Vec<String>,
     },
+    /// `n:$(names)`
+    DynamicLabels {
+        variable: String,
+        names: Expr,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RemoveItem {
     Property { target: Expr, key: String },
     Labels { variable: String, labels: Vec<String> },
+    DynamicLabels { variable: String, names: Expr },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -170,6 +194,8 @@ pub struct Pattern {
     pub shortest: Option<Shortest>,
     pub start: NodePattern,
     pub hops: Vec<Hop>,
+    /// Whether its CREATE is written as a COPY, for as long as the query fits. See `Query::as_copy`.
+    pub is_copied: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,8 +253,36 @@ pub struct RelationshipPattern {
     pub types: Option<LabelExpr>,
     /// `*1..3`
     pub length: Option<Range>,
+    /// It counts only where there is a length.
+    pub recursion: Recursion,
     pub properties: Option<Expr>,
     pub filter: Option<Expr>,
+}
+
+/// The rest of `[* TRAIL 1..3 (r, n | WHERE r.p > 1 AND n.p > 1)]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recursion {
+    pub mode: RecursionMode,
+    pub tests: Vec<StepTest>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RecursionMode {
+    #[default]
+    Walk,
+    Trail,
+    Acyclic,
+    Shortest,
+    AllShortest,
+}
+
+/// A test of each relationship of a walk, or of each node between its ends. It sees only its own
+/// variable, which all the tests of one kind share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepTest {
+    pub on_node: bool,
+    pub variable: String,
+    pub test: Expr,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -11,7 +11,17 @@ pub enum Statement {
     DropIndex(Index),
     DropIndexNamed(String),
     CreateTable(TableDefinition),
+    AlterTable(String, Alteration),
     Copy(CopyFrom),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Alteration {
+    Add(ColumnDefinition),
+    Drop(String),
+    RenameColumn(String, String),
+    Rename(String),
+    DropTable,
 }
 
 /// `CREATE NODE TABLE` or `CREATE REL TABLE`.
@@ -42,6 +52,7 @@ pub struct ColumnDefinition {
     pub name: String,
     /// As the engine spells it: `INT64`, `STRING[]`.
     pub type_name: String,
+    pub default: Option<Expr>,
 }
 
 /// `COPY table(columns) FROM 'file' (options)`.

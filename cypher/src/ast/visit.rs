@@ -36,6 +36,13 @@ macro_rules! children {
                 }
             };
         }
+        macro_rules! dynamic_names {
+            ($labels:expr) => {
+                if let Some(LabelExpr::Dynamic { names, .. }) = $labels {
+                    exprs!([names]);
+                }
+            };
+        }
         macro_rules! projection {
             ($projection:expr) => {{
                 let Projection { items, order, skip, limit, .. } = $projection;
@@ -52,6 +59,7 @@ macro_rules! children {
                         SetItem::Replace { value, .. } | SetItem::Update { value, .. } => {
                             exprs!([value])
                         }
+                        SetItem::DynamicLabels { names, .. } => exprs!([names]),
                         SetItem::Labels { .. } => {}
                     }
                 }
@@ -84,6 +92,10 @@ macro_rules! children {
                     otherwise.into_iter().for_each(|body| $each($Part::Query(body)));
                 }
                 Clause::Finish => {}
+                Clause::Procedure { call: Invocation { arguments, .. }, filter } => {
+                    exprs!(arguments.into_iter().chain(filter))
+                }
+                Clause::LoadCsv { url, .. } => exprs!([url]),
                 Clause::Create(patterns) => {
                     patterns.into_iter().for_each(|pattern| $each($Part::Pattern(pattern)))
                 }
@@ -94,8 +106,10 @@ macro_rules! children {
                 Clause::Set(items) => set_items!(items),
                 Clause::Remove(items) => {
                     for item in items {
-                        if let RemoveItem::Property { target, .. } = item {
-                            exprs!([target])
+                        if let RemoveItem::Property { target: expr, .. }
+                        | RemoveItem::DynamicLabels { names: expr, .. } = item
+                        {
+                            exprs!([expr])
                         }
                     }
                 }
@@ -120,13 +134,19 @@ macro_rules! children {
                     $each($Part::Node(node));
                 }
             }
-            $Part::Node(NodePattern { labels, properties, filter, .. })
-            | $Part::Relationship(RelationshipPattern {
-                types: labels, properties, filter, ..
+            $Part::Node(NodePattern { labels, properties, filter, .. }) => {
+                dynamic_names!(labels);
+                exprs!([properties, filter].into_iter().flatten())
+            }
+            $Part::Relationship(RelationshipPattern {
+                types,
+                recursion: Recursion { tests, .. },
+                properties,
+                filter,
+                ..
             }) => {
-                if let Some(LabelExpr::Dynamic { names, .. }) = labels {
-                    exprs!([names]);
-                }
+                dynamic_names!(types);
+                exprs!(tests.into_iter().map(|StepTest { test, .. }| test));
                 exprs!([properties, filter].into_iter().flatten())
             }
             $Part::Expr(expr) => match expr {

@@ -111,6 +111,8 @@ impl<'a> Binder<'a> {
                 Clause::Call { .. }
                 | Clause::When { .. }
                 | Clause::Finish
+                | Clause::Procedure { .. }
+                | Clause::LoadCsv { .. }
                 | Clause::Remove(_)
                 | Clause::Foreach { .. } => {
                     return unmodelled("this clause");
@@ -224,6 +226,14 @@ impl<'a> Binder<'a> {
     fn column(&self, column: &ColumnDefinition) -> Bound<Static<'a>> {
         match self.dialect.column_type(column) {
             Some((of, entry)) => Ok(Static::plain(of, entry.bits.is_some())),
+            None if self
+                .dialect
+                .other_column_types
+                .iter()
+                .any(|it| it.name == column.type_name) =>
+            {
+                Ok(Static::Own)
+            }
             None => unmodelled(&format!("a column of type {:?}", column.type_name)),
         }
     }

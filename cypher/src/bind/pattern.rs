@@ -53,6 +53,14 @@ impl<'a> Binder<'a> {
         let nothing = Scope::new();
         let visible = if link.length.is_some() { &nothing } else { &*scope };
         self.wanted(&element, link.properties.as_ref(), visible)?;
+        for StepTest { on_node, variable, test } in &link.recursion.tests {
+            let tested = if *on_node {
+                self.element(Entity::Node, None, Origin::Pattern)?
+            } else {
+                element.clone()
+            };
+            self.test(Some(test), &Scope::from([(variable.as_str(), Static::Element(tested))]))?;
+        }
         let of = if link.length.is_some() { Static::Walk } else { Static::Element(element) };
         scope.extend(link.variable.as_deref().map(|name| (name, of)));
         self.test(link.filter.as_ref(), scope)

@@ -112,7 +112,7 @@ impl<'a> Static<'a> {
     }
 
     pub fn is_scalar(&self) -> bool {
-        matches!(self, Static::Scalar(_) | Static::Narrow | Static::Wide)
+        matches!(self, Static::Scalar(_) | Static::Narrow | Static::Wide | Static::Own)
     }
 
     pub fn is_number(&self) -> bool {

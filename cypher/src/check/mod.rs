@@ -176,12 +176,15 @@ impl<'a> Checker<'a> {
             Some(Clause::Return(_) | Clause::Finish) => Ok(()),
             Some(Clause::Call { body, .. }) if !body.returns() => Ok(()),
             Some(Clause::Match(_) | Clause::Unwind { .. } | Clause::With { .. })
-            | Some(Clause::Call { .. })
+            | Some(Clause::Call { .. } | Clause::LoadCsv { .. })
                 if self.place == Place::Expression =>
             {
                 Ok(())
             }
             Some(last) if last.is_update() => Ok(()),
+            Some(Clause::Procedure { .. }) => {
+                Err(EvalError::Unsupported("a query that ends in YIELD".into()))
+            }
             _ => invalid("a query must end with RETURN or a write"),
         }
     }
@@ -191,7 +194,10 @@ impl<'a> Checker<'a> {
         let mut columns = Columns::new();
         for clause in clauses {
             let reads = matches!(clause, Clause::Match(_) | Clause::Unwind { .. })
-                || matches!(clause, Clause::Call { .. });
+                || matches!(
+                    clause,
+                    Clause::Call { .. } | Clause::Procedure { .. } | Clause::LoadCsv { .. }
+                );
             match previous.replace(clause) {
                 Some(Clause::Return(_) | Clause::Finish) => {
                     return invalid("RETURN or FINISH must be the last clause");
@@ -229,6 +235,21 @@ impl<'a> Checker<'a> {
             }
             Clause::With { projection, filter } => self.with(projection, filter.as_ref(), scope),
             Clause::When { .. } => invalid("WHEN is the only clause of its query"),
+            Clause::Procedure { call, filter } => {
+                call.arguments.iter().try_for_each(|it| expr::check(it, scope).map(drop))?;
+                for (column, variable) in &call.yields {
+                    declare(
+                        scope,
+                        variable,
+                        call.procedure.column(column).map_or(Type::ANY, |it| it.1),
+                    )?;
+                }
+                filter.iter().try_for_each(|filter| Context::of(scope).test(filter))
+            }
+            Clause::LoadCsv { has_headers, url, variable } => {
+                require(expr::check(url, scope)?, &[Type::STRING])?;
+                declare(scope, variable, if *has_headers { Type::MAP } else { Type::STRING.list() })
+            }
             Clause::Finish => Ok(()),
             Clause::Call { body, mode: CallMode::Optional, .. }
                 if body.returned_names().is_none() =>
@@ -248,6 +269,9 @@ impl<'a> Checker<'a> {
             Clause::Remove(items) => items.iter().try_for_each(|item| match item {
                 RemoveItem::Property { target, .. } => {
                     require(expr::check(target, scope)?, ELEMENT)
+                }
+                RemoveItem::DynamicLabels { variable, names } => {
+                    dynamic_labels(variable, names, scope)
                 }
                 RemoveItem::Labels { variable, .. } => {
                     require(lookup(scope, variable)?, &[Type::NODE])
@@ -298,7 +322,13 @@ fn set_item(item: &SetItem, scope: &Scope) -> Checked<()> {
             require(expr::check(value, scope)?, KEYED)
         }
         SetItem::Labels { variable, .. } => require(lookup(scope, variable)?, &[Type::NODE]),
+        SetItem::DynamicLabels { variable, names } => dynamic_labels(variable, names, scope),
     }
+}
+
+fn dynamic_labels(variable: &str, names: &Expr, scope: &Scope) -> Checked<()> {
+    require(lookup(scope, variable)?, &[Type::NODE])?;
+    require(expr::check(names, scope)?, &[Type::STRING, Type::STRING.list()])
 }
 
 fn call(imports: Option<&Imports>, body: &Query, scope: &mut Scope) -> Checked<()> {

@@ -125,12 +125,32 @@ fn conditions(pattern: &Pattern, scope: &Scope) -> Checked<()> {
                 if relationship.length.is_some() && relationship.filter.is_some() {
                     return invalid("a variable-length relationship takes no WHERE");
                 }
+                recursion(relationship, pattern.hops.len())?;
                 element(&relationship.properties, &relationship.filter, scope)?
             }
             Segment::Quantified { pattern, filter, times } => {
                 group(pattern, filter, *times, scope)?
             }
         }
+    }
+    Ok(())
+}
+
+fn recursion(link: &RelationshipPattern, hops: usize) -> Checked<()> {
+    let Recursion { mode, tests } = &link.recursion;
+    if mode.selector().is_some() && link.length.is_some_and(|it| it.min != 1 || hops > 1) {
+        return Err(EvalError::Unsupported("this shortest recursive pattern".into()));
+    }
+    for StepTest { on_node, variable, test } in tests {
+        let of = if *on_node { Type::NODE } else { Type::RELATIONSHIP };
+        // The engine sorts the tests, and the parts of an AND, by the variable that they use.
+        if link.length.is_none()
+            || !test.mentions(|name| name == variable)
+            || matches!(test, Expr::Binary(BinaryOp::And, ..))
+        {
+            return Err(EvalError::Unsupported("this test in a recursive pattern".into()));
+        }
+        Context::of(&Scope::from([(variable.clone(), of)])).test(test)?;
     }
     Ok(())
 }

@@ -181,6 +181,15 @@ pub(crate) enum Outcome {
 }
 
 impl Dialect {
+    /// Whether `uncalled` leaves the function or procedure free.
+    pub fn may_call(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        !self.uncalled.iter().any(|other| match other.to_lowercase().strip_suffix('*') {
+            Some(start) => name.starts_with(start),
+            None => other.eq_ignore_ascii_case(&name),
+        })
+    }
+
     /// The first of a function's names.
     pub(crate) fn unaliased<'a>(&'a self, name: &'a str) -> &'a str {
         self.aliases_of(name).first().map_or(name, String::as_str)

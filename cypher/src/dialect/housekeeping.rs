@@ -21,6 +21,8 @@ pub struct Housekeeping {
     /// A query with a row for each signature of a scalar function: its name, and a list of the types
     /// of its parameters.
     pub functions: Option<String>,
+    /// A query with a row for the name of each procedure that only reads.
+    pub procedures: Option<String>,
 }
 
 impl Default for Housekeeping {
@@ -33,6 +35,7 @@ impl Default for Housekeeping {
             await_indexes: Vec::new(),
             clear_plans: Vec::new(),
             functions: None,
+            procedures: None,
         }
     }
 }

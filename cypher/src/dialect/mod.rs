@@ -20,9 +20,9 @@ pub use catalogue::{Catalogue, Hole, Signature};
 pub(crate) use catalogue::{Outcome, is_standard};
 pub use departure::{Departure, DepartureEntry};
 pub use housekeeping::Housekeeping;
-pub use tables::{ColumnType, Restriction};
+pub use tables::{ColumnType, OtherType, Restriction};
 
-use crate::ast::{Expr, Part, Query, Walk};
+use crate::ast::{Clause, Expr, Part, Query, Walk};
 use crate::{Feature, Features, Kind, Type, features_of};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -34,10 +34,13 @@ pub struct Dialect {
     pub functions: BTreeSet<String>,
     #[serde(default)]
     pub catalogue: Catalogue,
+    /// The procedures that only read the graph. Those that the evaluator knows are called.
+    #[serde(default)]
+    pub procedures: BTreeSet<String>,
     /// Groups of names for one function. If the evaluator knows one of them, that comes first.
     #[serde(default)]
     pub aliases: Vec<Vec<String>>,
-    /// The functions that the engine lists and gdbfuzz never calls. A name that ends in `*` stands for
+    /// The functions and procedures that gdbfuzz must never call. A name that ends in `*` stands for
     /// all that begin so.
     #[serde(default)]
     pub uncalled: BTreeSet<String>,
@@ -55,6 +58,9 @@ pub struct Dialect {
     /// Empty unless the engine has declared tables. The first type of each kind is generated.
     #[serde(default)]
     pub column_types: Vec<ColumnType>,
+    /// The types of column that the evaluator does not know.
+    #[serde(default)]
+    pub other_column_types: Vec<OtherType>,
     #[serde(default)]
     pub restrictions: BTreeSet<Restriction>,
     /// With declared tables, the rows of the function table that the engine lacks though it has
@@ -171,6 +177,9 @@ impl Dialect {
                 !self.catalogue.has(name, arguments.len())
             }
             Part::Expr(Expr::Call { name, .. }) => !self.functions.contains(name),
+            Part::Clause(Clause::Procedure { call, .. }) => {
+                !self.procedures.contains(call.procedure.name)
+            }
             _ => false,
         });
         !lacks_function && features_of(query).is_subset(&self.features)

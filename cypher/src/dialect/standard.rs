@@ -25,7 +25,26 @@ impl Dialect {
         ];
         let functions = FUNCTIONS.iter().filter(|function| !function.extension);
         let functions = functions.map(|function| &function.name).chain(AGGREGATES);
-        let kinds = [IndexKind::Range, IndexKind::Text, IndexKind::Point, IndexKind::Unique];
+        let kinds = [
+            IndexKind::Range,
+            IndexKind::Text,
+            IndexKind::Point,
+            IndexKind::Unique,
+            IndexKind::FullText,
+            IndexKind::Vector,
+        ];
+        let lacking = [
+            Feature::Copy,
+            Feature::Reopen,
+            Feature::Catalogue,
+            Feature::RecursivePattern,
+            Feature::CopySubquery,
+            Feature::ColumnTypes,
+            Feature::ColumnDefault,
+            Feature::AlterTable,
+        ];
+        let procedures =
+            crate::PROCEDURES.iter().map(|it| it.name).filter(|it| !it.starts_with("db.idx."));
         let indexes = iproduct!(kinds, [Entity::Node, Entity::Relationship]);
         Dialect {
             refuses_nan_parameters: false,
@@ -33,18 +52,18 @@ impl Dialect {
             expected_errors: Vec::new(),
             input_errors: Vec::new(),
             catalogue: Default::default(),
+            procedures: procedures.map(Into::into).collect(),
             aliases: Vec::new(),
             uncalled: Default::default(),
             prefixed: Default::default(),
             name: "model".into(),
-            features: Feature::iter()
-                .filter(|it| !matches!(it, Feature::Copy | Feature::Reopen | Feature::Catalogue))
-                .collect(),
+            features: Feature::iter().filter(|it| !lacking.contains(it)).collect(),
             functions: functions.map(|name| name.to_string()).collect(),
             property_kinds: stored.into(),
             parameter_kinds: stored.into_iter().chain([Map]).collect(),
             float_digits: None,
             column_types: Vec::new(),
+            other_column_types: Vec::new(),
             restrictions: Default::default(),
             missing_overloads: Default::default(),
             reserved_words: Default::default(),
@@ -68,6 +87,8 @@ fn template(kind: IndexKind, entity: Entity) -> IndexTemplate {
         IndexKind::Range => ("INDEX", "ON ({properties})"),
         IndexKind::Text => ("TEXT INDEX", "ON ({properties})"),
         IndexKind::Point => ("POINT INDEX", "ON ({properties})"),
+        IndexKind::FullText => ("FULLTEXT INDEX", "ON EACH [{properties}]"),
+        IndexKind::Vector => ("VECTOR INDEX", "ON ({properties})"),
         IndexKind::Unique => ("CONSTRAINT", "REQUIRE ({properties}) IS UNIQUE"),
     };
     let pattern = match entity {
@@ -78,7 +99,7 @@ fn template(kind: IndexKind, entity: Entity) -> IndexTemplate {
     IndexTemplate {
         kind,
         entity,
-        composite: matches!(kind, IndexKind::Range | IndexKind::Unique),
+        composite: matches!(kind, IndexKind::Range | IndexKind::Unique | IndexKind::FullText),
         create: format!("CREATE {noun} {{name}} FOR {pattern} {keys}"),
         drop: format!("DROP {dropped} {{name}}"),
         needs_range_index: false,

@@ -23,6 +23,21 @@ pub struct ColumnType {
     pub unindexed: bool,
 }
 
+/// A type that only the engine has.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherType {
+    pub name: String,
+    /// Strings that `cast` turns into values of the type.
+    pub values: Vec<String>,
+    /// Whether a primary key may have the type.
+    #[serde(default)]
+    pub key: bool,
+    /// Whether the engine cannot sort or compare its values.
+    #[serde(default)]
+    pub unordered: bool,
+}
+
 /// A rule of an engine with declared tables that the language does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -74,6 +89,9 @@ impl Dialect {
                 "`column-types` rules out `mixed-types` and `iteration.load-by-parameters`"
             }
             false if self.has(Feature::Copy) => "the feature `copy` needs `column-types`",
+            _ if self.other_column_types.iter().any(|it| it.values.is_empty()) => {
+                "each of `other-column-types` needs `values`"
+            }
             false
                 if self.restrictions.len()
                     + self.missing_overloads.len()

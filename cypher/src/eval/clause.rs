@@ -117,6 +117,10 @@ impl<'q> Run<'q> {
                     return self.query(body, &row, |_| row.clone());
                 }
                 Clause::Finish => Vec::new(),
+                Clause::Procedure { call, filter } => self.invoke(call, filter.as_ref(), rows)?,
+                Clause::LoadCsv { has_headers, url, variable } => {
+                    self.load_csv((*has_headers, url, variable), rows)?
+                }
                 update => self.update(update, rows)?,
             };
         }

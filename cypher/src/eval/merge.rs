@@ -123,9 +123,9 @@ fn actions_use(clause: &Clause, name: &str) -> bool {
     let uses = |expr: &Expr| expr.mentions(|other| other == name);
     on_create.iter().chain(on_match).any(|item| match item {
         SetItem::Property { target, value, .. } => uses(target) || uses(value),
-        SetItem::Replace { variable, value } | SetItem::Update { variable, value } => {
-            variable == name || uses(value)
-        }
+        SetItem::Replace { variable, value }
+        | SetItem::Update { variable, value }
+        | SetItem::DynamicLabels { variable, names: value } => variable == name || uses(value),
         SetItem::Labels { variable, .. } => variable == name,
     })
 }

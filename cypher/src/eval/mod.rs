@@ -5,6 +5,7 @@
 
 mod access;
 mod aggregate;
+mod alter;
 mod arithmetic;
 mod clause;
 mod compare;
@@ -16,12 +17,17 @@ mod expr;
 mod folding;
 mod function;
 mod iterate;
+mod load_csv;
 mod lookup;
 mod merge;
 mod pattern;
+mod procedure;
 mod project;
+mod recursion;
 mod regex;
 mod rejection;
+mod routes;
+mod search;
 mod shortest;
 mod store;
 mod survey;
@@ -31,13 +37,14 @@ mod val;
 mod write;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use due::due_error;
 use gdbfuzz_graph::{Graph, Index, Parameters, Table, Value};
 pub use gdbfuzz_language::{Openness, Options};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+pub use search::DIMENSIONS;
 pub use store::Store;
 use val::Val;
 
@@ -80,6 +87,8 @@ pub fn evaluate(
     }
     if dialect.has_foreign_call(query) {
         run.undetermined(Openness::STAND_IN);
+    } else if query.searches_vectors() {
+        run.undetermined(Openness::APPROXIMATE);
     }
     let graph = writes.then(|| run.graph.into_owned());
     Ok(Answer { table: Table { columns, rows }, graph, open: run.open, non_finite: run.non_finite })
@@ -94,6 +103,7 @@ pub(crate) struct Run<'q> {
     deleted: Graph,
     indexes: &'q [Index],
     tables: &'q [TableDefinition],
+    files: &'q BTreeMap<String, String>,
     parameters: &'q Parameters,
     dialect: &'q Dialect,
     steps_left: u64,
@@ -146,6 +156,7 @@ impl<'q> Run<'q> {
             lookup: lookup::Lookup::of(&store.graph),
             deleted: Graph::default(),
             indexes: &store.indexes,
+            files: &store.files,
             tables,
             parameters,
             dialect,

@@ -121,7 +121,7 @@ impl<'q> Run<'q> {
     ) -> Eval<()> {
         let Some((first, rest)) = patterns.split_first() else { return then(self, search) };
         let then: Then = &mut |run, search| run.patterns(rest, search, then);
-        match first.shortest {
+        match first.selector() {
             Some(shortest) => self.shortest(first, shortest, search, then),
             None => self.path(first, first.variable.as_deref(), search, then),
         }
@@ -291,11 +291,7 @@ impl<'q> Run<'q> {
         self.spend(1 + near.as_ref().map_or(self.graph.relationships.len(), Vec::len) / 8)?;
         self.note_read(|| Place::Links(from, types.and_then(LabelExpr::required).cloned()));
         let link = |each: &Relationship| {
-            let next = match pattern.direction {
-                Direction::Right | Direction::Either if each.start == from => each.end,
-                Direction::Left | Direction::Either if each.end == from => each.start,
-                _ => return None,
-            };
+            let next = pattern.direction.far_end(each, from)?;
             let fits = types.is_none_or(|types| types.accepts(&|name| name == each.kind, true));
             fits.then_some((each.id, next))
         };
@@ -321,6 +317,17 @@ impl<'q> Run<'q> {
         let (taken, was_murky) = (search.trail.relationships.len() - first, search.is_murky);
         if length.max.is_some_and(|max| max < length.min) {
             return Ok(());
+        }
+        if pattern.recursion != Recursion::default() {
+            let nodes = search.trail.nodes[search.trail.nodes.len() - taken - 1..].to_vec();
+            let walk = Trail { nodes, relationships: search.trail.relationships[first..].to_vec() };
+            if !self.allows(&pattern.recursion, &walk)? {
+                return Ok(());
+            }
+            // The manual does not say whether the ends count as repeated nodes.
+            search.is_murky |= pattern.recursion.mode == RecursionMode::Acyclic
+                && taken >= length.min as usize
+                && !walk.nodes.iter().all_unique();
         }
         if taken >= length.min as usize {
             let passed = &search.trail.nodes[search.trail.nodes.len() - taken - 1..];

@@ -83,7 +83,7 @@ impl<'q> Run<'q> {
         search: &mut Search<'q>,
     ) -> Eval<Best<'q>> {
         let links = |other: &&Pattern| !other.hops.is_empty();
-        if search.patterns.iter().filter(links).count() > 1 {
+        if pattern.shortest.is_some() && search.patterns.iter().filter(links).count() > 1 {
             self.undetermined("a shortest path shares its MATCH with other relationships");
         }
         let (outer, waiting) = (search.row.len(), search.waiting.len());

@@ -1,9 +1,11 @@
 //! A graph with its indexes and tables, and the statements that are not queries.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Properties};
 use itertools::Itertools;
+use regex::Regex;
 
 use super::compare::order_all;
 use super::{Answer, ErrorKind, Eval, EvalError, Options, Val, evaluate, failure, unsupported};
@@ -15,7 +17,7 @@ pub struct Store {
     pub graph: Graph,
     pub indexes: Vec<Index>,
     pub tables: Vec<TableDefinition>,
-    /// The text of the files that COPY can read, by name.
+    /// The text of the files that COPY and LOAD CSV can read, by name.
     pub files: BTreeMap<String, String>,
 }
 
@@ -33,6 +35,15 @@ impl From<ParseError> for EvalError {
 }
 
 impl Store {
+    /// Each label with a key whose values its nodes do not share, by a constraint or a primary key.
+    pub fn unique_keys(&self) -> Vec<(&str, &str)> {
+        let constraints = self.indexes.iter().filter(|it| {
+            (it.kind, it.entity, it.keys.len()) == (IndexKind::Unique, Entity::Node, 1)
+        });
+        let primary_keys = self.tables.iter().filter_map(|it| Some((&*it.name, it.primary_key()?)));
+        constraints.map(|index| (&*index.label, &*index.keys[0])).chain(primary_keys).collect()
+    }
+
     /// Whether the statement may give the engine an input that it is right to reject in its own words.
     pub fn may_be_given_bad_input(
         &self,
@@ -65,10 +76,13 @@ impl Store {
                 }
                 return Ok(answer);
             }
-            Statement::CreateTable(_) | Statement::Copy(_) if !dialect.declares_tables() => {
+            Statement::CreateTable(_) | Statement::AlterTable(..) | Statement::Copy(_)
+                if !dialect.declares_tables() =>
+            {
                 return unsupported("tables in this dialect");
             }
             Statement::CreateTable(table) => self.declare(table)?,
+            Statement::AlterTable(table, change) => self.alter(&table, &change, dialect)?,
             Statement::Copy(copy) => {
                 self.graph = self.copied(&copy, dialect)?;
                 return Ok(Answer { graph: Some(self.graph.clone()), ..Answer::default() });
@@ -145,11 +159,13 @@ impl IndexTemplate {
 
 /// What stands in `text` for each `{hole}` of `template`.
 fn fillings<'a>(template: &'a str, text: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
-    let mut pieces = template.split('{');
+    static HOLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{[a-z]+\}").expect("a fixed pattern"));
+    let mut pieces = HOLE.split(template);
     let mut rest = text.strip_prefix(pieces.next()?)?;
     let mut found = Vec::new();
-    for piece in pieces {
-        let (hole, fixed) = piece.split_once('}')?;
+    for (hole, fixed) in HOLE.find_iter(template).zip(pieces) {
+        let hole = hole.as_str().trim_matches(['{', '}']);
         let (filling, after) = if fixed.is_empty() { (rest, "") } else { rest.split_once(fixed)? };
         found.push((hole, filling));
         rest = after;

@@ -83,6 +83,8 @@ impl<'q> Run<'q> {
                     domains = self.survey_branches(branches, &domains)?;
                 }
                 Clause::Finish => {}
+                Clause::Procedure { .. } => return super::unsupported("the errors of a procedure"),
+                Clause::LoadCsv { .. } => return super::unsupported("the errors of LOAD CSV"),
                 Clause::Foreach { variable, list, body } => {
                     let inner = self.with_items(variable, list, &domains)?;
                     self.survey_clauses(body, inner)?;
@@ -93,6 +95,7 @@ impl<'q> Run<'q> {
                     self.survey_operands(clause.part(), &domains)?;
                 }
                 Clause::Set(_) | Clause::Remove(_) | Clause::Delete { .. } => {
+                    self.open.may_fail |= clause.has_dynamic_labels();
                     self.survey_operands(clause.part(), &domains)?;
                 }
             }
@@ -132,6 +135,11 @@ impl<'q> Run<'q> {
             self.open.may_fail |= matches!(pattern.shortest, Some(Shortest::One | Shortest::All));
             // The names that a dynamic label may come to are not tried.
             self.open.may_fail |= pattern.any(|part| part.dynamic_names().is_some());
+            if pattern.any(
+                |part| matches!(part, Part::Relationship(it) if !it.recursion.tests.is_empty()),
+            ) {
+                return super::unsupported("the errors of a recursive pattern's tests");
+            }
             for node in pattern.nodes() {
                 self.survey_operands(Part::Node(node), domains)?;
                 self.survey_test(node.filter.as_ref(), domains)?;

@@ -10,7 +10,7 @@ use super::{ErrorKind, Eval, EvalError, Run, Store, failure, unsupported};
 use crate::ast::{ColumnDefinition, CopyFrom, Expr, TableDefinition, TableKind};
 use crate::{CsvFormat, Dialect, Type};
 
-fn invalid<T>(message: String) -> Eval<T> {
+pub(super) fn invalid<T>(message: String) -> Eval<T> {
     Err(EvalError::Invalid { kind: ErrorKind::SemanticError, message })
 }
 
@@ -61,6 +61,18 @@ fn fitted(value: Value, column: &ColumnDefinition, dialect: &Dialect) -> Eval<Va
     }
 }
 
+/// What a row holds in the column if it is given nothing.
+pub(super) fn default_of(column: &ColumnDefinition, dialect: &Dialect) -> Eval<Value> {
+    let Some(default) = &column.default else { return Ok(Value::Null) };
+    let of = dialect.column_type(column).map(|(of, _)| of);
+    match crate::constants::value_of(default)
+        .filter(|it| default.is_constant() && of == Some(Type::of_value(it)))
+    {
+        Some(value) => fitted(value, column, dialect),
+        None => unsupported(format!("the default of {:?}", column.name)),
+    }
+}
+
 impl Run<'_> {
     /// `value` as the table of this name, if there is one, holds it under `key`.
     pub(super) fn fitted(&self, table: &str, key: &str, value: Value) -> Eval<Value> {
@@ -73,18 +85,18 @@ impl Run<'_> {
 
     /// The properties of a new element of the table of this name, if there is one.
     pub(super) fn new_row(&self, table: &str, mut properties: Properties) -> Eval<Properties> {
-        let Some(table) = self.tables.iter().find(|it| it.name == table) else {
-            return Ok(properties);
-        };
-        for column in &table.columns {
+        let columns = self.tables.iter().filter(|it| it.name == table).flat_map(|it| &it.columns);
+        for column in columns {
             if self.dialect.column_type(column).is_some_and(|(_, entry)| entry.counts) {
-                let earlier =
-                    self.graph.nodes.values().filter(|it| it.labels.contains(&table.name));
+                let earlier = self.graph.nodes.values().filter(|it| it.labels.contains(table));
                 properties.insert(column.name.clone(), Value::Integer(earlier.count() as i64));
             } else if let Some(value) = properties.get_mut(&column.name) {
                 *value = fitted(value.clone(), column, self.dialect)?;
+            } else {
+                properties.insert(column.name.clone(), default_of(column, self.dialect)?);
             }
         }
+        properties.retain(|_, value| !value.is_null());
         Ok(properties)
     }
 }
@@ -132,9 +144,11 @@ impl Store {
         };
         let ends = self.ends_of(copy, table)?;
         let mut graph = self.graph.clone();
+        let default = |it: &ColumnDefinition| Ok((it.name.clone(), default_of(it, dialect)?));
+        let defaults: Properties = table.columns.iter().map(default).collect::<Eval<_>>()?;
         for row in self.rows_of(&copy.file, &format, ends.len() + columns.len())? {
             let (keys, fields) = row.split_at(ends.len());
-            let mut properties = Properties::new();
+            let mut properties = defaults.clone();
             for (field, column) in fields.iter().zip(&columns) {
                 properties.insert(column.name.clone(), value(field, column)?);
             }

@@ -166,9 +166,9 @@ impl<'q> Run<'q> {
         self.entries(&map)
     }
 
+    /// The nulls are still among them, since a null that is given overrides a default.
     fn new_properties(&mut self, map: Option<&'q Expr>, row: &mut Row<'q>) -> Eval<Properties> {
-        let entries =
-            self.given_entries(map, row)?.into_iter().filter(|(_, value)| !value.is_null());
+        let entries = self.given_entries(map, row)?.into_iter();
         entries.map(|(key, value)| Ok((key, self.storable(&value)?))).collect()
     }
 
@@ -225,6 +225,10 @@ impl<'q> Run<'q> {
                 entries.iter().try_for_each(|(key, value)| self.set_property(id, key, value))
             }
             SetItem::Labels { variable, labels } => self.set_labels(variable, labels, true, row),
+            SetItem::DynamicLabels { variable, names } => {
+                let labels = self.names(names, row)?;
+                self.set_labels(variable, &labels, true, row)
+            }
         }
     }
 
@@ -233,6 +237,10 @@ impl<'q> Run<'q> {
             RemoveItem::Property { target, key } => {
                 let target = self.eval(target, row)?;
                 self.writable(&target)?.map_or(Ok(()), |id| self.set_property(id, key, &Val::Null))
+            }
+            RemoveItem::DynamicLabels { variable, names } => {
+                let labels = self.names(names, row)?;
+                self.set_labels(variable, &labels, false, row)
             }
             RemoveItem::Labels { variable, labels } => {
                 self.set_labels(variable, labels, false, row)

@@ -12,7 +12,7 @@ use crate::ast::{
     Shortest, Spelling, SubqueryKind, UnaryOp, Walk,
 };
 use crate::function::canonical_name;
-use crate::is_aggregate;
+use crate::{Job, is_aggregate};
 
 /// Shorter than any batch that an engine works in.
 const FEW_ROWS: i64 = 1000;
@@ -61,7 +61,10 @@ impl<'a> Found<'a> {
 
     fn part(&mut self, part: Part<'a>, place: Place) {
         match part {
-            Part::Query(query) => self.when(query.branches.len() > 1, Union),
+            Part::Query(query) => {
+                self.when(query.branches.len() > 1, Union);
+                self.when(query.as_copy().is_some(), CopySubquery);
+            }
             Part::Clauses(clauses) => {
                 let after_optional = clauses.iter().enumerate().any(|(position, clause)| {
                     matches!(clause, Clause::Match(it) if !it.optional)
@@ -88,9 +91,10 @@ impl<'a> Found<'a> {
         }
         part.children(&mut |child| match (part, child) {
             // These maps are syntax, not values.
-            (Part::Node(_) | Part::Relationship(_), Part::Expr(Expr::Map(entries))) => {
-                entries.iter().for_each(|(_, value)| self.part(value.part(), Place::default()))
-            }
+            (
+                Part::Node(_) | Part::Relationship(_) | Part::Clause(Clause::Procedure { .. }),
+                Part::Expr(Expr::Map(entries)),
+            ) => entries.iter().for_each(|(_, value)| self.part(value.part(), Place::default())),
             (Part::Expr(Expr::Call { name, .. }), Part::Expr(Expr::Map(entries)))
                 if name == "point" =>
             {
@@ -101,6 +105,7 @@ impl<'a> Found<'a> {
     }
 
     fn clause(&mut self, clause: &Clause) {
+        self.when(clause.has_dynamic_labels(), DynamicLabel);
         let feature = match clause {
             Clause::Match(matching) => {
                 self.when(matching.patterns.len() > 1, CommaPattern);
@@ -132,6 +137,12 @@ impl<'a> Found<'a> {
             }
             Clause::When { .. } => When,
             Clause::Finish => Finish,
+            Clause::Procedure { call, .. } => {
+                self.when(matches!(call.procedure.job, Job::TextSearch(..)), FullTextIndex);
+                self.when(matches!(call.procedure.job, Job::VectorSearch(..)), VectorIndex);
+                Procedure
+            }
+            Clause::LoadCsv { .. } => LoadCsv,
             Clause::Create(_) => Create,
             Clause::Merge { .. } => Merge,
             Clause::Set(_) => Set,
@@ -170,6 +181,7 @@ impl<'a> Found<'a> {
         self.pattern_variables.extend(relationship.variable.as_deref());
         self.when(relationship.direction == Direction::Either, Undirected);
         self.when(relationship.length.is_some(), VariableLength);
+        self.when(relationship.recursion != ast::Recursion::default(), RecursivePattern);
         self.when(relationship.length.is_some_and(|length| length.min == 0), ZeroLength);
         self.when(relationship.properties.is_some(), InlineProperties);
         self.when(relationship.filter.is_some(), InlineFilter);
@@ -264,6 +276,7 @@ impl Feature {
             _ if canonical_name(name).is_none() => Catalogue,
             "date" | "time" | "localtime" | "datetime" | "localdatetime" | "duration" => Temporal,
             "point" | "distance" => Spatial,
+            "vecf32" => VectorIndex,
             _ if is_aggregate(name) => Aggregation,
             _ => Function,
         }

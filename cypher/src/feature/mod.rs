@@ -201,6 +201,24 @@ pub enum Feature {
     ManyPatterns,
     /// The engine's own functions, which the evaluator does not know
     Catalogue,
+    /// CALL name(...) YIELD
+    Procedure,
+    /// A full-text index, and searches in it
+    FullTextIndex,
+    /// A vector index, and searches in it
+    VectorIndex,
+    /// LOAD CSV
+    LoadCsv,
+    /// [* TRAIL 1..3 (r, n | WHERE n.p > 1)], also with ACYCLIC and SHORTEST
+    RecursivePattern,
+    /// COPY A(k) FROM (... RETURN x)
+    CopySubquery,
+    /// Columns of narrow integers, and of the engine's own types
+    ColumnTypes,
+    /// A column's DEFAULT
+    ColumnDefault,
+    /// ALTER TABLE
+    AlterTable,
 }
 
 impl Feature {
@@ -217,5 +235,6 @@ impl Feature {
         use Feature::*;
         matches!(self, Index | CompositeIndex | TextIndex | PointIndex | RelationshipIndex)
             || matches!(self, Constraint | Maintenance | Reopen | Copy)
+            || matches!(self, ColumnTypes | ColumnDefault | AlterTable)
     }
 }

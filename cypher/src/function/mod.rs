@@ -52,6 +52,11 @@ pub fn is_aggregate(name: &str) -> bool {
     AGGREGATES.contains(&name)
 }
 
+/// Whether the function's last argument is a bare word, which the tree holds as a string.
+pub(crate) fn ends_in_keyword(name: &str) -> bool {
+    ["vector", "vector_distance", "vector_norm"].iter().any(|it| it.eq_ignore_ascii_case(name))
+}
+
 /// The table's spelling of a function or an aggregate.
 pub(crate) fn canonical_name(name: &str) -> Option<&'static str> {
     let names = AGGREGATES.iter().copied().chain(FUNCTIONS.iter().map(|function| function.name));

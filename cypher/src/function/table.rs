@@ -194,4 +194,5 @@ pub static FUNCTIONS: &[Function] = &[
     row("point.distance", &[POINT, POINT], FLOAT).inexact(),
     row("distance", &[POINT, POINT], FLOAT).inexact(),
     row("point.withinBBox", &[POINT, POINT, POINT], BOOLEAN),
+    row("vecf32", &[FLOAT.list()], Type::of(Kind::Vector)).failing().extension(),
 ];

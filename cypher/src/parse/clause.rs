@@ -90,8 +90,14 @@ impl Parser<'_> {
             self.filter()
         } else if self.eat("FINISH") {
             Ok(Clause::Finish)
+        } else if self.eat_all(&["LOAD", "CSV"]) {
+            self.load_csv()
         } else if self.eat("CALL") {
-            self.call_subquery(CallMode::Plain)
+            if self.is_name(self.position) {
+                self.procedure_call()
+            } else {
+                self.call_subquery(CallMode::Plain)
+            }
         } else if self.eat_all(&["OPTIONAL", "CALL"]) {
             self.call_subquery(CallMode::Optional)
         } else if self.eat("CREATE") {
@@ -249,7 +255,23 @@ impl Parser<'_> {
         }
     }
 
+    /// `n:$(names)`, if that comes next.
+    fn dynamic_labels(&mut self) -> Parsed<Option<(String, Expr)>> {
+        if !self.is(self.position + 1, ":") || !self.is(self.position + 2, "$") {
+            return Ok(None);
+        }
+        let variable = self.name()?;
+        self.position += 1;
+        match self.element_labels()? {
+            LabelExpr::Dynamic { any: false, names } => Ok(Some((variable, *names))),
+            _ => Err(self.unsupported("$any in a write")),
+        }
+    }
+
     fn set_item(&mut self) -> Parsed<SetItem> {
+        if let Some((variable, names)) = self.dynamic_labels()? {
+            return Ok(SetItem::DynamicLabels { variable, names });
+        }
         match self.nested(1, Self::postfix)? {
             Expr::Property(target, key) => {
                 self.expect("=")?;
@@ -269,6 +291,9 @@ impl Parser<'_> {
     }
 
     fn remove_item(&mut self) -> Parsed<RemoveItem> {
+        if let Some((variable, names)) = self.dynamic_labels()? {
+            return Ok(RemoveItem::DynamicLabels { variable, names });
+        }
         match self.nested(1, Self::postfix)? {
             Expr::Property(target, key) => Ok(RemoveItem::Property { target: *target, key }),
             other => self

@@ -228,7 +228,18 @@ impl Parser<'_> {
         self.expect("(")?;
         let name = canonical_name(&name).map_or(name, String::from);
         let distinct = self.eat("DISTINCT");
-        Ok(Expr::Call { name, distinct, arguments: self.until(")", Self::expr)? })
+        let ends_in_keyword = crate::function::ends_in_keyword(&name);
+        let arguments = self.until(")", |parser| {
+            if ends_in_keyword
+                && parser.peek(0).token == Token::Word
+                && parser.is(parser.position + 1, ")")
+            {
+                parser.name().map(Expr::of)
+            } else {
+                parser.expr()
+            }
+        })?;
+        Ok(Expr::Call { name, distinct, arguments })
     }
 
     /// `x IN list`, after the bracket that opens a comprehension or the like.

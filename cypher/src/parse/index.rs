@@ -10,7 +10,7 @@ const KINDS: &[(&[&str], IndexKind)] = &[
     (&["RANGE", "INDEX"], IndexKind::Range),
     (&["BTREE", "INDEX"], IndexKind::Range),
     (&["TEXT", "INDEX"], IndexKind::Text),
-    (&["FULLTEXT", "INDEX"], IndexKind::Text),
+    (&["FULLTEXT", "INDEX"], IndexKind::FullText),
     (&["POINT", "INDEX"], IndexKind::Point),
     (&["CONSTRAINT"], IndexKind::Unique),
 ];

@@ -4,6 +4,8 @@ mod clause;
 mod expr;
 mod index;
 mod pattern;
+mod recursion;
+mod source;
 mod table;
 
 use gdbfuzz_case::lexer::{self, literal};
@@ -31,7 +33,7 @@ pub struct ParseError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParseErrorKind {
     Syntax,
-    /// Cypher that the tree has no place for, such as a procedure call.
+    /// Cypher that the tree has no place for, such as the call of an unknown procedure.
     Unsupported,
     /// Past `MAX_STATEMENT_BYTES` or `MAX_NESTING`.
     Limit,
@@ -56,7 +58,11 @@ pub(crate) fn parse_expr(text: &str) -> Result<Expr, ParseError> {
 }
 
 pub fn parse_query(text: &str) -> Result<Query, ParseError> {
-    whole(text, Parser::query)
+    whole(text, |parser| match parser.table_statement()? {
+        None => parser.query(),
+        Some(Statement::Query(query)) => Ok(query),
+        Some(_) => Err(parser.unsupported("this statement as a query")),
+    })
 }
 
 fn whole<'a, T>(

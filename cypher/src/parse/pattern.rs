@@ -148,11 +148,20 @@ impl Parser<'_> {
     }
 
     fn relationship(&mut self) -> Parsed<RelationshipPattern> {
+        let (variable, types) = (self.element_variable()?, self.after(":", Self::element_labels)?);
+        let (mut length, mut recursion) = (None, Recursion::default());
+        if self.eat("*") {
+            recursion.mode = self.recursion_mode();
+            length = Some(self.range("..", 1)?);
+            recursion.tests = self.after("(", Self::step_tests)?.unwrap_or_default();
+        }
         let relationship = RelationshipPattern {
-            variable: self.element_variable()?,
+            variable,
             direction: Direction::Either,
-            types: self.after(":", Self::element_labels)?,
-            length: self.after("*", |parser| parser.range("..", 1))?,
+            types,
+            length,
+            recursion,
+
             properties: self.properties()?,
             filter: self.after("WHERE", Self::expr)?,
         };
@@ -170,7 +179,7 @@ impl Parser<'_> {
         if given { self.nested(1, Self::atom).map(Some) } else { Ok(None) }
     }
 
-    fn element_labels(&mut self) -> Parsed<LabelExpr> {
+    pub(super) fn element_labels(&mut self) -> Parsed<LabelExpr> {
         if !self.eat("$") {
             return self.labels();
         }

@@ -17,6 +17,7 @@ impl Display for Statement {
             Statement::DropIndex(index) => index_statement(f, "DROP", index),
             Statement::DropIndexNamed(name) => write!(f, "DROP INDEX {}", Name(name)),
             Statement::CreateTable(table) => table.fmt(f),
+            Statement::AlterTable(table, change) => super::table::alteration(f, table, change),
             Statement::Copy(copy) => copy.fmt(f),
         }
     }
@@ -27,6 +28,8 @@ fn index_statement(f: &mut Formatter, verb: &str, index: &Index) -> fmt::Result 
         IndexKind::Range => ("INDEX", "ON", ""),
         IndexKind::Text => ("TEXT INDEX", "ON", ""),
         IndexKind::Point => ("POINT INDEX", "ON", ""),
+        IndexKind::FullText => ("FULLTEXT INDEX", "ON", ""),
+        IndexKind::Vector => ("VECTOR INDEX", "ON", ""),
         IndexKind::Unique => ("CONSTRAINT", "REQUIRE", " IS UNIQUE"),
     };
     write!(f, "{verb} {noun}")?;
@@ -40,6 +43,14 @@ fn index_statement(f: &mut Formatter, verb: &str, index: &Index) -> fmt::Result 
 
 impl Display for Query {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if let Some((table, columns, source)) = self.as_copy() {
+            return write!(
+                f,
+                "COPY {}({}) FROM ({source})",
+                Name(table),
+                columns.into_iter().map(Name).format(", ")
+            );
+        }
         let union = if self.union_all { " UNION ALL " } else { " UNION " };
         write!(f, "{}", self.branches.iter().map(|branch| branch.iter().format(" ")).format(union))
     }
@@ -81,6 +92,14 @@ impl Display for Clause {
                 otherwise.iter().try_for_each(|body| write!(f, " ELSE {{ {body} }}"))
             }
             Clause::Finish => f.write_str("FINISH"),
+            Clause::Procedure { call, filter } => {
+                call.fmt(f)?;
+                optional(f, " WHERE ", filter.as_ref())
+            }
+            Clause::LoadCsv { has_headers, url, variable } => {
+                let headers = if *has_headers { "WITH HEADERS " } else { "" };
+                write!(f, "LOAD CSV {headers}FROM {url} AS {}", Name(variable))
+            }
             Clause::Create(patterns) => write!(f, "CREATE {}", patterns.iter().format(", ")),
             Clause::Merge { pattern, on_create, on_match } => {
                 write!(f, "MERGE {pattern}")?;
@@ -122,6 +141,15 @@ fn call(f: &mut Formatter, imports: Option<&Imports>, body: &Query, mode: CallMo
     }
 }
 
+impl Display for Invocation {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let yields =
+            self.yields.iter().map(|(column, variable)| Expr::variable(column).aliased(variable));
+        let arguments = self.arguments.iter().format(", ");
+        write!(f, "CALL {}({arguments}) YIELD {}", self.procedure.name, yields.format(", "))
+    }
+}
+
 impl Display for Projection {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(if self.distinct { "DISTINCT " } else { "" })?;
@@ -158,6 +186,9 @@ impl Display for SetItem {
             }
             SetItem::Replace { variable, value } => write!(f, "{} = {value}", Name(variable)),
             SetItem::Update { variable, value } => write!(f, "{} += {value}", Name(variable)),
+            SetItem::DynamicLabels { variable, names } => {
+                write!(f, "{}:$({names})", Name(variable))
+            }
             SetItem::Labels { variable, labels } => {
                 write!(f, "{}:{}", Name(variable), names(labels).format(":"))
             }
@@ -170,6 +201,9 @@ impl Display for RemoveItem {
         match self {
             RemoveItem::Property { target, key } => {
                 write!(f, "{}.{}", Operand(target, Level::Atom), Name(key))
+            }
+            RemoveItem::DynamicLabels { variable, names } => {
+                write!(f, "{}:$({names})", Name(variable))
             }
             RemoveItem::Labels { variable, labels } => {
                 write!(f, "{}:{}", Name(variable), names(labels).format(":"))

@@ -111,6 +111,14 @@ impl Display for Expr {
             Expr::Call { name, distinct, arguments } => {
                 call_name(f, name)?;
                 let distinct = if *distinct { "DISTINCT " } else { "" };
+                if let Some((Expr::Literal(Value::String(word)), others)) = arguments.split_last()
+                    && crate::function::ends_in_keyword(name)
+                    && word.starts_with(|it: char| it.is_ascii_uppercase())
+                    && word.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+                {
+                    let others = others.iter().map(|it| format!("{it}, ")).format("");
+                    return write!(f, "({distinct}{others}{word})");
+                }
                 write!(f, "({distinct}{})", arguments.iter().format(", "))
             }
             Expr::CountStar => f.write_str("count(*)"),

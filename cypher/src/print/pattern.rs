@@ -57,17 +57,35 @@ impl Display for RelationshipPattern {
         optional(f, "", self.variable.as_deref().map(Name))?;
         // `:T:U` is no relationship's syntax, so a conjunction keeps its `&`.
         optional(f, ":", self.types.as_ref().map(|types| Labels(types, LabelLevel::Or)))?;
-        match self.length {
-            None => {}
-            Some(Range { min: 1, max: None }) => f.write_str("*")?,
-            Some(Range { min, max: None }) => write!(f, "*{min}..")?,
-            Some(Range { min, max: Some(max) }) if min == max => write!(f, "*{min}")?,
-            Some(Range { min, max: Some(max) }) => write!(f, "*{min}..{max}")?,
-        }
+        self.length.iter().try_for_each(|length| repetition(f, *length, &self.recursion))?;
         let bare = self.variable.is_none() && self.types.is_none() && self.length.is_none();
         conditions(f, bare, &self.properties, &self.filter)?;
         f.write_str(if self.direction == Direction::Right { "]->" } else { "]-" })
     }
+}
+
+fn repetition(
+    f: &mut Formatter,
+    length: Range,
+    Recursion { mode, tests }: &Recursion,
+) -> fmt::Result {
+    f.write_str("*")?;
+    if let Some((_, words)) = RecursionMode::WORDS.iter().find(|(it, _)| it == mode) {
+        write!(f, " {words} ")?;
+    }
+    match length {
+        Range { min: 1, max: None } => {}
+        Range { min, max: None } => write!(f, "{min}..")?,
+        Range { min, max: Some(max) } if min == max => write!(f, "{min}")?,
+        Range { min, max: Some(max) } => write!(f, "{min}..{max}")?,
+    }
+    let Some(all) = Expr::all(tests.iter().map(|it| it.test.clone())) else { return Ok(()) };
+    let name = |on_node: bool, unused| {
+        Name(
+            tests.iter().find(|it| it.on_node == on_node).map_or(unused, |it| it.variable.as_str()),
+        )
+    };
+    write!(f, " ({}, {} | WHERE {all})", name(false, "any_link"), name(true, "any_node"))
 }
 
 fn conditions(

@@ -2,14 +2,32 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use super::{Name, names};
-use crate::ast::{CopyFrom, Expr, TableDefinition, TableKind};
+use super::{Name, names, optional};
+use crate::ast::{Alteration, ColumnDefinition, CopyFrom, Expr, TableDefinition, TableKind};
+
+impl Display for ColumnDefinition {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{} {}", Name(&self.name), self.type_name)?;
+        optional(f, " DEFAULT ", self.default.as_ref())
+    }
+}
+
+pub(super) fn alteration(f: &mut Formatter, table: &str, change: &Alteration) -> fmt::Result {
+    let change = match change {
+        Alteration::Add(column) => format!("ADD {column}"),
+        Alteration::Drop(column) => format!("DROP {}", Name(column)),
+        Alteration::RenameColumn(old, new) => format!("RENAME {} TO {}", Name(old), Name(new)),
+        Alteration::Rename(new) => format!("RENAME TO {}", Name(new)),
+        Alteration::DropTable => return write!(f, "DROP TABLE {}", Name(table)),
+    };
+    write!(f, "ALTER TABLE {} {change}", Name(table))
+}
 
 impl Display for TableDefinition {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let ends =
             self.ends().iter().map(|(from, to)| format!("FROM {} TO {}", Name(from), Name(to)));
-        let columns = self.columns.iter().map(|it| format!("{} {}", Name(&it.name), it.type_name));
+        let columns = self.columns.iter().map(ToString::to_string);
         let amount = |is_one: bool| if is_one { "ONE" } else { "MANY" };
         let (noun, last) = match &self.kind {
             TableKind::Nodes { primary_key } => {

@@ -125,6 +125,11 @@ pub fn store_suggested_by(lines: &[Line], dialect: &Dialect) -> Store {
                 store.graph = store.copied(&line.copy, dialect).unwrap_or(store.graph);
             }
             Line::Other(Step::Reset) => store = Store::default(),
+            Line::Other(Step::Statement(it))
+                if matches!(parse(&it.text), Ok(ast::Statement::AlterTable(..))) =>
+            {
+                drop(store.run(&it.text, &it.parameters, dialect, Options::default()))
+            }
             other => {
                 store.files.extend(other.file().map(|(name, text)| (name.into(), text.into())))
             }

@@ -8,9 +8,9 @@ use gdbfuzz_language::without_runs;
 use itertools::Itertools;
 
 use super::script::{Line, Script, store_suggested_by};
-use crate::ast::{CopyFrom, Part, TableDefinition, TableKind, Walk};
+use crate::ast::{ColumnDefinition, CopyFrom, Part, TableDefinition, TableKind, Walk};
 use crate::shrink::{NameKind, rename};
-use crate::{CsvFormat, CsvStyle, Store, Type, parse_query};
+use crate::{CsvFormat, CsvStyle, Dialect, Store, Type, parse_query};
 
 type Rows = Vec<Vec<String>>;
 
@@ -72,10 +72,31 @@ fn smaller_tables<'a>(script: &Script<'a>, at: usize, table: &TableDefinition) -
         }
         script
     });
+    let plainer = (0..table.columns.len()).flat_map(|column| {
+        plainer_columns(&table.columns[column], script.dialect)
+            .into_iter()
+            .map(move |it| (column, it))
+    });
+    let plainer = plainer.map(|(column, plain)| {
+        let mut script = script.clone();
+        if let Line::Table(line) = &mut script.lines[at] {
+            line.table.columns[column] = plain;
+        }
+        script
+    });
     let columns = table.columns.iter();
     fewer_ends
+        .chain(plainer)
         .chain(columns.filter_map(|it| without_column(script, &table.name, &it.name)))
         .collect()
+}
+
+/// The column without its default, and with the usual type for its values.
+fn plainer_columns(column: &ColumnDefinition, dialect: &Dialect) -> Vec<ColumnDefinition> {
+    let usual = dialect.column_type(column).and_then(|(of, _)| dialect.type_name(of));
+    let retyped = usual.map(|type_name| ColumnDefinition { type_name, ..column.clone() });
+    let all = [ColumnDefinition { default: None, ..column.clone() }].into_iter().chain(retyped);
+    all.filter(|plainer| plainer != column).collect()
 }
 
 /// Takes the column out of the table, and out of the files that are copied into it.

@@ -4,6 +4,7 @@ use gdbfuzz_case::{Control, Step};
 use gdbfuzz_language::Traits;
 
 use super::script::{Line, store_suggested_by};
+use crate::ast::ColumnDefinition;
 use crate::{Dialect, Feature, traits_of_graph, traits_of_index, traits_of_query};
 
 /// Begins the key of the words that choose a runtime.
@@ -30,6 +31,9 @@ pub fn of_line(line: &Line) -> Traits {
         Line::Other(Step::Control(Control::Reopen)) => {
             Traits { features: [Feature::Reopen.to_string()].into(), ..named("reopen") }
         }
+        Line::Other(Step::Statement(statement)) if statement.text.starts_with("ALTER TABLE ") => {
+            Traits { features: [Feature::AlterTable.to_string()].into(), ..named("alter-table") }
+        }
         // Its leading words are all that is known of a statement that does not parse.
         Line::Other(Step::Statement(statement)) => {
             let words = statement
@@ -39,7 +43,20 @@ pub fn of_line(line: &Line) -> Traits {
             named(&format!("statement:{}", words.join(" ")))
         }
         Line::Other(Step::Clear | Step::Reset) => named("clear"),
-        Line::Table(_) | Line::Other(_) => Traits::default(),
+        Line::Other(_) | Line::Table(_) => Traits::default(),
+    }
+}
+
+fn add_column(traits: &mut Traits, column: &ColumnDefinition, dialect: &Dialect) {
+    let is_narrow = dialect.column_type(column).is_some_and(|(_, of)| of.bits.is_some());
+    for (holds, name, feature) in [
+        (column.default.is_some(), "column-default", Feature::ColumnDefault),
+        (is_narrow, "narrow-column", Feature::ColumnTypes),
+    ] {
+        if holds {
+            traits.tell_special(name);
+            traits.features.insert(feature.to_string());
+        }
     }
 }
 
@@ -50,6 +67,9 @@ pub fn of_setup(lines: &[Line], dialect: &Dialect) -> Traits {
     for line in lines {
         match line {
             Line::Query(line) if line.is_literal_graph() => has_data = true,
+            Line::Table(line) => {
+                line.table.columns.iter().for_each(|it| add_column(&mut traits, it, dialect))
+            }
             Line::Index(line) if line.creates => {
                 traits.extend(traits_of_index(&line.index));
                 // The reducer makes it first if it can.

@@ -196,7 +196,7 @@ fn merged(first: &Clause, second: &Clause) -> Option<Clause> {
 pub(super) fn of_clause(clause: &Clause) -> Vec<Clause> {
     let patterns = vec![Pattern::default()];
     let plainest = match clause {
-        Clause::With { .. } | Clause::Unwind { .. } => {
+        Clause::With { .. } | Clause::Unwind { .. } | Clause::LoadCsv { .. } => {
             Some(Clause::Match(Match { patterns, ..Match::default() }))
         }
         _ => clause.is_update().then_some(Clause::Create(patterns)),
@@ -209,6 +209,16 @@ fn of_its_kind(clause: &Clause) -> Vec<Clause> {
         Clause::Match(inner) => of_match(&inner).into_iter().map(Clause::Match).collect(),
         Clause::Unwind { .. } | Clause::Foreach { .. } => Vec::new(),
         Clause::Finish => vec![Clause::returning([Expr::of(1)])],
+        Clause::Procedure { call, filter } => of_procedure(call, filter),
+        Clause::LoadCsv { has_headers, url, variable } => {
+            let line = Expr::List(vec![Expr::of("a")]);
+            let unwind =
+                Clause::Unwind { list: Expr::List(vec![line]), variable: variable.clone() };
+            [unwind]
+                .into_iter()
+                .chain(has_headers.then_some(Clause::LoadCsv { has_headers: false, url, variable }))
+                .collect()
+        }
         Clause::With { projection, filter } => of_projection(&projection)
             .into_iter()
             .map(|projection| Clause::With { projection, filter: filter.clone() })
@@ -270,6 +280,18 @@ fn of_its_kind(clause: &Clause) -> Vec<Clause> {
     }
 }
 
+/// Where any elements will do, they come from a MATCH.
+fn of_procedure(call: Invocation, filter: Option<Expr>) -> Vec<Clause> {
+    let scans = call.yields.iter().map(|(_, variable)| {
+        Clause::matching([Pattern::of(NodePattern::named(variable))], filter.clone())
+    });
+    let fewer = shorter_but_some(&call.yields).into_iter().map(|yields| Clause::Procedure {
+        call: Invocation { yields, ..call.clone() },
+        filter: filter.clone(),
+    });
+    scans.chain(fewer).chain([Clause::Procedure { call: call.clone(), filter: None }]).collect()
+}
+
 fn fewer_set_items(items: &Vec<SetItem>) -> Vec<Vec<SetItem>> {
     let plainer = |item: &SetItem| match item {
         SetItem::Labels { variable, labels } => shorter_but_some(labels)
@@ -283,7 +305,11 @@ fn fewer_set_items(items: &Vec<SetItem>) -> Vec<Vec<SetItem>> {
                 value: Expr::of(1),
             }]
         }
-        SetItem::Property { .. } => Vec::new(),
+        SetItem::DynamicLabels {
+            variable,
+            names: Expr::Literal(gdbfuzz_graph::Value::String(name)),
+        } => vec![SetItem::Labels { variable: variable.clone(), labels: vec![name.to_string()] }],
+        SetItem::Property { .. } | SetItem::DynamicLabels { .. } => Vec::new(),
     };
     let variants = items.iter().enumerate().fold(Variants::of(items), |variants, (at, item)| {
         variants.each(plainer(item), |items, item| items[at] = item)

@@ -20,8 +20,15 @@ pub fn rename(tree: &mut impl Walk, visit: Visit) {
         PartMut::Query(_) | PartMut::Clauses(_) => {}
         PartMut::Clause(clause) => in_clause(clause, visit),
         PartMut::Pattern(pattern) => each(Variable, &mut pattern.variable, visit),
-        PartMut::Node(NodePattern { variable, labels, .. })
-        | PartMut::Relationship(RelationshipPattern { variable, types: labels, .. }) => {
+        PartMut::Relationship(RelationshipPattern { variable, types, recursion, .. }) => {
+            each(
+                Variable,
+                variable.iter_mut().chain(recursion.tests.iter_mut().map(|it| &mut it.variable)),
+                visit,
+            );
+            types.iter_mut().for_each(|types| in_labels(types, visit));
+        }
+        PartMut::Node(NodePattern { variable, labels, .. }) => {
             each(Variable, variable, visit);
             labels.iter_mut().for_each(|labels| in_labels(labels, visit));
         }
@@ -76,9 +83,12 @@ fn in_clause(clause: &mut Clause, visit: Visit) {
         Clause::Match(Match { hints, .. }) => {
             hints.iter_mut().for_each(|hint| in_hint(hint, visit))
         }
-        Clause::Unwind { variable, .. } | Clause::Foreach { variable, .. } => {
-            visit(Variable, variable)
+        Clause::Procedure { call, .. } => {
+            each(Variable, call.yields.iter_mut().map(|(_, variable)| variable), visit)
         }
+        Clause::Unwind { variable, .. }
+        | Clause::Foreach { variable, .. }
+        | Clause::LoadCsv { variable, .. } => visit(Variable, variable),
         Clause::With { projection, .. } | Clause::Return(projection) => {
             each(Variable, projection.items.iter_mut().flat_map(|item| &mut item.alias), visit)
         }
@@ -89,6 +99,7 @@ fn in_clause(clause: &mut Clause, visit: Visit) {
         Clause::Set(items) => items.iter_mut().for_each(|item| in_set_item(item, visit)),
         Clause::Remove(items) => items.iter_mut().for_each(|item| match item {
             RemoveItem::Property { key, .. } => visit(Key, key),
+            RemoveItem::DynamicLabels { variable, .. } => visit(Variable, variable),
             RemoveItem::Labels { variable, labels } => {
                 visit(Variable, variable);
                 each(Label, labels, visit);
@@ -117,9 +128,9 @@ fn in_hint(hint: &mut Hint, visit: Visit) {
 fn in_set_item(item: &mut SetItem, visit: Visit) {
     match item {
         SetItem::Property { key, .. } => visit(NameKind::Key, key),
-        SetItem::Replace { variable, .. } | SetItem::Update { variable, .. } => {
-            visit(NameKind::Variable, variable)
-        }
+        SetItem::Replace { variable, .. }
+        | SetItem::Update { variable, .. }
+        | SetItem::DynamicLabels { variable, .. } => visit(NameKind::Variable, variable),
         SetItem::Labels { variable, labels } => {
             visit(NameKind::Variable, variable);
             each(NameKind::Label, labels, visit);

@@ -1,6 +1,6 @@
 use gdbfuzz_graph::Value;
 
-use super::variants::Variants;
+use super::variants::{Variants, shorter};
 use crate::ast::*;
 
 pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
@@ -8,6 +8,7 @@ pub(super) fn of_pattern(pattern: &Pattern) -> Vec<Pattern> {
     let mut variants = Variants::of(pattern)
         .edit(|pattern| pattern.variable = None)
         .edit(|pattern| pattern.shortest = None)
+        .edit(|pattern| pattern.is_copied = false)
         .each(plainer_selectors(pattern.shortest), |pattern, selector| {
             pattern.shortest = Some(selector)
         })
@@ -109,7 +110,9 @@ pub(super) fn of_relationship(link: &RelationshipPattern) -> Vec<RelationshipPat
     Variants::of(link)
         .edit(|link| link.variable = None)
         .edit(|link| link.types = None)
-        .edit(|link| link.length = None)
+        .edit(|link| (link.length, link.recursion) = (None, Recursion::default()))
+        .edit(|link| link.recursion.mode = RecursionMode::Walk)
+        .each(shorter(&link.recursion.tests), |link, tests| link.recursion.tests = tests)
         .edit(|link| link.properties = None)
         .edit(|link| link.filter = None)
         .each([Direction::Right, Direction::Left], |link, direction| link.direction = direction)

@@ -82,7 +82,16 @@ fn chain(expr: &Exprs) -> BoxedStrategy<Pattern> {
     let link =
         (maybe(name()), direction, maybe(labels()), maybe(range()), properties(expr), rarely(expr))
             .prop_map(|(variable, direction, types, length, properties, filter)| {
-                RelationshipPattern { variable, direction, types, length, properties, filter }
+                let recursion = Recursion::default();
+                RelationshipPattern {
+                    variable,
+                    direction,
+                    types,
+                    length,
+                    recursion,
+                    properties,
+                    filter,
+                }
             });
     let join = |pattern: Pattern, (link, node)| pattern.then(link, node);
     (node(expr), vec((link, node(expr)), 1..3))

@@ -77,6 +77,7 @@ fn samples(of: Type) -> Vec<String> {
         Kind::Duration => &["duration('P1DT-1.5S')"],
         Kind::Point => &["point({x: 1, y: 2})", "point({longitude: 1, latitude: 2})"],
         Kind::Map => &["{year: 2020}", "{x: 1, y: 2}", "{hour: 1}", "{days: 1}"],
+        Kind::Vector => &["vecf32([1.0])"],
         Kind::Node => &["n"],
         Kind::Relationship => &["r"],
         Kind::Path => &["p"],

@@ -19,8 +19,10 @@ pub struct Placeholder {
 pub enum Meaning {
     /// A value of this type, which is compared with those of the key if there is one.
     Value { of: Type, key: Option<String> },
-    /// That of a SKIP or a LIMIT.
+    /// That of a SKIP or a LIMIT, or the key of one of the first nodes.
     RowCount,
+    /// A word to search for in the strings under a key.
+    Word(String),
     /// A label or a relationship type.
     Name(Entity),
     /// A map with these keys of the schema.
@@ -37,6 +39,13 @@ impl Meaning {
         match self {
             Meaning::Value { of, key } => near_stored(random, schema, graph, *of, key.as_ref()),
             Meaning::RowCount => random.between(0, 4).into(),
+            Meaning::Word(key) => match near_stored(random, schema, graph, Type::STRING, Some(key))
+            {
+                Value::String(text) => {
+                    text.rsplit(' ').next().unwrap_or_default().to_lowercase().into()
+                }
+                _ => "ab".into(),
+            },
             Meaning::Name(entity) => random.pick(schema.names(*entity)).into(),
             Meaning::Properties(keys) => Value::map(properties(random, schema, keys)),
             Meaning::Batch(keys) => batch(random, schema, keys),

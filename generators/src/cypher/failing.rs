@@ -1,8 +1,8 @@
 //! Statements that are meant to fail. The evaluator decides which of them must.
 
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Dialect, Store};
-use gdbfuzz_graph::{Entity, IndexKind, KEY, Node, Parameters, Properties, Value};
+use gdbfuzz_cypher::{Dialect, Feature, Store};
+use gdbfuzz_graph::{KEY, Node, Parameters, Properties, Value};
 
 use super::history::given;
 use super::{Schema, W};
@@ -18,7 +18,7 @@ pub fn statement(
 ) -> Option<(Query, Parameters)> {
     let nodes: Vec<&Node> = store.graph.nodes.values().map(|node| &**node).collect();
     let mut builder = Builder { random, dialect, clauses: Vec::new(), parameters: [].into() };
-    let last = match builder.random.count(0, 10) {
+    let mut last = match builder.random.count(0, 10) {
         10 => builder.dropped_variable(&nodes)?,
         0..=3 => Clause::Return(Projection::of([builder.value(&nodes)?.aliased("c")])),
         4 => {
@@ -35,6 +35,10 @@ pub fn statement(
         }
         _ => builder.duplicate(store, &nodes)?,
     };
+    if let Clause::Create(patterns) = &mut last {
+        patterns[0].is_copied =
+            schema.has(Feature::CopySubquery) && builder.random.chance(W::WriteIsCopy);
+    }
     builder.clauses.push(last);
     Some((Query::of(builder.clauses), builder.parameters))
 }
@@ -133,13 +137,7 @@ impl Builder<'_> {
 
     /// A write that gives a second node the value that one has under a constraint or primary key.
     fn duplicate(&mut self, store: &Store, nodes: &[&Node]) -> Option<Clause> {
-        let constraints = store
-            .indexes
-            .iter()
-            .filter(|index| (index.kind, index.entity) == (IndexKind::Unique, Entity::Node));
-        let primary_keys = store.tables.iter().filter_map(|it| Some((&it.name, it.primary_key()?)));
-        let unique = constraints.map(|index| (&index.label, &*index.keys[0])).chain(primary_keys);
-        let (label, key) = *self.random.choose(&Vec::from_iter(unique))?;
+        let (label, key) = *self.random.choose(&store.unique_keys())?;
         let holders = nodes.iter().filter(|node| node.labels.contains(label));
         let values = holders.filter_map(|node| node.properties.get(key));
         let value = (*self.random.choose(&Vec::from_iter(values))?).clone();
@@ -165,7 +163,7 @@ impl Builder<'_> {
                 if !self.dialect.declares_tables() && self.random.chance(W::DuplicateSetsLabel) {
                     items.push(SetItem::Labels {
                         variable: NODE.into(),
-                        labels: vec![label.clone()],
+                        labels: vec![label.into()],
                     });
                 }
                 Some(Clause::Set(items))

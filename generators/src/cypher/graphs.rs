@@ -8,6 +8,7 @@ use gdbfuzz_cypher::ast::TableDefinition;
 use gdbfuzz_cypher::{Dialect, Feature, Options, Store, evaluate, load};
 use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Parameters, Properties};
 
+use super::tables::fits;
 use super::values::value;
 use super::{Key, Schema, W};
 use crate::Random;
@@ -140,8 +141,13 @@ fn properties(random: &mut Random, schema: &Schema, key: usize, filled: W) -> Pr
         if random.chance(filled) {
             let fresh = random.chance(W::PropertyOutsidePool);
             let value = if fresh { schema.value(random, key.of) } else { random.pick(&key.pool) };
-            properties.insert(key.name.clone(), value);
+            if schema.widths.get(&key.name).is_none_or(|bits| fits(&value, *bits)) {
+                properties.insert(key.name.clone(), value);
+            }
         }
+    }
+    if let Some(key) = schema.embedding.as_ref().filter(|_| random.chance(filled)) {
+        properties.insert(key.name.clone(), random.pick(&key.pool));
     }
     properties
 }

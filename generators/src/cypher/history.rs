@@ -46,7 +46,7 @@ pub fn update(
     let element = random.choose(&element_keys(graph, entity))?.clone();
     let mut parameters = Parameters::new();
     let found = find(entity, given(dialect, &mut parameters, "key", element));
-    let (key, target) = (random.choose(&schema.keys)?, Expr::variable(ELEMENT));
+    let (key, target) = (*random.choose(&schema.stored_keys())?, Expr::variable(ELEMENT));
     let (variable, labels) = (ELEMENT.to_string(), vec![random.pick(&schema.labels)]);
     // An engine that cannot REMOVE cannot change labels at all.
     let on_labels = entity == Entity::Node
@@ -97,7 +97,8 @@ pub fn bulk(random: &mut Random, schema: &Schema) -> Query {
     };
     let list = Expr::call("range", [Expr::of(FIRST_KEY), Expr::of(last)]);
     let unwind = Clause::Unwind { list, variable: ELEMENT.into() };
-    Query::of(vec![unwind, Clause::Create(vec![Pattern::of(node)])])
+    let is_copied = schema.has(Feature::CopySubquery) && random.chance(W::WriteIsCopy);
+    Query::of(vec![unwind, Clause::Create(vec![Pattern { is_copied, ..Pattern::of(node) }])])
 }
 
 fn find(entity: Entity, key: Expr) -> Clause {

@@ -6,9 +6,11 @@ pub mod failing;
 mod features;
 pub mod graphs;
 pub mod history;
+mod imports;
 mod query;
 mod real_values;
 mod schema;
+pub mod tables;
 mod values;
 mod weights;
 

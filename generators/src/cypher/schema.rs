@@ -1,12 +1,13 @@
 //! What one iteration's graphs and queries are made of.
 
-use gdbfuzz_cypher::ast::{ColumnDefinition, LabelExpr, TableDefinition, TableKind};
-use gdbfuzz_cypher::{Dialect, Feature, Features, Kind, Type};
+use std::collections::BTreeMap;
+
+use gdbfuzz_cypher::ast::TableDefinition;
+use gdbfuzz_cypher::{DIMENSIONS, Dialect, Feature, Features, Kind, Type};
 use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
-use itertools::Itertools;
 
 use super::values::value;
-use super::{W, real_values};
+use super::{W, imports, real_values, tables};
 use crate::Random;
 
 /// The names never change, so that an engine's cached plans for loading serve every iteration.
@@ -41,6 +42,12 @@ pub struct Schema {
     pub types: Vec<String>,
     /// Every key but the elements' own. Any node or relationship may have any of them.
     pub keys: Vec<Key>,
+    /// The key of the vectors. Only a search uses it, so it is none of `keys`.
+    pub embedding: Option<Key>,
+    /// The bits of the keys whose integers have fewer than 64.
+    pub widths: BTreeMap<String, u8>,
+    /// The text of each file that a query may load, by its name.
+    pub files: BTreeMap<String, String>,
     /// Empty unless the dialect declares tables. One may lack some of the keys.
     pub tables: Vec<TableDefinition>,
     /// In an order in which they can be made.
@@ -61,6 +68,9 @@ impl Schema {
             labels: LABELS[..random.count(1, 3)].iter().map(|name| name.to_string()).collect(),
             types: TYPES[..random.count(1, 2)].iter().map(|name| name.to_string()).collect(),
             keys: Vec::new(),
+            embedding: None,
+            widths: BTreeMap::new(),
+            files: BTreeMap::new(),
             tables: Vec::new(),
             indexes: Vec::new(),
             features,
@@ -73,8 +83,17 @@ impl Schema {
                 schema.keys.push(Key { name: name.into(), of, pool });
             }
         }
+        if schema.has(Feature::ColumnTypes) {
+            tables::narrow(random, dialect, &mut schema);
+        }
         if dialect.declares_tables() {
-            schema.tables = declare_tables(random, dialect, &schema);
+            schema.tables = tables::declare(random, dialect, &schema);
+        }
+        if schema.has(Feature::VectorIndex) {
+            schema.embedding = Some(embedding(random, dialect));
+        }
+        if schema.has(Feature::LoadCsv) {
+            schema.files.insert(imports::FILE.into(), imports::text(random, &schema));
         }
         schema.add_indexes(random, dialect);
         schema
@@ -82,6 +101,11 @@ impl Schema {
 
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
+    }
+
+    /// The keys that a graph has, and its updates change.
+    pub(super) fn stored_keys(&self) -> Vec<&Key> {
+        self.keys.iter().chain(&self.embedding).collect()
     }
 
     pub(super) fn has_kind(&self, dialect: &Dialect, kind: Kind) -> bool {
@@ -122,6 +146,11 @@ impl Schema {
             (Feature::CompositeIndex, IndexKind::Range, Entity::Node, 2),
             (Feature::TextIndex, IndexKind::Text, Entity::Node, 1),
             (Feature::PointIndex, IndexKind::Point, Entity::Node, 1),
+            (Feature::FullTextIndex, IndexKind::FullText, Entity::Node, 2),
+            (Feature::FullTextIndex, IndexKind::FullText, Entity::Node, 1),
+            (Feature::FullTextIndex, IndexKind::FullText, Entity::Relationship, 1),
+            (Feature::VectorIndex, IndexKind::Vector, Entity::Node, 1),
+            (Feature::VectorIndex, IndexKind::Vector, Entity::Relationship, 1),
             (Feature::RelationshipIndex, IndexKind::Range, Entity::Relationship, 1),
             (Feature::Index, IndexKind::Range, Entity::Node, 1),
             (Feature::Index, IndexKind::Range, Entity::Node, 1),
@@ -152,11 +181,16 @@ impl Schema {
     fn free_keys(&self, kind: IndexKind, entity: Entity, label: &str) -> Vec<String> {
         let fitting = self.keys.iter().filter(|key| match kind {
             IndexKind::Range => true,
-            IndexKind::Text => [Type::STRING, Type::ANY].contains(&key.of),
+            IndexKind::Text | IndexKind::FullText => [Type::STRING, Type::ANY].contains(&key.of),
+            IndexKind::Vector => false,
             IndexKind::Point => key.of.kind == Kind::Point,
             IndexKind::Unique => [Type::INTEGER, Type::STRING].contains(&key.of),
         });
-        let own_key = (kind == IndexKind::Unique).then(|| KEY.to_string());
+        let own_key = match kind {
+            IndexKind::Unique => Some(KEY.to_string()),
+            IndexKind::Vector => self.embedding.as_ref().map(|key| key.name.clone()),
+            _ => None,
+        };
         let is_free = |key: &String| {
             let mut on_label =
                 self.indexes.iter().filter(|it| (it.entity, &*it.label) == (entity, label));
@@ -166,37 +200,12 @@ impl Schema {
     }
 }
 
-/// A table for each label and each type. In some schemas they differ in their columns, and in the
-/// tables that they join, since an engine prunes and pads its scans by those.
-fn declare_tables(random: &mut Random, dialect: &Dialect, schema: &Schema) -> Vec<TableDefinition> {
-    let kept = random.pick(&[100, 100, random.weight(W::ColumnInUnevenTable)]);
-    let table = |random: &mut Random, name: &str, kind: TableKind| {
-        // Large graphs are made with the first key.
-        let keys =
-            schema.keys.iter().enumerate().filter(|(at, _)| *at == 0 || random.percent(kept));
-        let keys = [(KEY, Type::INTEGER)].into_iter().chain(keys.map(|(_, it)| (&*it.name, it.of)));
-        let columns = keys.filter_map(|(name, of)| {
-            Some(ColumnDefinition { name: name.into(), type_name: dialect.type_name(of)? })
-        });
-        TableDefinition { name: name.into(), kind, columns: columns.collect() }
+/// An engine without a type for vectors keeps them as lists.
+fn embedding(random: &mut Random, dialect: &Dialect) -> Key {
+    let mut vector = || {
+        let list = Value::list((0..DIMENSIONS).map(|_| value(random, Type::FLOAT, 0)));
+        list.to_vector().filter(|_| dialect.functions.contains("vecf32")).unwrap_or(list)
     };
-    // A label must be declared to be matched, even to find nothing.
-    let absent = schema.has(Feature::DeadPart).then_some(LabelExpr::ABSENT);
-    let mut tables = Vec::new();
-    for label in schema.labels.iter().map(String::as_str).chain(absent) {
-        tables.push(table(random, label, TableKind::Nodes { primary_key: KEY.into() }));
-    }
-    let pairs =
-        schema.labels.iter().cloned().cartesian_product(schema.labels.clone()).collect_vec();
-    for name in &schema.types {
-        let count = if random.chance(W::TableJoinsAllLabels) {
-            pairs.len()
-        } else {
-            random.count(1, pairs.len())
-        };
-        let ends = random.some(&pairs, count).into_iter().sorted().collect();
-        let kind = TableKind::Relationships { ends, one_source: false, one_target: false };
-        tables.push(table(random, name, kind));
-    }
-    tables
+    let pool = Vec::from_iter((0..8).map(|_| vector()));
+    Key { name: "v".into(), of: Type::of_value(&pool[0]), pool }
 }

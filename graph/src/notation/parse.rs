@@ -112,6 +112,9 @@ fn word_or_number(input: &mut &str, depth: usize) -> Parsed<Value> {
                 "a point such as point({srid: 7203, x: 1.0, y: 2.0})",
             )
         }
+        "vector" => {
+            (argument(input, value(depth + 1))?.to_vector(), "a vector such as vector([1.0, 2.0])")
+        }
         "opaque" => return argument(input, quoted).map(|text| Value::Opaque(text.into())),
         _ if word.is_empty() => (None, "a value"),
         _ if is_integer => (word.parse().ok().map(Value::Integer), "an integer of 64 bits"),

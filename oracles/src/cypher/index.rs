@@ -7,15 +7,20 @@ use gdbfuzz_cypher::{Cypher, Dialect, Feature, Store, load};
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
 use itertools::Itertools;
 
-use super::support::may_show_ids;
+use super::column;
+use super::support::{has_defaults, may_show_ids};
 use crate::draft::{Draft, Subject};
 use crate::index;
 use crate::rule::{Rule, RuleSet, Sites};
 
 const CHOICES: Sites<Cypher> = Sites::Choices(12);
 
+pub use crate::index::ORACLE;
+
+pub const COLUMN: Rule<Cypher> = Rule::new("column", Sites::Choices(column::SITES), column::stored);
+
 pub const RULES: RuleSet<Cypher> = RuleSet::new(
-    &index::ORACLE,
+    &ORACLE,
     &[
         Rule::new("after-data", CHOICES, |draft, site| with_new_index(draft, site, None)),
         Rule::new("before-data", CHOICES, |draft, site| {
@@ -23,13 +28,16 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
         }),
         Rule::new("dropped", CHOICES, without_index),
         Rule::new("maintenance", Sites::Choices(4), after_maintenance),
+        COLUMN,
     ],
 );
 
 /// With `reloaded`, the index is made on an empty database and that graph is loaded again.
 fn with_new_index(draft: &mut Draft<Cypher>, site: usize, reloaded: Option<&Graph>) -> Option<()> {
     let subject = draft.subject;
-    if reloaded.is_some() && may_show_ids(subject.query, subject.dialect()) {
+    if reloaded.is_some()
+        && (may_show_ids(subject.query, subject.dialect()) || has_defaults(subject.store?))
+    {
         return None;
     }
     let index = new_indexes(subject)?.into_iter().nth(site)?;
@@ -55,7 +63,8 @@ fn without_index(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
         indexes.get(site).filter(|index| index.keys.iter().any(|key| keys.contains(key)))?;
     let is_constrained =
         indexes.iter().any(|other| other.kind == IndexKind::Unique && overlap(other, index));
-    if is_constrained || !subject.dialect().can_drop(index) {
+    let is_searched = matches!(index.kind, IndexKind::FullText | IndexKind::Vector);
+    if is_constrained || is_searched || !subject.dialect().can_drop(index) {
         return None;
     }
 

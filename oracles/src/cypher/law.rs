@@ -1,15 +1,16 @@
 //! Laws of comparison, null, order and aggregation hold, each within its domain. The evaluator is
 //! asked only whether the values at hand lie in that domain.
 
-use gdbfuzz_case::{Relation, SortKey, Term, Tolerance};
+use gdbfuzz_case::{Relation, Term};
 use gdbfuzz_cypher::ast::{BinaryOp::*, *};
 use gdbfuzz_cypher::{Cypher, Kind, Type};
 use gdbfuzz_generators::Form;
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
+use super::column_laws::{collect, count, distinct, extreme, list_form, round_trip, sorted};
 use super::substitution;
-use super::support::{PARTS, filters_rows, fresh_name, listing};
+use super::support::{PARTS, filters_rows, listing};
 use crate::draft::Draft;
 use crate::oracle::{Oracle, PLAIN};
 use crate::rule::{Rule, RuleSet, Sites};
@@ -38,6 +39,8 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
         Rule::new("distinct", COLUMNS, distinct),
         Rule::new("count", COLUMNS, count),
         Rule::new("collect", COLUMNS, collect),
+        Rule::new("list-form", COLUMNS, list_form),
+        Rule::new("round-trip", COLUMNS, round_trip),
         Rule::new("min", COLUMNS, |draft, column| extreme(draft, column, "min")),
         Rule::new("max", COLUMNS, |draft, column| extreme(draft, column, "max")),
     ],
@@ -87,13 +90,17 @@ impl Operation {
 }
 
 /// The values of `columns` after `clauses`, by the evaluator.
-fn values(draft: &Draft<Cypher>, clauses: &[Clause], columns: Vec<Expr>) -> Option<Vec<Value>> {
+pub(super) fn values(
+    draft: &Draft<Cypher>,
+    clauses: &[Clause],
+    columns: Vec<Expr>,
+) -> Option<Vec<Value>> {
     let query = Query::of([clauses, &[Clause::returning(columns)]].concat());
     Some(draft.predict(&query)?.table.rows.concat())
 }
 
 /// Whether `<` orders these totally, nulls aside: one ordered type, and no NaN.
-fn are_ordered(values: &[Value]) -> bool {
+pub(super) fn are_ordered(values: &[Value]) -> bool {
     let kinds = values.iter().filter(|value| !value.is_null()).map(|value| match value {
         Value::Float(float) if float.is_nan() => None,
         Value::Integer(_) | Value::Float(_) => Some(Kind::Number),
@@ -181,129 +188,4 @@ fn swapped(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
         Some(())
     })?;
     draft.same_rows(&turned)
-}
-
-/// One plain column of the final RETURN, and the clauses before that.
-struct Column<'a> {
-    clauses: &'a [Clause],
-    expr: Expr,
-    values: Vec<Value>,
-}
-
-impl<'a> Column<'a> {
-    fn find(draft: &Draft<'a, Cypher>, column: usize) -> Option<Column<'a>> {
-        let (last, clauses) = draft.subject.clauses()?.split_last()?;
-        let expr = last
-            .projection()?
-            .items
-            .get(column)
-            .filter(|item| !item.expr.aggregates())?
-            .expr
-            .clone();
-        Some(Column { values: values(draft, clauses, vec![expr.clone()])?, clauses, expr })
-    }
-
-    fn then(&self, ending: &[Clause]) -> Query {
-        Query::of([self.clauses, ending].concat())
-    }
-
-    fn projection(&self) -> Projection {
-        Projection::of([self.expr.clone().aliased("c0")])
-    }
-
-    fn sorted(&self, descending: bool) -> Projection {
-        Projection {
-            order: vec![SortItem { expr: Expr::variable("c0"), descending }],
-            ..self.projection()
-        }
-    }
-
-    fn aggregate(&self, name: &str) -> Expr {
-        Expr::call(name, [self.expr.clone()])
-    }
-
-    /// The rows in which it is not null, which are all that an aggregate sees.
-    fn present(&self, draft: &mut Draft<Cypher>) -> Option<Term> {
-        let marked =
-            Clause::returning([self.expr.clone(), self.expr.clone().unary(UnaryOp::IsNotNull)]);
-        Some(Term::True(Box::new(draft.read("rows", &self.then(&[marked]))?)))
-    }
-}
-
-/// ORDER BY sorts the rows, and loses none.
-fn sorted(draft: &mut Draft<Cypher>, column: usize, descending: bool) -> Option<()> {
-    let column = Column::find(draft, column).filter(|column| are_ordered(&column.values))?;
-    let rows = draft.read("rows", &column.then(&[Clause::Return(column.projection())]))?;
-    let ordered =
-        draft.read("ordered", &column.then(&[Clause::Return(column.sorted(descending))]))?;
-    draft.expect(Relation::Sorted(ordered.clone(), vec![SortKey { column: 0, descending }]));
-    draft.expect_equal(rows, ordered);
-    Some(())
-}
-
-/// DISTINCT gives each row once. This is sound for values that the result tells apart as the engine
-/// does: not for elements, which look alike, nor for floats that are rounded.
-fn distinct(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
-    let column = Column::find(draft, column).filter(|column| are_ordered(&column.values))?;
-    let rows = draft.read("rows", &column.then(&[Clause::Return(column.projection())]))?;
-    let unique = Projection { distinct: true, ..column.projection() };
-    let unique = draft.read("unique", &column.then(&[Clause::Return(unique)]))?;
-    let has_floats = column.values.iter().any(|value| matches!(value, Value::Float(_)));
-    if has_floats && draft.check.tolerance.float_digits.is_some() {
-        return None;
-    }
-    draft.expect_equal(Term::Distinct(Box::new(rows)), unique);
-    Some(())
-}
-
-fn count(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
-    let column = Column::find(draft, column)?;
-    let present = column.present(draft)?;
-    let counted =
-        draft.read("counted", &column.then(&[Clause::returning([column.aggregate("count")])]))?;
-    draft.witness(present.clone());
-    draft.expect(Relation::Equal(Term::Count(Box::new(present)), counted));
-    Some(())
-}
-
-fn collect(draft: &mut Draft<Cypher>, column: usize) -> Option<()> {
-    let column = Column::find(draft, column)?;
-    let [all, one] = ["collected", "single"].map(|stem| fresh_name(draft.subject.query, stem));
-    let ending = [
-        Clause::With {
-            projection: Projection::of([column.aggregate("collect").aliased(&all)]),
-            filter: None,
-        },
-        Clause::Unwind { list: Expr::variable(&all), variable: one.clone() },
-        Clause::returning([Expr::variable(&one)]),
-    ];
-    let present = column.present(draft)?;
-    let unwound = draft.read("unwound", &column.then(&ending))?;
-    draft.expect_equal(present, unwound);
-    Some(())
-}
-
-/// min and max are the first value in order. Without any value they are null, so there must be one.
-fn extreme(draft: &mut Draft<Cypher>, column: usize, name: &str) -> Option<()> {
-    let column = Column::find(draft, column)?;
-    if !are_ordered(&column.values) || column.values.iter().all(Value::is_null) {
-        return None;
-    }
-    let value = Expr::variable("c0");
-    let order = vec![SortItem { expr: value.clone(), descending: name == "max" }];
-    let first = Projection {
-        order,
-        limit: Some(Expr::of(1)),
-        ..Projection::of([value.clone().aliased("c0")])
-    };
-    let present = Clause::With {
-        projection: column.projection(),
-        filter: Some(value.unary(UnaryOp::IsNotNull)),
-    };
-    let first = draft.read("first", &column.then(&[present, Clause::Return(first)]))?;
-    let extreme =
-        draft.read("extreme", &column.then(&[Clause::returning([column.aggregate(name)])]))?;
-    draft.allow(Tolerance { number_form: true, ..Tolerance::default() });
-    draft.expect_equal(first, extreme);
-    Some(())
 }

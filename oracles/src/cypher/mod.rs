@@ -1,8 +1,11 @@
 //! The rules for Cypher, with one file for each oracle.
 
+mod column;
+mod column_laws;
 mod departures;
 mod differential;
 mod empty_result;
+mod equivalence;
 mod error;
 mod index;
 mod integrity;
@@ -28,6 +31,7 @@ use gdbfuzz_language::Dialects;
 
 use crate::oracle::{Need, Oracle, Stage};
 use crate::rule::{RuleSet, Rulebook};
+pub use index::{COLUMN, ORACLE as INDEX};
 pub use write::{ORACLE as WRITE, copy_check};
 
 impl Rulebook for Cypher {
@@ -44,6 +48,7 @@ impl Rulebook for Cypher {
         law::RULES,
         params::RULES,
         write::RULES,
+        equivalence::RULES,
         error::RULES,
         integrity::RULES,
         differential::RULES,
@@ -64,7 +69,7 @@ impl Rulebook for Cypher {
 
     fn suits(oracle: &Oracle, query: &Query) -> bool {
         matches!(oracle.stage, Stage::Fails | Stage::Spoils)
-            || (oracle.form == Form::Write) == query.writes()
+            || matches!(oracle.form, Form::Write | Form::Rewritable) == query.writes()
     }
 
     fn explicit(query: &Query) -> Query {

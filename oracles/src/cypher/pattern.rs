@@ -211,9 +211,10 @@ fn separate_clauses(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
 fn each_length(_: Subject<Cypher>, matching: &Match) -> Option<Vec<Match>> {
     const MOST_LENGTHS: u32 = 4;
     let is_range = |it: &&mut RelationshipPattern| {
-        it.length.is_some_and(|range| {
-            range.max.is_some_and(|max| max > range.min && max - range.min < MOST_LENGTHS)
-        })
+        it.recursion == Recursion::default()
+            && it.length.is_some_and(|range| {
+                range.max.is_some_and(|max| max > range.min && max - range.min < MOST_LENGTHS)
+            })
     };
     let Range { min, max } = relationships(&mut matching.clone()).find(is_range)?.length?;
     (min..=max?)

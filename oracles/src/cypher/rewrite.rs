@@ -19,6 +19,8 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
         Rule::new("order-by", CLAUSES, |draft, site| insert(draft, site, order_by)),
         Rule::new("skip-none", CLAUSES, |draft, site| insert(draft, site, skip_none)),
         Rule::new("dead-optional", CLAUSES, |draft, site| insert(draft, site, dead_optional)),
+        Rule::new("where-true", CLAUSES, |draft, site| insert(draft, site, where_true)),
+        Rule::new("swapped-clauses", CLAUSES, swapped),
         Rule::new("later-filter", CLAUSES, later_filter),
         Rule::new("call", CLAUSES, call),
         Rule::new("dead-union", Sites::Whole, dead_union),
@@ -29,15 +31,45 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
     ],
 );
 
-/// Puts clauses that pass every row on before clause `site`.
-fn insert(
-    draft: &mut Draft<Cypher>,
+/// Makes clauses that pass every row on.
+pub(super) type Filler = fn(Subject<Cypher>, &Scope) -> Option<Vec<Clause>>;
+
+/// The subject with the filler's clauses before clause `site`.
+pub(super) fn with_inserted(
+    subject: Subject<Cypher>,
     site: usize,
-    make: fn(Subject<Cypher>, &Scope) -> Option<Vec<Clause>>,
-) -> Option<()> {
+    filler: Filler,
+) -> Option<Query> {
+    let clauses = subject.clauses()?;
+    Some(spliced(clauses, site..site, &filler(subject, &scope_of(clauses.get(..site)?)?)?))
+}
+
+fn insert(draft: &mut Draft<Cypher>, site: usize, filler: Filler) -> Option<()> {
+    draft.same_rows(&with_inserted(draft.subject, site, filler)?)
+}
+
+pub(super) fn where_true(_: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
+    (!scope.is_empty()).then(|| {
+        vec![Clause::With { projection: Projection::star(), filter: Some(Expr::of(true)) }]
+    })
+}
+
+/// Two sources of rows make a join, in either order. A pattern inside an expression would bind a
+/// variable of its own on one side only.
+fn swapped(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let clauses = draft.subject.clauses()?;
-    let new = make(draft.subject, &scope_of(clauses.get(..site)?)?)?;
-    draft.same_rows(&spliced(clauses, site..site, &new))
+    let [first, second] = clauses.get(site..site + 2)? else { return None };
+    let joins = |clause: &Clause| {
+        (matches!(clause, Clause::Unwind { .. })
+            || matches!(clause, Clause::Match(_)) && filters_rows(clause))
+            && !clause.any(|part| {
+                matches!(part, Part::Expr(Expr::Subquery(..) | Expr::PatternComprehension { .. }))
+            })
+    };
+    if !joins(first) || !joins(second) || shows_every_variable(draft.subject.query) {
+        return None;
+    }
+    draft.same_rows(&spliced(clauses, site..site + 2, &[second.clone(), first.clone()]))
 }
 
 fn with(projection: Projection) -> Clause {
@@ -57,7 +89,7 @@ fn unwind_one(subject: Subject<Cypher>, _: &Scope) -> Option<Vec<Clause>> {
 
 /// Packs every variable into one map. A grouping key would lose the rows of an empty group, and
 /// a bare `collect(x)` would lose the nulls.
-fn barrier(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
+pub(super) fn barrier(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
     let [all, one] = ["packed", "single"].map(|stem| fresh_name(subject.query, stem));
     let packed = Expr::Map(scope.keys().map(|name| (name.clone(), Expr::variable(name))).collect());
     let unpacked = scope.keys().map(|name| Expr::variable(&one).property(name).aliased(name));
@@ -71,7 +103,7 @@ fn barrier(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
 }
 
 /// Every value can be sorted, and rows are compared as bags.
-fn order_by(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
+pub(super) fn order_by(subject: Subject<Cypher>, scope: &Scope) -> Option<Vec<Clause>> {
     let skip = subject.dialect().restricts(Restriction::OrderInWithNeedsCut).then(|| Expr::of(0));
     let order = vec![SortItem { expr: Expr::variable(scope.keys().next()?), descending: true }];
     Some(vec![with(Projection { order, skip, ..items(scope.keys()) })])

@@ -51,6 +51,18 @@ impl Generator for Cypher {
             dialect.features.retain(|feature| other.has(*feature) || feature.is_of_storage());
             // Files are given to the main engine alone, and only its graph is read back.
             dialect.features.remove(&Feature::Copy);
+            dialect.features.remove(&Feature::LoadCsv);
+            // These change what the tables hold, and the second engine has no indexes to search.
+            for feature in [
+                Feature::ColumnDefault,
+                Feature::ColumnTypes,
+                Feature::AlterTable,
+                Feature::FullTextIndex,
+                Feature::VectorIndex,
+            ] {
+                dialect.features.remove(&feature);
+            }
+            dialect.procedures = &dialect.procedures & &other.procedures;
             // Two engines may mean different things by one name.
             dialect.features.remove(&Feature::Catalogue);
             dialect.functions.retain(|name| other.functions.contains(name) || name == dump::LABEL);
@@ -115,6 +127,12 @@ impl Generator for Cypher {
             features.insert(Feature::ManyRows);
         }
         features.extend(&history.upkeep);
+        if !schema.widths.is_empty() {
+            features.insert(Feature::ColumnTypes);
+        }
+        if store.tables.iter().flat_map(|table| &table.columns).any(|it| it.default.is_some()) {
+            features.insert(Feature::ColumnDefault);
+        }
         features.extend(store.indexes.iter().map(index_feature));
         features.into_iter().collect()
     }
@@ -125,6 +143,8 @@ fn index_feature(index: &Index) -> Feature {
         IndexKind::Unique => Feature::Constraint,
         IndexKind::Text => Feature::TextIndex,
         IndexKind::Point => Feature::PointIndex,
+        IndexKind::FullText => Feature::FullTextIndex,
+        IndexKind::Vector => Feature::VectorIndex,
         IndexKind::Range if index.entity == Entity::Relationship => Feature::RelationshipIndex,
         IndexKind::Range if index.keys.len() > 1 => Feature::CompositeIndex,
         IndexKind::Range => Feature::Index,
@@ -143,6 +163,8 @@ pub fn scans_once(query: &Prepared<Cypher>) -> bool {
         Part::Pattern(pattern) => Some(pattern),
         _ => None,
     });
-    let first_is_plain = patterns.next().is_some_and(|pattern| pattern.shortest.is_none());
-    first_is_plain && patterns.next().is_none() && !query.features.contains(&Feature::ManyRows)
+    let first_is_plain = patterns.next().is_some_and(|pattern| pattern.selector().is_none());
+    first_is_plain
+        && patterns.next().is_none()
+        && query.features.is_disjoint(&[Feature::ManyRows, Feature::Procedure].into())
 }

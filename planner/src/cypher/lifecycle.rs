@@ -4,10 +4,10 @@ use gdbfuzz_case::{Check, Control, Side, Statement, Step};
 use gdbfuzz_cypher::ast::Query;
 use gdbfuzz_cypher::{Cypher, Feature, Store, evaluate, features_of, load};
 use gdbfuzz_generators::Random;
-use gdbfuzz_generators::cypher::{copy, failing, graphs, history};
+use gdbfuzz_generators::cypher::{copy, failing, graphs, history, tables};
 use gdbfuzz_graph::{Graph, Parameters};
 use gdbfuzz_language::Options;
-use gdbfuzz_oracles::cypher::copy_check;
+use gdbfuzz_oracles::cypher::{COLUMN, INDEX, copy_check};
 use gdbfuzz_oracles::{ERROR, Stage, Subject, source_of};
 
 use super::generator::scans_once;
@@ -27,7 +27,7 @@ impl Lifecycle for Cypher {
             graphs::as_stored(graphs::small(writer.random, schema), schema, writer.dialect());
         writer.history.loaded = graph.clone();
         let (indexes, tables) = (schema.indexes.clone(), schema.tables.clone());
-        Some(Store { graph, indexes, tables, ..Store::default() })
+        Some(Store { graph, indexes, tables, files: schema.files.clone() })
     }
 
     fn begin(writer: &mut Writer<Cypher>, with_indexes: bool, last_round: usize) {
@@ -36,6 +36,10 @@ impl Lifecycle for Cypher {
             writer.history.maintained_at = Some(writer.random.count(0, last_round));
         }
         writer.declare_tables();
+        writer.store.files = writer.setting.schema.files.clone();
+        for (name, text) in writer.store.files.clone() {
+            writer.steps.push(Control::File { name, text }.into());
+        }
         if with_indexes {
             Self::create_indexes(writer);
         }
@@ -53,6 +57,7 @@ impl Lifecycle for Cypher {
 
     fn update(writer: &mut Writer<Cypher>) {
         writer.disturb_storage();
+        writer.migrate();
         let (dialect, schema) = (writer.dialect(), &writer.setting.schema);
         for _ in 0..writer.update_count() {
             let update = history::update(writer.random, dialect, schema, &writer.store.graph);
@@ -92,6 +97,9 @@ impl Lifecycle for Cypher {
     /// A last graph is large enough to fill batches, and gets the reads that can afford it.
     fn end(writer: &mut Writer<Cypher>, tasks: &[Task<Cypher>]) {
         let schema = &writer.setting.schema;
+        if schema.has(Feature::ColumnTypes) && writer.setting.has(&INDEX) {
+            writer.add_other_types();
+        }
         if !schema.has(Feature::ManyRows) {
             return;
         }
@@ -184,6 +192,39 @@ impl Writer<'_, Cypher> {
         }
         let side = self.setting.dialects.every_side();
         self.steps.push(Statement { side, ..Statement::write(text, parameters) }.into());
+    }
+
+    /// Leaves out a migration that an index stands in the way of.
+    fn migrate(&mut self) {
+        if !self.setting.schema.has(Feature::AlterTable) || !self.random.chance(Migrate) {
+            return;
+        }
+        let statements = tables::migration(self.random, &self.store.tables).unwrap_or_default();
+        let (mut store, none) = (self.store.clone(), Parameters::new());
+        let texts = Vec::from_iter(statements.iter().map(ToString::to_string));
+        if texts
+            .iter()
+            .all(|text| store.run(text, &none, self.dialect(), Options::GENEROUS).is_ok())
+        {
+            self.store = store;
+            self.history.upkeep.insert(Feature::AlterTable);
+            self.steps
+                .extend(texts.into_iter().map(|text| Statement::write(text, none.clone()).into()));
+        }
+    }
+
+    /// Each of these checks makes a table of its own.
+    fn add_other_types(&mut self) {
+        let (setting, none) = (self.setting, Parameters::new());
+        for site in 0..COLUMN.site_count(&Query::default()) {
+            let Some(query) = tables::other_type_query(self.random, self.dialect()) else { return };
+            let source =
+                source_of::<Cypher>(&query, &[Feature::ColumnTypes].into(), self.dialect());
+            let draft =
+                COLUMN.apply(Subject::new(&setting.dialects, &self.store, &query, &none), site);
+            let check = draft.map(|draft| draft.finish(INDEX.name, COLUMN.name, &source).0);
+            self.steps.extend(check.map(Step::from));
+        }
     }
 
     fn drop_indexes(&mut self) {

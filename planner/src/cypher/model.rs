@@ -9,6 +9,7 @@ use gdbfuzz_cypher::live::slices::{self, Clues};
 use gdbfuzz_cypher::{
     Cypher, Dialect, EvalError, Store, due_error, dump, live, load, parse, parse_query, shrink,
 };
+use gdbfuzz_generators::Form;
 use gdbfuzz_graph::{Graph, Parameters, Properties, Row, Value};
 use gdbfuzz_language::live::{
     Effect, Latitude, MOST_ELEMENTS, Model, Predicted, Prediction, Rules, mentions, words,
@@ -202,7 +203,7 @@ impl Model for CypherModel {
         match parse(&statement.text) {
             Ok(ast::Statement::Query(query)) if query.writes() => Effect::Writes,
             Ok(ast::Statement::Query(_)) => Effect::Reads,
-            Ok(ast::Statement::Copy(_)) => Effect::Writes,
+            Ok(ast::Statement::Copy(_) | ast::Statement::AlterTable(..)) => Effect::Writes,
             Ok(_) => Effect::Schema,
             Err(_) if self.dialect().maintenance.contains(&statement.text) => Effect::Schema,
             Err(_) => live::effect_by_words(&statement.text),
@@ -254,7 +255,9 @@ impl Model for CypherModel {
         let Ok(query) = parse_query(&statement.text) else { return Vec::new() };
         // A user's statement is sent only once if it writes.
         let oracles = oracles.iter().filter_map(|name| Oracle::named(name));
-        let oracles = Vec::from_iter(oracles.filter(|it| it.stage != Stage::Spoils));
+        let oracles = Vec::from_iter(
+            oracles.filter(|it| it.stage != Stage::Spoils && it.form != Form::Rewritable),
+        );
         let store = self.size().map(|_| &*self.store);
         derive_on(&self.dialects, store, &query, &statement.parameters, &oracles, None)
     }

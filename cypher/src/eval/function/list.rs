@@ -123,3 +123,10 @@ pub(crate) fn element_id(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let id = id(run, arguments)?;
     run.text(&id).map(Val::from)
 }
+
+pub(crate) fn vector(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
+    match run.exported(&arguments[0])?.to_vector() {
+        Some(vector) if arguments[0].is_certain() => Ok(Val::atom(vector)),
+        _ => failure(ErrorKind::TypeError, "a vector is made of floats"),
+    }
+}

@@ -199,6 +199,7 @@ fn body(function: &Function) -> Option<Body> {
         "duration.inDays" => temporal::in_days,
         "duration.inSeconds" => temporal::in_seconds,
         "point" => spatial::point,
+        "vecf32" => list::vector,
         "point.distance" => spatial::distance,
         "distance" => spatial::distance,
         "point.withinBBox" => spatial::within_box,

@@ -12,6 +12,8 @@ impl Builder<'_> {
     pub(super) fn read_query(&mut self) -> Option<Query> {
         if self.form == Form::Read && self.maybe(Feature::Aggregation, W::CountOnlyQuery) {
             return self.count_query();
+        } else if self.form == Form::Read && self.maybe(Feature::VectorIndex, W::VectorQuery) {
+            return self.vector_query();
         }
         let mut clauses =
             if self.form == Form::Read && self.maybe(Feature::ManyPatterns, W::ManyPatterns) {
@@ -63,7 +65,7 @@ impl Builder<'_> {
     }
 
     /// A MATCH of single nodes or relationships, and its variable.
-    fn scan(&mut self, entity: Entity, label: Option<String>) -> (Clause, Expr) {
+    pub(super) fn scan(&mut self, entity: Entity, label: Option<String>) -> (Clause, Expr) {
         let name =
             self.declare(if entity == Entity::Node { Type::NODE } else { Type::RELATIONSHIP });
         let (variable, labels) = (Some(name.clone()), label.map(LabelExpr::Name));
@@ -95,7 +97,7 @@ impl Builder<'_> {
 
     /// Every clause before the RETURN.
     fn body(&mut self) -> Option<Vec<Clause>> {
-        let mut clauses = Vec::new();
+        let mut clauses = if self.form == Form::Indexable { Vec::new() } else { self.opening() };
         let lengths: &[usize] = if self.form == Form::Indexable {
             &[1, 1, 1, 2, 3]
         } else {
@@ -106,7 +108,8 @@ impl Builder<'_> {
         let wants_filter = !matches!(self.form, Form::Read | Form::Monotone);
         let first_filter =
             if self.form == Form::Indexable { 0 } else { self.random.count(0, length - 1) };
-        for position in 0..length {
+        // An opening counts as one clause.
+        for position in usize::from(!clauses.is_empty() && !wants_filter)..length {
             let has_filter = clauses.iter().any(is_row_filter);
             if wants_filter && !has_filter && position >= first_filter {
                 self.grow(&mut clauses, Self::row_filter);
@@ -132,7 +135,7 @@ impl Builder<'_> {
         let may_filter = clause.filter().is_none() && self.form != Form::Empty;
         match clause {
             Clause::With { .. } if clause.spelling() != Spelling::With => Some(clause),
-            Clause::Match(_) | Clause::With { .. }
+            Clause::Match(_) | Clause::With { .. } | Clause::Procedure { .. }
                 if may_filter && self.random.chance(W::FilterOnClause) =>
             {
                 Some(self.add_filter(before, clause.clone()).unwrap_or(clause))
@@ -176,6 +179,12 @@ impl Builder<'_> {
                 &Self::call_clause,
             ),
             (self.weight(Feature::Let, W::LetClause), &Self::let_clause),
+            (self.weight(Feature::FullTextIndex, W::TextSearchClause), &Self::text_search),
+            (self.weight(Feature::Procedure, W::SurveyClause), &Self::survey),
+            (self.weight(Feature::LoadCsv, W::LoadCsvClause), &|it| Some(it.load_csv(false))),
+            (self.weight(Feature::RecursivePattern, W::ShortestRecursionClause), &|it| {
+                it.shortest_recursion(before)
+            }),
             (self.weight(Feature::ShortestPath, W::ShortestPathClause), &|it| {
                 it.shortest_clause(before, &[Shortest::One, Shortest::All])
             }),
@@ -243,7 +252,7 @@ impl Builder<'_> {
     }
 
     /// Gives `clause` a filter that keeps some of its rows and drops others, if one is found.
-    fn add_filter(&mut self, before: &[Clause], clause: Clause) -> Option<Clause> {
+    pub(super) fn add_filter(&mut self, before: &[Clause], clause: Clause) -> Option<Clause> {
         let total = self.rows_after(before, &clause)?;
         let (wants_none, dead) = (self.form == Form::Empty, self.dead);
         let optional = matches!(&clause, Clause::Match(matching) if matching.optional);
@@ -270,7 +279,7 @@ impl Builder<'_> {
 fn is_row_filter(clause: &Clause) -> bool {
     let is_plain = match clause {
         Clause::Match(matching) => {
-            !matching.optional && matching.patterns.iter().all(|it| it.shortest.is_none())
+            !matching.optional && matching.patterns.iter().all(|it| it.selector().is_none())
         }
         _ => true,
     };

@@ -82,6 +82,7 @@ impl Builder<'_> {
         gives
             && !constructs
             && !function.arbitrary
+            && feature != Feature::VectorIndex
             && self.on(feature)
             && has_kinds()
             && self.dialect.functions.contains(function.name)

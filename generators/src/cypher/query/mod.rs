@@ -12,6 +12,8 @@ mod lists;
 mod patterns;
 mod predicates;
 mod projections;
+mod recursions;
+mod sources;
 mod subqueries;
 mod temporal;
 mod writes;
@@ -49,8 +51,12 @@ pub fn generate_query(
     let quantifies =
         schema.has(Feature::QuantifiedPath) && random.chance(W::QueryUsesQuantifiedPaths);
     let calls_catalogue = schema.has(Feature::Catalogue)
-        && matches!(form, Form::Read | Form::Filtered | Form::Indexable)
-        && random.chance(W::QueryCallsCatalogue);
+        && match form {
+            Form::Read | Form::Filtered | Form::Indexable => random.chance(W::QueryCallsCatalogue),
+            Form::Rewritable => random.chance(W::RewrittenWriteCallsCatalogue),
+            _ => false,
+        };
+    let form = if form == Form::Rewritable && !calls_catalogue { Form::Write } else { form };
     let mut builder = Builder {
         calls_catalogue,
         favourites: favourites(random, &schema.features),
@@ -76,6 +82,7 @@ pub fn generate_query(
     };
     let query = match (form, preset) {
         (Form::Write, _) => builder.write_query()?,
+        (Form::Rewritable, _) => builder.foreign_write()?,
         (Form::Hazard, _) => builder.hazard_query()?,
         (_, Some(Preset::Gdbmeter)) => builder.one_node_query()?,
         (_, None) => builder.read_query()?,
@@ -147,7 +154,8 @@ impl Builder<'_> {
             VariableLength => !self.quantifies,
             Catalogue => self.calls_catalogue,
             Aggregation | Distinct | SkipLimit | ShortestPath | PathSelector | CountedSelector
-            | PatternComprehension | CollectSubquery | Hint
+            | PatternComprehension | CollectSubquery | Hint | Procedure | FullTextIndex
+            | VectorIndex | LoadCsv | RecursivePattern
                 if self.calls_catalogue =>
             {
                 false
@@ -155,9 +163,8 @@ impl Builder<'_> {
             ExistsSubquery | CountSubquery | CollectSubquery if self.merging => false,
             OptionalMatch | Aggregation | SkipLimit | ShortestPath | PathSelector
             | PatternPredicate | PatternComprehension | ExistsSubquery | CountSubquery
-            | CollectSubquery | CountedSelector | OptionalCall => {
-                !matches!(self.form, Form::Monotone | Form::Empty)
-            }
+            | CollectSubquery | CountedSelector | OptionalCall | Procedure | FullTextIndex
+            | RecursivePattern => !matches!(self.form, Form::Monotone | Form::Empty),
             _ => true,
         };
         allowed && self.schema.has(feature)

@@ -199,7 +199,10 @@ impl Builder<'_> {
             (setting.binds && self.random.chance(named)).then(|| self.declare(of))
         };
         let typed = if self.form == Form::Indexable { W::TypeForIndex } else { W::Type };
+        let modes = [RecursionMode::Walk, RecursionMode::Trail, RecursionMode::Acyclic];
+        let recurses = varies && self.maybe(Feature::RecursivePattern, W::Recursion);
         RelationshipPattern {
+            recursion: if recurses { self.recursion(&modes) } else { Recursion::default() },
             direction: self.direction(),
             types: self.random.chance(typed).then(|| self.types(varies)),
             length,

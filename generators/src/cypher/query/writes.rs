@@ -11,7 +11,44 @@ use crate::cypher::{Meaning, W};
 const NEW_KEYS: (i64, i64) = (200, 999);
 
 impl Builder<'_> {
+    /// Sets a property of some nodes, by way of the engine's own functions.
+    pub(super) fn foreign_write(&mut self) -> Option<Query> {
+        let label = self.random.pick(&self.schema.labels);
+        let (scan, target) = self.scan(Entity::Node, Some(label));
+        let scan = self.add_filter(&[], scan.clone()).unwrap_or(scan);
+        let key = self.key()?;
+        let value = self.call(key.of, 2)?;
+        Some(Query::of(vec![
+            scan,
+            Clause::Set(vec![SetItem::Property { target, key: key.name, value }]),
+        ]))
+    }
+
+    /// Fills a table of nodes from the rows of a query.
+    fn copy_query(&mut self) -> Option<Query> {
+        let mut clauses = Vec::new();
+        self.grow(&mut clauses, Self::step);
+        let copy = |it: &mut Self, _: &[Clause]| {
+            let number = it
+                .leaf(Type::INTEGER)?
+                .binary(BinaryOp::Add, Expr::of(it.random.between(NEW_KEYS.0, NEW_KEYS.1)));
+            let others = (0..it.random.count(0, 2)).filter_map(|_| it.assignment());
+            let entries = [(KEY.to_string(), number)].into_iter().chain(others).collect();
+            let labels = Some(LabelExpr::Name(it.random.pick(&it.schema.labels)));
+            let node = NodePattern {
+                labels,
+                properties: Some(Expr::Map(entries)),
+                ..NodePattern::default()
+            };
+            Some(Clause::Create(vec![Pattern { is_copied: true, ..Pattern::of(node) }]))
+        };
+        self.grow(&mut clauses, copy).then(|| Query::of(clauses))
+    }
+
     pub(super) fn write_query(&mut self) -> Option<Query> {
+        if self.maybe(Feature::CopySubquery, W::WriteIsCopy) {
+            return self.copy_query();
+        }
         let upserts = self.dialect.has(Feature::Unwind) && self.maybe(Feature::Merge, W::Upsert);
         let mut clauses = if upserts { self.upsert()? } else { self.first_update()? };
         if self.random.chance(W::SecondUpdate) {
@@ -31,7 +68,7 @@ impl Builder<'_> {
     }
 
     fn first_update(&mut self) -> Option<Vec<Clause>> {
-        let mut clauses = Vec::new();
+        let mut clauses = self.opening();
         for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) {
             self.grow(&mut clauses, Self::step);
         }
@@ -179,9 +216,15 @@ impl Builder<'_> {
         let value = if self.random.chance(W::SetNull) { Expr::NULL } else { value };
         Some(match self.random.count(1, 10) {
             _ if self.has_tables() => SetItem::Property { target: element.expr(), key, value },
-            1 | 2 if element.of == Type::NODE => {
-                SetItem::Labels { variable, labels: vec![self.random.pick(&self.schema.labels)] }
-            }
+            1 | 2 if element.of == Type::NODE => match self.dynamic_name(Entity::Node) {
+                Some(LabelExpr::Dynamic { names, .. }) => {
+                    SetItem::DynamicLabels { variable, names: *names }
+                }
+                _ => SetItem::Labels {
+                    variable,
+                    labels: vec![self.random.pick(&self.schema.labels)],
+                },
+            },
             3 | 5 if self.on(Feature::Map) => {
                 SetItem::Update { variable, value: Expr::Map(vec![(key, value)]) }
             }
@@ -216,8 +259,13 @@ impl Builder<'_> {
     fn remove(&mut self) -> Option<Clause> {
         let element = self.variable_where(Variable::is_element)?;
         let item = if element.of == Type::NODE && self.random.chance(W::RemoveLabel) {
-            let labels = vec![self.random.pick(&self.schema.labels)];
-            RemoveItem::Labels { variable: element.name, labels }
+            let (variable, labels) = (element.name, vec![self.random.pick(&self.schema.labels)]);
+            match self.dynamic_name(Entity::Node) {
+                Some(LabelExpr::Dynamic { names, .. }) => {
+                    RemoveItem::DynamicLabels { variable, names: *names }
+                }
+                _ => RemoveItem::Labels { variable, labels },
+            }
         } else {
             RemoveItem::Property { target: element.expr(), key: self.key()?.name }
         };

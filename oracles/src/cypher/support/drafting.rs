@@ -1,11 +1,14 @@
 //! What is particular to a draft in Cypher.
 
-use gdbfuzz_case::{Relation, Side, Tolerance};
+use std::collections::BTreeSet;
+
+use gdbfuzz_case::{Relation, Side, Statement, Step, Tolerance};
 use gdbfuzz_cypher::ast::{Clause, Query, Walk};
-use gdbfuzz_cypher::{Cypher, Dialect, Store, dump, validate};
+use gdbfuzz_cypher::{Cypher, Dialect, Store, dump, load, validate};
+use gdbfuzz_graph::{KEY, Parameters, Value};
 use gdbfuzz_language::Dialects;
 
-use super::soundness::hints_can_be_followed;
+use super::soundness::{has_defaults, hints_can_be_followed};
 use crate::draft::{Draft, Drafting, Subject};
 use crate::rule::Sites;
 
@@ -77,4 +80,28 @@ impl Draft<'_, Cypher> {
         self.expect_equal(original, rewritten);
         Some(())
     }
+}
+
+/// Empties the database, and gives it the subject's graph again.
+pub fn load_again(draft: &mut Draft<Cypher>) -> Option<()> {
+    let (store, dialect) =
+        (draft.subject.store.filter(|it| !has_defaults(it))?, draft.subject.dialect());
+    let keys = store
+        .graph
+        .nodes
+        .values()
+        .map(|node| node.properties.get(KEY).filter(|it| matches!(it, Value::Integer(_))));
+    let statements = if dialect.iteration.load_by_parameters
+        && keys.clone().all(|key| key.is_some())
+        && BTreeSet::from_iter(keys).len() == store.graph.nodes.len()
+    {
+        load::by_parameters(&store.graph)
+    } else {
+        Vec::from_iter(load::literal(&store.graph).map(|query| (query, Parameters::new())))
+    };
+    draft.step(Step::Clear);
+    for (query, parameters) in statements {
+        draft.step(Statement::write(dialect.spell(query), parameters));
+    }
+    Some(())
 }

@@ -4,6 +4,6 @@ mod drafting;
 mod edits;
 mod soundness;
 
-pub use drafting::{CLAUSES, PARTS};
+pub use drafting::{CLAUSES, PARTS, load_again};
 pub use edits::*;
 pub use soundness::*;

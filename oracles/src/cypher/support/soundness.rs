@@ -9,12 +9,12 @@ use gdbfuzz_graph::IndexKind;
 pub fn filters_rows(clause: &Clause) -> bool {
     match clause {
         Clause::Match(matching) => !matching.optional && !has_shortest(matching),
-        other => matches!(other, Clause::With { .. }),
+        other => matches!(other, Clause::With { .. } | Clause::Procedure { .. }),
     }
 }
 
 pub fn has_shortest(matching: &Match) -> bool {
-    matching.patterns.iter().any(|pattern| pattern.shortest.is_some())
+    matching.patterns.iter().any(|pattern| pattern.selector().is_some())
 }
 
 /// Whether a `*` would make one more variable matter: as a column, or as a grouping key.
@@ -36,7 +36,9 @@ pub fn is_monotone(query: &Query) -> bool {
         Part::Clause(Clause::With { projection, .. } | Clause::Return(projection)) => {
             projection.cuts() || projection.aggregates()
         }
-        Part::Clause(Clause::Call { mode: CallMode::Optional, .. }) => true,
+        Part::Clause(Clause::Call { mode: CallMode::Optional, .. } | Clause::Procedure { .. }) => {
+            true
+        }
         Part::Clause(clause) => clause.is_update(),
         Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => {
             true
@@ -59,11 +61,17 @@ pub fn may_show_ids(query: &Query, dialect: &Dialect) -> bool {
         && returned.into_iter().any(shows_more_than_properties)
 }
 
+/// Whether loading the graph again would fill in what it lacks.
+pub fn has_defaults(store: &Store) -> bool {
+    store.tables.iter().flat_map(|table| &table.columns).any(|column| column.default.is_some())
+}
+
 /// Whether every index that the query asks for is there.
 pub fn hints_can_be_followed(query: &Query, store: &Store) -> bool {
     let is_missing = |hint: &Hint| match hint {
         Hint::Index { label, keys, .. } => !store.indexes.iter().any(|index| {
-            index.kind != IndexKind::Text && (&index.label, &index.keys) == (label, keys)
+            matches!(index.kind, IndexKind::Range | IndexKind::Point | IndexKind::Unique)
+                && (&index.label, &index.keys) == (label, keys)
         }),
         _ => false,
     };
