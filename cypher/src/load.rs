@@ -1,9 +1,11 @@
 //! The statements that put a graph into an empty database.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use gdbfuzz_graph::{Graph, Id, KEY, Node, Parameters, Properties, Relationship, Value};
 
+use crate::Store;
 use crate::ast::*;
 
 /// Some clients stall on large requests.
@@ -34,6 +36,25 @@ pub fn literal(graph: &Graph) -> Option<Query> {
     });
     let patterns: Vec<Pattern> = nodes.chain(relationships).collect();
     (!patterns.is_empty()).then(|| Query::of(vec![Clause::Create(patterns)]))
+}
+
+/// Like `literal`, with a null wherever a column would otherwise get its default.
+pub fn literal_of(store: &Store) -> Option<Query> {
+    let fill = |name: Option<&String>, properties: &mut Properties| {
+        let columns =
+            name.and_then(|name| store.table(name)).into_iter().flat_map(|table| &table.columns);
+        for column in columns.filter(|column| column.default.is_some()) {
+            properties.entry(column.name.clone()).or_insert(Value::Null);
+        }
+    };
+    let mut graph = store.graph.clone();
+    for node in graph.nodes.values_mut().map(Arc::make_mut) {
+        fill(node.labels.first(), &mut node.properties);
+    }
+    for link in graph.relationships.values_mut().map(Arc::make_mut) {
+        fill(Some(&link.kind), &mut link.properties);
+    }
+    literal(&graph)
 }
 
 fn written(properties: &Properties) -> Option<Expr> {

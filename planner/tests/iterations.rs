@@ -61,7 +61,9 @@ fn a_seed_makes_what_it_made_before() {
 
 #[test]
 fn every_feature_and_oracle_comes_up_and_every_query_reads_back() {
-    let checks = checks(&plan(), 36);
+    // A second engine has neither the first one's files nor its indexes to search.
+    let alone = Plan { dialects: Dialects { against: None, ..plan().dialects }, ..plan() };
+    let checks = checks(&alone, 36);
     let seen: Features = checks
         .iter()
         .flat_map(|check| &source(check).features)

@@ -78,6 +78,7 @@ fn every_fault_is_caught() {
         let suspects = open.chunks(6).filter(|group| shows(group)).flatten();
         let caught = suspects.filter(|fault| shows(&[fault])).map(|fault| fault.name).collect_vec();
         open.retain(|fault| !caught.contains(&fault.name));
+        caught.iter().for_each(|name| println!("{} caught {name}", case.name));
         if open.is_empty() {
             return;
         }
@@ -96,6 +97,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "pattern" => "backward-range-short",
             "params" => "cached-filter",
             "write" => "create-leftwards",
+            "equivalence" => "dead-end-undoes-write",
             "error" => "modulo-zero-is-null",
             "integrity" => "stale-node-count",
             "differential" => "other-runtime-distinct",

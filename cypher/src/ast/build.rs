@@ -3,6 +3,7 @@
 use gdbfuzz_graph::{Id, Point, Properties, Relationship, Value};
 
 use super::*;
+use crate::Job;
 
 const CONSTRUCTORS: [&str; 8] =
     ["date", "localtime", "time", "localdatetime", "datetime", "duration", "point", "vecf32"];
@@ -224,6 +225,10 @@ impl Clause {
         }
     }
 
+    pub fn searches_vectors(&self) -> bool {
+        matches!(self, Clause::Procedure { call, .. } if matches!(call.procedure.job, Job::VectorSearch(..)))
+    }
+
     /// The queries of a WHEN, or none.
     pub fn arms(&self) -> Vec<&Query> {
         let Clause::When { arms, otherwise } = self else { return Vec::new() };
@@ -274,10 +279,6 @@ impl Query {
         let fits =
             hops.is_empty() && start.variable.is_none() && !columns.is_empty() && !source.writes();
         fits.then_some((table, columns, source))
-    }
-
-    pub fn searches_vectors(&self) -> bool {
-        self.any(|part| matches!(part, Part::Clause(Clause::Procedure { call, .. }) if matches!(call.procedure.job, crate::Job::VectorSearch(..))))
     }
 
     pub fn writes(&self) -> bool {

@@ -87,7 +87,10 @@ impl<'q> Run<'q> {
     ) -> Eval<Output<'q>> {
         let mut rows = vec![start];
         for (position, clause) in clauses.iter().enumerate() {
-            self.shuffle(&mut rows);
+            // A search for vectors gives the nearest first.
+            if !clauses[..position].last().is_some_and(Clause::searches_vectors) {
+                self.shuffle(&mut rows);
+            }
             rows = match clause {
                 Clause::Return(projection) => return self.project(projection, None, rows, kept),
                 Clause::With { projection, filter } => {

@@ -87,7 +87,7 @@ pub fn evaluate(
     }
     if dialect.has_foreign_call(query) {
         run.undetermined(Openness::STAND_IN);
-    } else if query.searches_vectors() {
+    } else if query.any(|part| matches!(part, Part::Clause(it) if it.searches_vectors())) {
         run.undetermined(Openness::APPROXIMATE);
     }
     let graph = writes.then(|| run.graph.into_owned());

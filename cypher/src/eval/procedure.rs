@@ -67,7 +67,11 @@ impl<'q> Run<'q> {
             }
             (Job::Ranks, [label, kind]) => self.scores(names(Some(label))?, Some(kind)),
             (Job::Names(entity), []) => {
-                Ok(self.names_in_use(entity).into_iter().map(|it| vec![it.into()]).collect())
+                let names = self.names_in_use(entity);
+                if self.indexes.iter().any(|it| it.entity == entity && !names.contains(&it.label)) {
+                    self.undetermined("an engine may list a name that only an index has");
+                }
+                Ok(names.into_iter().map(|it| vec![it.into()]).collect())
             }
             _ => unsupported(format!("{} of these arguments", call.procedure.name)),
         }

@@ -128,7 +128,10 @@ impl<'q> Run<'q> {
             })?;
             sorted.push(Sorted { keys, row });
         }
-        self.shuffle(&mut sorted);
+        // Rows that pass one by one are in any order already, or in that of a search.
+        if projection.distinct || projection.aggregates() {
+            self.shuffle(&mut sorted);
+        }
         sorted.sort_by(|left, right| compare(&projection.order, left, right));
         let ties = ties(&projection.order, &sorted);
         let skip = self.row_count(projection.skip.as_ref())?.unwrap_or(0).min(sorted.len());

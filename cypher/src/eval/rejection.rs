@@ -45,10 +45,10 @@ impl Store {
         }
     }
 
-    /// Whether the engine must compile the query. That goes by the tables, and not by the data.
+    /// Whether the engine must compile the query. That goes by the schema, and not by the data.
     pub fn must_take(&self, text: &str, parameters: &Parameters, dialect: &Dialect) -> bool {
         let Ok(Statement::Query(query)) = dialect.read(text) else { return false };
-        let empty = Store { tables: self.tables.clone(), ..Store::default() };
+        let empty = Store { graph: Graph::default(), ..self.clone() };
         let options = Options::default();
         // An engine may work out constants as it compiles, and refuse those that fail.
         let survey = || Run::begin(&query, &empty, parameters, dialect, options)?.survey(&query);

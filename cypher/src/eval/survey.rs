@@ -83,8 +83,20 @@ impl<'q> Run<'q> {
                     domains = self.survey_branches(branches, &domains)?;
                 }
                 Clause::Finish => {}
-                Clause::Procedure { .. } => return super::unsupported("the errors of a procedure"),
-                Clause::LoadCsv { .. } => return super::unsupported("the errors of LOAD CSV"),
+                // What these give is not tried.
+                Clause::Procedure { call, filter } => {
+                    self.open.may_fail = true;
+                    domains.extend(
+                        call.yields
+                            .iter()
+                            .map(|(_, variable)| (variable.as_str(), [Val::Null].into())),
+                    );
+                    self.survey_test(filter.as_ref(), &domains)?;
+                }
+                Clause::LoadCsv { variable, .. } => {
+                    self.open.may_fail = true;
+                    domains.insert(variable, [Val::Null].into());
+                }
                 Clause::Foreach { variable, list, body } => {
                     let inner = self.with_items(variable, list, &domains)?;
                     self.survey_clauses(body, inner)?;

@@ -21,9 +21,9 @@ pub fn rules_out(
     };
     let steps = history.unwrap_or_default();
     if kind == FailureKind::Refused && is_query(text) {
-        let tables =
-            if dialect.declares_tables() { follow(steps.len()) } else { Some(Store::default()) };
-        return tables.is_some_and(|tables| tables.must_take(text, parameters, dialect));
+        let schema =
+            follow(steps.len()).or_else(|| (!dialect.declares_tables()).then(Store::default));
+        return schema.is_some_and(|schema| schema.must_take(text, parameters, dialect));
     }
     let cleared = steps.iter().rposition(|step| *step == Step::Clear).unwrap_or(0);
     steps.len() - cleared <= LONGEST_HISTORY

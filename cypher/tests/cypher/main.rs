@@ -1,6 +1,7 @@
 mod catalogue;
 mod errors;
 mod openness;
+mod procedures;
 mod round_trip;
 mod semantics;
 mod support;

@@ -232,3 +232,46 @@ proptest! {
         prop_assert_eq!(CsvFormat::of(&copy), Some(format));
     }
 }
+
+fn after(statements: &[&str], query: &str) -> String {
+    let mut store = Store::default();
+    let table = "CREATE NODE TABLE A(k INT64, s STRING DEFAULT 'd', PRIMARY KEY(k))";
+    for text in [table, "CREATE REL TABLE T(FROM A TO A, k INT64)"].iter().chain(statements) {
+        run(&mut store, text).unwrap();
+    }
+    run(&mut store, query).unwrap()
+}
+
+#[test]
+fn a_default_fills_only_what_is_not_given() {
+    let writes =
+        ["CREATE (:A {k: 1}), (:A {k: 2, s: null})", "COPY A(k) FROM (UNWIND [3] AS x RETURN x)"];
+    assert_eq!(after(&writes, "MATCH (n) RETURN n.k, n.s"), "1, 'd'; 2, null; 3, 'd'");
+}
+
+#[test]
+fn alter_changes_the_rows_that_are_there() {
+    let writes = [
+        "CREATE (:A {k: 1, s: 'a'})",
+        "ALTER TABLE A RENAME s TO t",
+        "ALTER TABLE A ADD s STRING DEFAULT 'new'",
+        "ALTER TABLE A RENAME TO B",
+    ];
+    assert_eq!(after(&writes, "MATCH (n:B) RETURN n.s, n.t"), "'new', 'a'");
+    assert_eq!(after(&[writes[0], "ALTER TABLE A DROP s"], "MATCH (n) RETURN n"), "(:A {k: 1})");
+}
+
+#[test]
+fn a_recursive_pattern_tests_its_relationships_and_the_nodes_between_its_ends() {
+    let graph = "CREATE (a:A {k: 1})-[:T {k: 7}]->(:A {k: 2})-[:T {k: 8}]->(c:A {k: 3}), (a)-[:T {k: 9}]->(c)";
+    for (recursion, ends) in [
+        ("1..3 (r, n | WHERE n.k <> 2)", "2; 3"),
+        ("1..3 (r, n | WHERE r.k < 9 AND n.k = 2)", "2; 3"),
+        ("1..3 (r, n | WHERE n.k = 2)", "2; 3; 3"),
+        (" ALL SHORTEST 1..3", "2; 3"),
+        (" SHORTEST 1..3 (r, n | WHERE r.k < 9 AND n.k > 2)", "2"),
+    ] {
+        let query = format!("MATCH (:A {{k: 1}})-[*{recursion}]->(b) RETURN b.k");
+        assert_eq!(after(&[graph], &query), ends, "{recursion}");
+    }
+}

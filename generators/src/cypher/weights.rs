@@ -214,7 +214,7 @@ weights! {
         RowComesTwice = 30,
         CollectAndUnwind = 10,
         ManyPatterns = 12,
-        VectorQuery = 40,
+        VectorQuery = 60,
         OpensWithRoutes = 15,
         OpensWithImport = 10,
         CommonRouteSetting = 75,

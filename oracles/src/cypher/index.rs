@@ -3,12 +3,12 @@
 
 use gdbfuzz_case::{Control, Statement, Step};
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Cypher, Dialect, Feature, Store, load};
-use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
+use gdbfuzz_cypher::{Cypher, Dialect, Feature, Job, Store, load};
+use gdbfuzz_graph::{Entity, Index, IndexKind, Parameters};
 use itertools::Itertools;
 
 use super::column;
-use super::support::{has_defaults, may_show_ids};
+use super::support::may_show_ids;
 use crate::draft::{Draft, Subject};
 use crate::index;
 use crate::rule::{Rule, RuleSet, Sites};
@@ -22,32 +22,30 @@ pub const COLUMN: Rule<Cypher> = Rule::new("column", Sites::Choices(column::SITE
 pub const RULES: RuleSet<Cypher> = RuleSet::new(
     &ORACLE,
     &[
-        Rule::new("after-data", CHOICES, |draft, site| with_new_index(draft, site, None)),
-        Rule::new("before-data", CHOICES, |draft, site| {
-            with_new_index(draft, site, Some(&draft.subject.store?.graph))
-        }),
+        Rule::new("after-data", CHOICES, |draft, site| with_new_index(draft, site, false)),
+        Rule::new("before-data", CHOICES, |draft, site| with_new_index(draft, site, true)),
         Rule::new("dropped", CHOICES, without_index),
         Rule::new("maintenance", Sites::Choices(4), after_maintenance),
         COLUMN,
     ],
 );
 
-/// With `reloaded`, the index is made on an empty database and that graph is loaded again.
-fn with_new_index(draft: &mut Draft<Cypher>, site: usize, reloaded: Option<&Graph>) -> Option<()> {
+/// If it `reloads`, the index is made on an empty database and the graph is loaded again.
+fn with_new_index(draft: &mut Draft<Cypher>, site: usize, reloads: bool) -> Option<()> {
     let subject = draft.subject;
-    if reloaded.is_some()
-        && (may_show_ids(subject.query, subject.dialect()) || has_defaults(subject.store?))
-    {
+    // An engine may list the label of an index among those in use.
+    let lists_names = subject.query.any(|part| matches!(part, Part::Clause(Clause::Procedure { call, .. }) if matches!(call.procedure.job, Job::Names(_))));
+    if lists_names || (reloads && may_show_ids(subject.query, subject.dialect())) {
         return None;
     }
     let index = new_indexes(subject)?.into_iter().nth(site)?;
     index::check(draft, [("plain", subject.query), ("indexed", subject.query)], |draft| {
-        if reloaded.is_some() {
+        if reloads {
             draft.step(Step::Clear);
         }
         change(draft, subject.dialect().create_index(&index)?);
-        if let Some(graph) = reloaded {
-            let text = subject.dialect().spell(load::literal(graph)?);
+        if reloads {
+            let text = subject.dialect().spell(load::literal_of(subject.store?)?);
             draft.step(Statement::write(text, Parameters::new()));
         }
         Some(())

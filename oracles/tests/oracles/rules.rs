@@ -6,11 +6,12 @@ use gdbfuzz_oracles::{ORACLES, Oracle, derive};
 
 use crate::{dialects, results};
 
-const SETUP: [&str; 2] = [
+const SETUP: [&str; 3] = [
     "CREATE (a:A {k: 0, i: 1, s: 'x', f: 0.0 / 0.0}), (b:A {k: 1, i: 2, s: 'y', f: 1.5}), \
-     (c:A {k: 2, i: 2}), (d:A {k: 3}), (:B {k: 4}), (a)-[:T {k: 5}]->(b), (b)-[:T {k: 6}]->(c), \
+     (c:A {k: 2, i: 2}), (d:A {k: 3}), (:B {k: 4, v: [1.0, 2.0]}), (a)-[:T {k: 5}]->(b), (b)-[:T {k: 6}]->(c), \
      (c)-[:T {k: 7}]->(c)",
     "CREATE INDEX by_s FOR (x:A) ON (x.s)",
+    "CREATE VECTOR INDEX near FOR (x:B) ON (x.v)",
 ];
 
 const FILTER: &str = "MATCH (n:A) WHERE n.i > 1 AND n.k < 9 RETURN n.i AS c0";
@@ -24,6 +25,19 @@ const EXAMPLES: &[(&str, &[&str], &str)] = &[
     ("non-empty-result", &["node", "relationship"], FILTER),
     ("refinement", &["one-value", "two-values"], FILTER),
     ("model", &["rows"], FILTER),
+    (
+        "model",
+        &["nearest"],
+        "CALL db.index.vector.queryNodes('near', 1, [0.0, 0.0]) YIELD node, score RETURN node.k, score",
+    ),
+    (
+        "equivalence",
+        &["barrier", "where-true", "order-by", "empty-foreach", "call"],
+        "MATCH (n:A) SET n.i = n.k",
+    ),
+    ("rewrite", &["where-true"], FILTER),
+    ("rewrite", &["swapped-clauses"], "UNWIND [1, 2] AS x MATCH (n:B) RETURN n.k + x AS c0"),
+    ("law", &["list-form", "round-trip"], FILTER),
     ("integrity", &["whole"], "MATCH (a:A), (b:A) SET a.i = b.k"),
     ("law", &["constant"], "MATCH (n:A) RETURN toUpper(n.s) AS c0"),
     ("error", &["out-of-scope"], "MATCH (n:A) SET n.i = 1 WITH n.k AS x RETURN n.k"),

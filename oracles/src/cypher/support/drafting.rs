@@ -8,7 +8,7 @@ use gdbfuzz_cypher::{Cypher, Dialect, Store, dump, load, validate};
 use gdbfuzz_graph::{KEY, Parameters, Value};
 use gdbfuzz_language::Dialects;
 
-use super::soundness::{has_defaults, hints_can_be_followed};
+use super::soundness::hints_can_be_followed;
 use crate::draft::{Draft, Drafting, Subject};
 use crate::rule::Sites;
 
@@ -84,8 +84,7 @@ impl Draft<'_, Cypher> {
 
 /// Empties the database, and gives it the subject's graph again.
 pub fn load_again(draft: &mut Draft<Cypher>) -> Option<()> {
-    let (store, dialect) =
-        (draft.subject.store.filter(|it| !has_defaults(it))?, draft.subject.dialect());
+    let (store, dialect) = (draft.subject.store?, draft.subject.dialect());
     let keys = store
         .graph
         .nodes
@@ -97,7 +96,7 @@ pub fn load_again(draft: &mut Draft<Cypher>) -> Option<()> {
     {
         load::by_parameters(&store.graph)
     } else {
-        Vec::from_iter(load::literal(&store.graph).map(|query| (query, Parameters::new())))
+        Vec::from_iter(load::literal_of(store).map(|query| (query, Parameters::new())))
     };
     draft.step(Step::Clear);
     for (query, parameters) in statements {

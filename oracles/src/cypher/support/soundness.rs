@@ -61,11 +61,6 @@ pub fn may_show_ids(query: &Query, dialect: &Dialect) -> bool {
         && returned.into_iter().any(shows_more_than_properties)
 }
 
-/// Whether loading the graph again would fill in what it lacks.
-pub fn has_defaults(store: &Store) -> bool {
-    store.tables.iter().flat_map(|table| &table.columns).any(|column| column.default.is_some())
-}
-
 /// Whether every index that the query asks for is there.
 pub fn hints_can_be_followed(query: &Query, store: &Store) -> bool {
     let is_missing = |hint: &Hint| match hint {
