@@ -73,3 +73,4 @@ RETURN 'a' || 'b' AS c
 RETURN datetime('2020-07-01T01:02:03[Europe/Berlin]') AS c
 RETURN date('2020-W10-2') AS c
 MATCH (a:A), (a), (a), (a), (a), (a), (a), (a), (a), (a) RETURN a.k AS c
+MATCH (n) RETURN n.k AS c ORDER BY c LIMIT 2 - 1

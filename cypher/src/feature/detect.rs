@@ -158,6 +158,11 @@ impl<'a> Found<'a> {
         self.when(projection.distinct, Distinct);
         self.when(!projection.order.is_empty(), OrderBy);
         self.when(projection.cuts(), SkipLimit);
+        let mut counts = projection.skip.iter().chain(&projection.limit);
+        self.when(
+            counts.any(|it| !matches!(it, Expr::Literal(_) | Expr::Parameter(_))),
+            ComputedLimit,
+        );
         self.when(projection.limit == Some(Expr::of(0)), DeadPart);
     }
 

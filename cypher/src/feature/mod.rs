@@ -219,6 +219,8 @@ pub enum Feature {
     ColumnDefault,
     /// ALTER TABLE
     AlterTable,
+    /// An expression after SKIP or LIMIT
+    ComputedLimit,
 }
 
 impl Feature {

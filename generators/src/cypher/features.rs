@@ -63,6 +63,7 @@ impl SwarmFeature for Feature {
             StarAndItems => &[With],
             Foreach => &[Create, Set],
             SkipLimit => &[OrderBy],
+            ComputedLimit => &[OrderBy, SkipLimit],
             Hint => &[Index],
             TextIndex => &[StringMatch],
             PointIndex => &[Spatial],

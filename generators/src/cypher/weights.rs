@@ -200,6 +200,7 @@ weights! {
         RemoveLabel = 40,
         DetachDelete = 90,
         ReadInWritingCall = 50,
+        ComputedLimit = 30,
         KeyInMerge = 30,
         KeyInCreate = 85,
         SetFromElement = 40,

@@ -264,6 +264,14 @@ impl Builder<'_> {
         }
         if cuts {
             let count = |it: &mut Self, counts: &[i64]| {
+                if it.maybe(Feature::ComputedLimit, W::ComputedLimit)
+                    && let Some(computed) = it.scoped(|it| {
+                        it.scope.clear();
+                        Some(it.expr(Type::INTEGER, 2))
+                    })
+                {
+                    return computed;
+                }
                 let count = it.random.pick(counts);
                 it.given(count.into(), Meaning::RowCount, W::RowCountParameter)
             };

@@ -301,6 +301,11 @@ impl Builder<'_> {
                 opening
             };
             clauses.push(it.update(false)?);
+            if !it.scope.is_empty() && it.maybe(Feature::With, W::ReadAfterWrite) {
+                clauses.push(Clause::With { projection: Projection::star(), filter: None });
+                clauses = it.inner_clauses(clauses, true)?;
+                clauses.push(it.update(false)?);
+            }
             Some(clauses)
         })?;
         let is_conditional = imports.is_some() && self.maybe(Feature::When, W::When);
