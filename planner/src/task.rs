@@ -27,8 +27,8 @@ impl<L: Generator> Task<L> {
         Task { oracle, rule, site: 0, query }
     }
 
-    /// The oracles take turns to have a query made for them. The evaluator judges each of those
-    /// too, since that costs one statement.
+    /// The oracles take turns to have a query made for them. The evaluator judges each of the
+    /// reads too, since that costs one statement.
     pub fn generate_all(random: &mut Random, setting: &Setting<L>, sample: &L::Store) -> Vec<Self> {
         let mut oracles = setting.oracles.clone();
         oracles.extend(setting.oracles.iter().filter(|it| L::FAVOURED_FORMS.contains(&it.form)));
@@ -40,7 +40,9 @@ impl<L: Generator> Task<L> {
         if setting.has(&MODEL)
             && let Some(rows) = MODEL.rules().first()
         {
-            let unjudged = tasks.iter().filter(|task| !task.oracle.uses_evaluator);
+            let unjudged = tasks
+                .iter()
+                .filter(|task| !task.oracle.uses_evaluator && !L::writes(&task.query.original));
             let shared = unjudged.map(|task| Task::new(&MODEL, rows, task.query.clone()));
             tasks.extend(Vec::from_iter(shared));
         }

@@ -148,3 +148,11 @@ fn a_constraint_does_not_keep_a_graph_from_growing_large() {
     let text = texts.find(|text| text.contains("REQUIRE (x.i) IS UNIQUE")).unwrap();
     assert!(text.contains("UNWIND range(1000, ") && text.contains("{i: x, k: x}"));
 }
+
+#[test]
+fn a_write_is_never_judged_as_a_read() {
+    let oracles = ["equivalence", "model"].map(|name| Oracle::named(name).unwrap()).into();
+    let checks = checks(&Plan { oracles, ..plan() }, 2);
+    assert!(checks.iter().any(|check| check.oracle == "equivalence"));
+    assert!(checks.iter().all(|check| check.oracle != "model" || !query(check).writes()));
+}

@@ -198,6 +198,8 @@ fn row_count(expr: &Expr) -> Checked<()> {
         || matches!(expr, Expr::Literal(gdbfuzz_graph::Value::Integer(..0)))
     {
         return invalid("SKIP and LIMIT take an integer that is not negative");
+    } else if expr.any(|part| matches!(part, Part::Pattern(_))) {
+        return invalid("SKIP and LIMIT cannot look at the graph");
     }
     require(super::expr::check(expr, &Scope::new())?, &[Type::INTEGER])
 }

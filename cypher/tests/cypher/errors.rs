@@ -159,3 +159,13 @@ fn an_engine_may_refuse_a_value_in_the_place_of_an_element() {
     assert!(!must_take("WITH $v AS a WITH a SET a.b = 1"));
     assert!(must_take("MATCH (a) WITH {node: a} AS m WITH m.node AS b CREATE (b)-[:T]->()"));
 }
+
+#[test]
+fn a_limit_is_worked_out_before_the_graph_is_read() {
+    let is_valid =
+        |text| gdbfuzz_cypher::validate(&gdbfuzz_cypher::parse_query(text).unwrap()).is_ok();
+    assert!(is_valid("RETURN 1 LIMIT [2][0]"));
+    assert!(
+        !is_valid("RETURN 1 LIMIT COUNT { () }") && !is_valid("RETURN 1 SKIP size([()-->() | 1])")
+    );
+}
