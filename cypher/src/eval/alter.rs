@@ -7,8 +7,7 @@ use gdbfuzz_graph::{Properties, Value};
 use super::table::{default_of, invalid};
 use super::{Eval, Store, unsupported};
 use crate::Dialect;
-use crate::ast::Alteration;
-use crate::shrink::NameKind;
+use crate::ast::{Alteration, TableDefinition, TableKind};
 
 impl Store {
     pub(super) fn alter(&mut self, name: &str, change: &Alteration, dialect: &Dialect) -> Eval<()> {
@@ -25,9 +24,8 @@ impl Store {
                 && table.primary_key() != Some(key)
                 && !is_indexed(Some(key))
         };
-        let is_joined = |it: &crate::ast::TableDefinition| {
-            it.ends().iter().any(|(from, to)| from == name || to == name)
-        };
+        let is_joined =
+            |it: &TableDefinition| it.ends().iter().any(|(from, to)| from == name || to == name);
         match change {
             Alteration::Add(column) if table.column(&column.name).is_none() => {
                 let value = default_of(column, dialect)?;
@@ -39,7 +37,7 @@ impl Store {
                 self.change_rows(name, |row| put(row, key, Value::Null));
             }
             Alteration::RenameColumn(old, new) if is_loose(old) && table.column(new).is_none() => {
-                self.tables[at].rename(NameKind::Key, &mut |key| replace(key, old, new));
+                self.tables[at].columns.iter_mut().for_each(|it| replace(&mut it.name, old, new));
                 self.change_rows(name, |row| {
                     let value = row.remove(old).unwrap_or(Value::Null);
                     put(row, new, value)
@@ -70,7 +68,12 @@ impl Store {
 
     fn rename_table(&mut self, old: &str, new: &str) {
         for table in &mut self.tables {
-            table.rename(NameKind::Label, &mut |name| replace(name, old, new));
+            replace(&mut table.name, old, new);
+            if let TableKind::Relationships { ends, .. } = &mut table.kind {
+                ends.iter_mut()
+                    .flat_map(|(from, to)| [from, to])
+                    .for_each(|end| replace(end, old, new));
+            }
         }
         for node in self.graph.nodes.values_mut().filter(|node| node.labels.contains(old)) {
             Arc::make_mut(node).labels = [new.into()].into();

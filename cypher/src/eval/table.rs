@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use gdbfuzz_graph::{Entity, Graph, Id, Index, IndexKind, Properties, Value};
+use gdbfuzz_graph::{Entity, Graph, Id, Index, IndexKind, Parameters, Properties, Value};
 use itertools::Itertools;
 
 use super::store::check_unique;
-use super::{ErrorKind, Eval, EvalError, Run, Store, failure, unsupported};
-use crate::ast::{ColumnDefinition, CopyFrom, Expr, TableDefinition, TableKind};
+use super::{ErrorKind, Eval, EvalError, Options, Run, Store, evaluate, failure, unsupported};
+use crate::ast::{Clause, ColumnDefinition, CopyFrom, Expr, Query, TableDefinition, TableKind};
 use crate::{CsvFormat, Dialect, Type};
 
 pub(super) fn invalid<T>(message: String) -> Eval<T> {
@@ -65,9 +65,11 @@ fn fitted(value: Value, column: &ColumnDefinition, dialect: &Dialect) -> Eval<Va
 pub(super) fn default_of(column: &ColumnDefinition, dialect: &Dialect) -> Eval<Value> {
     let Some(default) = &column.default else { return Ok(Value::Null) };
     let of = dialect.column_type(column).map(|(of, _)| of);
-    match crate::constants::value_of(default)
-        .filter(|it| default.is_constant() && of == Some(Type::of_value(it)))
-    {
+    let query = Query::of(vec![Clause::returning([default.clone()])]);
+    let answer =
+        evaluate(&query, &Store::default(), &Parameters::new(), dialect, Options::default());
+    let value = answer.ok().and_then(|answer| answer.table.rows.concat().pop());
+    match value.filter(|it| default.is_constant() && of == Some(Type::of_value(it))) {
         Some(value) => fitted(value, column, dialect),
         None => unsupported(format!("the default of {:?}", column.name)),
     }

@@ -8,7 +8,6 @@ use gdbfuzz_cypher::ast::TableDefinition;
 use gdbfuzz_cypher::{Dialect, Feature, Options, Store, evaluate, load};
 use gdbfuzz_graph::{Graph, Id, IndexKind, KEY, Parameters, Properties};
 
-use super::tables::fits;
 use super::values::value;
 use super::{Key, Schema, W};
 use crate::Random;
@@ -141,7 +140,7 @@ fn properties(random: &mut Random, schema: &Schema, key: usize, filled: W) -> Pr
         if random.chance(filled) {
             let fresh = random.chance(W::PropertyOutsidePool);
             let value = if fresh { schema.value(random, key.of) } else { random.pick(&key.pool) };
-            if schema.widths.get(&key.name).is_none_or(|bits| fits(&value, *bits)) {
+            if schema.can_hold(key, &value) {
                 properties.insert(key.name.clone(), value);
             }
         }

@@ -6,7 +6,7 @@ pub mod failing;
 mod features;
 pub mod graphs;
 pub mod history;
-mod imports;
+
 mod query;
 mod real_values;
 mod schema;

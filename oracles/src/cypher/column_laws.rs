@@ -6,9 +6,31 @@ use gdbfuzz_cypher::{Cypher, Kind, Type};
 use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
-use super::law::{are_ordered, values};
 use super::support::fresh_name;
 use crate::draft::Draft;
+
+/// The values of `columns` after `clauses`, by the evaluator.
+pub(super) fn values(
+    draft: &Draft<Cypher>,
+    clauses: &[Clause],
+    columns: Vec<Expr>,
+) -> Option<Vec<Value>> {
+    let query = Query::of([clauses, &[Clause::returning(columns)]].concat());
+    Some(draft.predict(&query)?.table.rows.concat())
+}
+
+/// Whether `<` orders these totally, nulls aside: one ordered type, and no NaN.
+pub(super) fn are_ordered(values: &[Value]) -> bool {
+    let kinds = values.iter().filter(|value| !value.is_null()).map(|value| match value {
+        Value::Float(float) if float.is_nan() => None,
+        Value::Integer(_) | Value::Float(_) => Some(Kind::Number),
+        Value::List(_) => None,
+        other => Some(Type::of_value(other).kind).filter(|kind| {
+            kind.is_plain() && !matches!(kind, Kind::Any | Kind::Duration | Kind::Point)
+        }),
+    });
+    kinds.dedup().at_most_one().is_ok_and(|kind| kind != Some(None))
+}
 
 /// One plain column of the final RETURN, and the clauses before that.
 struct Column<'a> {

@@ -2,13 +2,14 @@
 //! asked only whether the values at hand lie in that domain.
 
 use gdbfuzz_case::{Relation, Term};
+use gdbfuzz_cypher::Cypher;
 use gdbfuzz_cypher::ast::{BinaryOp::*, *};
-use gdbfuzz_cypher::{Cypher, Kind, Type};
 use gdbfuzz_generators::Form;
 use gdbfuzz_graph::Value;
-use itertools::Itertools;
 
-use super::column_laws::{collect, count, distinct, extreme, list_form, round_trip, sorted};
+use super::column_laws::{
+    are_ordered, collect, count, distinct, extreme, list_form, round_trip, sorted, values,
+};
 use super::substitution;
 use super::support::{PARTS, filters_rows, listing};
 use crate::draft::Draft;
@@ -87,29 +88,6 @@ impl Operation {
         let (last, before) = self.clauses.split_last()?;
         draft.read(name, &listing(&[before, &[last.filtered(Some(test))]].concat(), None)?)
     }
-}
-
-/// The values of `columns` after `clauses`, by the evaluator.
-pub(super) fn values(
-    draft: &Draft<Cypher>,
-    clauses: &[Clause],
-    columns: Vec<Expr>,
-) -> Option<Vec<Value>> {
-    let query = Query::of([clauses, &[Clause::returning(columns)]].concat());
-    Some(draft.predict(&query)?.table.rows.concat())
-}
-
-/// Whether `<` orders these totally, nulls aside: one ordered type, and no NaN.
-pub(super) fn are_ordered(values: &[Value]) -> bool {
-    let kinds = values.iter().filter(|value| !value.is_null()).map(|value| match value {
-        Value::Float(float) if float.is_nan() => None,
-        Value::Integer(_) | Value::Float(_) => Some(Kind::Number),
-        Value::List(_) => None,
-        other => Some(Type::of_value(other).kind).filter(|kind| {
-            kind.is_plain() && !matches!(kind, Kind::Any | Kind::Duration | Kind::Point)
-        }),
-    });
-    kinds.dedup().at_most_one().is_ok_and(|kind| kind != Some(None))
 }
 
 /// Of two values of one ordered type, one is less or they are equal.

@@ -5,7 +5,8 @@ use gdbfuzz_cypher::{CsvFormat, Feature, Job, Lookup, PROCEDURES, Procedure, Typ
 use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
 
 use super::Builder;
-use crate::cypher::{Meaning, W, imports};
+use crate::cypher::schema::imports;
+use crate::cypher::{Meaning, W};
 
 impl Builder<'_> {
     /// Any of the dialect's procedures that does such a job.

@@ -3,11 +3,12 @@
 use gdbfuzz_cypher::{CsvFormat, CsvStyle, Type};
 use gdbfuzz_graph::Value;
 
-use super::{Schema, W};
+use super::Schema;
 use crate::Random;
+use crate::cypher::W;
 
 pub const FILE: &str = "rows.csv";
-pub(super) const COLUMNS: [&str; 2] = ["id", "name"];
+pub const COLUMNS: [&str; 2] = ["id", "name"];
 
 /// A few rows, each with the key of some node and a string.
 pub(super) fn text(random: &mut Random, schema: &Schema) -> String {

@@ -1,5 +1,8 @@
 //! What one iteration's graphs and queries are made of.
 
+pub(super) mod imports;
+mod tables;
+
 use std::collections::BTreeMap;
 
 use gdbfuzz_cypher::ast::TableDefinition;
@@ -7,7 +10,7 @@ use gdbfuzz_cypher::{DIMENSIONS, Dialect, Feature, Features, Kind, Type};
 use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
 
 use super::values::value;
-use super::{W, imports, real_values, tables};
+use super::{W, real_values};
 use crate::Random;
 
 /// The names never change, so that an engine's cached plans for loading serve every iteration.
