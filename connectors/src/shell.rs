@@ -1,6 +1,7 @@
 //! A reduced case as text to paste into an engine's own shell.
 
 use gdbfuzz_case::{Control, Header, Statement, Step};
+use gdbfuzz_cypher::CsvFormat;
 use gdbfuzz_graph::notation::inert_line;
 use gdbfuzz_graph::{Parameters, Value};
 
@@ -44,7 +45,18 @@ pub trait Shell: Sync {
                 }
                 Step::Reset => "Delete all data, indexes and constraints.".into(),
                 Step::Control(Control::File { name, .. }) if is_data_file(name) => {
-                    format!("Run this in the finding's folder, which has the file {name}.")
+                    let url = CsvFormat::url(name);
+                    if reproducer
+                        .steps
+                        .iter()
+                        .any(|it| matches!(it, Step::Statement(it) if it.text.contains(&url)))
+                    {
+                        format!(
+                            "Copy {name} from the finding's folder into the server's import folder."
+                        )
+                    } else {
+                        format!("Run this in the finding's folder, which has the file {name}.")
+                    }
                 }
                 Step::Control(control) => format!("Now {}.", control.description()),
                 _ => "Wait until the indexes are online.".into(),
