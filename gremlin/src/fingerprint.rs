@@ -10,6 +10,8 @@ use crate::ast::*;
 use crate::{Feature, Graph, Scalar, features_of, features_of_index};
 
 const INEQUALITY: &str = "inequality";
+pub(crate) const FLOAT: &str = "float";
+pub(crate) const MULTI_PROPERTY: &str = "multi-property";
 pub(crate) const OPEN_TRANSACTION: &str = "open-transaction";
 
 pub fn traits_of_script(script: &Script) -> Traits {
@@ -18,6 +20,9 @@ pub fn traits_of_script(script: &Script) -> Traits {
     script.scalars().iter().for_each(|value| add_value(&mut traits, value));
     if script.lines.contains(&Line::Rollback) {
         traits.tell_outline(OPEN_TRANSACTION);
+    }
+    if traits.features.contains(&Feature::MultiProperties.to_string()) {
+        traits.tell_special(MULTI_PROPERTY);
     }
     // A line that only fetches an id is a means, and so is a write that sets up a read.
     let subjects = script.answer().map_or_else(|| script.runs().collect(), |run| vec![run]);
@@ -59,7 +64,11 @@ pub(crate) fn count_of(script: &Script, need: &str) -> usize {
 pub fn traits_of_graph(graph: &Graph) -> Traits {
     let mut traits = Traits::default();
     for element in graph.elements.values() {
-        element.properties.values().for_each(|value| add_value(&mut traits, value));
+        element.properties.iter().for_each(|(_, value)| add_value(&mut traits, value));
+        if element.properties.by_key().any(|(_, values)| values.len() > 1) {
+            traits.tell_special(MULTI_PROPERTY);
+            traits.features.insert(Feature::MultiProperties.to_string());
+        }
         if element.ends.is_some_and(|(from, to)| from == to) {
             traits.note("loop");
         }
@@ -70,7 +79,12 @@ pub fn traits_of_graph(graph: &Graph) -> Traits {
 pub(crate) fn traits_of_index(index: &Index) -> Traits {
     let mut traits = Traits::default();
     traits.features.extend(features_of_index(index).map(|it| it.to_string()));
-    traits.tell_outline(if index.backend.is_some() { "mixed-index" } else { "composite-index" });
+    traits.tell_outline(match index {
+        Index { vertex_centric: Some(_), .. } => "vertex-centric-index",
+        Index { backend: Some(_), .. } => "mixed-index",
+        Index { unique: true, .. } => "unique-index",
+        _ => "composite-index",
+    });
     if index.keys.len() > 1 {
         traits.note("several-indexed-keys");
     }
@@ -81,17 +95,20 @@ pub(crate) fn traits_of_index(index: &Index) -> Traits {
 }
 
 fn add_step(traits: &mut Traits, step: &Step, at: usize) {
-    use Plain::*;
+    use Plain::{BothV, CyclicPath, Id, Identity, InV, Label, OtherV, OutV, SimplePath};
+    use Plain::{Max, Mean, Min, Sum};
     match step {
         Step::Scan(_, ids) if !ids.is_empty() => traits.tell_means("ids"),
         Step::Has(Key::Id, _) => traits.tell_means("ids"),
         Step::Scan(..) if at > 0 => traits.tell_means("second-scan"),
         Step::Scan(..) | Step::Inject(_) | Step::Constant(_) | Step::As(_) => {}
         Step::Has(Key::Label, _) | Step::Plain(Label) => {}
+        Step::Has(Key::Value, _) => traits.tell_outline("step:hasValue"),
         Step::Has(..) | Step::HasKey(_) => traits.note("step:has"),
         Step::HasNot(_) => traits.note("step:hasNot"),
         Step::Is(_) => traits.note("step:is"),
-        Step::Values(_) | Step::Properties(_) | Step::Plain(ValueMap | Id) => {}
+        Step::Values(_) | Step::Properties(_) | Step::ValueMap(_) => {}
+        Step::Plain(Id | Plain::Key | Plain::Value) => {}
         Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => traits.note("hop"),
         Step::Plain(Identity) => {}
         Step::Plain(Min | Max | Sum | Mean) => traits.tell_outline("aggregate"),
@@ -106,6 +123,8 @@ fn add_step(traits: &mut Traits, step: &Step, at: usize) {
         Step::AddVertex(_) => traits.tell_outline("step:addV"),
         Step::AddEdge { .. } => traits.tell_outline("step:addE"),
         Step::Property(..) => traits.tell_outline("step:property"),
+        Step::Merge(merge) if merge.entity == Entity::Node => traits.tell_outline("step:mergeV"),
+        Step::Merge(_) => traits.tell_outline("step:mergeE"),
     }
 }
 
@@ -149,7 +168,7 @@ pub(crate) fn add_value(traits: &mut Traits, value: &Scalar) {
         }
         (_, Some(number), _) if number < 0 => traits.note("negative-number"),
         (.., Some(number)) if !number.is_finite() => at_edge("infinity"),
-        (.., Some(_)) => traits.tell_special("float"),
+        (.., Some(_)) => traits.tell_special(FLOAT),
         (Scalar::String(text), ..) if text.trim().is_empty() => at_edge("empty-string"),
         (Scalar::String(text), ..) if !text.is_ascii() => at_edge("non-ascii"),
         (Scalar::String(_), ..) => traits.note("string"),

@@ -15,6 +15,7 @@ mod parse;
 mod print;
 mod reduce;
 mod reference;
+mod rounding;
 mod scalar;
 mod setup;
 mod shape;
@@ -22,12 +23,16 @@ pub mod shrink;
 mod table;
 
 pub use dialect::{Dialect, IterationShape, MixedIndexes};
-pub use eval::{Answer, Element, EvalError, Graph, Openness, Options, Schema, Store, evaluate};
+pub use eval::{
+    Answer, Cardinalities, Element, EvalError, Graph, Openness, Options, Properties, ROUNDING,
+    Schema, Store, evaluate,
+};
 pub use feature::{Feature, Features, features_of, features_of_index};
 pub use fingerprint::{traits_of_graph, traits_of_script};
 pub use latitude::latitude;
 pub use parse::{MAX_NESTING, ParseError, parse};
 pub use reference::Gremlin;
+pub use rounding::{evaluate_rounded, with_operands_as_stored};
 pub use scalar::{Scalar, Type};
 pub use setup::{follow, store_after};
 pub use shape::shape;

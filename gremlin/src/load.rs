@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use gdbfuzz_graph::KEY;
 
 use crate::ast::*;
-use crate::{Element, Graph, Scalar, Schema};
+use crate::{Cardinalities, Element, Graph, Properties, Schema};
 
 /// Each element gets a line of its own, since Groovy overflows its stack on one long chain.
-pub fn graph(graph: &Graph) -> Option<Script> {
+pub fn graph(graph: &Graph, cardinalities: &Cardinalities) -> Option<Script> {
     let joined: BTreeSet<_> =
         graph.elements.values().flat_map(|it| it.ends).flat_map(<[_; 2]>::from).collect();
     let variables: BTreeMap<_, _> =
@@ -21,7 +21,7 @@ pub fn graph(graph: &Graph) -> Option<Script> {
             None => Step::AddVertex(Some(label).filter(|label| label != Element::DEFAULT_LABEL)),
             Some((from, to)) => Step::AddEdge { label, from: end(from), to: end(to) },
         };
-        let steps = with_properties(vec![made], properties);
+        let steps = with_properties(vec![made], properties, cardinalities);
         match variables.get(&id) {
             Some(variable) => Line::bound(variable, steps, Ending::Next),
             None => Line::iterated(steps),
@@ -30,8 +30,14 @@ pub fn graph(graph: &Graph) -> Option<Script> {
     Some(Script { lines: lines.collect() }).filter(|script| !script.lines.is_empty())
 }
 
-pub fn with_properties(mut steps: Traversal, properties: &BTreeMap<String, Scalar>) -> Traversal {
-    steps.extend(properties.iter().map(|(key, value)| Step::Property(key.clone(), value.clone())));
+pub fn with_properties(
+    mut steps: Traversal,
+    properties: &Properties,
+    cardinalities: &Cardinalities,
+) -> Traversal {
+    for (key, value) in properties.iter() {
+        steps.push(Step::Property(key.clone(), value.clone(), cardinalities.get(key).copied()));
+    }
     steps
 }
 
@@ -40,7 +46,9 @@ pub fn declarations(schema: &Schema) -> Vec<Change> {
     let labels = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
     let labels =
         BTreeSet::from_iter(labels).into_iter().map(|(entity, it)| Change::Label(entity, it));
-    labels.chain(schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of))).collect()
+    let keys =
+        schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of, schema.cardinality(key)));
+    labels.chain(keys).collect()
 }
 
 /// An index that is made together with its keys is in use at once.

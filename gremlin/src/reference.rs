@@ -8,7 +8,7 @@ use gdbfuzz_language::{
 
 use crate::ast::Script;
 use crate::reduce::{data, repair, statements, traits};
-use crate::{Answer, Dialect, EvalError, Feature, Features, Store, parse, store_after};
+use crate::{Answer, Dialect, EvalError, Feature, Features, ROUNDING, Store, parse, store_after};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Gremlin;
@@ -100,7 +100,7 @@ impl Reference for Gremlin {
             Pass::Graph => data::smaller_graphs(scenario, dialect, site),
             Pass::Clauses => statements::by_steps(scenario, side, site),
             Pass::Expressions => statements::by_predicates(scenario, site),
-            Pass::Values => statements::simpler_values(scenario, site),
+            Pass::Values => statements::simpler_values(scenario, dialect, site),
             Pass::Setup => statements::smaller_setups(scenario, site),
             Pass::Names => statements::standard_names(scenario, site),
         }
@@ -133,13 +133,14 @@ impl Reference for Gremlin {
     }
 }
 
-/// Whether the evaluator can follow the setup, and then has one right answer to the text.
+/// Whether the evaluator can follow the setup, and then has one right answer to the text for
+/// each way to round its numbers.
 fn is_determined(setup: &[Step], text: &str, dialect: &Dialect) -> bool {
     let (Some(store), Ok(script)) = (store_after(setup, dialect), parse(text)) else {
         return false;
     };
     crate::evaluate(&script, &store, dialect, Options::GENEROUS)
-        .is_ok_and(|answer| answer.open.undetermined.is_none())
+        .is_ok_and(|answer| matches!(answer.open.undetermined, None | Some(ROUNDING)))
 }
 
 impl From<Answer> for Evaluation<Gremlin> {

@@ -134,6 +134,18 @@ impl Scalar {
         }
     }
 
+    /// Like `converted`, but a wider number becomes the nearest Float, if one is near.
+    pub fn rounded(&self, of: Type) -> Option<Scalar> {
+        match *self {
+            Scalar::Double(number) | Scalar::Decimal(number)
+                if of == Type::Float && number.abs() <= f32::MAX.into() =>
+            {
+                Some(Scalar::Float(number as f32))
+            }
+            _ => self.converted(of),
+        }
+    }
+
     fn sort_key(&self) -> (Option<Type>, u128, &str) {
         let bits = match *self {
             Scalar::Null => u128::MAX,

@@ -41,14 +41,14 @@ const CLASSES: &str = "\
     VertexProperty WithOptions";
 /// With every word in capitals, what may stand without a call, alone or after a dot.
 const CONSTANTS: &str = "\
-    Cardinality NaN addAll all any asc assign class desc div false first global id key keys label \
-    last list local max min minus mixed mult none null onCreate onMatch set shuffle single sum \
-    tokens true value values";
+    Cardinality NaN addAll all any asc assign class desc div false first from global id key keys \
+    label last list local max min minus mixed mult none null onCreate onMatch set shuffle single sum \
+    to tokens true value values";
 
 const TOKEN: &str = r#"(?x)^(?:
     (?<space>[\x20\t\r\n]+)
   | (?<literal>'(?:[^'\\\r\n]|\\[^\r\n])*' | "(?:[^"\\$\r\n]|\\[^\r\n])*"
-      | 0x[0-9a-fA-F]+L? | [0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?[dDfFgGiIlL]?)
+      | \[:\] | 0x[0-9a-fA-F]+L? | [0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?[dDfFgGiIlL]?)
   | (?<class>(?:org(?:\.[a-z]+)+\.)?[A-Z][A-Za-z]+Strategy\b
       | org\.janusgraph\.core\.Cardinality\b | java\.(?:lang\.String|util\.(?:Date|UUID))\b)
   | (?<cast>\((?:byte|char|double|float|int|long|short)\))
@@ -183,6 +183,7 @@ mod tests {
             "g.withoutStrategies(org.janusgraph.a.JanusGraphStepStrategy, CountStrategy).V()",
             "g.V()\n  .has('s', textContainsPrefix('a')).\n  order().by('n', desc)",
             "g.inject([1, 2.5e-3d], [name: 'x' as char, (T.label): 'A']).unfold();",
+            "g.mergeE([(Direction.from): 1, (Direction.to): 2]).option(Merge.onMatch, [:])",
         ] {
             assert!(admit(script).is_ok(), "{script}: {:?}", admit(script));
         }

@@ -5,7 +5,11 @@ awaitIndexes = { isDisabling = false ->
     def isQuiet = graph.openTransactions.isEmpty() || round > 100
     def m = graph.openManagement()
     def indexes = [Vertex, Edge].collectMany { m.getGraphIndexes(it).toList() }
-    def having = { status -> indexes.findAll { i -> i.fieldKeys.any { i.getIndexStatus(it) == status } } }
+    def vertexCentric = m.getRelationTypes(RelationType).toList().collectMany { m.getRelationIndexes(it).toList() }
+    def having = { status ->
+      indexes.findAll { i -> i.fieldKeys.any { i.getIndexStatus(it) == status } } +
+        vertexCentric.findAll { it.indexStatus == status }
+    }
     def installed = having(SchemaStatus.INSTALLED), registered = having(SchemaStatus.REGISTERED)
     // A job that starts while a status is still being written sees the old one, and never ends.
     quietRounds = isQuiet && !installed ? quietRounds + 1 : 0

@@ -16,6 +16,7 @@ impl SwarmFeature for Feature {
                     Schema,
                     CompositeIndex,
                     MixedIndex,
+                    LabelIndex,
                     DisableIndex,
                     Update,
                     Drop,
@@ -34,7 +35,7 @@ impl SwarmFeature for Feature {
     fn own_chance(self) -> Option<impl Weight> {
         match self {
             Values | Count | Schema => Some(W::BasicFeatureOn),
-            MixedIndex | Hop | Update => Some(W::CommonFeatureOn),
+            MixedIndex | LabelIndex | Hop | Update => Some(W::CommonFeatureOn),
             _ => None,
         }
     }
@@ -43,7 +44,9 @@ impl SwarmFeature for Feature {
         match self {
             CompositeIndex | MixedIndex => &[Schema],
             EdgeIndex => &[Schema, CompositeIndex, EdgeScan],
-            Reindex | DisableIndex => &[Schema, CompositeIndex],
+            Reindex | DisableIndex | UniqueIndex => &[Schema, CompositeIndex],
+            VertexCentricIndex => &[Schema, EdgeSteps],
+            Merge => &[Update],
             Is | Reductions => &[Values],
             Repeat | Optional | Path | Select => &[Hop],
             Transaction => &[Update, Values],

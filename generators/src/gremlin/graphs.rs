@@ -1,8 +1,6 @@
-use std::collections::BTreeMap;
-
-use gdbfuzz_graph::KEY;
-use gdbfuzz_gremlin::ast::Entity;
-use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar};
+use gdbfuzz_graph::{Id, KEY};
+use gdbfuzz_gremlin::ast::{Cardinality, Entity};
+use gdbfuzz_gremlin::{Element, Feature, Graph, Properties, Scalar};
 
 use super::{Schema, W};
 use crate::Random;
@@ -16,7 +14,7 @@ pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
     let mut graph = Graph::default();
     let mut add = |random: &mut Random, entity, number, ends| {
         let (label, properties) =
-            (schema.label(random, entity), properties(random, schema, number));
+            (schema.label(random, entity), properties(random, schema, entity, number));
         graph.add(Element { label, properties, ends })
     };
     let count = random.between(4, 8) as i32;
@@ -24,21 +22,38 @@ pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
         (1..=count).map(|number| add(random, Entity::Node, number, None)).collect();
     let has_edges = [EdgeScan, EdgeSteps, Hop].into_iter().any(|feature| schema.has(feature));
     for number in (FIRST_EDGE..).take(if has_edges { random.count(4, 10) } else { 0 }) {
-        let ends = (random.pick(&vertices), random.pick(&vertices));
+        let ends = (end(random, schema, &vertices), end(random, schema, &vertices));
         add(random, Entity::Relationship, number, Some(ends));
     }
+    for index in schema.indexes.iter().filter(|index| index.unique) {
+        let duplicates = graph.duplicates_in(index);
+        for (_, element) in graph.elements_mut().filter(|(id, _)| duplicates.contains(id)) {
+            element.properties.remove(&random.pick(&index.keys).0);
+        }
+    }
     graph
+}
+
+/// An index of the edges at a vertex has something to sort only if there are several.
+fn end(random: &mut Random, schema: &Schema, vertices: &[Id]) -> Id {
+    let is_hub = schema.has(Feature::VertexCentricIndex) && random.chance(W::EdgeAtFirstVertex);
+    if is_hub { vertices[0] } else { random.pick(vertices) }
 }
 
 pub(super) fn properties(
     random: &mut Random,
     schema: &Schema,
+    entity: Entity,
     number: i32,
-) -> BTreeMap<String, Scalar> {
-    let mut properties = BTreeMap::from([(KEY.to_string(), Scalar::Integer(number))]);
-    for key in &schema.keys {
-        properties
-            .extend(random.chance(W::Property).then(|| (key.name.clone(), random.pick(&key.pool))));
+) -> Properties {
+    let mut properties = Properties::default();
+    properties.write(Cardinality::Single, KEY, Scalar::Integer(number));
+    for key in schema.keys_of(entity) {
+        if random.chance(W::Property) {
+            for _ in 0..if key.is_single() { 1 } else { random.count(1, 3) } {
+                properties.write(key.cardinality, &key.name, random.pick(&key.pool));
+            }
+        }
     }
     properties
 }

@@ -6,11 +6,12 @@ use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar, load};
 
 use super::graphs::{FIRST_EDGE, properties};
 use super::predicates::predicate_on;
-use super::{Schema, W};
+use super::schema::Key as SchemaKey;
+use super::{Schema, W, merges};
 use crate::Random;
 
 /// The variables that hold the ends of a new edge.
-const ENDS: [&str; 2] = ["u", "w"];
+pub(super) const ENDS: [&str; 2] = ["u", "w"];
 
 #[derive(Clone, Copy)]
 enum Write {
@@ -19,10 +20,13 @@ enum Write {
     Set,
     DropProperty,
     DropElements,
+    MergeVertex,
+    MergeEdge,
 }
 
 pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Script> {
     let (updates, drops) = (schema.has(Feature::Update), schema.has(Feature::Drop));
+    let merges = updates && schema.has(Feature::Merge);
     let has_edges = graph.of(Entity::Relationship).next().is_some();
     let writes = [
         (updates, W::AddVertex, Write::AddVertex),
@@ -30,12 +34,16 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Scr
         (updates, W::SetProperty, Write::Set),
         (drops, W::DropProperty, Write::DropProperty),
         (drops, W::DropElements, Write::DropElements),
+        (merges, W::MergeVertex, Write::MergeVertex),
+        (merges && has_edges, W::MergeEdge, Write::MergeEdge),
     ];
     let write = random.among(writes)?;
     let on_edges = has_edges && schema.has(Feature::EdgeScan) && random.chance(W::UpdateEdges);
     let entity = if on_edges { Entity::Relationship } else { Entity::Node };
-    let key = schema.key(random);
+    let key = random.pick(&schema.keys_of(entity));
     let (start, rest) = match write {
+        Write::MergeVertex => return merges::vertex(random, schema, graph),
+        Write::MergeEdge => return merges::edge(random, schema, graph),
         Write::AddVertex => (new_element(random, schema, graph, Entity::Node), Vec::new()),
         Write::AddEdge => {
             let mut lines = Vec::new();
@@ -46,11 +54,16 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Scr
             return Some(Script { lines });
         }
         Write::Set => {
-            let set = Step::Property(key.name.clone(), random.pick(&key.pool));
+            let cardinality = cardinality(random, schema, key);
+            let set = Step::Property(key.name.clone(), random.pick(&key.pool), cardinality);
             (some(random, schema, graph, entity)?, vec![set])
         }
         Write::DropProperty => {
-            let drop = vec![Step::Properties(vec![key.name.clone()]), Plain::Drop.into()];
+            let mut drop = vec![Step::Properties(vec![key.name.clone()])];
+            if schema.has(Feature::Properties) && random.chance(W::DropSomeValues) {
+                drop.push(Step::Has(Key::Value, predicate_on(random, schema, key, 0)));
+            }
+            drop.push(Plain::Drop.into());
             (some(random, schema, graph, entity)?, drop)
         }
         Write::DropElements => (some(random, schema, graph, entity)?, vec![Plain::Drop.into()]),
@@ -62,18 +75,38 @@ pub fn deletion(element: &Element) -> Script {
     Line::iterated([load::selector(element), vec![Plain::Drop.into()]].concat()).into()
 }
 
+/// `single` replaces all the values of a key. Only a declared key has a cardinality to fall back on.
+fn cardinality(random: &mut Random, schema: &Schema, key: &SchemaKey) -> Option<Cardinality> {
+    if key.is_single() {
+        return None;
+    }
+    random.among([
+        (true, W::AddValue, Some(key.cardinality)),
+        (schema.has(Feature::Schema), W::AddValueByDefault, None),
+        (true, W::ReplaceValues, Some(Cardinality::Single)),
+    ])?
+}
+
 fn new_element(random: &mut Random, schema: &Schema, graph: &Graph, entity: Entity) -> Traversal {
     let label = schema.label(random, entity);
-    let (steps, first) = match entity {
-        Entity::Node => (vec![Step::AddVertex(Some(label))], 1),
+    let made = match entity {
+        Entity::Node => Step::AddVertex(Some(label)),
         Entity::Relationship => {
             let [from, to] = ENDS.map(|end| Some(End::Variable(end.into())));
-            (vec![Step::AddEdge { label, from, to }], FIRST_EDGE)
+            Step::AddEdge { label, from, to }
         }
     };
+    let properties = properties(random, schema, entity, next_number(graph, entity));
+    load::with_properties(vec![made], &properties, &schema.cardinalities())
+}
+
+pub(super) fn next_number(graph: &Graph, entity: Entity) -> i32 {
     let last = graph.of(entity).filter_map(|(_, it)| it.properties.get(KEY)).max();
-    let number = if let Some(Scalar::Integer(last)) = last { last + 1 } else { first };
-    load::with_properties(steps, &properties(random, schema, number))
+    match (last, entity) {
+        (Some(Scalar::Integer(last)), _) => last + 1,
+        (_, Entity::Node) => 1,
+        (_, Entity::Relationship) => FIRST_EDGE,
+    }
 }
 
 /// One of the first elements, which every graph of the iteration is likely to have.
@@ -86,7 +119,7 @@ fn some(random: &mut Random, schema: &Schema, graph: &Graph, entity: Entity) -> 
     if random.chance(W::UpdateOneElement) {
         return one(random, graph, entity);
     }
-    let (label, key) = (schema.label(random, entity), schema.key(random));
+    let (label, key) = (schema.label(random, entity), random.pick(&schema.keys_of(entity)));
     let test = Step::Has(Key::Name(key.name.clone()), predicate_on(random, schema, key, 0));
     Some(vec![Step::scan(entity), Step::has_label(&label), test])
 }

@@ -4,6 +4,8 @@ pub mod failing;
 mod features;
 mod graphs;
 pub mod history;
+mod indexes;
+mod merges;
 mod predicates;
 mod query;
 mod schema;

@@ -1,8 +1,8 @@
 use gdbfuzz_graph::KEY;
-use gdbfuzz_gremlin::ast::{Change, Entity, Index, Mapping};
-use gdbfuzz_gremlin::{Dialect, Feature, Features, Scalar, Type};
+use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index};
+use gdbfuzz_gremlin::{Cardinalities, Dialect, Feature, Features, Scalar, Type};
 
-use super::{W, values};
+use super::{W, indexes, values};
 use crate::Random;
 
 const KEY_NAMES: [&str; 5] = ["p", "q", "r", "s", "t"];
@@ -22,7 +22,14 @@ pub struct Schema {
 pub struct Key {
     pub name: String,
     pub of: Type,
+    pub cardinality: Cardinality,
     pub pool: Vec<Scalar>,
+}
+
+impl Key {
+    pub fn is_single(&self) -> bool {
+        self.cardinality == Cardinality::Single
+    }
 }
 
 impl Schema {
@@ -30,65 +37,52 @@ impl Schema {
         use Feature::{FullText, Regex, StringMatch};
         let types = Vec::from_iter(dialect.property_types.iter().copied());
         let matches_text = [FullText, Regex, StringMatch].iter().any(|it| features.contains(it));
+        let mixes_numbers = features.contains(&Feature::MixedNumbers);
         let mut keys = Vec::new();
         for (at, name) in KEY_NAMES[..random.count(2, 5)].iter().enumerate() {
             let of = match at {
                 0 if matches_text && types.contains(&Type::String) => Type::String,
                 1 if features.contains(&Feature::Reductions) => Type::Integer,
+                _ if mixes_numbers
+                    && types.contains(&Type::Float)
+                    && random.chance(W::FloatKey) =>
+                {
+                    Type::Float
+                }
                 _ => random.choose(&types).copied().unwrap_or(Type::Integer),
             };
             let has_boundaries = features.contains(&Feature::BoundaryValues)
                 && random.chance(W::KeyWithBoundaryValues);
-            keys.push(Key {
-                name: name.to_string(),
-                of,
-                pool: values::pool(random, of, has_boundaries),
-            });
+            let mut pool = values::pool(random, of, has_boundaries);
+            if mixes_numbers {
+                values::make_some_inexact(random, &mut pool);
+            }
+            keys.push(Key { name: name.to_string(), of, cardinality: Cardinality::Single, pool });
         }
         let mut labels = |all: &[&str]| {
             all[..random.count(1, all.len())].iter().map(|it| it.to_string()).collect()
         };
         let (vertex_labels, edge_labels) = (labels(&["A", "B", "C"]), labels(&["T", "U"]));
         let mut schema = Schema { features, vertex_labels, edge_labels, keys, indexes: Vec::new() };
-        let kinds = [(Feature::CompositeIndex, false), (Feature::MixedIndex, true)];
-        for (_, is_mixed) in
-            kinds.into_iter().filter(|kind| schema.features.contains(&kind.0)).collect::<Vec<_>>()
-        {
-            for _ in 0..random.count(1, 2) {
-                let index = schema.index(random, dialect, is_mixed);
-                schema.indexes.extend(index.filter(|_| schema.features.contains(&Feature::Schema)));
-            }
+        if schema.has(Feature::MultiProperties) {
+            schema.let_keys_take_several(random);
+        }
+        if schema.has(Feature::Schema) {
+            schema.indexes = indexes::generate(random, dialect, &schema);
         }
         schema
     }
 
-    fn index(&self, random: &mut Random, dialect: &Dialect, is_mixed: bool) -> Option<Index> {
-        let mixed = if is_mixed { Some(dialect.mixed_indexes.as_ref()?) } else { None };
-        let fitting =
-            self.keys.iter().filter(|key| mixed.is_none_or(|it| it.types.contains(&key.of)));
-        let count = if is_mixed { random.count(1, 3) } else { random.pick(&[1, 1, 2]) };
-        let mut keys = Vec::new();
-        for key in random.some(&Vec::from_iter(fitting), count) {
-            let mapping = random.pick(&[
-                None,
-                Some(Mapping::Text),
-                Some(Mapping::String),
-                Some(Mapping::String),
-            ]);
-            keys.push((key.name.clone(), mapping.filter(|_| is_mixed && key.of == Type::String)));
+    /// One key always stays single, since edges and `by` take no other.
+    fn let_keys_take_several(&mut self, random: &mut Random) {
+        let mut keys = Vec::from_iter(&mut self.keys);
+        random.shuffle(&mut keys);
+        for (at, key) in keys.into_iter().skip(1).enumerate() {
+            if at == 0 || random.chance(W::FurtherKeyWithSeveralValues) {
+                let is_list = random.chance(W::ListRatherThanSet);
+                key.cardinality = if is_list { Cardinality::List } else { Cardinality::Set };
+            }
         }
-        let on_edges = self.has(Feature::EdgeIndex)
-            && self.has(Feature::EdgeScan)
-            && random.chance(W::IndexOnEdges);
-        let entity = if on_edges { Entity::Relationship } else { Entity::Node };
-        (!keys.is_empty()).then(|| Index {
-            name: format!("i{}", self.indexes.len() + 1),
-            entity,
-            keys,
-            only: random.chance(W::IndexOnOneLabel).then(|| self.label(random, entity)),
-            backend: mixed.map(|mixed| mixed.backend.clone()),
-            unique: false,
-        })
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -100,9 +94,16 @@ impl Schema {
         let labels = [Entity::Node, Entity::Relationship].into_iter().flat_map(|entity| {
             self.labels(entity).iter().map(move |label| Change::Label(entity, label.clone()))
         });
-        let keys = self.keys.iter().map(|key| Change::Key(key.name.clone(), key.of));
-        let all = labels.chain([Change::Key(KEY.into(), Type::Integer)]).chain(keys);
+        let keys =
+            self.keys.iter().map(|key| Change::Key(key.name.clone(), key.of, key.cardinality));
+        let all =
+            labels.chain([Change::Key(KEY.into(), Type::Integer, Cardinality::Single)]).chain(keys);
         all.filter(|_| self.has(Feature::Schema)).collect()
+    }
+
+    pub fn cardinalities(&self) -> Cardinalities {
+        let several = self.keys.iter().filter(|key| !key.is_single());
+        several.map(|key| (key.name.clone(), key.cardinality)).collect()
     }
 
     pub(super) fn labels(&self, entity: Entity) -> &[String] {
@@ -118,5 +119,17 @@ impl Schema {
 
     pub(super) fn key(&self, random: &mut Random) -> &Key {
         &self.keys[random.count(0, self.keys.len() - 1)]
+    }
+
+    pub(super) fn single_keys(&self) -> Vec<&Key> {
+        self.keys.iter().filter(|key| key.is_single()).collect()
+    }
+
+    /// An edge has no key with several values.
+    pub(super) fn keys_of(&self, entity: Entity) -> Vec<&Key> {
+        match entity {
+            Entity::Node => self.keys.iter().collect(),
+            Entity::Relationship => self.single_keys(),
+        }
     }
 }

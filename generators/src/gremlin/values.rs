@@ -42,6 +42,34 @@ fn plain(random: &mut Random, of: Type) -> Scalar {
     }
 }
 
+/// Adds tenths to some floats, which no binary fraction holds exactly.
+pub fn make_some_inexact(random: &mut Random, pool: &mut [Scalar]) {
+    for value in pool {
+        let Some(number) = value.float().filter(|_| random.chance(W::InexactFloat)) else {
+            continue;
+        };
+        let inexact = (number * 100.0 + random.between(1, 4) as f64 * 10.0) / 100.0;
+        if let Some(stored) = value.type_of().and_then(|of| Scalar::Double(inexact).rounded(of)) {
+            *value = stored;
+        }
+    }
+}
+
+/// The number as one who does not mind its type writes it: `0.1` for `0.1f`, and `1` for `1L`.
+pub fn in_another_type(random: &mut Random, value: &Scalar) -> Option<Scalar> {
+    let is_finite = value.float().is_some_and(f64::is_finite);
+    match *value {
+        Scalar::Float(number) if is_finite => {
+            let digits = number.to_string().parse().ok()?;
+            let is_decimal = random.chance(W::DecimalRatherThanDouble);
+            Some(if is_decimal { Scalar::Decimal(digits) } else { Scalar::Double(digits) })
+        }
+        Scalar::Double(number) if is_finite => Some(Scalar::Decimal(number)),
+        Scalar::Integer(number) => Some(Scalar::Long(number.into())),
+        _ => Type::Integer.number(value.integer()?),
+    }
+}
+
 pub fn boundary(random: &mut Random, of: Type) -> Scalar {
     let value = match (of, of.limits()) {
         (Type::Long, _) if random.chance(W::LongAtFloatPrecision) => {

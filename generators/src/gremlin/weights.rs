@@ -11,7 +11,14 @@ weights! {
         // Schemas, graphs and values.
         KeyWithBoundaryValues = 60,
         IndexOnEdges = 50,
-        IndexOnOneLabel = 30,
+        IndexOnOneLabel = 50,
+        IndexOnTwoKeys = 33,
+        IndexDescending = 50,
+        FurtherKeyWithSeveralValues = 25,
+        ListRatherThanSet = 55,
+        FloatKey = 30,
+        InexactFloat = 60,
+        EdgeAtFirstVertex = 35,
         BoundaryValueInPool = 40,
         TrueValue = 50,
         LongAtFloatPrecision = 30,
@@ -19,10 +26,26 @@ weights! {
         // Updates.
         UpdateEdges = 35,
         UpdateOneElement = 60,
+        DropSomeValues = 60,
+        MergeByLabelOrEnd = 75,
+        MergeByOtherValue = 40,
+        MergeAgainstTheEdge = 25,
+        MergeSetsOnCreate = 60,
+        MergeSetsOnMatch = 65,
+        WriteBeforeDuplicate = 50,
         // Traversals.
         ReturnElements = 30,
         OpenTransaction = 35,
         FilterAfterIndexedTests = 25,
+        HopBeforeIndexedTests = 30,
+        EdgesOfOneVertex = 40,
+        EdgesInDirectionOfIndex = 70,
+        TestOfSortKey = 80,
+        OrderBySortKey = 60,
+        OrderAgainstIndex = 30,
+        EdgesOfEachVertex = 40,
+        SortKeyShown = 50,
+        FarEndShown = 40,
         FilterRatherThanMove = 35,
         KeepStepsWithoutEffect = 6,
         StartAtEdges = 30,
@@ -54,6 +77,8 @@ weights! {
         BoundaryOperand = 25,
         OperandBesideStoredValue = 15,
         UpperCaseTerm = 20,
+        OperandOfAnotherType = 60,
+        DecimalRatherThanDouble = 65,
         // The last steps.
         TotalOrder = 60,
         RangeAfterOrder = 50,
@@ -63,6 +88,32 @@ weights! {
         IdentifyByNumber = 75,
         OrderByLabel = 15,
         KeyDescending = 40,
+        TestOfProperties = 50,
+    }
+    choice "direction of a vertex-centric index" {
+        IndexBothWays = 2,
+        IndexOutwards = 1,
+        IndexInwards = 1,
+    }
+    choice "label before the tests of an index for one label" {
+        LabelOfIndex = 6,
+        AnyLabel = 1,
+        NoLabel = 3,
+    }
+    choice "write to a key with several values" {
+        AddValue = 3,
+        AddValueByDefault = 2,
+        ReplaceValues = 2,
+    }
+    choice "write that a unique index refuses" {
+        AddDuplicate = 2,
+        SetDuplicate = 3,
+        MergeDuplicate = 2,
+    }
+    choice "what is shown of properties" {
+        PropertyValues = 4,
+        PropertyKeys = 1,
+        PropertyCount = 2,
     }
     choice "update" {
         AddVertex = 1,
@@ -70,6 +121,8 @@ weights! {
         SetProperty = 2,
         DropProperty = 1,
         DropElements = 1,
+        MergeVertex = 3,
+        MergeEdge = 3,
     }
     choice "move" {
         Hop = 6,
@@ -102,6 +155,7 @@ weights! {
         FilterByDegree = 4,
         FilterByNamedStep = 4,
         FilterByPath = 2,
+        FilterByProperties = 3,
     }
     choice "test of a label or an id" {
         LabelOrIdEq = 4,
@@ -152,6 +206,8 @@ weights! {
         EndWithDedup = 3,
         EndWithValues = 4,
         EndWithLabel = 1,
+        EndWithProperties = 5,
+        EndWithValueMap = 3,
         EndWithGroupCount = 1,
         EndWithPath = 4,
         EndWithSelect = 6,

@@ -19,7 +19,11 @@ const EDGE: Kind = Kind::Element(Entity::Relationship);
 pub fn kind_after(steps: &[Step]) -> Option<Kind> {
     let starts = matches!(
         steps.first()?,
-        Step::Scan(..) | Step::Inject(_) | Step::AddVertex(_) | Step::AddEdge { .. }
+        Step::Scan(..)
+            | Step::Inject(_)
+            | Step::AddVertex(_)
+            | Step::AddEdge { .. }
+            | Step::Merge(_)
     );
     follow(steps, starts.then_some(Kind::Unknown)?, &mut BTreeMap::new())
 }
@@ -57,14 +61,18 @@ fn after<'a>(step: &'a Step, kind: Kind, labels: &mut BTreeMap<&'a str, Kind>) -
     };
     match step {
         Step::Scan(entity, _) => Some(Kind::Element(*entity)),
+        Step::Merge(merge) => Some(Kind::Element(merge.entity)),
         Step::AddVertex(_) => Some(VERTEX),
         Step::AddEdge { .. } => Some(EDGE),
+        // Nothing but an unknown kind can be a property.
+        Step::Has(super::Key::Value, _) => from(Kind::Unknown, kind),
+        Step::Plain(Key | Value) => from(Kind::Unknown, Kind::Value),
         Step::Has(..) | Step::HasKey(_) | Step::HasNot(_) | Step::Property(..) => {
             from_element(kind)
         }
         Step::Hop(hop, _) => from(VERTEX, if hop.gives_edges() { EDGE } else { VERTEX }),
         Step::Plain(OutV | InV | BothV | OtherV) => from(EDGE, VERTEX),
-        Step::Values(_) | Step::Plain(Id | Label | ValueMap) => from_element(Kind::Value),
+        Step::Values(_) | Step::ValueMap(_) | Step::Plain(Id | Label) => from_element(Kind::Value),
         Step::Properties(_) | Step::Plain(Drop) => from_element(Kind::Unknown),
         Step::Plain(Sum | Min | Max | Mean) => from(Kind::Value, Kind::Value),
         Step::Inject(_) | Step::Constant(_) | Step::Plain(Count) => Some(Kind::Value),

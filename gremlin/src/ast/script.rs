@@ -3,7 +3,7 @@
 use gdbfuzz_graph::Entity;
 use strum::{Display, EnumString};
 
-use super::{Step, Traversal, any_step};
+use super::{Cardinality, Direction, Step, Traversal, any_step};
 use crate::Type;
 
 /// Its value is that of its last line.
@@ -22,7 +22,7 @@ pub enum Line {
     Manage(Vec<Change>),
     /// Waits until the index has the status, such as `REGISTERED`.
     Await {
-        index: String,
+        index: IndexId,
         status: String,
     },
 }
@@ -50,9 +50,9 @@ pub enum Ending {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Label(Entity, String),
-    Key(String, Type),
+    Key(String, Type, Cardinality),
     Index(Index),
-    Update(String, Action),
+    Update(IndexId, Action),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +65,21 @@ pub struct Index {
     /// A mixed index has one, and a composite index none.
     pub backend: Option<String>,
     pub unique: bool,
+    /// Such an index sorts the edges with one label at each vertex.
+    pub vertex_centric: Option<EdgeOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeOrder {
+    pub direction: Direction,
+    pub descending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IndexId {
+    pub name: String,
+    /// The name of a vertex-centric index counts only within its label.
+    pub edge_label: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -83,6 +98,29 @@ pub enum Action {
     Reindex,
     EnableIndex,
     DisableIndex,
+}
+
+impl Index {
+    pub fn composite(name: &str, entity: Entity, keys: impl IntoIterator<Item = String>) -> Index {
+        Index {
+            name: name.into(),
+            entity,
+            keys: keys.into_iter().map(|key| (key, None)).collect(),
+            only: None,
+            backend: None,
+            unique: false,
+            vertex_centric: None,
+        }
+    }
+
+    pub fn vertex_centric(name: &str, label: &str, keys: Vec<String>, order: EdgeOrder) -> Index {
+        let composite = Index::composite(name, Entity::Relationship, keys);
+        Index { only: Some(label.into()), vertex_centric: Some(order), ..composite }
+    }
+
+    pub fn id(&self) -> IndexId {
+        IndexId { name: self.name.clone(), edge_label: self.vertex_centric.and(self.only.clone()) }
+    }
 }
 
 impl Line {

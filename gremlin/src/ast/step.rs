@@ -3,6 +3,7 @@
 use gdbfuzz_graph::Entity;
 use strum::{Display, EnumString};
 
+use super::Merge;
 use crate::Scalar;
 
 pub type Traversal = Vec<Step>;
@@ -22,6 +23,7 @@ pub enum Step {
     Hop(Hop, Vec<String>),
     Values(Vec<String>),
     Properties(Vec<String>),
+    ValueMap(Vec<String>),
     Constant(Scalar),
     Plain(Plain),
     Nested(Nested, Vec<Traversal>),
@@ -38,7 +40,27 @@ pub enum Step {
         from: Option<End>,
         to: Option<End>,
     },
-    Property(String, Scalar),
+    /// Without a cardinality, it has that of its key.
+    Property(String, Scalar, Option<Cardinality>),
+    Merge(Box<Merge>),
+}
+
+/// How many values a vertex may have under one key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Cardinality {
+    #[default]
+    Single,
+    List,
+    Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Direction {
+    Out,
+    In,
+    Both,
 }
 
 /// The steps without arguments.
@@ -51,7 +73,8 @@ pub enum Plain {
     OtherV,
     Id,
     Label,
-    ValueMap,
+    Key,
+    Value,
     Identity,
     Barrier,
     Unfold,
@@ -125,6 +148,8 @@ pub enum Getter {
 pub enum Key {
     Id,
     Label,
+    /// Of a property, as in `hasValue`.
+    Value,
     Name(String),
 }
 
@@ -305,14 +330,32 @@ impl Hop {
         matches!(self, Hop::OutE | Hop::InE | Hop::BothE)
     }
 
+    pub fn direction(self) -> Direction {
+        match self {
+            Hop::Out | Hop::OutE => Direction::Out,
+            Hop::In | Hop::InE => Direction::In,
+            Hop::Both | Hop::BothE => Direction::Both,
+        }
+    }
+
+    /// The step from an edge that it crosses to where it leads.
+    pub fn far_end(self) -> Plain {
+        match self.direction() {
+            Direction::Out => Plain::InV,
+            Direction::In => Plain::OutV,
+            Direction::Both => Plain::OtherV,
+        }
+    }
+
     /// For a hop to vertices, the hop to the edges and the step from there.
     pub fn by_edges(self) -> Option<(Hop, Plain)> {
-        match self {
-            Hop::Out => Some((Hop::OutE, Plain::InV)),
-            Hop::In => Some((Hop::InE, Plain::OutV)),
-            Hop::Both => Some((Hop::BothE, Plain::OtherV)),
-            Hop::OutE | Hop::InE | Hop::BothE => None,
-        }
+        let to_edges = match self {
+            Hop::Out => Hop::OutE,
+            Hop::In => Hop::InE,
+            Hop::Both => Hop::BothE,
+            Hop::OutE | Hop::InE | Hop::BothE => return None,
+        };
+        Some((to_edges, self.far_end()))
     }
 }
 
@@ -360,6 +403,10 @@ impl Step {
 
     pub fn has(key: &str, value: Scalar) -> Step {
         Step::Has(Key::Name(key.into()), Test::Eq.of([value]))
+    }
+
+    pub fn property(key: &str, value: Scalar) -> Step {
+        Step::Property(key.into(), value, None)
     }
 
     pub fn has_label(label: &str) -> Step {
@@ -420,6 +467,7 @@ impl Step {
             Step::AddVertex(_)
                 | Step::AddEdge { .. }
                 | Step::Property(..)
+                | Step::Merge(_)
                 | Step::Plain(Plain::Drop)
         )
     }

@@ -75,9 +75,16 @@ impl Step {
     /// Its own literals, without those that are names.
     pub fn scalars_mut(&mut self) -> Vec<&mut Scalar> {
         let operands = match self {
-            Step::Constant(value) | Step::Property(_, value) => return vec![value],
+            Step::Constant(value) | Step::Property(_, value, _) => return vec![value],
             Step::Inject(values) => return values.iter_mut().collect(),
-            Step::Has(Key::Name(_), test) | Step::Is(test) => test.operands_mut(),
+            Step::Merge(merge) => {
+                let values = merge.entries_mut().filter_map(|entry| match entry {
+                    Entry::Property(_, value) => Some(value),
+                    _ => None,
+                });
+                return values.collect();
+            }
+            Step::Has(Key::Name(_) | Key::Value, test) | Step::Is(test) => test.operands_mut(),
             _ => Vec::new(),
         };
         let values = operands.into_iter().filter_map(|operand| match operand {
@@ -95,9 +102,11 @@ impl Step {
             Step::Has(Key::Name(key), _)
             | Step::HasKey(key)
             | Step::HasNot(key)
-            | Step::Property(key, _) => each(Name::Key, one(key)),
+            | Step::Property(key, ..) => each(Name::Key, one(key)),
             Step::Has(Key::Label, _) => in_text = Some(Name::Label),
-            Step::Values(keys) | Step::Properties(keys) => each(Name::Key, keys),
+            Step::Values(keys) | Step::Properties(keys) | Step::ValueMap(keys) => {
+                each(Name::Key, keys)
+            }
             Step::Hop(_, labels) => each(Name::Label, labels),
             Step::AddVertex(label) => each(Name::Label, label.as_mut_slice()),
             Step::As(name) => each(Name::Step, one(name)),
@@ -120,6 +129,18 @@ impl Step {
                         End::Label(name) => each(Name::Step, one(name)),
                         End::Variable(name) => each(Name::Variable, one(name)),
                         End::Traversal(_) => {}
+                    }
+                }
+            }
+            Step::Merge(merge) => {
+                for entry in merge.entries_mut() {
+                    match entry {
+                        Entry::Label(label) => each(Name::Label, one(label)),
+                        Entry::Property(key, _) => each(Name::Key, one(key)),
+                        Entry::End(_, Operand::Variable(name) | Operand::IdOf(name)) => {
+                            each(Name::Variable, one(name))
+                        }
+                        Entry::End(_, Operand::Value(_)) => {}
                     }
                 }
             }
@@ -194,7 +215,7 @@ impl Script {
                     });
                 }
                 Line::Variable(name) => visit(Name::Variable, name),
-                Line::Await { index, .. } => visit(Name::Index, index),
+                Line::Await { index, .. } => index.rename(&mut visit),
                 Line::Manage(changes) => changes.iter_mut().for_each(|it| it.rename(&mut visit)),
                 Line::Commit | Line::Rollback => {}
             }
@@ -209,12 +230,21 @@ impl Script {
     }
 }
 
+impl IndexId {
+    fn rename(&mut self, visit: &mut impl FnMut(Name, &mut String)) {
+        visit(Name::Index, &mut self.name);
+        if let Some(label) = &mut self.edge_label {
+            visit(Name::Label, label);
+        }
+    }
+}
+
 impl Change {
     fn rename(&mut self, visit: &mut impl FnMut(Name, &mut String)) {
         match self {
             Change::Label(_, label) => visit(Name::Label, label),
-            Change::Key(key, _) => visit(Name::Key, key),
-            Change::Update(index, _) => visit(Name::Index, index),
+            Change::Key(key, ..) => visit(Name::Key, key),
+            Change::Update(index, _) => index.rename(visit),
             Change::Index(index) => {
                 visit(Name::Index, &mut index.name);
                 index.keys.iter_mut().for_each(|(key, _)| visit(Name::Key, key));

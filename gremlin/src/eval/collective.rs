@@ -119,7 +119,7 @@ impl<'a> Machine<'a> {
                         !first.has_past_of(&traverser) || first.rank != traverser.rank;
                 }
             }
-            all.push(traverser);
+            all.push(Traverser { rank: 0, ..traverser });
         }
         self.distinct(places.keys());
         Ok(Stream { traversers: kept, candidates: is_open.then_some(all) })

@@ -29,14 +29,25 @@ pub(super) fn compare(left: &Scalar, right: &Scalar) -> Option<Ordering> {
         | (Scalar::Character(_), Scalar::Character(_))
         | (Scalar::Date(_), Scalar::Date(_)) => Some(left.cmp(right)),
         _ => {
-            // Numbers of two types must both be exact in the narrowest that an engine may use.
-            let is_double = |it: &Scalar| matches!(it, Scalar::Double(_) | Scalar::Decimal(_));
-            let of = if is_double(left) && is_double(right) { Type::Double } else { Type::Float };
+            // Beside an integer, both must be exact in the narrowest type that an engine may use.
+            let has_fraction = |it: &Scalar| it.float().is_some();
+            let of =
+                if has_fraction(left) && has_fraction(right) { Type::Double } else { Type::Float };
             let is_decimal = left.type_of().is_none() || right.type_of().is_none();
             let (left, right) = (left.converted(of)?.float()?, right.converted(of)?.float()?);
             let is_clear = !is_decimal || (left.is_finite() && right.is_finite());
             left.partial_cmp(&right).filter(|order| is_clear && *order == left.total_cmp(&right))
         }
+    }
+}
+
+/// Whether the two are equal only once the second is rounded to the type of the first.
+fn is_rounded_from(float: &Object, wider: &Object) -> bool {
+    match (float.scalar(), wider.scalar()) {
+        (Some(Scalar::Float(float)), Some(Scalar::Double(wider) | Scalar::Decimal(wider))) => {
+            *wider as f32 == *float && f64::from(*float) != *wider
+        }
+        _ => false,
     }
 }
 
@@ -64,6 +75,65 @@ fn equals(left: &Object, right: &Object) -> Option<bool> {
 }
 
 impl<'a> Machine<'a> {
+    /// Whether any value of the key passes.
+    pub(super) fn has(&mut self, key: &Key, predicate: &Predicate, of: &Object) -> Evaluated<bool> {
+        let values = match key {
+            Key::Name(name) => {
+                self.element(of)?.1.properties.all(name).cloned().map(Object::from).collect()
+            }
+            _ => Vec::from_iter(self.read(key, of)?),
+        };
+        let passes = self.any_passes(predicate, &values, false)?;
+        if !passes && values.len() > 1 && self.each_part_passes(predicate, &values, false)? {
+            return Ok(
+                self.either("the parts of a test may or may not need one and the same value")
+            );
+        }
+        Ok(passes)
+    }
+
+    fn any_passes(
+        &mut self,
+        test: &Predicate,
+        values: &[Object],
+        negated: bool,
+    ) -> Evaluated<bool> {
+        let mut passes = false;
+        for value in values {
+            passes |= self.test(test, value, None)? != negated;
+        }
+        Ok(passes)
+    }
+
+    /// TinkerPop's own graph splits `a.and(b)` into two filters, which two values can then pass.
+    fn each_part_passes(
+        &mut self,
+        predicate: &Predicate,
+        values: &[Object],
+        negated: bool,
+    ) -> Evaluated<bool> {
+        let bounds = |low, high, operands: &[Operand]| {
+            [(low, 0), (high, 1)]
+                .map(|(test, at)| Predicate::Test(test, vec![operands[at].clone()]))
+        };
+        let (needs_both, [left, right]) = match predicate {
+            Predicate::Not(inner) => return self.each_part_passes(inner, values, !negated),
+            Predicate::And(left, right) => (true, [(**left).clone(), (**right).clone()]),
+            Predicate::Or(left, right) => (false, [(**left).clone(), (**right).clone()]),
+            Predicate::Test(Test::Between, operands) => {
+                (true, bounds(Test::Gte, Test::Lt, operands))
+            }
+            Predicate::Test(Test::Inside, operands) => (true, bounds(Test::Gt, Test::Lt, operands)),
+            Predicate::Test(Test::Outside, operands) => {
+                (false, bounds(Test::Lt, Test::Gt, operands))
+            }
+            Predicate::Test(..) => return self.any_passes(predicate, values, negated),
+        };
+        let left = self.each_part_passes(&left, values, negated)?;
+        let right = self.each_part_passes(&right, values, negated)?;
+        Ok(if needs_both != negated { left && right } else { left || right })
+    }
+
     /// With `labels`, each operand is the name of a step in that traverser's past.
     pub(super) fn test(
         &mut self,
@@ -96,6 +166,8 @@ impl<'a> Machine<'a> {
         if test.operand_count().is_some_and(|count| count != operands.len()) {
             return unsupported("a variable without a value");
         }
+        self.rests_on_rounding |=
+            operands.iter().any(|it| is_rounded_from(value, it) || is_rounded_from(it, value));
         let (plain, is_denied) = test.denied().map_or((test, false), |plain| (plain, true));
         Ok(match outcome(plain, value, &operands) {
             Some(outcome) => outcome != is_denied,
@@ -123,6 +195,11 @@ impl<'a> Machine<'a> {
     /// An engine may convert an operand to the type of its key, or refuse it, before it reads data.
     pub(super) fn check_operands(&mut self, steps: &[Step]) {
         for step in all_steps(steps) {
+            if let Step::Modulated(.., modulators) = step
+                && modulators.iter().any(|by| matches!(&by.getter, Getter::Key(Key::Name(key)) if self.store.schema.takes_several(key)))
+            {
+                self.leave_open("by() names a key that may have several values");
+            }
             let of = match step {
                 Step::Has(Key::Name(key), _) => self.store.schema.keys.get(key).copied(),
                 Step::Has(Key::Label, _) => Some(Type::String),
@@ -136,7 +213,7 @@ impl<'a> Machine<'a> {
                             && value.text().is_some_and(|term| text::is_clear_term(test, term))
                     }
                     (Operand::Value(value), _) => {
-                        *value != Scalar::Null && of.is_none_or(|of| value.converted(of).is_some())
+                        *value != Scalar::Null && of.is_none_or(|of| value.rounded(of).is_some())
                     }
                     _ => true,
                 };

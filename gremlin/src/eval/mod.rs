@@ -4,7 +4,9 @@
 mod branch;
 mod collective;
 mod compare;
+mod merge;
 mod object;
+mod properties;
 mod step;
 mod store;
 mod text;
@@ -22,7 +24,12 @@ use rand_chacha::ChaCha8Rng;
 use crate::ast::*;
 use crate::{Dialect, ParseError, Scalar, parse, table_of};
 use object::{Object, Stream, Traverser};
-pub use store::{Element, Graph, Schema, Store};
+pub use properties::Properties;
+pub use store::{Cardinalities, Element, Graph, Schema, Store};
+
+/// An answer is open for this reason only if it is open for no other.
+pub const ROUNDING: &str =
+    "an engine may or may not round a number to the Float that it is compared with";
 
 #[derive(Clone, Debug)]
 pub struct Answer {
@@ -97,6 +104,7 @@ pub fn evaluate(
         open: Openness::default(),
         variables: BTreeMap::new(),
         tracks_paths: false,
+        rests_on_rounding: false,
     };
     let value = machine.script(script)?;
     let rows = |machine: &mut Machine, traversers: &[Traverser]| {
@@ -106,6 +114,9 @@ pub fn evaluate(
     let table = rows(&mut machine, &value.traversers)?;
     if let Some(candidates) = &value.candidates {
         machine.open.uncut = Some(rows(&mut machine, candidates)?.rows);
+    }
+    if machine.rests_on_rounding {
+        machine.leave_open(ROUNDING);
     }
     machine.open.ordered = value.is_ordered() && value.traversers.len() > 1;
     Ok(Answer { table, open: machine.open, store: script.writes().then_some(machine.store) })
@@ -121,6 +132,7 @@ struct Machine<'a> {
     open: Openness,
     variables: BTreeMap<&'a str, Bound<'a>>,
     tracks_paths: bool,
+    rests_on_rounding: bool,
 }
 
 /// What a line gave.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use gdbfuzz_graph::{Id, Value};
 use itertools::Itertools;
 
-use super::{Element, EvalError, Evaluated, Machine, fails};
+use super::{Element, EvalError, Evaluated, Machine, fails, unsupported};
 use crate::{Scalar, map_of};
 
 /// Lists of lists double with each step, so their size is bounded and not only their depth.
@@ -19,7 +19,7 @@ pub enum Object {
     Element(Id),
     /// The id of an element. Each engine has its own.
     Id(Id),
-    Property(Id, String),
+    Property(Id, String, Scalar),
     Path(Rc<[Object]>),
     List {
         items: Rc<[Object]>,
@@ -122,6 +122,18 @@ impl<'a> Stream<'a> {
         self.candidates.is_none() && pairs().all(|(a, b)| a.rank != b.rank || a.object == b.object)
     }
 
+    /// A range may cut through a tie, which makes no difference once all in each tie are the same.
+    pub fn drop_like_candidates(&mut self) {
+        let are_alike = |all: &mut Vec<Traverser>| {
+            all.iter().tuple_windows().all(|(a, b)| a.rank != b.rank || a.object == b.object)
+        };
+        if self.candidates.take_if(are_alike).is_some() {
+            for traverser in &mut self.traversers {
+                traverser.has_open_past = true;
+            }
+        }
+    }
+
     pub fn forget_order(&mut self) {
         self.traversers.iter_mut().for_each(|each| each.rank = 0);
     }
@@ -158,7 +170,11 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn element(&self, object: &Object) -> Evaluated<(Id, &Element)> {
-        let Object::Element(id) = object else { return fails("a step is handed no element") };
+        let id = match object {
+            Object::Element(id) => id,
+            Object::Property(..) => return unsupported("a property as an element"),
+            _ => return fails("a step is handed no element"),
+        };
         let element = self.store.graph.elements.get(id);
         Ok((*id, element.ok_or(EvalError::Unsupported("reading a dropped element"))?))
     }
@@ -178,10 +194,8 @@ impl<'a> Machine<'a> {
                 let (id, element) = self.element(object)?;
                 element.value(id, self.dialect.bare_elements)
             }
-            Object::Property(id, key) => {
-                let value = self.element(&Object::Element(*id))?.1.properties.get(key);
-                let entries =
-                    [("key", key.as_str().into()), ("value", value.map(Value::from).into())];
+            Object::Property(_, key, value) => {
+                let entries = [("key", key.as_str().into()), ("value", value.into())];
                 Value::map(entries.map(|(name, value)| (name.to_string(), value)))
             }
             Object::List { items, is_ordered } => {

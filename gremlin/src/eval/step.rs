@@ -44,6 +44,7 @@ impl<'a> Machine<'a> {
             _ => self.each(step, stream.traversers)?.into(),
         };
         stream.candidates = stream.candidates.or(candidates);
+        stream.drop_like_candidates();
         if stream.traversers.len() > self.options.rows {
             Err(EvalError::Budget)
         } else {
@@ -60,9 +61,11 @@ impl<'a> Machine<'a> {
     ) -> Evaluated<Option<Vec<Traverser<'a>>>> {
         let gives_at_most_one = match step {
             Step::Plain(Plain::Count) => return Ok(None),
-            Step::Values(keys) => keys.len() == 1,
-            Step::Plain(plain) => matches!(plain, Plain::Id | Plain::Label | Plain::ValueMap),
-            other => matches!(other, Step::Constant(_) | Step::As(_)),
+            Step::Values(keys) => {
+                matches!(&keys[..], [key] if !self.store.schema.takes_several(key))
+            }
+            Step::Plain(plain) => matches!(plain, Plain::Id | Plain::Label),
+            other => matches!(other, Step::ValueMap(_) | Step::Constant(_) | Step::As(_)),
         };
         if gives_at_most_one {
             let count = candidates.len();
@@ -116,12 +119,9 @@ impl<'a> Machine<'a> {
     fn keeps(&mut self, step: &'a Step, traverser: &Traverser<'a>) -> Evaluated<bool> {
         let object = &traverser.object;
         Ok(match step {
-            Step::Has(key, test) => match self.read(key, object)? {
-                Some(value) => self.test(test, &value, None)?,
-                None => false,
-            },
-            Step::HasKey(key) => self.element(object)?.1.properties.contains_key(key),
-            Step::HasNot(key) => !self.element(object)?.1.properties.contains_key(key),
+            Step::Has(key, test) => self.has(key, test, object)?,
+            Step::HasKey(key) => self.element(object)?.1.properties.get(key).is_some(),
+            Step::HasNot(key) => self.element(object)?.1.properties.get(key).is_none(),
             Step::Is(test) => self.test(test, object, None)?,
             Step::WhereLabels(name, test) => {
                 let subject = name.as_ref().map_or(Some(object), |name| labelled(traverser, name));
@@ -152,18 +152,24 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read(&self, key: &Key, object: &Object) -> Evaluated<Option<Object>> {
-        let (id, element) = self.element(object)?;
-        Ok(match key {
-            Key::Id => Some(Object::Id(id)),
-            Key::Label => Some(Object::text(&element.label)),
-            Key::Name(name) => element.properties.get(name).cloned().map(Object::from),
+        Ok(match (key, object) {
+            (Key::Value, Object::Property(.., value)) => Some(value.clone().into()),
+            (Key::Value, _) => return unsupported("the value of what is no property"),
+            (Key::Id, _) => Some(Object::Id(self.element(object)?.0)),
+            (Key::Label, _) => Some(Object::text(&self.element(object)?.1.label)),
+            (Key::Name(name), _) => {
+                self.element(object)?.1.properties.get(name).cloned().map(Object::from)
+            }
         })
     }
 
     /// The objects that a step takes a traverser to.
     fn objects(&mut self, step: &'a Step, from: &Traverser<'a>) -> Evaluated<Vec<Object>> {
         let object = &from.object;
-        if let Step::Hop(_, names) | Step::Values(names) | Step::Properties(names) = step
+        if let Step::Hop(_, names)
+        | Step::Values(names)
+        | Step::Properties(names)
+        | Step::ValueMap(names) = step
             && !names.iter().all_unique()
         {
             self.leave_open("a step names a label or a key twice");
@@ -180,13 +186,18 @@ impl<'a> Machine<'a> {
                 let named = all.filter(|(key, _)| keys.is_empty() || keys.contains(key));
                 match step {
                     Step::Values(_) => named.map(|(_, value)| value.clone().into()).collect(),
-                    _ => named.map(|(key, _)| Object::Property(id, key.clone())).collect(),
+                    _ => named.cloned().map(|(key, it)| Object::Property(id, key, it)).collect(),
                 }
             }
             Step::Constant(value) => vec![value.clone().into()],
             Step::Plain(Plain::Id) => Vec::from_iter(self.read(&Key::Id, object)?),
             Step::Plain(Plain::Label) => Vec::from_iter(self.read(&Key::Label, object)?),
-            Step::Plain(Plain::ValueMap) => vec![self.value_map(object)?],
+            Step::Plain(Plain::Value) => Vec::from_iter(self.read(&Key::Value, object)?),
+            Step::Plain(Plain::Key) => match object {
+                Object::Property(_, key, _) => vec![Object::text(key)],
+                _ => return unsupported("the key of what is no property"),
+            },
+            Step::ValueMap(keys) => vec![self.value_map(keys, object)?],
             Step::Plain(Plain::Unfold) => match object {
                 Object::List { items, .. } | Object::Path(items) => items.to_vec(),
                 Object::Map(_) => return unsupported("unfolding a map"),
@@ -263,14 +274,16 @@ impl<'a> Machine<'a> {
     }
 
     /// A vertex has a list under each key.
-    fn value_map(&self, object: &Object) -> Evaluated<Object> {
+    fn value_map(&self, keys: &[String], object: &Object) -> Evaluated<Object> {
         let element = self.element(object)?.1;
-        let entries = element.properties.iter().map(|(key, value)| {
-            let value = Object::from(value.clone());
-            (
-                Object::text(key),
-                if element.ends.is_some() { value } else { Object::list([value], true) },
-            )
+        let is_named = |key: &str| keys.is_empty() || keys.iter().any(|it| it == key);
+        let named = element.properties.by_key().filter(|(key, _)| is_named(key));
+        let entries = named.map(|(key, values)| {
+            let value = match element.entity() {
+                Entity::Node => Object::list(values.into_iter().cloned().map(Object::from), false),
+                Entity::Relationship => values[0].clone().into(),
+            };
+            (Object::text(key), value)
         });
         Ok(Object::Map(entries.collect()))
     }

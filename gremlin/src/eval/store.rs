@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gdbfuzz_graph::{Id, Node, Properties, Relationship, Value};
+use gdbfuzz_graph::{Id, Node, Relationship, Value};
 use itertools::Itertools;
 
-use super::{EvalError, Evaluated, fails, unsupported};
-use crate::ast::{Action, Change, Entity, Index};
+use super::{EvalError, Evaluated, Properties, fails, unsupported};
+use crate::ast::{Action, Cardinality, Change, Entity, Index, IndexId};
 use crate::{Scalar, Type};
 
 /// A copy is cheap.
@@ -26,22 +26,27 @@ pub struct Graph {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
     pub label: String,
-    pub properties: BTreeMap<String, Scalar>,
+    pub properties: Properties,
     /// The vertices that an edge goes out of and into.
     pub ends: Option<(Id, Id)>,
 }
+
+/// The keys that take several values.
+pub type Cardinalities = BTreeMap<String, Cardinality>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
     /// A key that was not declared has the type of its first value.
     pub keys: BTreeMap<String, Type>,
+    /// A key that was not declared has the cardinality of its first write.
+    pub cardinalities: Cardinalities,
     pub labels: BTreeSet<(Entity, String)>,
     /// Those in use.
     pub indexes: Vec<Index>,
     /// Their names stay taken.
-    pub disabled: BTreeSet<String>,
+    pub disabled: BTreeSet<IndexId>,
     /// Made over data, and not reindexed in so many words.
-    unfilled: BTreeSet<String>,
+    unfilled: BTreeSet<IndexId>,
 }
 
 impl Element {
@@ -53,8 +58,12 @@ impl Element {
     }
 
     pub(super) fn value(&self, id: Id, is_bare: bool) -> Value {
-        let shown = self.properties.iter().filter(|_| !is_bare);
-        let properties: Properties = shown.map(|(key, it)| (key.clone(), it.into())).collect();
+        let held = |values: Vec<&Scalar>| match values[..] {
+            [only] => only.into(),
+            _ => Value::list(values.into_iter().map(Value::from).sorted()),
+        };
+        let shown = self.properties.by_key().filter(|_| !is_bare);
+        let properties = shown.map(|(key, values)| (key.into(), held(values))).collect();
         let label = self.label.clone();
         match self.ends {
             None => Value::Node(Node { id, labels: [label].into(), properties }.into()),
@@ -87,6 +96,25 @@ impl Graph {
         self.elements.iter_mut().map(|(id, element)| (*id, Arc::make_mut(element)))
     }
 
+    /// The elements that have the same values in the index as an earlier one.
+    pub fn duplicates_in(&self, index: &Index) -> Vec<Id> {
+        let (mut seen, mut duplicates) = (BTreeSet::new(), Vec::new());
+        for (id, element) in self.of(index.entity) {
+            let values: Option<Vec<_>> =
+                index.keys.iter().map(|(key, _)| element.properties.get(key)).collect();
+            let is_covered = index.only.as_ref().is_none_or(|only| *only == element.label);
+            if is_covered && values.is_some_and(|values| !seen.insert(values)) {
+                duplicates.push(id);
+            }
+        }
+        duplicates
+    }
+
+    /// Whether one of these indexes is unique, and has the same values twice.
+    pub fn breaks(&self, indexes: &[Index]) -> bool {
+        indexes.iter().any(|index| index.unique && !self.duplicates_in(index).is_empty())
+    }
+
     /// Without the widths of its types.
     pub fn untyped(&self) -> gdbfuzz_graph::Graph {
         let mut graph = gdbfuzz_graph::Graph::default();
@@ -103,7 +131,32 @@ impl Graph {
 
 impl Schema {
     pub fn has_index_named(&self, name: &str) -> bool {
-        self.disabled.contains(name) || self.indexes.iter().any(|index| index.name == name)
+        self.index_ids().any(|id| id.name == name)
+    }
+
+    fn index_ids(&self) -> impl Iterator<Item = IndexId> {
+        self.indexes.iter().map(Index::id).chain(self.disabled.iter().cloned())
+    }
+
+    pub fn cardinality(&self, key: &str) -> Cardinality {
+        self.cardinalities.get(key).copied().unwrap_or_default()
+    }
+
+    pub fn takes_several(&self, key: &str) -> bool {
+        self.cardinalities.contains_key(key)
+    }
+
+    /// Whether the value loses nothing in the type of the key.
+    pub(super) fn holds(&self, key: &str, value: &Scalar) -> bool {
+        self.keys.get(key).is_none_or(|of| value.converted(*of).is_some())
+    }
+
+    /// Says whether the key is new.
+    fn declare(&mut self, key: &str, of: Type, cardinality: Cardinality) -> bool {
+        if cardinality != Cardinality::Single {
+            self.cardinalities.insert(key.into(), cardinality);
+        }
+        self.keys.insert(key.into(), of).is_none()
     }
 }
 
@@ -121,30 +174,37 @@ impl Store {
         self.graph.add(element)
     }
 
-    pub(super) fn set(&mut self, id: Id, key: &str, value: &Scalar) -> Evaluated<()> {
+    pub(super) fn set(
+        &mut self,
+        id: Id,
+        key: &str,
+        value: &Scalar,
+        given: Option<Cardinality>,
+    ) -> Evaluated<()> {
         let of = self.schema.keys.get(key).copied().or(value.type_of());
         let Some((of, value)) = of.and_then(|of| Some((of, value.converted(of)?))) else {
             return unsupported("a value that does not fit the type of its key");
         };
         if !self.schema.keys.contains_key(key) {
-            Arc::make_mut(&mut self.schema).keys.insert(key.into(), of);
+            Arc::make_mut(&mut self.schema).declare(key, of, given.unwrap_or_default());
         }
         let Some(element) = self.graph.elements.get_mut(&id) else {
             return unsupported("a write to a dropped element");
         };
-        Arc::make_mut(element).properties.insert(key.into(), value);
-        let mut unique = self.schema.indexes.iter().filter(|index| index.unique);
-        if unique.any(|index| self.entries(index).sorted().tuple_windows().any(|(a, b)| a == b)) {
+        let declared = self.schema.cardinality(key);
+        let cardinality = given.unwrap_or(declared);
+        let fits = match element.entity() {
+            Entity::Node => cardinality == declared || cardinality == Cardinality::Single,
+            Entity::Relationship => given.is_none() && declared == Cardinality::Single,
+        };
+        if !fits {
+            return unsupported("a cardinality that does not fit its key or its element");
+        }
+        Arc::make_mut(element).properties.write(cardinality, key, value);
+        if self.graph.breaks(&self.schema.indexes) {
             return fails("a unique index refuses the value");
         }
         Ok(())
-    }
-
-    fn entries<'a>(&'a self, index: &'a Index) -> impl Iterator<Item = Vec<&'a Scalar>> {
-        let covered = self.graph.of(index.entity).map(|(_, element)| element);
-        covered
-            .filter(|element| index.only.as_ref().is_none_or(|only| *only == element.label))
-            .filter_map(|it| index.keys.iter().map(|(key, _)| it.properties.get(key)).collect())
     }
 
     pub(super) fn apply(&mut self, change: &Change) -> Evaluated<()> {
@@ -152,31 +212,39 @@ impl Store {
         let schema = Arc::make_mut(&mut self.schema);
         let is_valid = match change {
             Change::Label(entity, name) => schema.labels.insert((*entity, name.clone())),
-            Change::Key(name, of) => schema.keys.insert(name.clone(), *of).is_none(),
+            Change::Key(name, of, cardinality) => schema.declare(name, *of, *cardinality),
             Change::Index(index) => {
+                let needs_one_value = index.unique || index.entity == Entity::Relationship;
+                if needs_one_value && index.keys.iter().any(|(key, _)| schema.takes_several(key)) {
+                    return unsupported("this index on a key with several values");
+                }
+                if self.graph.breaks(std::slice::from_ref(index)) {
+                    return unsupported("a unique index over values that are not");
+                }
                 let fits = |(key, mapping): &(String, Option<_>)| match schema.keys.get(key) {
                     Some(Type::String) => mapping.is_none() || index.backend.is_some(),
                     other => other.is_some() && mapping.is_none(),
                 };
                 let is_label =
                     |only: &String| schema.labels.contains(&(index.entity, only.clone()));
-                let is_valid = !schema.has_index_named(&index.name)
+                let is_valid = !schema.index_ids().contains(&index.id())
+                    && (!index.unique || (index.entity == Entity::Node && index.backend.is_none()))
                     && !index.keys.is_empty()
                     && index.keys.iter().all(fits)
                     && index.keys.iter().map(|(key, _)| key).all_unique()
                     && index.only.as_ref().is_none_or(is_label);
-                schema.unfilled.extend(has_data.then(|| index.name.clone()));
+                schema.unfilled.extend(has_data.then(|| index.id()));
                 schema.indexes.push(index.clone());
                 is_valid
             }
             Change::Update(name, action) => {
-                let is_in_use = schema.indexes.iter().any(|index| index.name == *name);
+                let is_in_use = schema.indexes.iter().any(|index| index.id() == *name);
                 match action {
                     Action::EnableIndex if schema.unfilled.contains(name) => {
                         return unsupported("an index that is enabled before it is filled");
                     }
                     Action::DisableIndex => {
-                        schema.indexes.retain(|index| index.name != *name);
+                        schema.indexes.retain(|index| index.id() != *name);
                         schema.disabled.insert(name.clone());
                     }
                     Action::Reindex => drop(schema.unfilled.remove(name)),

@@ -9,6 +9,7 @@ use super::object::{Object, Stream, Traverser};
 use super::step::{START, labelled};
 use super::{Element, Evaluated, Machine, fails, unsupported};
 use crate::ast::*;
+use crate::{Feature, Scalar};
 
 impl<'a> Machine<'a> {
     /// A whole traversal from `g`.
@@ -17,6 +18,12 @@ impl<'a> Machine<'a> {
         // Whether several traversers have written, and whether a read may still be under way.
         let (mut many_wrote, mut is_reading) = (false, false);
         for (at, step) in steps.iter().enumerate() {
+            if let (0, Step::Merge(merge)) = (at, step) {
+                stream = self.merge(merge, &Traverser::new(START))?;
+                many_wrote = stream.traversers.len() > 1 && merge.on_match.is_some();
+                is_reading = true;
+                continue;
+            }
             if !step.writes() {
                 if many_wrote && !matches!(step, Step::As(_) | Step::Plain(Plain::Count)) {
                     self.leave_open(
@@ -52,8 +59,9 @@ impl<'a> Machine<'a> {
                 let ends = (self.end(out.as_ref(), &from)?, self.end(to.as_ref(), &from)?);
                 Element { label: label.clone(), ends: Some(ends), ..Element::default() }
             }
-            (Step::Property(key, value), Object::Element(id)) => {
-                self.store.set(*id, key, value)?;
+            (Step::Merge(_), _) => return unsupported("a merge in the middle of a traversal"),
+            (Step::Property(key, value, cardinality), Object::Element(id)) => {
+                self.set(*id, key, value, *cardinality)?;
                 return Ok(Some(from));
             }
             (Step::Plain(Plain::Drop), Object::Element(id)) => {
@@ -61,15 +69,33 @@ impl<'a> Machine<'a> {
                 self.store.graph.remove(*id);
                 return Ok(None);
             }
-            (Step::Plain(Plain::Drop), Object::Property(id, key)) => {
-                let element = self.store.graph.elements.get_mut(id);
-                element.map(|element| Arc::make_mut(element).properties.remove(key));
+            (Step::Plain(Plain::Drop), Object::Property(id, key, value)) => {
+                if let Some(element) = self.store.graph.elements.get_mut(id) {
+                    Arc::make_mut(element).properties.remove_one(key, value);
+                }
                 return Ok(None);
             }
             _ => return unsupported("a write to what is no element"),
         };
         let id = self.store.add(element);
         self.moved(&from, Object::Element(id)).map(Some)
+    }
+
+    pub(super) fn set(
+        &mut self,
+        id: Id,
+        key: &str,
+        value: &Scalar,
+        cardinality: Option<Cardinality>,
+    ) -> Evaluated<()> {
+        // Without a schema, the default is a setting of the graph.
+        if cardinality.is_none()
+            && self.store.schema.takes_several(key)
+            && !self.dialect.has(Feature::Schema)
+        {
+            return unsupported("a write without a cardinality to a key with several values");
+        }
+        self.store.set(id, key, value, cardinality)
     }
 
     fn end(&mut self, end: Option<&'a End>, from: &Traverser<'a>) -> Evaluated<Id> {
@@ -96,6 +122,10 @@ fn upsets(write: &Step, before: &[Step]) -> bool {
     let moves = all_steps(before).into_iter().skip(1).filter(|step| step.moves()).count();
     let reads = |test: &dyn Fn(&Step) -> bool| any_step(before, test);
     match write {
+        // The search of a merge goes on while its first matches are written to.
+        _ if matches!(before.first(), Some(Step::Merge(_))) => {
+            moves > 0 || !matches!(write, Step::Property(..))
+        }
         Step::AddVertex(_) => {
             reads(&|step| matches!(step, Step::Scan(Entity::Node, ids) if ids.is_empty()))
         }
@@ -108,12 +138,12 @@ fn upsets(write: &Step, before: &[Step]) -> bool {
         {
             false
         }
-        Step::Property(key, _) => {
+        Step::Property(key, ..) => {
             let mut keys = Script::of(before.iter().filter(|it| !it.writes()).cloned().collect())
                 .names(Name::Key);
             keys.retain(|read| read == key);
             let reads_all = reads(
-                &|step| matches!(step, Step::Values(keys) | Step::Properties(keys) if keys.is_empty()),
+                &|step| matches!(step, Step::Values(keys) | Step::Properties(keys) | Step::ValueMap(keys) if keys.is_empty()),
             );
             moves > 0 && (reads_all || !keys.is_empty())
         }

@@ -1,4 +1,5 @@
 use super::{Feature, Features};
+use crate::Scalar;
 use crate::ast::*;
 
 pub fn features_of(script: &Script) -> Features {
@@ -6,6 +7,9 @@ pub fn features_of(script: &Script) -> Features {
     for run in script.runs() {
         for (at, step) in all_steps(&run.steps).into_iter().enumerate() {
             features.extend(of_step(step));
+            if matches!(step, Step::Property(.., Some(Cardinality::List | Cardinality::Set))) {
+                features.insert(Feature::MultiProperties);
+            }
             features
                 .extend((at > 0 && matches!(step, Step::Scan(..))).then_some(Feature::SecondScan));
             step.predicate().iter().for_each(|test| add_predicate(&mut features, test));
@@ -16,7 +20,10 @@ pub fn features_of(script: &Script) -> Features {
     }
     for change in script.changes() {
         match change {
-            Change::Label(..) | Change::Key(..) => features.extend([Feature::Schema]),
+            Change::Label(..) | Change::Key(.., Cardinality::Single) => {
+                features.extend([Feature::Schema])
+            }
+            Change::Key(..) => features.extend([Feature::Schema, Feature::MultiProperties]),
             Change::Index(index) => features.extend(features_of_index(index)),
             Change::Update(_, Action::DisableIndex) => features.extend([Feature::DisableIndex]),
             Change::Update(_, action) => {
@@ -28,8 +35,16 @@ pub fn features_of(script: &Script) -> Features {
 }
 
 pub fn features_of_index(index: &Index) -> impl Iterator<Item = Feature> {
-    let kind = if index.backend.is_some() { Feature::MixedIndex } else { Feature::CompositeIndex };
-    [kind].into_iter().chain((index.entity == Entity::Relationship).then_some(Feature::EdgeIndex))
+    let is_global = index.vertex_centric.is_none();
+    let features = [
+        (!is_global, Feature::VertexCentricIndex),
+        (is_global && index.backend.is_some(), Feature::MixedIndex),
+        (is_global && index.backend.is_none(), Feature::CompositeIndex),
+        (is_global && index.entity == Entity::Relationship, Feature::EdgeIndex),
+        (is_global && index.only.is_some(), Feature::LabelIndex),
+        (index.unique, Feature::UniqueIndex),
+    ];
+    features.into_iter().filter(|(has_it, _)| *has_it).map(|(_, feature)| feature)
 }
 
 impl Test {
@@ -44,21 +59,32 @@ impl Test {
 }
 
 fn add_predicate(features: &mut Features, predicate: &Predicate) {
-    features.extend(predicate.tests().iter().filter_map(|(test, _)| test.feature()));
+    for (test, operands) in predicate.tests() {
+        features.extend(test.feature());
+        // No key holds a decimal. Whether another number has the type of its key does not show here.
+        if operands.iter().any(|it| matches!(it, Operand::Value(Scalar::Decimal(_)))) {
+            features.insert(Feature::MixedNumbers);
+        }
+    }
     features
         .extend((!matches!(predicate, Predicate::Test(..))).then_some(Feature::CompoundPredicate));
 }
 
 fn of_step(step: &Step) -> Option<Feature> {
-    use Plain::*;
+    use Plain::{BothV, Count, CyclicPath, Drop, Id, InV, Label, OtherV, OutV, SimplePath};
     Some(match step {
+        Step::Has(Key::Value, _) | Step::Plain(Plain::Key | Plain::Value) => Feature::Properties,
+        Step::ValueMap(keys) if !keys.is_empty() => Feature::Properties,
+        Step::Merge(_) => Feature::Merge,
         Step::Scan(_, ids) if !ids.is_empty() => Feature::Ids,
         Step::Has(Key::Id, _) | Step::Plain(Id) => Feature::Ids,
         Step::Scan(Entity::Relationship, _) => Feature::EdgeScan,
         Step::Hop(hop, _) if !hop.gives_edges() => Feature::Hop,
         Step::Hop(..) | Step::Plain(OutV | InV | BothV | OtherV) => Feature::EdgeSteps,
         Step::Is(_) => Feature::Is,
-        Step::Values(_) | Step::Constant(_) | Step::Plain(Label | ValueMap) => Feature::Values,
+        Step::Values(_) | Step::Constant(_) | Step::ValueMap(_) | Step::Plain(Label) => {
+            Feature::Values
+        }
         Step::Plain(Count) => Feature::Count,
         _ if step.reduces() => Feature::Reductions,
         Step::Plain(SimplePath | CyclicPath) | Step::Modulated(Modulated::Path, ..) => {

@@ -95,4 +95,18 @@ pub enum Feature {
     Reindex,
     /// Disabling an index
     DisableIndex,
+    /// An index for one label, by indexOnly()
+    LabelIndex,
+    /// A unique composite index, and writes that it must refuse
+    UniqueIndex,
+    /// An index of the edges at each vertex, by buildEdgeIndex()
+    VertexCentricIndex,
+    /// Keys with the cardinality list or set
+    MultiProperties,
+    /// properties(), hasValue(), key(), value() and valueMap()
+    Properties,
+    /// mergeV() and mergeE(), with onCreate and onMatch
+    Merge,
+    /// Operands of another type of number than their key, such as 0.1 for a Float
+    MixedNumbers,
 }

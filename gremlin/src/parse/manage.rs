@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::term::{Member, Term};
 use super::{Parsed, outside};
-use crate::ast::{Change, Entity, Index};
+use crate::ast::{Cardinality, Change, EdgeOrder, Entity, Index, IndexId};
 
 /// An open management transaction.
 pub struct Management {
     variable: String,
     changes: Vec<Change>,
     /// The label, key or index that each variable holds.
-    named: BTreeMap<String, String>,
+    named: BTreeMap<String, IndexId>,
 }
 
 impl Management {
@@ -29,15 +29,19 @@ impl Management {
                 Ok(Some(Vec::new()))
             }
             _ => {
-                let name = self.name_of(term)?;
+                let name = self.id_of(term)?;
                 self.named.extend(variable.map(|variable| (variable, name)));
                 Ok(None)
             }
         }
     }
 
-    /// The name of the label, key or index that the term makes or gets.
     fn name_of(&mut self, term: &Term) -> Parsed<String> {
+        Ok(self.id_of(term)?.name)
+    }
+
+    /// The label, key or index that the term makes or gets.
+    fn id_of(&mut self, term: &Term) -> Parsed<IndexId> {
         if let Some(name) = term.variable().and_then(|variable| self.named.get(variable)) {
             return Ok(name.clone());
         }
@@ -46,17 +50,22 @@ impl Management {
             _ => return outside("other work inside a management transaction"),
         };
         let (method, [subject, others @ ..]) = first.call() else { return first.unknown() };
-        let name = match subject.text() {
-            Some(name) => name.to_string(),
-            None => self.name_of(subject)?,
+        let mut id = match subject.text() {
+            Some(name) => IndexId { name: name.into(), edge_label: None },
+            None => self.id_of(subject)?,
         };
-        // A single value and any number of edges are the defaults.
-        let is_default = |member: &&Member| matches!(member.call(), ("cardinality" | "multiplicity", [it]) if matches!(it.symbol(), Some("SINGLE" | "MULTI")));
+        let name = id.name.clone();
+        // Any number of edges is the default.
+        let is_default = |member: &&Member| matches!(member.call(), ("multiplicity", [it]) if it.symbol() == Some("MULTI"));
         let calls: Vec<_> =
             rest.iter().filter(|member| !is_default(member)).map(Member::call).collect();
         let change = match (method, others, calls.as_slice()) {
             ("getPropertyKey" | "getVertexLabel" | "getEdgeLabel" | "getGraphIndex", [], []) => {
-                return Ok(name);
+                return Ok(id);
+            }
+            ("getRelationType", [], []) => return Ok(id),
+            ("getRelationIndex", [index], []) if let Some(index) = index.text() => {
+                return Ok(IndexId { name: index.into(), edge_label: Some(name) });
             }
             ("makeVertexLabel", [], [("make", [])]) => {
                 Some(Change::Label(Entity::Node, name.clone()))
@@ -65,17 +74,42 @@ impl Management {
                 Some(Change::Label(Entity::Relationship, name.clone()))
             }
             ("makePropertyKey", [], [("dataType", [class]), ("make", [])]) => {
-                symbol(class).map(|of| Change::Key(name.clone(), of))
+                symbol(class).map(|of| Change::Key(name.clone(), of, Cardinality::Single))
             }
+            (
+                "makePropertyKey",
+                [],
+                [("dataType", [class]), ("cardinality", [count]), ("make", [])]
+                | [("cardinality", [count]), ("dataType", [class]), ("make", [])],
+            ) => symbol(class).zip(symbol(count)).map(|it| Change::Key(name.clone(), it.0, it.1)),
+            ("buildEdgeIndex", _, []) => self.edge_index(&name, others)?.map(Change::Index),
             ("updateIndex", [action], [] | [("get", [])]) => {
-                symbol(action).map(|action| Change::Update(name.clone(), action))
+                symbol(action).map(|action| Change::Update(id.clone(), action))
             }
             ("buildIndex", [class], _) => self.index(&name, class, rest)?.map(Change::Index),
             _ => None,
         };
         let Some(change) = change else { return first.unknown() };
+        if let Change::Index(index) = &change {
+            id = index.id();
+        }
         self.changes.push(change);
-        Ok(name)
+        Ok(id)
+    }
+
+    /// The terms are its name, its direction, perhaps its order, and its keys.
+    fn edge_index(&mut self, label: &str, terms: &[Term]) -> Parsed<Option<Index>> {
+        let [name, direction, rest @ ..] = terms else { return Ok(None) };
+        let (Some(name), Some(direction)) = (name.text(), symbol(direction)) else {
+            return Ok(None);
+        };
+        let (descending, keys) = match rest.first().and_then(Term::symbol) {
+            Some("desc" | "decr") => (true, &rest[1..]),
+            Some("asc" | "incr") => (false, &rest[1..]),
+            _ => (false, rest),
+        };
+        let keys = keys.iter().map(|key| self.name_of(key)).collect::<Parsed<_>>()?;
+        Ok(Some(Index::vertex_centric(name, label, keys, EdgeOrder { direction, descending })))
     }
 
     fn index(&mut self, name: &str, class: &Term, members: &[Member]) -> Parsed<Option<Index>> {
@@ -84,8 +118,7 @@ impl Management {
             Some("Edge") => Entity::Relationship,
             _ => return Ok(None),
         };
-        let (name, keys) = (name.into(), Vec::new());
-        let mut index = Index { name, entity, keys, only: None, backend: None, unique: false };
+        let mut index = Index::composite(name, entity, []);
         let Some((last, members)) = members.split_last() else { return Ok(None) };
         for member in members {
             match member.call() {

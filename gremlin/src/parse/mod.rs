@@ -2,6 +2,7 @@
 
 mod literal;
 mod manage;
+mod merge;
 mod predicate;
 mod script;
 mod step;

@@ -63,7 +63,7 @@ pub fn operands(terms: &[Term]) -> Parsed<Vec<Operand>> {
     }
 }
 
-fn operand(term: &Term) -> Parsed<Operand> {
+pub fn operand(term: &Term) -> Parsed<Operand> {
     match (term, term.members()) {
         (Term::Literal(value), _) => Ok(Operand::Value(value.clone())),
         (_, [Member { name, arguments: None }]) => Ok(Operand::Variable(name.clone())),
@@ -71,6 +71,6 @@ fn operand(term: &Term) -> Parsed<Operand> {
             Ok(Operand::IdOf(name.clone()))
         }
         (_, [.., last]) => outside(format!("a value that ends in {}", last.name)),
-        (_, []) => outside("a list in the place of a value"),
+        (_, []) => outside("a list or a map in the place of a value"),
     }
 }

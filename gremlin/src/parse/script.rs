@@ -9,6 +9,8 @@ use super::{Parsed, outside};
 use crate::ast::*;
 use crate::print::MANAGEMENT;
 
+const WAITS: [&str; 2] = ["awaitGraphIndexStatus", "awaitRelationIndexStatus"];
+
 pub fn script(statements: Vec<Statement>) -> Parsed<Script> {
     let mut lines = Vec::new();
     let mut open: Option<Management> = None;
@@ -65,11 +67,13 @@ fn line(variable: Option<String>, term: &Term) -> Parsed<Line> {
             let edge = label.text().map(|label| Step::AddEdge { label: label.into(), from, to });
             made(edge.and_then(|edge| with_properties(edge, rest)))
         }
-        [.., ("awaitGraphIndexStatus", [_, index]), ("call", [])] => {
-            wait(index, Some("REGISTERED"))
+        [.., (method, [_, names @ ..]), ("call", [])] if WAITS.contains(method) => {
+            wait(names, Some("REGISTERED"))
         }
-        [.., ("awaitGraphIndexStatus", [_, index]), ("status", [status]), ("call", [])] => {
-            wait(index, status.symbol())
+        [.., (method, [_, names @ ..]), ("status", [status]), ("call", [])]
+            if WAITS.contains(method) =>
+        {
+            wait(names, status.symbol())
         }
         _ => match (term.variable(), members.last()) {
             (Some(name), _) if variable.is_none() => Ok(Line::Variable(name.into())),
@@ -114,10 +118,14 @@ fn with_properties(first: Step, terms: &[Term]) -> Option<Traversal> {
     [Some(first)].into_iter().chain(properties).collect()
 }
 
-fn wait(index: &Term, status: Option<&str>) -> Parsed<Line> {
-    match (index.text(), status) {
-        (Some(index), Some(status)) => {
-            Ok(Line::Await { index: index.into(), status: status.into() })
+/// The names are that of the index, and for a vertex-centric one that of its label.
+fn wait(names: &[Term], status: Option<&str>) -> Parsed<Line> {
+    let names: Option<Vec<&str>> = names.iter().map(Term::text).collect();
+    match (names.as_deref(), status) {
+        (Some([name, label @ ..]), Some(status)) if label.len() <= 1 => {
+            let edge_label = label.first().map(|label| label.to_string());
+            let index = IndexId { name: name.to_string(), edge_label };
+            Ok(Line::Await { index, status: status.into() })
         }
         _ => outside("this wait for an index"),
     }

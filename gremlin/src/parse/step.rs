@@ -1,5 +1,6 @@
 //! From calls to steps. A modulator such as `by` becomes a part of the step that it belongs to.
 
+use super::merge::{add_option, merge};
 use super::predicate::{is_predicate, operands, predicate};
 use super::term::{Member, Term};
 use super::{Parsed, outside};
@@ -28,6 +29,7 @@ pub fn steps(members: &[Member]) -> Parsed<Traversal> {
                 Some(by) if !by.descending || *modulated == Modulated::Order => modulators.push(by),
                 _ => return member.unknown(),
             },
+            (("option", _), Some(Step::Merge(merge))) => add_option(merge, member)?,
             (("from" | "to", [term]), _) => {
                 let edge =
                     steps.iter_mut().rfind(|it| !matches!(it, Step::As(_) | Step::Property(..)));
@@ -74,6 +76,7 @@ fn step(member: &Member) -> Parsed<Step> {
         ("hasNot", [name]) => text(name).map(Step::HasNot),
         ("hasId", [_, ..]) => Some(Step::Has(Key::Id, one_of(terms)?)),
         ("hasLabel", [_, ..]) => Some(Step::Has(Key::Label, one_of(terms)?)),
+        ("hasValue", [_, ..]) => Some(Step::Has(Key::Value, one_of(terms)?)),
         ("is", [test]) => Some(Step::Is(predicate(test)?)),
         ("where", [test]) if is_predicate(test) => Some(Step::WhereLabels(None, predicate(test)?)),
         ("where", [name, test]) if name.text().is_some() && is_predicate(test) => {
@@ -81,6 +84,9 @@ fn step(member: &Member) -> Parsed<Step> {
         }
         ("values", _) => Some(Step::Values(names(member)?)),
         ("properties", _) => Some(Step::Properties(names(member)?)),
+        ("valueMap", _) => Some(Step::ValueMap(names(member)?)),
+        ("mergeV", [search]) => Some(merge(Entity::Node, search)?),
+        ("mergeE", [search]) => Some(merge(Entity::Relationship, search)?),
         ("constant", [value]) => scalar(value).map(Step::Constant),
         ("limit", [high]) => count(high).map(|high| Step::Range(0, Some(high))),
         ("skip", [low]) => count(low).map(|low| Step::Range(low, None)),
@@ -94,7 +100,11 @@ fn step(member: &Member) -> Parsed<Step> {
         ("addV", [] | [_]) => Some(Step::AddVertex(names(member)?.pop())),
         ("addE", [label]) => text(label).map(|label| Step::AddEdge { label, from: None, to: None }),
         ("property", [name, value]) => property(name, value),
-        ("property", [one, name, value]) if one.symbol() == Some("single") => property(name, value),
+        ("property", [cardinality, name, Term::Literal(value)]) => {
+            let cardinality = cardinality.symbol().filter(|it| it.starts_with(char::is_lowercase));
+            let named = text(name).zip(cardinality.and_then(|it| it.parse().ok()));
+            named.map(|(key, cardinality)| Step::Property(key, value.clone(), Some(cardinality)))
+        }
         _ => match (name.parse(), name.parse(), name.parse::<Nested>(), name.parse()) {
             (Ok(plain), ..) if terms.is_empty() => Some(Step::Plain(plain)),
             (_, Ok(hop), ..) => Some(Step::Hop(hop, names(member)?)),
@@ -163,7 +173,7 @@ fn one_of(terms: &[Term]) -> Parsed<Predicate> {
 }
 
 pub fn property(name: &Term, value: &Term) -> Option<Step> {
-    Some(Step::Property(name.text()?.into(), scalar(value)?))
+    Some(Step::property(name.text()?, scalar(value)?))
 }
 
 fn names(member: &Member) -> Parsed<Vec<String>> {

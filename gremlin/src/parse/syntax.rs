@@ -1,4 +1,4 @@
-//! The part of Groovy that Gremlin is written in: assignments, literals, lists and chains of calls.
+//! The part of Groovy that Gremlin is written in: assignments, literals, lists, maps and chains of calls.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,7 +19,7 @@ enum Token {
     Number,
     #[regex(r#"'([^'\\\n]|\\.)*'|"([^"\\\n]|\\.)*""#)]
     Text,
-    #[regex(r"[.,;=()\[\]]")]
+    #[regex(r"[.,:;=()\[\]]")]
     Mark,
     #[token("\n")]
     LineEnd,
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         } else if self.is(0, Token::Text) {
             Term::Literal(literal::text(self.take(Token::Text)?)?)
         } else if self.eat("[") {
-            Term::List(self.terms("]", depth)?)
+            self.list_or_map(depth)?
         } else if self.eat("(") {
             let class = self.take(Token::Word)?;
             if !self.eat(")") {
@@ -159,6 +159,51 @@ impl<'a> Parser<'a> {
         let constant = || self.constants.get(chain.variable()?).cloned();
         let value = value.or_else(constant);
         Ok(value.map_or(chain, Term::Literal))
+    }
+
+    /// What follows an opening square bracket.
+    fn list_or_map(&mut self, depth: usize) -> Parsed<Term> {
+        if self.eat(":") {
+            return if self.eat("]") { Ok(Term::Map(Vec::new())) } else { self.unexpected() };
+        }
+        if !self.is_at_map_key() {
+            return Ok(Term::List(self.terms("]", depth)?));
+        }
+        let mut entries = Vec::new();
+        while !self.eat("]") {
+            if !entries.is_empty() && !self.eat(",") {
+                return self.unexpected();
+            }
+            let key = self.map_key(depth)?;
+            if !self.eat(":") {
+                return self.unexpected();
+            }
+            entries.push((key, self.term(depth + 1)?));
+        }
+        Ok(Term::Map(entries))
+    }
+
+    fn is_at_map_key(&self) -> bool {
+        let mut length = 1;
+        if self.peek(0) == "(" {
+            while self.is(length, Token::Word) || self.peek(length) == "." {
+                length += 1;
+            }
+            length += 1;
+        }
+        self.peek(length) == ":"
+    }
+
+    /// A bare word is a string here, and only one in parentheses is a constant.
+    fn map_key(&mut self, depth: usize) -> Parsed<Term> {
+        if self.is(0, Token::Word) {
+            return Ok(Term::Literal(self.take(Token::Word)?.into()));
+        }
+        if !self.eat("(") {
+            return Ok(Term::Literal(literal::text(self.take(Token::Text)?)?));
+        }
+        let key = self.chain(false, depth + 1)?;
+        if self.eat(")") { Ok(key) } else { self.unexpected() }
     }
 
     fn terms(&mut self, closing: &str, depth: usize) -> Parsed<Vec<Term>> {

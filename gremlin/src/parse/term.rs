@@ -7,6 +7,7 @@ use crate::Scalar;
 pub enum Term {
     Literal(Scalar),
     List(Vec<Term>),
+    Map(Vec<(Term, Term)>),
     /// `a.b(c).d`, never empty.
     Chain(Vec<Member>),
 }

@@ -87,11 +87,17 @@ impl Display for Line {
                 changes.iter().try_for_each(|change| write!(f, "{MANAGEMENT}.{change};"))?;
                 write!(f, "{MANAGEMENT}.commit()")
             }
-            Line::Await { index, status } => write!(
-                f,
-                "ManagementSystem.awaitGraphIndexStatus(graph,{}).status(SchemaStatus.{status}).call()",
-                Quoted(index)
-            ),
+            Line::Await { index, status } => {
+                let name = Quoted(&index.name);
+                f.write_str("ManagementSystem.")?;
+                match &index.edge_label {
+                    Some(label) => {
+                        write!(f, "awaitRelationIndexStatus(graph,{name},{})", Quoted(label))?
+                    }
+                    None => write!(f, "awaitGraphIndexStatus(graph,{name})")?,
+                }
+                write!(f, ".status(SchemaStatus.{status}).call()")
+            }
         }
     }
 }
@@ -121,21 +127,46 @@ impl Display for Change {
             Change::Label(entity, name) => {
                 write!(f, "make{}Label({}).make()", class(*entity), Quoted(name))
             }
-            Change::Key(name, of) => {
-                write!(f, "makePropertyKey({}).dataType({of}.class).make()", Quoted(name))
+            Change::Key(name, of, cardinality) => {
+                write!(f, "makePropertyKey({}).dataType({of}.class)", Quoted(name))?;
+                if *cardinality != Cardinality::Single {
+                    let constant = cardinality.to_string().to_uppercase();
+                    write!(f, ".cardinality(org.janusgraph.core.Cardinality.{constant})")?;
+                }
+                f.write_str(".make()")
             }
             Change::Index(index) => index.fmt(f),
-            Change::Update(name, action) => write!(
-                f,
-                "updateIndex({MANAGEMENT}.getGraphIndex({}),SchemaAction.{action}).get()",
-                Quoted(name)
-            ),
+            Change::Update(index, action) => {
+                write!(f, "updateIndex({MANAGEMENT}.{index},SchemaAction.{action}).get()")
+            }
+        }
+    }
+}
+
+impl Display for IndexId {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let name = Quoted(&self.name);
+        match &self.edge_label {
+            Some(label) => {
+                write!(f, "getRelationIndex({MANAGEMENT}.getEdgeLabel({}),{name})", Quoted(label))
+            }
+            None => write!(f, "getGraphIndex({name})"),
         }
     }
 }
 
 impl Display for Index {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if let (Some(order), Some(label)) = (self.vertex_centric, &self.only) {
+            let (label, name, direction) = (Quoted(label), Quoted(&self.name), order.direction);
+            write!(f, "buildEdgeIndex({MANAGEMENT}.getEdgeLabel({label}),{name}")?;
+            let order = if order.descending { "desc" } else { "asc" };
+            write!(f, ",Direction.{direction},Order.{order}")?;
+            for (key, _) in &self.keys {
+                write!(f, ",{MANAGEMENT}.getPropertyKey({})", Quoted(key))?;
+            }
+            return f.write_str(")");
+        }
         let class = class(self.entity);
         write!(f, "buildIndex({},{class}.class)", Quoted(&self.name))?;
         for (key, mapping) in &self.keys {

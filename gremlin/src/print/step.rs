@@ -49,6 +49,7 @@ impl Display for Step {
             Step::Inject(values) => write!(f, "inject({})", values.iter().format(",")),
             Step::Has(Key::Id, test) => write!(f, "hasId({})", argument(test)),
             Step::Has(Key::Label, test) => write!(f, "hasLabel({})", argument(test)),
+            Step::Has(Key::Value, test) => write!(f, "hasValue({})", argument(test)),
             Step::Has(key, test) => write!(f, "has({key},{})", argument(test)),
             Step::HasKey(key) => write!(f, "has({})", Quoted(key)),
             Step::HasNot(key) => write!(f, "hasNot({})", Quoted(key)),
@@ -58,6 +59,7 @@ impl Display for Step {
             Step::Hop(hop, labels) => write!(f, "{hop}({})", quoted(labels)),
             Step::Values(keys) => write!(f, "values({})", quoted(keys)),
             Step::Properties(keys) => write!(f, "properties({})", quoted(keys)),
+            Step::ValueMap(keys) => write!(f, "valueMap({})", quoted(keys)),
             Step::Constant(value) => write!(f, "constant({value})"),
             Step::Plain(plain) => write!(f, "{plain}()"),
             Step::Nested(nested, children) => {
@@ -79,7 +81,43 @@ impl Display for Step {
                 from.iter().try_for_each(|end| write!(f, ".from({end})"))?;
                 to.iter().try_for_each(|end| write!(f, ".to({end})"))
             }
-            Step::Property(key, value) => write!(f, "property({},{value})", Quoted(key)),
+            Step::Property(key, value, None) => write!(f, "property({},{value})", Quoted(key)),
+            // JanusGraph's console has another class by the name of Cardinality.
+            Step::Property(key, value, Some(cardinality)) => {
+                write!(
+                    f,
+                    "property(VertexProperty.Cardinality.{cardinality},{},{value})",
+                    Quoted(key)
+                )
+            }
+            Step::Merge(merge) => merge.fmt(f),
+        }
+    }
+}
+
+impl Display for Merge {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let map = |entries: &[Entry]| match entries {
+            [] => "[:]".into(),
+            entries => format!("[{}]", entries.iter().format(",")),
+        };
+        let letter = if self.entity == Entity::Node { 'V' } else { 'E' };
+        write!(f, "merge{letter}({})", map(&self.search))?;
+        for (event, entries) in [("onCreate", &self.on_create), ("onMatch", &self.on_match)] {
+            if let Some(entries) = entries {
+                write!(f, ".option(Merge.{event},{})", map(entries))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Entry {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Entry::Label(label) => write!(f, "(T.label):{}", Quoted(label)),
+            Entry::End(direction, vertex) => write!(f, "(Direction.{direction}):{vertex}"),
+            Entry::Property(key, value) => write!(f, "{}:{value}", Quoted(key)),
         }
     }
 }
@@ -118,6 +156,7 @@ impl Display for Key {
         match self {
             Key::Id => f.write_str("T.id"),
             Key::Label => f.write_str("T.label"),
+            Key::Value => f.write_str("T.value"),
             Key::Name(name) => Quoted(name).fmt(f),
         }
     }

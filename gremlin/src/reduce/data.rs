@@ -8,7 +8,7 @@ use gdbfuzz_language::{LONGEST_TAIL, Scenario, runs_at};
 
 use crate::ast::{self, Change, Line, Script};
 use crate::load;
-use crate::{Dialect, Element, Graph, Store, follow, parse};
+use crate::{Dialect, Element, Graph, Scalar, Store, follow, parse};
 
 pub fn script_of(step: &Step) -> Option<Script> {
     match step {
@@ -91,7 +91,8 @@ pub fn flattened(
     };
     let Store { graph, schema } = store_suggested_by(head, dialect);
     let step = |script: Option<Script>| script.map(|script| writing(&script, side));
-    let (keys, data) = (load::declarations(&schema), step(load::graph(&graph)));
+    let (keys, data) =
+        (load::declarations(&schema), step(load::graph(&graph, &schema.cardinalities)));
     let mut heads = vec![vec![step(load::schema(keys.clone(), &schema.indexes)), data.clone()]];
     if let Some(indexes) = step(load::schema(Vec::new(), &schema.indexes)) {
         heads.push(vec![
@@ -121,7 +122,7 @@ pub fn smaller_graphs(
     follow(&mut store, &scenario.setup[at], dialect)?;
     let graph = &store.graph;
     let properties =
-        || graph.elements.iter().flat_map(|(id, it)| it.properties.keys().map(|key| (*id, key)));
+        || graph.elements.iter().flat_map(|(id, it)| it.properties.iter().map(|each| (*id, each)));
     let ids = |entity| graph.of(entity).map(|(id, _)| Part::Element(id)).collect();
     let labels = graph
         .of(ast::Entity::Node)
@@ -130,14 +131,14 @@ pub fn smaller_graphs(
     let parts: [BTreeSet<Part>; 5] = [
         ids(ast::Entity::Relationship),
         ids(ast::Entity::Node),
-        properties().map(|(_, key)| Part::Key(key)).collect(),
+        properties().map(|(_, (key, _))| Part::Key(key)).collect(),
         labels.map(Part::Label).collect(),
-        properties().map(|(id, key)| Part::Property(id, key)).collect(),
+        properties().map(|(id, (key, value))| Part::Property(id, key, value)).collect(),
     ];
     let smaller = runs_at(&parts.map(Vec::from_iter), site)?.into_iter().filter_map(|run| {
         let mut graph = graph.clone();
         run.into_iter().for_each(|part| part.remove_from(&mut graph));
-        Some(with_script(scenario, at, &load::graph(&graph)?))
+        Some(with_script(scenario, at, &load::graph(&graph, &store.schema.cardinalities)?))
     });
     Some(smaller.collect())
 }
@@ -147,7 +148,7 @@ enum Part<'a> {
     Element(Id),
     Key(&'a String),
     Label(&'a String),
-    Property(Id, &'a String),
+    Property(Id, &'a String, &'a Scalar),
 }
 
 impl Part<'_> {
@@ -157,8 +158,10 @@ impl Part<'_> {
         }
         for (id, element) in graph.elements_mut() {
             match self {
-                Part::Key(key) => drop(element.properties.remove(key)),
-                Part::Property(owner, key) if owner == id => drop(element.properties.remove(key)),
+                Part::Key(key) => element.properties.remove(key),
+                Part::Property(owner, key, value) if owner == id => {
+                    element.properties.remove_one(key, value)
+                }
                 Part::Label(label) if element.ends.is_none() && element.label == *label => {
                     element.label = Element::DEFAULT_LABEL.into()
                 }

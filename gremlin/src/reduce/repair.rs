@@ -7,9 +7,9 @@ use gdbfuzz_language::{Scenario, Traits};
 use itertools::Itertools;
 
 use super::data::{flattened, rewritten, script_of, store_suggested_by};
-use super::statements::{everywhere, scripts};
+use super::statements::{everywhere, scripts, with_typed_operands};
 use crate::ast::{Change, Line, Script};
-use crate::fingerprint::{add_value, count_of, traits_of_index};
+use crate::fingerprint::{FLOAT, MULTI_PROPERTY, add_value, count_of, traits_of_index};
 use crate::{Dialect, Options, Scalar, evaluate, parse, shrink};
 
 pub fn repaired(
@@ -23,8 +23,13 @@ pub fn repaired(
         flat()
     } else if need.ends_with(Traits::INDEX) {
         without_indexes(&flat().unwrap_or_else(|| scenario.clone()), need)
+    } else if need == MULTI_PROPERTY {
+        everywhere(scenario, shrink::make_keys_single)
     } else {
-        with_plain_values(scenario, need).or_else(|| with_subject_repaired(scenario, need, dialect))
+        // A decimal has no type to trade for another, until it has that of its key.
+        let typed = (need == FLOAT).then(|| with_typed_operands(scenario, dialect)).flatten();
+        with_plain_values(typed.as_ref().unwrap_or(scenario), need)
+            .or_else(|| with_subject_repaired(scenario, need, dialect))
     }
 }
 

@@ -6,9 +6,11 @@ use gdbfuzz_case::{Side, Step};
 use gdbfuzz_language::{Scenario, name_series};
 use itertools::Itertools;
 
-use super::data::{is_literal_graph, rewritten, script_of, with_script, writing};
+use super::data::{
+    is_literal_graph, rewritten, script_of, store_suggested_by, with_script, writing,
+};
 use crate::ast::{self, Change, Entity, Line, Name, Script};
-use crate::{Element, Scalar, Type, parse, shrink};
+use crate::{Dialect, Element, Scalar, Type, parse, shrink, with_operands_as_stored};
 
 fn with_subjects(scenario: &Scenario, scripts: Vec<Script>) -> Vec<Scenario> {
     let with = |script| Scenario {
@@ -80,9 +82,19 @@ pub(super) fn everywhere(scenario: &Scenario, change: impl Fn(&mut Script)) -> O
     (changed != *scenario).then_some(changed)
 }
 
-/// Site 0 turns all the values of a type into integers, and each other site makes one value
-/// simpler wherever it stands.
-pub fn simpler_values(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>> {
+/// The scenario with each operand in the type of its key, if that makes a difference.
+pub(super) fn with_typed_operands(scenario: &Scenario, dialect: &Dialect) -> Option<Scenario> {
+    let schema = store_suggested_by(&scenario.setup, dialect).schema;
+    everywhere(scenario, |script| with_operands_as_stored(script, &schema.keys))
+}
+
+/// Site 0 gives keys one value and operands their key's type, and turns all the values of a type
+/// into integers. Each other site makes one value simpler wherever it stands.
+pub fn simpler_values(
+    scenario: &Scenario,
+    dialect: &Dialect,
+    site: usize,
+) -> Option<Vec<Scenario>> {
     let scripts = scripts(scenario);
     let values: BTreeSet<Scalar> = scripts.iter().flat_map(Script::scalars).collect();
     let replace = |script: &mut Script, by: &BTreeMap<Scalar, Scalar>| {
@@ -90,7 +102,7 @@ pub fn simpler_values(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>>
     };
     let Some(site) = site.checked_sub(1) else {
         let declared = scripts.iter().flat_map(Script::changes).filter_map(|change| match change {
-            Change::Key(_, of) => Some(*of),
+            Change::Key(_, of, _) => Some(*of),
             _ => None,
         });
         let types: BTreeSet<Type> =
@@ -101,7 +113,11 @@ pub fn simpler_values(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>>
                 shrink::declare_as_integers(script, of);
             })
         });
-        return Some(retyped.collect());
+        let plainer = [
+            everywhere(scenario, shrink::make_keys_single),
+            with_typed_operands(scenario, dialect),
+        ];
+        return Some(plainer.into_iter().flatten().chain(retyped).collect());
     };
     let value = values.iter().nth(site)?;
     let simpler =
@@ -118,6 +134,9 @@ pub fn standard_names(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>>
                 || script.steps().any(|step| match step {
                     ast::Step::AddEdge { label, .. } => label == name,
                     ast::Step::Hop(_, labels) => labels.contains(name),
+                    ast::Step::Merge(merge) if merge.entity == Entity::Relationship => {
+                        merge.entries().contains(&ast::Entry::Label(name.clone()))
+                    }
                     _ => false,
                 })
         })

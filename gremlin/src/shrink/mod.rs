@@ -7,7 +7,7 @@ mod values;
 use gdbfuzz_language::without_runs;
 
 use crate::ast::*;
-pub use values::{as_integers, declare_as_integers, simpler_values};
+pub use values::{as_integers, declare_as_integers, make_keys_single, simpler_values};
 
 /// Variants of the script, in groups that each change one site.
 pub type Sites = Vec<Vec<Script>>;
@@ -55,11 +55,19 @@ pub fn by_changes(script: &Script) -> Sites {
 fn plainer_indexes(index: &Index) -> Vec<Index> {
     let unmapped = || index.keys.iter().map(|(key, _)| (key.clone(), None)).collect();
     let mut plainer = vec![
-        Index { only: None, ..index.clone() },
+        // A vertex-centric index cannot do without its label.
+        Index { only: index.id().edge_label, ..index.clone() },
         Index { unique: false, ..index.clone() },
         Index { keys: unmapped(), ..index.clone() },
         Index { keys: unmapped(), backend: None, ..index.clone() },
     ];
+    if let Some(order) = index.vertex_centric {
+        let orders = [
+            EdgeOrder { descending: false, ..order },
+            EdgeOrder { direction: Direction::Both, ..order },
+        ];
+        plainer.extend(orders.map(|it| Index { vertex_centric: Some(it), ..index.clone() }));
+    }
     let fewer = without_each(&index.keys).filter(|keys| !keys.is_empty());
     plainer.extend(fewer.map(|keys| Index { keys, ..index.clone() }));
     plainer.retain(|other| other != index);
@@ -80,7 +88,10 @@ fn as_a_whole(script: &Script) -> Vec<Script> {
     let mut smaller = Vec::new();
     // A traversal by itself, and a write as the read that finds its elements.
     for run in script.runs() {
-        let reading: Traversal = run.steps.iter().take_while(|it| !it.writes()).cloned().collect();
+        let reading: Traversal = match run.steps.first() {
+            Some(Step::Merge(merge)) => steps::search_of(merge),
+            _ => run.steps.iter().take_while(|it| !it.writes()).cloned().collect(),
+        };
         smaller.extend((!reading.is_empty()).then(|| Script::of(reading)));
     }
     smaller.reverse();

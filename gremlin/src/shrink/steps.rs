@@ -49,6 +49,14 @@ fn plainer(step: &Step) -> Vec<Step> {
         }
         Step::Plain(Plain::BothV | Plain::OtherV) => vec![Plain::InV.into(), Plain::OutV.into()],
         Step::Values(keys) if keys.len() > 1 => without_each(keys).map(Step::Values).collect(),
+        Step::Properties(keys) => {
+            let fewer = without_each(keys).filter(|keys| !keys.is_empty()).map(Step::Properties);
+            [Step::Values(keys.clone())].into_iter().chain(fewer).collect()
+        }
+        Step::ValueMap(keys) => {
+            let fewer = without_each(keys).filter(|keys| !keys.is_empty()).map(Step::ValueMap);
+            [Step::Values(keys.clone())].into_iter().chain(fewer).collect()
+        }
         Step::Plain(Plain::Count) => Vec::new(),
         Step::Plain(_) if step.reduces() => vec![Plain::Count.into()],
         Step::Nested(nested, children) => {
@@ -84,8 +92,35 @@ fn plainer(step: &Step) -> Vec<Step> {
             plainer.into_iter().map(|repeat| Step::Repeat(repeat.into())).collect()
         }
         Step::AddVertex(Some(_)) => vec![Step::AddVertex(None)],
+        Step::Merge(merge) => plainer_merges(merge),
         _ => Vec::new(),
     }
+}
+
+fn plainer_merges(merge: &Merge) -> Vec<Step> {
+    let smaller = |option: &Option<Vec<Entry>>| match option {
+        Some(entries) => [None].into_iter().chain(without_each(entries).map(Some)).collect(),
+        None => Vec::new(),
+    };
+    let mut merges = Vec::new();
+    merges.extend(
+        smaller(&merge.on_match).into_iter().map(|on_match| Merge { on_match, ..merge.clone() }),
+    );
+    merges.extend(
+        smaller(&merge.on_create).into_iter().map(|on_create| Merge { on_create, ..merge.clone() }),
+    );
+    merges.extend(without_each(&merge.search).map(|search| Merge { search, ..merge.clone() }));
+    merges.into_iter().map(|merge| Step::Merge(merge.into())).collect()
+}
+
+/// The read that finds what the merge matches, apart from the ends of an edge.
+pub fn search_of(merge: &Merge) -> Traversal {
+    let filters = merge.search.iter().filter_map(|entry| match entry {
+        Entry::Label(label) => Some(Step::has_label(label)),
+        Entry::Property(key, value) => Some(Step::has(key, value.clone())),
+        Entry::End(..) => None,
+    });
+    [Step::scan(merge.entity)].into_iter().chain(filters).collect()
 }
 
 fn plainer_modulated(modulated: Modulated, names: &[String], modulators: &[By]) -> Vec<Step> {

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ast::{Change, Line, Script};
+use crate::ast::{Cardinality, Change, Line, Script, Step};
 use crate::{Scalar, Type};
 
 /// Values of the same type that are plainer to read, the plainest first.
@@ -33,13 +33,39 @@ pub fn as_integers(values: &BTreeSet<Scalar>, of: Type) -> BTreeMap<Scalar, Scal
     of_type.cloned().zip((1..).map(Scalar::Integer)).collect()
 }
 
+/// Gives every key the cardinality single. Of the values that one line writes, the first stays.
+pub fn make_keys_single(script: &mut Script) {
+    for line in &mut script.lines {
+        match line {
+            Line::Manage(changes) => {
+                for change in changes {
+                    if let Change::Key(.., cardinality) = change {
+                        *cardinality = Cardinality::Single;
+                    }
+                }
+            }
+            Line::Run(run) => {
+                let mut written = BTreeSet::new();
+                run.steps.retain_mut(|step| match step {
+                    Step::Property(key, _, cardinality @ Some(_)) => {
+                        *cardinality = None;
+                        written.insert(key.clone())
+                    }
+                    _ => true,
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
 /// Gives the keys of one type the type Integer. Only a string has a mapping.
 pub fn declare_as_integers(script: &mut Script, of: Type) {
     for line in &mut script.lines {
         let Line::Manage(changes) = line else { continue };
         for change in changes {
             match change {
-                Change::Key(_, old) if *old == of => *old = Type::Integer,
+                Change::Key(_, old, _) if *old == of => *old = Type::Integer,
                 Change::Index(index) if of == Type::String => {
                     index.keys.iter_mut().for_each(|key| key.1 = None)
                 }

@@ -1,9 +1,10 @@
-//! The rules take a script of one traversal that no engine can cut short: `next()` of one that
-//! gives nothing, and a new vertex that a unique index refuses.
+//! The rules take a script that no engine can cut short: `next()` of one traversal that gives
+//! nothing, and one transaction that would leave the same values twice in a unique index.
 
-use gdbfuzz_gremlin::ast::{Ending, Line, Run, Script, Step};
-use gdbfuzz_gremlin::{EvalError, Gremlin, evaluate};
-use itertools::Itertools;
+use std::sync::Arc;
+
+use gdbfuzz_gremlin::ast::{Ending, Line, Run, Script};
+use gdbfuzz_gremlin::{Gremlin, evaluate};
 
 use crate::draft::Draft;
 use crate::error;
@@ -24,17 +25,16 @@ fn empty_next(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     error::check(draft)
 }
 
+/// However late an engine checks, it cannot commit a graph that breaks the index.
 fn constraint(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     let subject = draft.subject;
-    let [Step::AddVertex(_), rest @ ..] = &only_run(subject.query)?.steps[..] else { return None };
-    let key =
-        |step: &'_ Step| if let Step::Property(key, _) = step { Some(key.clone()) } else { None };
-    // A later value for the same key could mend it.
-    if !rest.iter().map(key).collect::<Option<Vec<_>>>()?.iter().all_unique() {
+    if subject.query.runs().count() != subject.query.lines.len() {
         return None;
     }
-    let outcome = evaluate(subject.query, subject.store?, subject.dialect(), subject.options);
-    if !matches!(outcome, Err(EvalError::Fails(_))) {
+    let mut unchecked = subject.store?.clone();
+    let indexes = std::mem::take(&mut Arc::make_mut(&mut unchecked.schema).indexes);
+    let answer = evaluate(subject.query, &unchecked, subject.dialect(), subject.options).ok()?;
+    if answer.open.undetermined.is_some() || !answer.store?.graph.breaks(&indexes) {
         return None;
     }
     error::check(draft)

@@ -1,25 +1,27 @@
 //! An index is asked only once it is committed, filled and enabled, so a wait follows each change.
 //! The evaluator declines the full-text searches that depend on how an index splits words.
+//! A unique index may come and go as well, since it also declines a write that either side refuses.
 
 use std::borrow::Cow;
 
 use gdbfuzz_case::Step::{AwaitIndexes, Reset};
 use gdbfuzz_graph::Parameters;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Feature, Gremlin, Store, Type, load};
-use itertools::Itertools;
+use gdbfuzz_gremlin::{Feature, Gremlin, Store, load};
 
+use super::support::new_indexes;
 use crate::draft::{Draft, Subject};
 use crate::index;
 use crate::rule::{Rule, RuleSet, Sites};
 
 const CHOICES: Sites<Gremlin> = Sites::Choices(4);
+const NEW_INDEXES: Sites<Gremlin> = Sites::Choices(12);
 
 pub const RULES: RuleSet<Gremlin> = RuleSet::new(
     &index::ORACLE,
     &[
-        Rule::new("after-data", CHOICES, after_data),
-        Rule::new("before-data", CHOICES, before_data),
+        Rule::new("after-data", NEW_INDEXES, after_data),
+        Rule::new("before-data", NEW_INDEXES, before_data),
         Rule::new("without", Sites::Whole, without_indexes),
         Rule::new("disabled", CHOICES, |draft, site| updated(draft, site, Action::DisableIndex)),
         Rule::new("reindexed", CHOICES, |draft, site| updated(draft, site, Action::Reindex)),
@@ -50,9 +52,7 @@ fn updated(draft: &mut Draft<Gremlin>, site: usize, action: Action) -> Option<()
     let subject = draft.subject;
     let index = used_indexes(subject).nth(site).filter(|_| subject.dialect().has(feature))?;
     draft.step(AwaitIndexes);
-    across(draft, ["before", "after"], |draft| {
-        change(draft, Change::Update(index.name.clone(), action))
-    })
+    across(draft, ["before", "after"], |draft| change(draft, Change::Update(index.id(), action)))
 }
 
 fn across(
@@ -76,60 +76,11 @@ fn rebuild(draft: &mut Draft<Gremlin>, indexes: &[Index]) -> Option<()> {
     draft.store = Some(Cow::Owned(Store::default()));
     draft.step(Reset);
     draft.write(&load::schema(load::declarations(&store.schema), indexes)?, &Parameters::new())?;
-    draft.write(&load::graph(&store.graph)?, &Parameters::new())
+    draft.write(&load::graph(&store.graph, &store.schema.cardinalities)?, &Parameters::new())
 }
 
 fn used_indexes<'a>(subject: Subject<'a, Gremlin>) -> impl Iterator<Item = &'a Index> {
     let keys = Script::of(subject.steps().unwrap_or_default().to_vec()).names(Name::Key);
     let indexes = subject.store.into_iter().flat_map(|store| &store.schema.indexes);
-    indexes
-        .filter(move |index| !index.unique && index.keys.iter().any(|(key, _)| keys.contains(key)))
-}
-
-/// The indexes that the dialect has, the database lacks, and the traversal might use.
-fn new_indexes(subject: Subject<Gremlin>) -> Option<Vec<Index>> {
-    let (steps, schema, dialect) = (subject.steps()?, &subject.store?.schema, subject.dialect());
-    let Step::Scan(entity, _) = *steps.first()? else { return None };
-    if entity != Entity::Node && !dialect.has(Feature::EdgeIndex) {
-        return None;
-    }
-    let filters = steps[1..].iter().take_while(|step| step.is_filter()).cloned().collect();
-    let keys = Script::of(filters).names(Name::Key).into_iter().unique();
-    let keys: Vec<(String, Type)> =
-        keys.filter_map(|key| Some((key.clone(), *schema.keys.get(&key)?))).collect();
-    let name =
-        (1..).map(|number| format!("trial{number}")).find(|it| !schema.has_index_named(it))?;
-    let index = |keys, backend| Index {
-        name: name.clone(),
-        entity,
-        keys,
-        only: None,
-        backend,
-        unique: false,
-    };
-
-    let mut indexes = Vec::new();
-    if let Some(mixed) = dialect.mixed_indexes.as_ref().filter(|_| dialect.has(Feature::MixedIndex))
-    {
-        for mapping in [Mapping::String, Mapping::Text] {
-            let held = keys.iter().filter(|(_, of)| mixed.types.contains(of));
-            let held =
-                held.map(|(key, of)| (key.clone(), (*of == Type::String).then_some(mapping)));
-            indexes.push(index(held.collect(), Some(mixed.backend.clone())));
-        }
-    }
-    if dialect.has(Feature::CompositeIndex) {
-        for count in [1, keys.len()] {
-            indexes.push(index(
-                keys.iter().take(count).map(|(key, _)| (key.clone(), None)).collect(),
-                None,
-            ));
-        }
-    }
-    indexes.dedup();
-    let is_there = |new: &Index| {
-        schema.indexes.iter().any(|old| *new == Index { name: name.clone(), ..old.clone() })
-    };
-    indexes.retain(|index| !index.keys.is_empty() && !is_there(index));
-    Some(indexes)
+    indexes.filter(move |index| index.keys.iter().any(|(key, _)| keys.contains(key)))
 }

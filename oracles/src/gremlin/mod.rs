@@ -36,7 +36,11 @@ impl Rulebook for Gremlin {
         let all_have = |feature| main.has(feature) && against.iter().all(|it| it.has(feature));
         match need {
             Need::SecondOpinion => against.is_some(),
-            Need::Indexes => all_have(Feature::CompositeIndex) || all_have(Feature::MixedIndex),
+            Need::Indexes => {
+                [Feature::CompositeIndex, Feature::MixedIndex, Feature::VertexCentricIndex]
+                    .into_iter()
+                    .any(all_have)
+            }
             Need::Parameters => false,
             Need::Dump => true,
         }

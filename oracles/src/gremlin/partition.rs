@@ -6,7 +6,7 @@ use gdbfuzz_gremlin::Gremlin;
 use gdbfuzz_gremlin::ast::{Key, Nested, Step};
 
 use super::support::{STEPS, spliced};
-use crate::draft::Draft;
+use crate::draft::{Draft, Subject};
 use crate::partition;
 use crate::rule::{Rule, RuleSet};
 
@@ -16,9 +16,11 @@ pub const RULES: RuleSet<Gremlin> = RuleSet::new(
 )
 .summarised("Results without a filter = results with it + results with its opposite");
 
-/// A test of a key's value needs the key, so the elements without it are a third part.
+/// A test of a key's value needs the key, so the elements without it are a third part. One with
+/// several values may pass both a test and its negation.
 fn by_predicate(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
     let others = match &draft.subject.steps()?[site] {
+        Step::Has(Key::Name(name), _) if may_have_several(draft.subject, name) => return None,
         Step::Has(key @ Key::Name(name), test) => vec![
             ("dropped", Step::Has(key.clone(), test.clone().negated())),
             ("missing", Step::HasNot(name.clone())),
@@ -28,6 +30,12 @@ fn by_predicate(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
         _ => return None,
     };
     split(draft, site, others)
+}
+
+fn may_have_several(subject: Subject<Gremlin>, key: &str) -> bool {
+    let adds = |step: &Step| matches!(step, Step::Property(own, _, Some(_)) if own == key);
+    subject.store.is_none_or(|store| store.schema.takes_several(key))
+        || subject.query.steps().any(adds)
 }
 
 fn by_not(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {

@@ -3,7 +3,7 @@
 
 use gdbfuzz_case::Relation;
 use gdbfuzz_graph::{KEY, Value};
-use gdbfuzz_gremlin::ast::{Kind, Plain, Step, kind_after};
+use gdbfuzz_gremlin::ast::{Kind, Step, kind_after};
 use gdbfuzz_gremlin::{Gremlin, load};
 
 use super::support::monotone;
@@ -30,7 +30,7 @@ fn refine(draft: &mut Draft<Gremlin>, site: usize, pins: usize) -> Option<()> {
         _ => return None,
     };
     let element = subject.store?.graph.elements.get(&id)?;
-    let values = element.properties.iter().filter(|(key, _)| *key != KEY);
+    let values = element.properties.iter().filter(|(key, _)| key != KEY);
     let count = pins.min(values.clone().count());
     let pinned =
         values.cycle().skip(site / 2).take(count).map(|(key, it)| Step::has(key, it.clone()));
@@ -38,7 +38,8 @@ fn refine(draft: &mut Draft<Gremlin>, site: usize, pins: usize) -> Option<()> {
     if count == 0 {
         return None;
     }
-    let shown = |steps: &[Step]| subject.with_steps(&[steps, &[Plain::ValueMap.into()]].concat());
+    let shown =
+        |steps: &[Step]| subject.with_steps(&[steps, &[Step::ValueMap(Vec::new())]].concat());
     let mut own = draft.predict(&shown(&load::selector(element)))?.table.rows;
     own.dedup();
     if own.len() != 1 {

@@ -1,8 +1,9 @@
 //! The evaluator declines either side if its answer is open, such as a range after a barrier that
 //! has lost the order.
 
+use gdbfuzz_case::Term;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Feature, Gremlin};
+use gdbfuzz_gremlin::{Feature, Gremlin, evaluate_rounded};
 
 use super::support::{STEPS, looks_back, spliced};
 use crate::draft::Draft;
@@ -19,6 +20,7 @@ pub const RULES: RuleSet<Gremlin> = RuleSet::new(
         Rule::new("unrolled", STEPS, |draft, site| replace(draft, site, unrolled)),
         Rule::new("reordered-filters", STEPS, reordered),
         Rule::new("cut", STEPS, cut),
+        Rule::new("own-ids", STEPS, own_ids),
         Rule::new("count", Sites::Whole, count),
         Rule::new("no-strategies", Sites::Whole, |draft, _| {
             without(draft, &draft.subject.dialect().strategies)
@@ -35,6 +37,24 @@ fn compare(draft: &mut Draft<Gremlin>, rewritten: &Script) -> Option<()> {
     let rewritten = draft.read("rewritten", rewritten)?;
     draft.expect_equal(original, rewritten);
     Some(())
+}
+
+/// Like `compare`, but it also takes a traversal whose answer rests on whether the engine rounds
+/// its operands. An engine may read them in one way in a scan and in another after a lookup.
+fn compare_lookup(draft: &mut Draft<Gremlin>, rewritten: &Script) -> Option<()> {
+    let original = draft.subject.with_steps(draft.subject.steps()?);
+    let original = read_rounded_or_not(draft, "original", &original)?;
+    let rewritten = read_rounded_or_not(draft, "rewritten", rewritten)?;
+    draft.expect_equal(original, rewritten);
+    Some(())
+}
+
+fn read_rounded_or_not(draft: &mut Draft<Gremlin>, name: &str, script: &Script) -> Option<Term> {
+    let subject = draft.subject;
+    draft.read(name, script).or_else(|| {
+        let answer = evaluate_rounded(script, subject.store?, subject.dialect(), subject.options)?;
+        draft.send_predicted(name, script, &answer.into())
+    })
 }
 
 /// Puts what `rewrite` makes of one step, given those after it, in the place of that step.
@@ -106,7 +126,22 @@ fn cut(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
     let ids = subject.query.fresh_variable("ids");
     let first = Line::bound(&ids, [head, &[Plain::Id.into()]].concat(), Ending::ToList);
     let second = [&[Step::Scan(entity, vec![Operand::Variable(ids)])], tail].concat();
-    compare(draft, &subject.with_line_and_steps(Some(first), &second))
+    compare_lookup(draft, &subject.with_line_and_steps(Some(first), &second))
+}
+
+/// This is always sound, since each element has one of the ids that the same steps gave before.
+fn own_ids(draft: &mut Draft<Gremlin>, site: usize) -> Option<()> {
+    let subject = draft.subject;
+    let (head, tail) = subject.steps()?.split_at(site + 1);
+    let can_look_up = [Feature::Ids, Feature::Within].iter().all(|it| subject.dialect().has(*it));
+    if !can_look_up || !matches!(kind_after(head)?, Kind::Element(_)) {
+        return None;
+    }
+    let ids = subject.query.fresh_variable("ids");
+    let each_once = [Modulated::Dedup.by([]), Plain::Id.into()];
+    let first = Line::bound(&ids, [head, &each_once].concat(), Ending::ToList);
+    let second = [head, &[Step::Has(Key::Id, Test::Within.of_variable(&ids))], tail].concat();
+    compare_lookup(draft, &subject.with_line_and_steps(Some(first), &second))
 }
 
 /// This is always sound, since `count()` gives the number of results that come without it.

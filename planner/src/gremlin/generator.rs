@@ -39,6 +39,10 @@ impl Generator for Gremlin {
         if !dialect.has(Feature::Schema) {
             dialect.features.remove(&Feature::CompositeIndex);
             dialect.features.remove(&Feature::MixedIndex);
+            dialect.features.remove(&Feature::VertexCentricIndex);
+        }
+        if !dialect.has(Feature::CompositeIndex) {
+            dialect.features.remove(&Feature::UniqueIndex);
         }
         if let Some(other) = &dialects.against {
             dialect.features = &dialect.features & &other.features;

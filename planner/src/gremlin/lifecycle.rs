@@ -14,12 +14,15 @@ use crate::task::Task;
 use crate::writer::Writer;
 
 /// These hold of a graph only until the next one is loaded.
-const OF_UPDATES: [Feature; 2] = [Feature::Update, Feature::Drop];
+const OF_UPDATES: [Feature; 3] = [Feature::Update, Feature::Drop, Feature::Merge];
+const OF_DATA: [Feature; 3] = [Feature::BoundaryValues, Feature::Schema, Feature::MultiProperties];
+/// So many writes try to break each unique index.
+const DUPLICATES: usize = 3;
 
 impl Lifecycle for Gremlin {
     fn begin(writer: &mut Writer<Gremlin>, with_indexes: bool, _: usize) {
         let schema = &writer.setting.schema;
-        writer.history = &schema.features & &[Feature::BoundaryValues, Feature::Schema].into();
+        writer.history = &schema.features & &OF_DATA.into();
         let indexes = if with_indexes { &schema.indexes[..] } else { &[] };
         if let Some(script) = load::schema(schema.declarations(), indexes) {
             writer.write(&script);
@@ -31,7 +34,7 @@ impl Lifecycle for Gremlin {
         writer.steps.push(Step::Clear);
         writer.store.clear();
         writer.history.retain(|feature| !OF_UPDATES.contains(feature));
-        if let Some(script) = load::graph(&graph) {
+        if let Some(script) = load::graph(&graph, &writer.setting.schema.cardinalities()) {
             writer.write(&script);
         }
     }
@@ -73,12 +76,14 @@ impl Lifecycle for Gremlin {
     }
 
     fn add_failing_writes(writer: &mut Writer<Gremlin>) {
-        if writer.setting.schema.has(Feature::CompositeIndex) {
-            let (index, vertex) = failing::unique_vertex();
-            writer.write(&index);
-            writer.steps.push(Step::AwaitIndexes);
-            writer.write(&vertex);
-            writer.check_script(&ERROR, &CONSTRAINT, vertex);
+        let (schema, store) = (&writer.setting.schema, writer.store.clone());
+        for index in store.schema.indexes.iter().filter(|index| index.unique) {
+            for _ in 0..DUPLICATES {
+                if let Some(script) = failing::duplicate(writer.random, schema, &store.graph, index)
+                {
+                    writer.check_script(&ERROR, &CONSTRAINT, script);
+                }
+            }
         }
     }
 }
@@ -99,7 +104,7 @@ impl Writer<'_, Gremlin> {
 
     fn update_an_index(&mut self, action: Action) {
         let Some(index) = self.random.choose(&self.store.schema.indexes) else { return };
-        let script = Line::Manage(vec![Change::Update(index.name.clone(), action)]).into();
+        let script = Line::Manage(vec![Change::Update(index.id(), action)]).into();
         if self.write(&script) {
             self.history.extend(features_of(&script));
             self.steps.push(Step::AwaitIndexes);

@@ -63,7 +63,9 @@ impl Model for GremlinModel {
     }
 
     fn tolerance(&self) -> Tolerance {
-        Tolerance::default()
+        // The several values of a key come in no order.
+        let list_order = self.store.as_ref().is_some_and(|it| !it.schema.cardinalities.is_empty());
+        Tolerance { list_order, ..Tolerance::default() }
     }
 
     fn effect(&self, statement: &Statement) -> Effect {

@@ -75,7 +75,7 @@ pub static FAULTS: &[Fault] = &[
                     .graph
                     .elements_mut()
                     .filter(|(id, _)| it.history.backfilled.contains(id));
-                old.for_each(|(_, element)| drop(element.properties.remove(key)));
+                old.for_each(|(_, element)| element.properties.remove(key));
             }
         },
     },

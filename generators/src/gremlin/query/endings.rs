@@ -21,7 +21,9 @@ impl Grower<'_> {
     }
 
     fn ending(&mut self) -> Option<Piece> {
-        use Feature::{Count, Dedup, Is, Order, Path, Project, Range, Reductions, Values};
+        use Feature::{
+            Count, Dedup, Is, Order, Path, Project, Properties, Range, Reductions, Values,
+        };
         let flow = self.flow.clone();
         let elements = u32::from(matches!(flow, Flow::Elements(_)));
         let values = u32::from(matches!(flow, Flow::Values(_)));
@@ -57,6 +59,8 @@ impl Grower<'_> {
                 other(Step::Values(keys.collect()))
             }),
             (self.share(&[Values], W::EndWithLabel) * elements, &|_| other(Plain::Label.into())),
+            (self.share(&[Properties], W::EndWithProperties) * elements, &Self::showing_properties),
+            (self.share(&[Properties], W::EndWithValueMap) * elements, &Self::value_map),
             (reductions, &Self::reduction),
             (self.share(&[Reductions], W::EndWithGroupCount) * (elements + values), &|it| {
                 other(Modulated::GroupCount.by((elements > 0).then(|| it.getter())))
@@ -99,13 +103,13 @@ impl Grower<'_> {
         if self.random.chance(W::IdentifyByNumber) {
             by_key(KEY)
         } else {
-            by_key(&self.schema.key(self.random).name)
+            by_key(&self.random.pick(&self.schema.single_keys()).name)
         }
     }
 
     /// One value of an element, or none.
     fn getter(&mut self) -> Getter {
-        let key = self.schema.key(self.random);
+        let key = self.random.pick(&self.schema.single_keys());
         let counts = self.schema.has(Feature::Count);
         match (self.random.count(0, 9), self.flow.clone()) {
             (0, _) => Getter::Key(Key::Label),
@@ -123,8 +127,11 @@ impl Grower<'_> {
     pub(super) fn order(&mut self, is_total: bool) -> Step {
         let count =
             if is_total { self.random.pick(&[0, 1, 1]) } else { self.random.pick(&[1, 1, 2]) };
-        let keys =
-            self.random.some(&self.schema.keys, count).into_iter().map(|key| by_key(&key.name));
+        let keys = self
+            .random
+            .some(&self.schema.single_keys(), count)
+            .into_iter()
+            .map(|key| by_key(&key.name));
         let mut getters: Vec<Getter> = keys.collect();
         if self.random.chance(W::OrderByLabel) {
             getters.insert(0, Getter::Key(Key::Label));

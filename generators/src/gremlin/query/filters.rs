@@ -16,7 +16,7 @@ impl Grower<'_> {
     }
 
     pub(super) fn filter(&mut self, flow: &Flow, depth: usize) -> Option<Step> {
-        use Feature::{Connectives, Count, Ids, Is, Path, Where};
+        use Feature::{Connectives, Count, Ids, Is, Path, Properties, Where};
         let entity = match flow {
             Flow::Elements(entity) => *entity,
             Flow::Values(key) => return self.schema.has(Is).then(|| self.is(key)),
@@ -58,9 +58,17 @@ impl Grower<'_> {
             (self.share(&[Where, Is, Count], W::FilterByDegree) * nests, &|it| {
                 let (mut steps, _) = it.hop(entity)?;
                 let pool = [0, 0, 1, 1, 2, 3, -1].map(Scalar::Long).into();
-                let degree = SchemaKey { name: String::new(), of: Type::Long, pool };
+                let degree = SchemaKey {
+                    name: String::new(),
+                    of: Type::Long,
+                    cardinality: Cardinality::Single,
+                    pool,
+                };
                 steps.extend([Plain::Count.into(), it.is(&degree)]);
                 Some(Nested::Where.of([steps]))
+            }),
+            (self.share(&[Where, Properties], W::FilterByProperties) * nests, &|it| {
+                Some(it.filter_by_properties())
             }),
             (self.share(&[], W::FilterByNamedStep) * has_names, &|it| {
                 let (name, _) = it.random.pick(&it.labels);
@@ -90,7 +98,7 @@ impl Grower<'_> {
         self.has(key)
     }
 
-    fn has(&mut self, key: &SchemaKey) -> Step {
+    pub(super) fn has(&mut self, key: &SchemaKey) -> Step {
         Step::Has(Key::Name(key.name.clone()), predicate_on(self.random, self.schema, key, DEPTH))
     }
 
@@ -128,43 +136,5 @@ impl Grower<'_> {
             _ => {}
         }
         Some(steps)
-    }
-
-    /// Tests that the index can answer: equality on all keys of a composite one, or any test on
-    /// some keys of a mixed one.
-    pub(super) fn indexed_tests(&mut self, index: Option<&Index>, entity: Entity) -> Traversal {
-        if self.on(Feature::Connectives) && self.random.chance(W::OrOfIndexedTests) {
-            let second = if self.random.chance(W::BothSidesIndexed) {
-                Some(self.tests_on(index))
-            } else {
-                self.test(entity, 0)
-            };
-            return vec![Nested::Or.of([self.tests_on(index)].into_iter().chain(second))];
-        }
-        self.tests_on(index)
-    }
-
-    fn tests_on(&mut self, index: Option<&Index>) -> Traversal {
-        let schema = self.schema;
-        let is_indexed = |key: &&SchemaKey| {
-            index.is_none_or(|it| it.keys.iter().any(|(name, _)| *name == key.name))
-        };
-        let keys: Vec<_> = schema.keys.iter().filter(is_indexed).collect();
-        let is_composite = index.map_or_else(
-            || self.random.chance(W::EqualityWithoutIndex),
-            |index| index.backend.is_none(),
-        );
-        let count =
-            if is_composite && index.is_some() { keys.len() } else { self.random.pick(&[1, 1, 2]) };
-        let mut steps = Vec::new();
-        for key in self.random.some(&keys, count) {
-            steps.push(match self.random.count(0, 9) {
-                0 => Step::HasKey(key.name.clone()),
-                1..=6 if is_composite => Step::has(&key.name, self.random.pick(&key.pool)),
-                _ => self.has(key),
-            });
-            steps.extend(self.random.chance(W::SecondTestOnKey).then(|| self.has(key)));
-        }
-        steps
     }
 }

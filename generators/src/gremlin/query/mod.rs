@@ -3,14 +3,16 @@
 
 mod endings;
 mod filters;
+mod indexed;
 mod moves;
+mod properties;
 
 use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Dialect, Feature, Options, Store, evaluate};
+use gdbfuzz_gremlin::{Dialect, Feature, Options, ROUNDING, Store, evaluate, evaluate_rounded};
 
 use super::schema::{Key as SchemaKey, Schema};
-use super::{W, history};
+use super::{W, history, values};
 use crate::random::Way;
 use crate::{Form, Preset, Random, Request};
 
@@ -128,22 +130,6 @@ impl Grower<'_> {
         Some(())
     }
 
-    /// Tests on the keys of one index, straight after the scan.
-    fn indexable(&mut self) -> Option<()> {
-        let schema = self.schema;
-        let index = self.random.choose(&schema.indexes);
-        let entity = index.map_or(Entity::Node, |index| index.entity);
-        let label = index.and_then(|index| index.only.as_deref()).map(Step::has_label);
-        let start = Vec::from_iter([Step::scan(entity)].into_iter().chain(label));
-        self.add(Effect::Any, |_| Some((start.clone(), Flow::Elements(entity))))?;
-        self.add(Effect::Any, |it| Some((it.indexed_tests(index, entity), it.flow.clone())))?;
-        if self.random.chance(W::FilterAfterIndexedTests) {
-            self.add(Effect::Splits, Self::filtering);
-        }
-        self.end();
-        Some(())
-    }
-
     fn free(&mut self, form: Form) -> Option<()> {
         self.add(Effect::Any, Self::start)?;
         let count = self.random.count(1, 4);
@@ -175,7 +161,10 @@ impl Grower<'_> {
         let was_empty = self.rows == 0 && !self.steps.is_empty();
         for _ in 0..ATTEMPTS {
             let (fetched, labels) = (self.fetches.len(), self.labels.clone());
-            let grown = make(self).and_then(|(steps, flow)| {
+            let grown = make(self).and_then(|(mut steps, flow)| {
+                if self.schema.has(Feature::MixedNumbers) {
+                    self.mix_numbers(&mut steps);
+                }
                 let steps = [self.steps.clone(), steps].concat();
                 Some((self.count(&steps)?, steps, flow))
             });
@@ -197,10 +186,27 @@ impl Grower<'_> {
         None
     }
 
+    fn mix_numbers(&mut self, steps: &mut Traversal) {
+        each_traversal(steps, &mut |steps| {
+            let tests = steps.iter_mut().filter(|step| matches!(step, Step::Has(Key::Name(_), _)));
+            for operand in tests.flat_map(Step::scalars_mut) {
+                if self.random.chance(W::OperandOfAnotherType)
+                    && let Some(other) = values::in_another_type(self.random, operand)
+                {
+                    *operand = other;
+                }
+            }
+        });
+    }
+
     fn count(&self, steps: &[Step]) -> Option<usize> {
         let script =
             Script { lines: [self.fetches.clone(), Script::of(steps.to_vec()).lines].concat() };
-        let answer = evaluate(&script, &self.store, self.dialect, BUDGET).ok()?;
+        let mut answer = evaluate(&script, &self.store, self.dialect, BUDGET).ok()?;
+        // An engine must still agree with itself about such a traversal.
+        if answer.open.undetermined == Some(ROUNDING) {
+            answer = evaluate_rounded(&script, &self.store, self.dialect, BUDGET)?;
+        }
         answer.open.undetermined.is_none().then_some(answer.table.rows.len())
     }
 

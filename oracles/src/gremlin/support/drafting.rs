@@ -1,7 +1,7 @@
 //! What is particular to a draft in Gremlin.
 
 use gdbfuzz_case::{Check, Relation, Results, Side, Term, Verdict, judge};
-use gdbfuzz_gremlin::ast::{Kind, Line, Plain, Script, Step, kind_after};
+use gdbfuzz_gremlin::ast::{Kind, Line, Script, Step, kind_after};
 use gdbfuzz_gremlin::{Gremlin, dump};
 use gdbfuzz_language::Dialects;
 
@@ -55,7 +55,7 @@ impl<'a> Subject<'a, Gremlin> {
         // An element cannot be read once its transaction has ended.
         let is_last = self.query.answer_at() == self.query.lines.len().checked_sub(1);
         if !is_last && matches!(kind_after(&steps), Some(Kind::Element(_))) {
-            steps.push(Plain::ValueMap.into());
+            steps.push(Step::ValueMap(Vec::new()));
         }
         self.query.answering(before, steps)
     }
