@@ -12,6 +12,7 @@ use crate::{Feature, Graph, Scalar, features_of, features_of_index};
 const INEQUALITY: &str = "inequality";
 pub(crate) const FLOAT: &str = "float";
 pub(crate) const MULTI_PROPERTY: &str = "multi-property";
+pub(crate) const MULTIPLICITY: &str = "multiplicity";
 pub(crate) const OPEN_TRANSACTION: &str = "open-transaction";
 
 pub fn traits_of_script(script: &Script) -> Traits {
@@ -40,7 +41,10 @@ pub fn traits_of_script(script: &Script) -> Traits {
             Change::Index(index) => traits.extend(traits_of_index(index)),
             Change::Update(_, Action::DisableIndex) => traits.tell_outline("disabled-index"),
             Change::Update(_, action) => traits.note(&action.to_string()),
-            Change::Label(..) | Change::Key(..) => {}
+            Change::VertexLabel(_)
+            | Change::EdgeLabel(_, Multiplicity::Multi)
+            | Change::Key(..) => {}
+            Change::EdgeLabel(..) => traits.tell_special(MULTIPLICITY),
         }
     }
     traits
@@ -119,6 +123,7 @@ fn add_step(traits: &mut Traits, step: &Step, at: usize) {
         Step::WhereLabels(..) => traits.tell_outline("step:select"),
         Step::Modulated(modulated, ..) => traits.tell_outline(&format!("step:{modulated}")),
         Step::Range(..) | Step::Tail(_) => traits.tell_outline("range"),
+        Step::Aggregate(_) => traits.tell_outline("step:aggregate"),
         Step::Repeat(_) => traits.tell_outline("step:repeat"),
         Step::AddVertex(_) => traits.tell_outline("step:addV"),
         Step::AddEdge { .. } => traits.tell_outline("step:addE"),

@@ -41,11 +41,15 @@ pub fn with_properties(
     steps
 }
 
-/// The keys of a database, and the labels that its indexes name.
+/// The keys of a database, and the labels that have an index or a multiplicity.
 pub fn declarations(schema: &Schema) -> Vec<Change> {
-    let labels = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
-    let labels =
-        BTreeSet::from_iter(labels).into_iter().map(|(entity, it)| Change::Label(entity, it));
+    let indexed = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
+    let limited = schema.multiplicities.keys().map(|label| (Entity::Relationship, label.clone()));
+    let labels = BTreeSet::from_iter(indexed.chain(limited)).into_iter();
+    let labels = labels.map(|(entity, label)| match entity {
+        Entity::Node => Change::VertexLabel(label),
+        Entity::Relationship => Change::EdgeLabel(label.clone(), schema.multiplicity(&label)),
+    });
     let keys =
         schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of, schema.cardinality(key)));
     labels.chain(keys).collect()

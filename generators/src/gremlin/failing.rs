@@ -3,6 +3,7 @@
 use gdbfuzz_gremlin::ast::*;
 use gdbfuzz_gremlin::{Element, Feature, Graph, load};
 
+use super::history::ENDS;
 use super::{Schema, W, history, merges};
 use crate::Random;
 
@@ -19,6 +20,27 @@ enum Duplicate {
 pub fn next_of_nothing() -> Script {
     let steps = vec![Step::Scan(Entity::Node, Vec::new()), Step::HasKey(MISSING_KEY.into())];
     Line::Run(Run { steps, ending: Some(Ending::Next), ..Run::default() }).into()
+}
+
+/// Adds an edge beside one whose label leaves no room for it.
+pub fn surplus_edge(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Script> {
+    let edges = graph.of(Entity::Relationship).map(|(_, edge)| edge);
+    let limited = Vec::from_iter(edges.filter(|it| schema.multiplicities.contains_key(&it.label)));
+    let edge = random.choose(&limited)?;
+    let (mut out, mut into) = edge.ends?;
+    let (other, _) = *random.choose(&Vec::from_iter(graph.of(Entity::Node)))?;
+    if schema.multiplicity(&edge.label).allows_one(Direction::Out) {
+        into = other;
+    } else if schema.multiplicity(&edge.label).allows_one(Direction::In) {
+        out = other;
+    }
+    let mut lines = Vec::new();
+    for (variable, id) in ENDS.into_iter().zip([out, into]) {
+        lines.push(Line::bound(variable, load::selector(graph.elements.get(&id)?), Ending::Next));
+    }
+    let [from, to] = ENDS.map(|end| Some(End::Variable(end.into())));
+    lines.push(Line::iterated(vec![Step::AddEdge { label: edge.label.clone(), from, to }]));
+    Some(Script { lines })
 }
 
 /// Gives a vertex the values that another has in a unique index. A lawful write may come first,

@@ -47,6 +47,8 @@ impl SwarmFeature for Feature {
             Reindex | DisableIndex | UniqueIndex => &[Schema, CompositeIndex],
             VertexCentricIndex => &[Schema, EdgeSteps],
             Merge => &[Update],
+            Aggregate => &[Hop, Select, Within],
+            Multiplicity => &[Schema, Hop],
             Is | Reductions => &[Values],
             Repeat | Optional | Path | Select => &[Hop],
             Transaction => &[Update, Values],

@@ -25,6 +25,11 @@ pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
         let ends = (end(random, schema, &vertices), end(random, schema, &vertices));
         add(random, Entity::Relationship, number, Some(ends));
     }
+    for (label, multiplicity) in &schema.multiplicities {
+        for edge in graph.surplus_edges(label, *multiplicity) {
+            graph.remove(edge);
+        }
+    }
     for index in schema.indexes.iter().filter(|index| index.unique) {
         let duplicates = graph.duplicates_in(index);
         for (_, element) in graph.elements_mut().filter(|(id, _)| duplicates.contains(id)) {

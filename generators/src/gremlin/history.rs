@@ -22,11 +22,13 @@ enum Write {
     DropElements,
     MergeVertex,
     MergeEdge,
+    GetOrCreate,
 }
 
 pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Script> {
     let (updates, drops) = (schema.has(Feature::Update), schema.has(Feature::Drop));
     let merges = updates && schema.has(Feature::Merge);
+    let coalesces = schema.has(Feature::Coalesce) && schema.has(Feature::Reductions);
     let has_edges = graph.of(Entity::Relationship).next().is_some();
     let writes = [
         (updates, W::AddVertex, Write::AddVertex),
@@ -36,6 +38,7 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Scr
         (drops, W::DropElements, Write::DropElements),
         (merges, W::MergeVertex, Write::MergeVertex),
         (merges && has_edges, W::MergeEdge, Write::MergeEdge),
+        (updates && coalesces, W::GetOrCreate, Write::GetOrCreate),
     ];
     let write = random.among(writes)?;
     let on_edges = has_edges && schema.has(Feature::EdgeScan) && random.chance(W::UpdateEdges);
@@ -44,6 +47,15 @@ pub fn update(random: &mut Random, schema: &Schema, graph: &Graph) -> Option<Scr
     let (start, rest) = match write {
         Write::MergeVertex => return merges::vertex(random, schema, graph),
         Write::MergeEdge => return merges::edge(random, schema, graph),
+        Write::GetOrCreate => {
+            let branches =
+                [vec![Plain::Unfold.into()], new_element(random, schema, graph, Entity::Node)];
+            let key = random.pick(&schema.single_keys());
+            let set = Step::property(&key.name, random.pick(&key.pool));
+            let search =
+                vec![Step::scan(Entity::Node), Step::has(&key.name, random.pick(&key.pool))];
+            (search, vec![Plain::Fold.into(), Nested::Coalesce.of(branches), set])
+        }
         Write::AddVertex => (new_element(random, schema, graph, Entity::Node), Vec::new()),
         Write::AddEdge => {
             let mut lines = Vec::new();

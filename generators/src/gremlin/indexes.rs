@@ -18,7 +18,7 @@ pub(super) fn generate(random: &mut Random, dialect: &Dialect, schema: &Schema) 
     indexes.extend((0..composites).map(|_| composite(random, schema)));
     indexes.extend((0..mixed_ones).filter_map(|_| mixed(random, dialect, schema)));
     indexes.extend((0..unique_ones).map(|_| unique(random, schema)));
-    indexes.extend((0..vertex_centric_ones).map(|_| vertex_centric(random, schema)));
+    indexes.extend((0..vertex_centric_ones).filter_map(|_| vertex_centric(random, schema)));
     for (at, index) in indexes.iter_mut().enumerate() {
         index.name = format!("i{}", at + 1);
     }
@@ -53,16 +53,18 @@ fn mixed(random: &mut Random, dialect: &Dialect, schema: &Schema) -> Option<Inde
     (!index.keys.is_empty()).then_some(index)
 }
 
-fn vertex_centric(random: &mut Random, schema: &Schema) -> Index {
+fn vertex_centric(random: &mut Random, schema: &Schema) -> Option<Index> {
+    let label = schema.label(random, Entity::Relationship);
+    let has_several = |direction| !schema.multiplicity(&label).allows_one(direction);
     let directions = [
-        (true, W::IndexBothWays, Direction::Both),
-        (true, W::IndexOutwards, Direction::Out),
-        (true, W::IndexInwards, Direction::In),
+        (W::IndexBothWays, Direction::Both),
+        (W::IndexOutwards, Direction::Out),
+        (W::IndexInwards, Direction::In),
     ];
-    let direction = random.among(directions).unwrap_or(Direction::Both);
+    let direction = random.among(directions.map(|(share, it)| (has_several(it), share, it)))?;
     let order = EdgeOrder { direction, descending: random.chance(W::IndexDescending) };
     let keys = one_or_two(random, &schema.single_keys());
-    Index::vertex_centric("", &schema.label(random, Entity::Relationship), keys, order)
+    Some(Index::vertex_centric("", &label, keys, order))
 }
 
 fn entity(random: &mut Random, schema: &Schema) -> Entity {

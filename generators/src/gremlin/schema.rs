@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
+
 use gdbfuzz_graph::KEY;
-use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index};
+use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index, Multiplicity};
 use gdbfuzz_gremlin::{Cardinalities, Dialect, Feature, Features, Scalar, Type};
 
 use super::{W, indexes, values};
@@ -13,6 +15,8 @@ pub struct Schema {
     pub features: Features,
     vertex_labels: Vec<String>,
     edge_labels: Vec<String>,
+    /// The edge labels that limit the number of their edges.
+    pub(super) multiplicities: BTreeMap<String, Multiplicity>,
     /// The key that numbers the elements is not among these.
     pub(super) keys: Vec<Key>,
     pub indexes: Vec<Index>,
@@ -63,9 +67,14 @@ impl Schema {
             all[..random.count(1, all.len())].iter().map(|it| it.to_string()).collect()
         };
         let (vertex_labels, edge_labels) = (labels(&["A", "B", "C"]), labels(&["T", "U"]));
-        let mut schema = Schema { features, vertex_labels, edge_labels, keys, indexes: Vec::new() };
+        let (multiplicities, indexes) = Default::default();
+        let mut schema =
+            Schema { features, vertex_labels, edge_labels, multiplicities, keys, indexes };
         if schema.has(Feature::MultiProperties) {
             schema.let_keys_take_several(random);
+        }
+        if schema.has(Feature::Multiplicity) {
+            schema.limit_edges(random);
         }
         if schema.has(Feature::Schema) {
             schema.indexes = indexes::generate(random, dialect, &schema);
@@ -85,15 +94,30 @@ impl Schema {
         }
     }
 
+    fn limit_edges(&mut self, random: &mut Random) {
+        let label = self.label(random, Entity::Relationship);
+        let multiplicity = random.among([
+            (true, W::SimpleEdges, Multiplicity::Simple),
+            (true, W::ManyToOne, Multiplicity::Many2One),
+            (true, W::OneToMany, Multiplicity::One2Many),
+            (true, W::OneToOne, Multiplicity::One2One),
+        ]);
+        self.multiplicities.extend(multiplicity.map(|it| (label, it)));
+    }
+
+    pub(super) fn multiplicity(&self, label: &str) -> Multiplicity {
+        self.multiplicities.get(label).copied().unwrap_or_default()
+    }
+
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
 
     /// The changes that make its labels and keys, if they are declared at all.
     pub fn declarations(&self) -> Vec<Change> {
-        let labels = [Entity::Node, Entity::Relationship].into_iter().flat_map(|entity| {
-            self.labels(entity).iter().map(move |label| Change::Label(entity, label.clone()))
-        });
+        let of_edges = |label: &String| Change::EdgeLabel(label.clone(), self.multiplicity(label));
+        let labels = self.vertex_labels.iter().cloned().map(Change::VertexLabel);
+        let labels = labels.chain(self.edge_labels.iter().map(of_edges));
         let keys =
             self.keys.iter().map(|key| Change::Key(key.name.clone(), key.of, key.cardinality));
         let all =

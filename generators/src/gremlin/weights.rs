@@ -62,6 +62,7 @@ weights! {
         RepeatUntil = 30,
         StopBeforeRepeat = 20,
         EmitBeforeRepeat = 40,
+        WithoutRatherThanWithin = 65,
         // Filters and predicates.
         KeyPresentRatherThanAbsent = 50,
         TestOfNeighbour = 20,
@@ -89,6 +90,17 @@ weights! {
         OrderByLabel = 15,
         KeyDescending = 40,
         TestOfProperties = 50,
+    }
+    choice "multiplicity" {
+        SimpleEdges = 3,
+        ManyToOne = 2,
+        OneToMany = 2,
+        OneToOne = 1,
+    }
+    choice "value of a group" {
+        GroupNumbers = 3,
+        GroupSize = 3,
+        GroupReduction = 4,
     }
     choice "direction of a vertex-centric index" {
         IndexBothWays = 2,
@@ -123,6 +135,7 @@ weights! {
         DropElements = 1,
         MergeVertex = 3,
         MergeEdge = 3,
+        GetOrCreate = 3,
     }
     choice "move" {
         Hop = 6,
@@ -137,6 +150,7 @@ weights! {
         Repeat = 3,
         NameAndHop = 4,
         BackToName = 2,
+        AggregateAndHop = 3,
         Dedup = 2,
         OrderAndRange = 2,
         MoveToValues = 1,
@@ -154,6 +168,7 @@ weights! {
         FilterByTraversal = 5,
         FilterByDegree = 4,
         FilterByNamedStep = 4,
+        FilterByValueOfNamedStep = 4,
         FilterByPath = 2,
         FilterByProperties = 3,
     }
@@ -209,6 +224,7 @@ weights! {
         EndWithProperties = 5,
         EndWithValueMap = 3,
         EndWithGroupCount = 1,
+        EndWithGroup = 4,
         EndWithPath = 4,
         EndWithSelect = 6,
         EndWithProject = 3,

@@ -91,6 +91,10 @@ fn after<'a>(step: &'a Step, kind: Kind, labels: &mut BTreeMap<&'a str, Kind>) -
             let reads_key = modulators.iter().any(|by| matches!(by.getter, Getter::Key(_)));
             if reads_key { from_element(gives) } else { Some(gives) }
         }
+        Step::Aggregate(name) => {
+            labels.insert(name, Kind::Unknown);
+            Some(kind)
+        }
         Step::As(name) => {
             labels.insert(name, kind);
             Some(kind)

@@ -9,7 +9,9 @@ mod visit;
 pub use gdbfuzz_graph::Entity;
 pub use kind::{Kind, kind_after};
 pub use merge::{Entry, Merge};
-pub use script::{Action, Change, EdgeOrder, Ending, Index, IndexId, Line, Mapping, Run, Script};
+pub use script::{
+    Action, Change, EdgeOrder, Ending, Index, IndexId, Line, Mapping, Multiplicity, Run, Script,
+};
 pub use step::{
     By, Cardinality, Direction, End, Getter, Hop, Key, Modulated, Nested, Operand, Plain,
     Predicate, Repeat, Step, Stop, Test, Traversal,

@@ -49,10 +49,23 @@ pub enum Ending {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    Label(Entity, String),
+    VertexLabel(String),
+    EdgeLabel(String, Multiplicity),
     Key(String, Type, Cardinality),
     Index(Index),
     Update(IndexId, Action),
+}
+
+/// How many edges with one label a vertex, or a pair of them, may have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Multiplicity {
+    #[default]
+    Multi,
+    Simple,
+    Many2One,
+    One2Many,
+    One2One,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +111,18 @@ pub enum Action {
     Reindex,
     EnableIndex,
     DisableIndex,
+}
+
+impl Multiplicity {
+    /// Whether a vertex has at most one such edge in this direction, or in each for `Both`.
+    pub fn allows_one(self, direction: Direction) -> bool {
+        matches!(
+            (self, direction),
+            (Multiplicity::One2One, _)
+                | (Multiplicity::Many2One, Direction::Out)
+                | (Multiplicity::One2Many, Direction::In)
+        )
+    }
 }
 
 impl Index {
@@ -167,6 +192,13 @@ impl Script {
         self.lines.iter().flat_map(|line| match line {
             Line::Manage(changes) => changes.as_slice(),
             _ => &[],
+        })
+    }
+
+    pub fn changes_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.lines.iter_mut().flat_map(|line| match line {
+            Line::Manage(changes) => changes.as_mut_slice(),
+            _ => &mut [],
         })
     }
 

@@ -17,8 +17,8 @@ pub enum Step {
     HasKey(String),
     HasNot(String),
     Is(Predicate),
-    /// `where('a', neq('b'))`: the predicate's operands are the names of step labels.
-    WhereLabels(Option<String>, Predicate),
+    /// `where('a', neq('b')).by('key')`: the predicate's operands are the names of step labels.
+    WhereLabels(Option<String>, Predicate, Option<String>),
     /// Along the edges with one of these labels, or with any.
     Hop(Hop, Vec<String>),
     Values(Vec<String>),
@@ -34,6 +34,7 @@ pub enum Step {
     Tail(u32),
     Repeat(Box<Repeat>),
     As(String),
+    Aggregate(String),
     AddVertex(Option<String>),
     AddEdge {
         label: String,
@@ -129,6 +130,7 @@ pub enum Modulated {
     Select,
     Project,
     GroupCount,
+    Group,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -429,7 +431,7 @@ impl Step {
         matches!(
             self,
             Step::Plain(Count | Sum | Min | Max | Mean | Fold)
-                | Step::Modulated(Modulated::GroupCount, ..)
+                | Step::Modulated(Modulated::GroupCount | Modulated::Group, ..)
         )
     }
 
@@ -440,6 +442,7 @@ impl Step {
                 self,
                 Step::Range(..)
                     | Step::Tail(_)
+                    | Step::Aggregate(_)
                     | Step::Modulated(Modulated::Dedup | Modulated::Order, ..)
             )
     }

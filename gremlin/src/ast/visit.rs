@@ -10,7 +10,7 @@ pub enum Name {
     Label,
     Key,
     Index,
-    /// Given by `as` or `project`.
+    /// Given by `as`, `aggregate` or `project`.
     Step,
     Variable,
 }
@@ -60,14 +60,14 @@ impl Step {
 
     pub fn predicate(&self) -> Option<&Predicate> {
         match self {
-            Step::Has(_, test) | Step::Is(test) | Step::WhereLabels(_, test) => Some(test),
+            Step::Has(_, test) | Step::Is(test) | Step::WhereLabels(_, test, _) => Some(test),
             _ => None,
         }
     }
 
     pub fn predicate_mut(&mut self) -> Option<&mut Predicate> {
         match self {
-            Step::Has(_, test) | Step::Is(test) | Step::WhereLabels(_, test) => Some(test),
+            Step::Has(_, test) | Step::Is(test) | Step::WhereLabels(_, test, _) => Some(test),
             _ => None,
         }
     }
@@ -109,8 +109,9 @@ impl Step {
             }
             Step::Hop(_, labels) => each(Name::Label, labels),
             Step::AddVertex(label) => each(Name::Label, label.as_mut_slice()),
-            Step::As(name) => each(Name::Step, one(name)),
-            Step::WhereLabels(name, _) => {
+            Step::As(name) | Step::Aggregate(name) => each(Name::Step, one(name)),
+            Step::WhereLabels(name, _, key) => {
+                each(Name::Key, key.as_mut_slice());
                 each(Name::Step, name.as_mut_slice());
                 in_text = Some(Name::Step);
             }
@@ -242,7 +243,7 @@ impl IndexId {
 impl Change {
     fn rename(&mut self, visit: &mut impl FnMut(Name, &mut String)) {
         match self {
-            Change::Label(_, label) => visit(Name::Label, label),
+            Change::VertexLabel(label) | Change::EdgeLabel(label, _) => visit(Name::Label, label),
             Change::Key(key, ..) => visit(Name::Key, key),
             Change::Update(index, _) => index.rename(visit),
             Change::Index(index) => {

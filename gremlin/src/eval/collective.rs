@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gdbfuzz_case::Tolerance;
 use itertools::Itertools;
 
+use super::aggregate::aggregate;
 use super::compare::{are_ordered, compare};
 use super::object::{Object, Stream, Traverser};
 use super::{Evaluated, Machine, fails, unsupported};
@@ -31,9 +32,15 @@ impl<'a> Machine<'a> {
                 return Ok(self.range(stream, count.saturating_sub(*last as usize), count));
             }
             Step::Modulated(Modulated::Order, _, by) => return self.order(by, stream),
+            Step::Aggregate(name) => return Ok(aggregate(name, stream)),
+            Step::Modulated(Modulated::Group, _, by) if by.len() <= 2 => {
+                Some(self.group(by.first(), stream, |it, members| it.sum_up(by.get(1), members))?)
+            }
             Step::Modulated(.., by) if by.len() > 1 => return unsupported("a second by() here"),
             Step::Modulated(Modulated::Dedup, _, by) => return self.dedup(by.first(), stream),
-            Step::Modulated(.., by) => Some(self.group_count(by.first(), stream)?),
+            Step::Modulated(.., by) => Some(self.group(by.first(), stream, |_, members| {
+                Ok(Scalar::Long(members.len() as i64).into())
+            })?),
             Step::Plain(Plain::Count) => Some(Scalar::Long(count as i64).into()),
             Step::Plain(Plain::Fold) => Some(Object::list(objects(), stream.is_ordered())),
             Step::Plain(plain) => {
@@ -125,21 +132,46 @@ impl<'a> Machine<'a> {
         Ok(Stream { traversers: kept, candidates: is_open.then_some(all) })
     }
 
-    fn group_count(&mut self, by: Option<&'a By>, stream: Stream<'a>) -> Evaluated<Object> {
-        let mut counts = BTreeMap::<Object, i64>::new();
-        for traverser in &stream.traversers {
-            if let Some(key) = self.by(by, traverser)? {
-                *counts.entry(key).or_default() += 1;
+    fn group(
+        &mut self,
+        by: Option<&'a By>,
+        stream: Stream<'a>,
+        value_of: impl Fn(&mut Self, Vec<Traverser<'a>>) -> Evaluated<Object>,
+    ) -> Evaluated<Object> {
+        let mut groups = BTreeMap::<Object, Vec<Traverser>>::new();
+        for traverser in stream.traversers {
+            if let Some(key) = self.by(by, &traverser)? {
+                groups.entry(key).or_default().push(traverser);
             }
         }
-        let types: Option<Vec<_>> = counts.keys().map(|key| key.scalar()?.type_of()).collect();
+        let types: Option<Vec<_>> = groups.keys().map(|key| key.scalar()?.type_of()).collect();
         if !types.is_some_and(|types| types.iter().all_equal()) {
-            return unsupported("groupCount() by anything but values of one type");
+            return unsupported("grouping by anything but values of one type");
         }
-        self.distinct(counts.keys());
-        Ok(Object::Map(
-            counts.into_iter().map(|(key, it)| (key, Scalar::Long(it).into())).collect(),
-        ))
+        self.distinct(groups.keys());
+        let entries = groups.into_iter().map(|(key, members)| Ok((key, value_of(self, members)?)));
+        Ok(Object::Map(entries.collect::<Evaluated<_>>()?))
+    }
+
+    /// What the second `by` of a `group` makes of one group. Versions differ where it finds no value.
+    fn sum_up(&mut self, by: Option<&'a By>, members: Vec<Traverser<'a>>) -> Evaluated<Object> {
+        let value = match by.map(|by| &by.getter) {
+            Some(Getter::Traversal(steps)) => {
+                let first_collective = steps.iter().position(Step::is_collective);
+                let ends_in_reduction = steps.last().is_some_and(Step::reduces);
+                if !ends_in_reduction || first_collective != Some(steps.len() - 1) {
+                    return unsupported("a by() of group() that does not end in its one reduction");
+                }
+                let members = self.in_any_order(members);
+                self.traverse(steps, members)?.traversers.pop().map(|only| only.object)
+            }
+            _ => {
+                let values = members.iter().map(|member| self.by(by, member));
+                let values: Option<Vec<_>> = values.collect::<Evaluated<_>>()?;
+                values.map(|values| Object::list(values, false))
+            }
+        };
+        value.map_or(unsupported("a group for which by() finds no value"), Ok)
     }
 
     /// Over no values they give nothing.

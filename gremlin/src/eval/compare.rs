@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::object::{Object, Traverser};
 use super::step::labelled;
-use super::{EvalError, Evaluated, Machine, text, unsupported};
+use super::{Evaluated, Machine, text, unsupported};
 use crate::ast::*;
 use crate::{Scalar, Type};
 
@@ -159,9 +159,13 @@ impl<'a> Machine<'a> {
         let mut operands = self.operands(operands)?;
         if let Some(traverser) = labels {
             let named = |name: &Object| labelled(traverser, name.scalar()?.text()?).cloned();
-            let objects = operands.iter().map(named).collect::<Option<_>>();
-            operands = (objects.filter(|_| test.operand_count() == Some(1)))
-                .ok_or(EvalError::Unsupported("this test of a label in where()"))?;
+            let objects = operands.iter().map(named).collect::<Option<Vec<_>>>();
+            operands = match (objects.as_deref(), test.operand_count()) {
+                (Some(objects), Some(1)) => objects.to_vec(),
+                (Some([Object::List { items, .. }]), None) => items.to_vec(),
+                _ => return unsupported("this test of a label in where()"),
+            };
+            self.spend(operands.len())?;
         }
         if test.operand_count().is_some_and(|count| count != operands.len()) {
             return unsupported("a variable without a value");
@@ -176,6 +180,34 @@ impl<'a> Machine<'a> {
             }
             None => self.either(UNLIKE),
         })
+    }
+
+    /// `where(gt('a')).by(key)` compares the values that two elements have under one key.
+    pub(super) fn test_by_key(
+        &mut self,
+        predicate: &Predicate,
+        subject: &Object,
+        key: &str,
+        traverser: &Traverser,
+    ) -> Evaluated<bool> {
+        let (test, other) = match predicate {
+            Predicate::Test(test, operands)
+                if let [Operand::Value(Scalar::String(name))] = &operands[..]
+                    && let Some(other @ Object::Element(_)) = labelled(traverser, name)
+                    && matches!(subject, Object::Element(_))
+                    && test.operand_count() == Some(1)
+                    && !self.store.schema.takes_several(key) =>
+            {
+                (*test, other)
+            }
+            _ => return unsupported("this by() of a where()"),
+        };
+        let value = |of| self.element(of).map(|(_, element)| element.properties.get(key).cloned());
+        match value(subject)?.zip(value(other)?) {
+            Some((own, other)) => self.test(&test.of([other]), &own.into(), None),
+            None if self.dialect.by_drops_missing => Ok(false),
+            None => Ok(self.either("by() finds no value")),
+        }
     }
 
     /// How many different objects there are.

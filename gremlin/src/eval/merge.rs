@@ -81,7 +81,7 @@ impl<'a> Machine<'a> {
             Entity::Relationship => return unsupported("a new edge without both its ends"),
         };
         let label = label.unwrap_or(default).into();
-        let id = self.store.add(Element { label, ends, ..Element::default() });
+        let id = self.store.add(Element { label, ends, ..Element::default() })?;
         self.set_all(id, entries)?;
         Ok(id)
     }

@@ -1,9 +1,11 @@
 //! The reference evaluator. It runs a script as TinkerPop defines it, and says where the
 //! definition leaves the answer open.
 
+mod aggregate;
 mod branch;
 mod collective;
 mod compare;
+mod constraints;
 mod merge;
 mod object;
 mod properties;
@@ -200,9 +202,10 @@ impl<'a> Machine<'a> {
         if kind_after(&run.steps).is_none() {
             return fails("a step is handed what it cannot take");
         }
+        aggregate::check_scope(&run.steps)?;
         self.check_operands(&run.steps);
         self.tracks_paths = any_step(&run.steps, Step::reads_path);
-        let mut stream = self.traverse_writing(&run.steps)?;
+        let mut stream = self.traverse_writing(&run.steps, Stream::of(step::START))?;
         match run.ending {
             None | Some(Ending::ToList) => {
                 return Ok(Bound { stream, is_list: true, is_stale: false });

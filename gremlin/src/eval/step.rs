@@ -123,11 +123,14 @@ impl<'a> Machine<'a> {
             Step::HasKey(key) => self.element(object)?.1.properties.get(key).is_some(),
             Step::HasNot(key) => self.element(object)?.1.properties.get(key).is_none(),
             Step::Is(test) => self.test(test, object, None)?,
-            Step::WhereLabels(name, test) => {
+            Step::WhereLabels(name, test, key) => {
                 let subject = name.as_ref().map_or(Some(object), |name| labelled(traverser, name));
                 let subject =
                     subject.ok_or(EvalError::Unsupported("where() of a missing label"))?;
-                self.test(test, subject, Some(traverser))?
+                match key {
+                    Some(key) => self.test_by_key(test, subject, key, traverser)?,
+                    None => self.test(test, subject, Some(traverser))?,
+                }
             }
             Step::Nested(Nested::Where, children)
                 if any_step(&children[0], |step| matches!(step, Step::As(_))) =>

@@ -7,7 +7,7 @@ use gdbfuzz_graph::{Id, Node, Relationship, Value};
 use itertools::Itertools;
 
 use super::{EvalError, Evaluated, Properties, fails, unsupported};
-use crate::ast::{Action, Cardinality, Change, Entity, Index, IndexId};
+use crate::ast::{Action, Cardinality, Change, Entity, Index, IndexId, Multiplicity};
 use crate::{Scalar, Type};
 
 /// A copy is cheap.
@@ -41,6 +41,8 @@ pub struct Schema {
     /// A key that was not declared has the cardinality of its first write.
     pub cardinalities: Cardinalities,
     pub labels: BTreeSet<(Entity, String)>,
+    /// The edge labels that limit the number of their edges.
+    pub multiplicities: BTreeMap<String, Multiplicity>,
     /// Those in use.
     pub indexes: Vec<Index>,
     /// Their names stay taken.
@@ -96,25 +98,6 @@ impl Graph {
         self.elements.iter_mut().map(|(id, element)| (*id, Arc::make_mut(element)))
     }
 
-    /// The elements that have the same values in the index as an earlier one.
-    pub fn duplicates_in(&self, index: &Index) -> Vec<Id> {
-        let (mut seen, mut duplicates) = (BTreeSet::new(), Vec::new());
-        for (id, element) in self.of(index.entity) {
-            let values: Option<Vec<_>> =
-                index.keys.iter().map(|(key, _)| element.properties.get(key)).collect();
-            let is_covered = index.only.as_ref().is_none_or(|only| *only == element.label);
-            if is_covered && values.is_some_and(|values| !seen.insert(values)) {
-                duplicates.push(id);
-            }
-        }
-        duplicates
-    }
-
-    /// Whether one of these indexes is unique, and has the same values twice.
-    pub fn breaks(&self, indexes: &[Index]) -> bool {
-        indexes.iter().any(|index| index.unique && !self.duplicates_in(index).is_empty())
-    }
-
     /// Without the widths of its types.
     pub fn untyped(&self) -> gdbfuzz_graph::Graph {
         let mut graph = gdbfuzz_graph::Graph::default();
@@ -142,6 +125,16 @@ impl Schema {
         self.cardinalities.get(key).copied().unwrap_or_default()
     }
 
+    pub fn multiplicity(&self, label: &str) -> Multiplicity {
+        self.multiplicities.get(label).copied().unwrap_or_default()
+    }
+
+    /// JanusGraph sorts the edges at a vertex only where there can be several.
+    pub fn can_sort_edges_for(&self, index: &Index) -> bool {
+        let sorted = index.vertex_centric.zip(index.only.as_ref());
+        sorted.is_none_or(|(order, label)| !self.multiplicity(label).allows_one(order.direction))
+    }
+
     pub fn takes_several(&self, key: &str) -> bool {
         self.cardinalities.contains_key(key)
     }
@@ -166,12 +159,18 @@ impl Store {
         self.graph = Graph::default();
     }
 
-    pub(super) fn add(&mut self, element: Element) -> Id {
+    pub(super) fn add(&mut self, element: Element) -> Evaluated<Id> {
         let label = (element.entity(), element.label.clone());
         if !self.schema.labels.contains(&label) {
             Arc::make_mut(&mut self.schema).labels.insert(label);
         }
-        self.graph.add(element)
+        let is_limited =
+            element.ends.is_some() && self.schema.multiplicities.contains_key(&element.label);
+        let id = self.graph.add(element);
+        if is_limited && self.graph.breaks(&self.schema) {
+            return fails("the multiplicity of its label refuses the edge");
+        }
+        Ok(id)
     }
 
     pub(super) fn set(
@@ -201,7 +200,9 @@ impl Store {
             return unsupported("a cardinality that does not fit its key or its element");
         }
         Arc::make_mut(element).properties.write(cardinality, key, value);
-        if self.graph.breaks(&self.schema.indexes) {
+        let is_unique =
+            |index: &Index| index.unique && index.keys.iter().any(|(own, _)| own == key);
+        if self.schema.indexes.iter().any(is_unique) && self.graph.breaks(&self.schema) {
             return fails("a unique index refuses the value");
         }
         Ok(())
@@ -211,14 +212,20 @@ impl Store {
         let has_data = !self.graph.elements.is_empty();
         let schema = Arc::make_mut(&mut self.schema);
         let is_valid = match change {
-            Change::Label(entity, name) => schema.labels.insert((*entity, name.clone())),
+            Change::VertexLabel(name) => schema.labels.insert((Entity::Node, name.clone())),
+            Change::EdgeLabel(name, multiplicity) => {
+                if *multiplicity != Multiplicity::Multi {
+                    schema.multiplicities.insert(name.clone(), *multiplicity);
+                }
+                schema.labels.insert((Entity::Relationship, name.clone()))
+            }
             Change::Key(name, of, cardinality) => schema.declare(name, *of, *cardinality),
             Change::Index(index) => {
                 let needs_one_value = index.unique || index.entity == Entity::Relationship;
                 if needs_one_value && index.keys.iter().any(|(key, _)| schema.takes_several(key)) {
                     return unsupported("this index on a key with several values");
                 }
-                if self.graph.breaks(std::slice::from_ref(index)) {
+                if index.unique && !self.graph.duplicates_in(index).is_empty() {
                     return unsupported("a unique index over values that are not");
                 }
                 let fits = |(key, mapping): &(String, Option<_>)| match schema.keys.get(key) {
@@ -229,6 +236,7 @@ impl Store {
                     |only: &String| schema.labels.contains(&(index.entity, only.clone()));
                 let is_valid = !schema.index_ids().contains(&index.id())
                     && (!index.unique || (index.entity == Entity::Node && index.backend.is_none()))
+                    && schema.can_sort_edges_for(index)
                     && !index.keys.is_empty()
                     && index.keys.iter().all(fits)
                     && index.keys.iter().map(|(key, _)| key).all_unique()

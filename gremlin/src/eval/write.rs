@@ -12,16 +12,30 @@ use crate::ast::*;
 use crate::{Feature, Scalar};
 
 impl<'a> Machine<'a> {
-    /// A whole traversal from `g`.
-    pub(super) fn traverse_writing(&mut self, steps: &'a [Step]) -> Evaluated<Stream<'a>> {
-        let mut stream = Stream::of(START);
+    /// A traversal that is handed one traverser.
+    pub(super) fn traverse_writing(
+        &mut self,
+        steps: &'a [Step],
+        mut stream: Stream<'a>,
+    ) -> Evaluated<Stream<'a>> {
         // Whether several traversers have written, and whether a read may still be under way.
         let (mut many_wrote, mut is_reading) = (false, false);
         for (at, step) in steps.iter().enumerate() {
-            if let (0, Step::Merge(merge)) = (at, step) {
-                stream = self.merge(merge, &Traverser::new(START))?;
+            if let (Step::Merge(merge), [start]) = (step, &stream.traversers[..])
+                && start.object == START
+            {
+                stream = self.merge(merge, start)?;
                 many_wrote = stream.traversers.len() > 1 && merge.on_match.is_some();
                 is_reading = true;
+                continue;
+            }
+            // A fold has ended every read, so this is the upsert from before mergeV().
+            if let [.., Step::Plain(Plain::Fold), Step::Nested(Nested::Coalesce, branches)] =
+                &steps[..=at]
+                && branches.iter().any(|branch| any_step(branch, Step::writes))
+            {
+                stream = self.coalesce_writing(branches, stream)?;
+                many_wrote |= stream.traversers.len() > 1;
                 continue;
             }
             if !step.writes() {
@@ -47,6 +61,23 @@ impl<'a> Machine<'a> {
                 .into();
         }
         Ok(stream)
+    }
+
+    fn coalesce_writing(
+        &mut self,
+        branches: &'a [Traversal],
+        folded: Stream<'a>,
+    ) -> Evaluated<Stream<'a>> {
+        if self.tracks_paths {
+            return unsupported("a path through a branch that writes");
+        }
+        for branch in branches {
+            let stream = self.traverse_writing(branch, folded.clone())?;
+            if !stream.traversers.is_empty() {
+                return Ok(stream);
+            }
+        }
+        Ok(Stream::default())
     }
 
     fn write(&mut self, step: &'a Step, from: Traverser<'a>) -> Evaluated<Option<Traverser<'a>>> {
@@ -77,7 +108,7 @@ impl<'a> Machine<'a> {
             }
             _ => return unsupported("a write to what is no element"),
         };
-        let id = self.store.add(element);
+        let id = self.store.add(element)?;
         self.moved(&from, Object::Element(id)).map(Some)
     }
 

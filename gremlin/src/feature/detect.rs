@@ -20,9 +20,10 @@ pub fn features_of(script: &Script) -> Features {
     }
     for change in script.changes() {
         match change {
-            Change::Label(..) | Change::Key(.., Cardinality::Single) => {
-                features.extend([Feature::Schema])
-            }
+            Change::VertexLabel(_)
+            | Change::EdgeLabel(_, Multiplicity::Multi)
+            | Change::Key(.., Cardinality::Single) => features.extend([Feature::Schema]),
+            Change::EdgeLabel(..) => features.extend([Feature::Schema, Feature::Multiplicity]),
             Change::Key(..) => features.extend([Feature::Schema, Feature::MultiProperties]),
             Change::Index(index) => features.extend(features_of_index(index)),
             Change::Update(_, Action::DisableIndex) => features.extend([Feature::DisableIndex]),
@@ -76,6 +77,8 @@ fn of_step(step: &Step) -> Option<Feature> {
         Step::Has(Key::Value, _) | Step::Plain(Plain::Key | Plain::Value) => Feature::Properties,
         Step::ValueMap(keys) if !keys.is_empty() => Feature::Properties,
         Step::Merge(_) => Feature::Merge,
+        Step::Aggregate(_) => Feature::Aggregate,
+        Step::Modulated(Modulated::Group, ..) => Feature::Group,
         Step::Scan(_, ids) if !ids.is_empty() => Feature::Ids,
         Step::Has(Key::Id, _) | Step::Plain(Id) => Feature::Ids,
         Step::Scan(Entity::Relationship, _) => Feature::EdgeScan,

@@ -67,7 +67,7 @@ pub enum Feature {
     Repeat,
     /// path(), simplePath() and cyclicPath()
     Path,
-    /// as() and select()
+    /// as(), select(), and where() of a named step
     Select,
     /// project()
     Project,
@@ -109,4 +109,10 @@ pub enum Feature {
     Merge,
     /// Operands of another type of number than their key, such as 0.1 for a Float
     MixedNumbers,
+    /// Edge labels such as SIMPLE and MANY2ONE, and edges that they must refuse
+    Multiplicity,
+    /// group()
+    Group,
+    /// aggregate(), with where(within()) and where(without())
+    Aggregate,
 }

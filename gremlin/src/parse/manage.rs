@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::term::{Member, Term};
 use super::{Parsed, outside};
-use crate::ast::{Cardinality, Change, EdgeOrder, Entity, Index, IndexId};
+use crate::ast::{Cardinality, Change, EdgeOrder, Entity, Index, IndexId, Multiplicity};
 
 /// An open management transaction.
 pub struct Management {
@@ -55,10 +55,7 @@ impl Management {
             None => self.id_of(subject)?,
         };
         let name = id.name.clone();
-        // Any number of edges is the default.
-        let is_default = |member: &&Member| matches!(member.call(), ("multiplicity", [it]) if it.symbol() == Some("MULTI"));
-        let calls: Vec<_> =
-            rest.iter().filter(|member| !is_default(member)).map(Member::call).collect();
+        let calls: Vec<_> = rest.iter().map(Member::call).collect();
         let change = match (method, others, calls.as_slice()) {
             ("getPropertyKey" | "getVertexLabel" | "getEdgeLabel" | "getGraphIndex", [], []) => {
                 return Ok(id);
@@ -67,11 +64,12 @@ impl Management {
             ("getRelationIndex", [index], []) if let Some(index) = index.text() => {
                 return Ok(IndexId { name: index.into(), edge_label: Some(name) });
             }
-            ("makeVertexLabel", [], [("make", [])]) => {
-                Some(Change::Label(Entity::Node, name.clone()))
-            }
+            ("makeVertexLabel", [], [("make", [])]) => Some(Change::VertexLabel(name.clone())),
             ("makeEdgeLabel", [], [("make", [])]) => {
-                Some(Change::Label(Entity::Relationship, name.clone()))
+                Some(Change::EdgeLabel(name.clone(), Multiplicity::Multi))
+            }
+            ("makeEdgeLabel", [], [("multiplicity", [count]), ("make", [])]) => {
+                symbol(count).map(|multiplicity| Change::EdgeLabel(name.clone(), multiplicity))
             }
             ("makePropertyKey", [], [("dataType", [class]), ("make", [])]) => {
                 symbol(class).map(|of| Change::Key(name.clone(), of, Cardinality::Single))

@@ -29,6 +29,9 @@ pub fn steps(members: &[Member]) -> Parsed<Traversal> {
                 Some(by) if !by.descending || *modulated == Modulated::Order => modulators.push(by),
                 _ => return member.unknown(),
             },
+            (("by", [name]), Some(Step::WhereLabels(.., key @ None))) if name.text().is_some() => {
+                *key = name.text().map(String::from)
+            }
             (("option", _), Some(Step::Merge(merge))) => add_option(merge, member)?,
             (("from" | "to", [term]), _) => {
                 let edge =
@@ -78,15 +81,18 @@ fn step(member: &Member) -> Parsed<Step> {
         ("hasLabel", [_, ..]) => Some(Step::Has(Key::Label, one_of(terms)?)),
         ("hasValue", [_, ..]) => Some(Step::Has(Key::Value, one_of(terms)?)),
         ("is", [test]) => Some(Step::Is(predicate(test)?)),
-        ("where", [test]) if is_predicate(test) => Some(Step::WhereLabels(None, predicate(test)?)),
+        ("where", [test]) if is_predicate(test) => {
+            Some(Step::WhereLabels(None, predicate(test)?, None))
+        }
         ("where", [name, test]) if name.text().is_some() && is_predicate(test) => {
-            Some(Step::WhereLabels(text(name), predicate(test)?))
+            Some(Step::WhereLabels(text(name), predicate(test)?, None))
         }
         ("values", _) => Some(Step::Values(names(member)?)),
         ("properties", _) => Some(Step::Properties(names(member)?)),
         ("valueMap", _) => Some(Step::ValueMap(names(member)?)),
         ("mergeV", [search]) => Some(merge(Entity::Node, search)?),
         ("mergeE", [search]) => Some(merge(Entity::Relationship, search)?),
+        ("aggregate", [name]) => text(name).map(Step::Aggregate),
         ("constant", [value]) => scalar(value).map(Step::Constant),
         ("limit", [high]) => count(high).map(|high| Step::Range(0, Some(high))),
         ("skip", [low]) => count(low).map(|low| Step::Range(low, None)),

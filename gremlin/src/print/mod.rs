@@ -124,8 +124,13 @@ fn class(entity: Entity) -> &'static str {
 impl Display for Change {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Change::Label(entity, name) => {
-                write!(f, "make{}Label({}).make()", class(*entity), Quoted(name))
+            Change::VertexLabel(name) => write!(f, "makeVertexLabel({}).make()", Quoted(name)),
+            Change::EdgeLabel(name, multiplicity) => {
+                write!(f, "makeEdgeLabel({})", Quoted(name))?;
+                if *multiplicity != Multiplicity::Multi {
+                    write!(f, ".multiplicity(Multiplicity.{multiplicity})")?;
+                }
+                f.write_str(".make()")
             }
             Change::Key(name, of, cardinality) => {
                 write!(f, "makePropertyKey({}).dataType({of}.class)", Quoted(name))?;

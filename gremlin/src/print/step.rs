@@ -54,8 +54,14 @@ impl Display for Step {
             Step::HasKey(key) => write!(f, "has({})", Quoted(key)),
             Step::HasNot(key) => write!(f, "hasNot({})", Quoted(key)),
             Step::Is(test) => write!(f, "is({})", argument(test)),
-            Step::WhereLabels(None, test) => write!(f, "where({test})"),
-            Step::WhereLabels(Some(name), test) => write!(f, "where({},{test})", Quoted(name)),
+            Step::WhereLabels(name, test, key) => {
+                match name {
+                    Some(name) => write!(f, "where({},{test})", Quoted(name))?,
+                    None => write!(f, "where({test})")?,
+                }
+                key.iter().try_for_each(|key| write!(f, ".by({})", Quoted(key)))
+            }
+            Step::Aggregate(name) => write!(f, "aggregate({})", Quoted(name)),
             Step::Hop(hop, labels) => write!(f, "{hop}({})", quoted(labels)),
             Step::Values(keys) => write!(f, "values({})", quoted(keys)),
             Step::Properties(keys) => write!(f, "properties({})", quoted(keys)),

@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::data::{flattened, rewritten, script_of, store_suggested_by};
 use super::statements::{everywhere, scripts, with_typed_operands};
 use crate::ast::{Change, Line, Script};
-use crate::fingerprint::{FLOAT, MULTI_PROPERTY, add_value, count_of, traits_of_index};
+use crate::fingerprint::{
+    FLOAT, MULTI_PROPERTY, MULTIPLICITY, add_value, count_of, traits_of_index,
+};
 use crate::{Dialect, Options, Scalar, evaluate, parse, shrink};
 
 pub fn repaired(
@@ -25,6 +27,8 @@ pub fn repaired(
         without_indexes(&flat().unwrap_or_else(|| scenario.clone()), need)
     } else if need == MULTI_PROPERTY {
         everywhere(scenario, shrink::make_keys_single)
+    } else if need == MULTIPLICITY {
+        everywhere(scenario, shrink::allow_any_edges)
     } else {
         // A decimal has no type to trade for another, until it has that of its key.
         let typed = (need == FLOAT).then(|| with_typed_operands(scenario, dialect)).flatten();

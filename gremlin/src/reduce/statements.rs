@@ -88,8 +88,8 @@ pub(super) fn with_typed_operands(scenario: &Scenario, dialect: &Dialect) -> Opt
     everywhere(scenario, |script| with_operands_as_stored(script, &schema.keys))
 }
 
-/// Site 0 gives keys one value and operands their key's type, and turns all the values of a type
-/// into integers. Each other site makes one value simpler wherever it stands.
+/// Site 0 makes keys and labels plain, gives operands their key's type, and turns all the values of
+/// a type into integers. Each other site makes one value simpler wherever it stands.
 pub fn simpler_values(
     scenario: &Scenario,
     dialect: &Dialect,
@@ -115,6 +115,7 @@ pub fn simpler_values(
         });
         let plainer = [
             everywhere(scenario, shrink::make_keys_single),
+            everywhere(scenario, shrink::allow_any_edges),
             with_typed_operands(scenario, dialect),
         ];
         return Some(plainer.into_iter().flatten().chain(retyped).collect());
@@ -130,7 +131,7 @@ pub fn standard_names(scenario: &Scenario, site: usize) -> Option<Vec<Scenario>>
     let scripts = scripts(scenario);
     let is_of_edges = |name: &String| {
         scripts.iter().any(|script| {
-            script.changes().any(|it| *it == Change::Label(Entity::Relationship, name.clone()))
+            script.changes().any(|it| matches!(it, Change::EdgeLabel(label, _) if label == name))
                 || script.steps().any(|step| match step {
                     ast::Step::AddEdge { label, .. } => label == name,
                     ast::Step::Hop(_, labels) => labels.contains(name),

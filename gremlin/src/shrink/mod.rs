@@ -7,7 +7,9 @@ mod values;
 use gdbfuzz_language::without_runs;
 
 use crate::ast::*;
-pub use values::{as_integers, declare_as_integers, make_keys_single, simpler_values};
+pub use values::{
+    allow_any_edges, as_integers, declare_as_integers, make_keys_single, simpler_values,
+};
 
 /// Variants of the script, in groups that each change one site.
 pub type Sites = Vec<Vec<Script>>;

@@ -80,6 +80,9 @@ fn plainer(step: &Step) -> Vec<Step> {
             let lighter = ranges.into_iter().filter(|range| weight(*range) < weight((*low, *high)));
             lighter.map(|(low, high)| Step::Range(low, high)).collect()
         }
+        Step::WhereLabels(name, test, Some(_)) => {
+            vec![Step::WhereLabels(name.clone(), test.clone(), None)]
+        }
         Step::Tail(count) => vec![Step::Range(0, Some(*count))],
         Step::Repeat(repeat) => {
             let repeat = &**repeat;
@@ -125,8 +128,10 @@ pub fn search_of(merge: &Merge) -> Traversal {
 
 fn plainer_modulated(modulated: Modulated, names: &[String], modulators: &[By]) -> Vec<Step> {
     let with = |names: &[String], by: Vec<By>| Step::Modulated(modulated, names.to_vec(), by);
-    let mut steps =
-        Vec::from_iter((modulated == Modulated::GroupCount).then_some(Plain::Count.into()));
+    let mut steps = Vec::from_iter(
+        matches!(modulated, Modulated::GroupCount | Modulated::Group)
+            .then_some(Plain::Count.into()),
+    );
     steps.extend(without_each(modulators).map(|fewer| with(names, fewer)));
     let fewer_names = without_each(names).filter(|fewer| !fewer.is_empty());
     steps.extend(fewer_names.map(|fewer| with(&fewer, modulators.to_vec())));

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ast::{Cardinality, Change, Line, Script, Step};
+use crate::ast::{Cardinality, Change, Multiplicity, Script, Step};
 use crate::{Scalar, Type};
 
 /// Values of the same type that are plainer to read, the plainest first.
@@ -35,42 +35,40 @@ pub fn as_integers(values: &BTreeSet<Scalar>, of: Type) -> BTreeMap<Scalar, Scal
 
 /// Gives every key the cardinality single. Of the values that one line writes, the first stays.
 pub fn make_keys_single(script: &mut Script) {
-    for line in &mut script.lines {
-        match line {
-            Line::Manage(changes) => {
-                for change in changes {
-                    if let Change::Key(.., cardinality) = change {
-                        *cardinality = Cardinality::Single;
-                    }
-                }
+    for change in script.changes_mut() {
+        if let Change::Key(.., cardinality) = change {
+            *cardinality = Cardinality::Single;
+        }
+    }
+    for run in script.runs_mut() {
+        let mut written = BTreeSet::new();
+        run.steps.retain_mut(|step| match step {
+            Step::Property(key, _, cardinality @ Some(_)) => {
+                *cardinality = None;
+                written.insert(key.clone())
             }
-            Line::Run(run) => {
-                let mut written = BTreeSet::new();
-                run.steps.retain_mut(|step| match step {
-                    Step::Property(key, _, cardinality @ Some(_)) => {
-                        *cardinality = None;
-                        written.insert(key.clone())
-                    }
-                    _ => true,
-                });
-            }
-            _ => {}
+            _ => true,
+        });
+    }
+}
+
+pub fn allow_any_edges(script: &mut Script) {
+    for change in script.changes_mut() {
+        if let Change::EdgeLabel(_, multiplicity) = change {
+            *multiplicity = Multiplicity::Multi;
         }
     }
 }
 
 /// Gives the keys of one type the type Integer. Only a string has a mapping.
 pub fn declare_as_integers(script: &mut Script, of: Type) {
-    for line in &mut script.lines {
-        let Line::Manage(changes) = line else { continue };
-        for change in changes {
-            match change {
-                Change::Key(_, old, _) if *old == of => *old = Type::Integer,
-                Change::Index(index) if of == Type::String => {
-                    index.keys.iter_mut().for_each(|key| key.1 = None)
-                }
-                _ => {}
+    for change in script.changes_mut() {
+        match change {
+            Change::Key(_, old, _) if *old == of => *old = Type::Integer,
+            Change::Index(index) if of == Type::String => {
+                index.keys.iter_mut().for_each(|key| key.1 = None)
             }
+            _ => {}
         }
     }
 }

@@ -1,10 +1,8 @@
 //! The rules take a script that no engine can cut short: `next()` of one traversal that gives
-//! nothing, and one transaction that would leave the same values twice in a unique index.
-
-use std::sync::Arc;
+//! nothing, and one transaction that would break a unique index or the multiplicity of a label.
 
 use gdbfuzz_gremlin::ast::{Ending, Line, Run, Script};
-use gdbfuzz_gremlin::{Gremlin, evaluate};
+use gdbfuzz_gremlin::{Gremlin, Store, evaluate};
 
 use crate::draft::Draft;
 use crate::error;
@@ -25,16 +23,16 @@ fn empty_next(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     error::check(draft)
 }
 
-/// However late an engine checks, it cannot commit a graph that breaks the index.
+/// However late an engine checks, it cannot commit a graph that breaks the schema.
 fn constraint(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     let subject = draft.subject;
     if subject.query.runs().count() != subject.query.lines.len() {
         return None;
     }
-    let mut unchecked = subject.store?.clone();
-    let indexes = std::mem::take(&mut Arc::make_mut(&mut unchecked.schema).indexes);
+    let Store { graph, schema } = subject.store?;
+    let unchecked = Store { graph: graph.clone(), schema: schema.without_constraints().into() };
     let answer = evaluate(subject.query, &unchecked, subject.dialect(), subject.options).ok()?;
-    if answer.open.undetermined.is_some() || !answer.store?.graph.breaks(&indexes) {
+    if answer.open.undetermined.is_some() || !answer.store?.graph.breaks(schema) {
         return None;
     }
     error::check(draft)

@@ -40,6 +40,7 @@ impl Generator for Gremlin {
             dialect.features.remove(&Feature::CompositeIndex);
             dialect.features.remove(&Feature::MixedIndex);
             dialect.features.remove(&Feature::VertexCentricIndex);
+            dialect.features.remove(&Feature::Multiplicity);
         }
         if !dialect.has(Feature::CompositeIndex) {
             dialect.features.remove(&Feature::UniqueIndex);

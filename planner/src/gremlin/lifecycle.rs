@@ -15,9 +15,10 @@ use crate::writer::Writer;
 
 /// These hold of a graph only until the next one is loaded.
 const OF_UPDATES: [Feature; 3] = [Feature::Update, Feature::Drop, Feature::Merge];
-const OF_DATA: [Feature; 3] = [Feature::BoundaryValues, Feature::Schema, Feature::MultiProperties];
-/// So many writes try to break each unique index.
-const DUPLICATES: usize = 3;
+const OF_DATA: [Feature; 4] =
+    [Feature::BoundaryValues, Feature::Schema, Feature::MultiProperties, Feature::Multiplicity];
+/// So many writes try to break each constraint.
+const REFUSED_WRITES: usize = 3;
 
 impl Lifecycle for Gremlin {
     fn begin(writer: &mut Writer<Gremlin>, with_indexes: bool, _: usize) {
@@ -77,12 +78,13 @@ impl Lifecycle for Gremlin {
 
     fn add_failing_writes(writer: &mut Writer<Gremlin>) {
         let (schema, store) = (&writer.setting.schema, writer.store.clone());
-        for index in store.schema.indexes.iter().filter(|index| index.unique) {
-            for _ in 0..DUPLICATES {
-                if let Some(script) = failing::duplicate(writer.random, schema, &store.graph, index)
-                {
-                    writer.check_script(&ERROR, &CONSTRAINT, script);
-                }
+        for _ in 0..REFUSED_WRITES {
+            let mut scripts = vec![failing::surplus_edge(writer.random, schema, &store.graph)];
+            for index in store.schema.indexes.iter().filter(|index| index.unique) {
+                scripts.push(failing::duplicate(writer.random, schema, &store.graph, index));
+            }
+            for script in scripts.into_iter().flatten() {
+                writer.check_script(&ERROR, &CONSTRAINT, script);
             }
         }
     }

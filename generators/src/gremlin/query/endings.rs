@@ -65,6 +65,7 @@ impl Grower<'_> {
             (self.share(&[Reductions], W::EndWithGroupCount) * (elements + values), &|it| {
                 other(Modulated::GroupCount.by((elements > 0).then(|| it.getter())))
             }),
+            (self.share(&[Feature::Group], W::EndWithGroup) * elements, &Self::grouping),
             (self.share(&[Path], W::EndWithPath) * elements, &|it| {
                 other(Modulated::Path.by([it.identifier()]))
             }),
@@ -97,6 +98,19 @@ impl Grower<'_> {
         ];
         steps.push(self.random.among(reductions)?.into());
         Some((steps, Flow::Other))
+    }
+
+    fn grouping(&mut self) -> Option<Piece> {
+        let value = self.one_of(&[
+            (self.share(&[], W::GroupNumbers), &|_| Some(by_key(KEY))),
+            (self.share(&[Feature::Count], W::GroupSize), &|_| {
+                Some(Getter::Traversal(vec![Plain::Count.into()]))
+            }),
+            (self.share(&[Feature::Reductions], W::GroupReduction), &|it| {
+                Some(Getter::Traversal(it.reduction()?.0))
+            }),
+        ])?;
+        Some((vec![Modulated::Group.by([self.getter(), value])], Flow::Other))
     }
 
     fn identifier(&mut self) -> Getter {

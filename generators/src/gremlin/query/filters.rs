@@ -73,7 +73,13 @@ impl Grower<'_> {
             (self.share(&[], W::FilterByNamedStep) * has_names, &|it| {
                 let (name, _) = it.random.pick(&it.labels);
                 let test = it.random.pick(&[Test::Eq, Test::Neq]);
-                Some(Step::WhereLabels(None, test.of([name.as_str().into()])))
+                Some(Step::WhereLabels(None, test.of([name.as_str().into()]), None))
+            }),
+            (self.share(&[], W::FilterByValueOfNamedStep) * has_names, &|it| {
+                let (name, _) = it.random.pick(&it.labels);
+                let test = it.random.pick(&[Test::Eq, Test::Neq, Test::Lt, Test::Gte]);
+                let key = it.random.pick(&it.schema.single_keys()).name.clone();
+                Some(Step::WhereLabels(None, test.of([name.as_str().into()]), Some(key)))
             }),
             (self.share(&[Path], W::FilterByPath) * has_moved, &|it| {
                 let tests = [Plain::SimplePath, Plain::SimplePath, Plain::CyclicPath];

@@ -215,7 +215,16 @@ impl Grower<'_> {
         use Feature::*;
         let can_gain_rows = matches!(
             feature,
-            Coalesce | Optional | Choose | Range | Order | Count | Reductions | Map
+            Coalesce
+                | Optional
+                | Choose
+                | Range
+                | Order
+                | Count
+                | Reductions
+                | Map
+                | Group
+                | Aggregate
         );
         self.schema.has(feature) && !(self.is_monotone && can_gain_rows)
     }

@@ -21,7 +21,7 @@ impl Grower<'_> {
     }
 
     pub(super) fn moving(&mut self) -> Option<Piece> {
-        use Feature::{Choose, Coalesce, Dedup, EdgeSteps, Hop, Is, Map, Optional};
+        use Feature::{Aggregate, Choose, Coalesce, Dedup, EdgeSteps, Hop, Is, Map, Optional};
         use Feature::{Order, Range, Repeat, SecondScan, Select, Union};
         let Flow::Elements(entity) = self.flow else { return None };
         let same = |steps: Traversal| Some((steps, Flow::Elements(entity)));
@@ -49,6 +49,9 @@ impl Grower<'_> {
                 let select = Step::Modulated(Modulated::Select, vec![name], Vec::new());
                 Some((vec![select], Flow::Elements(entity)))
             }),
+            (self.share(&[Aggregate, Select, Feature::Within], W::AggregateAndHop), &|it| {
+                it.aggregating(entity)
+            }),
             (self.share(&[Dedup], W::Dedup), &|_| same(vec![Modulated::Dedup.by([])])),
             (self.share(&[Order, Range], W::OrderAndRange), &|it| {
                 same(vec![it.order(true), it.range()])
@@ -68,6 +71,19 @@ impl Grower<'_> {
             return Some((vec![Step::Hop(hop, self.edge_labels())], EDGES));
         }
         Some((self.neighbours()?, VERTICES))
+    }
+
+    /// Keeps the neighbours that are not among the vertices at hand, or those that are.
+    fn aggregating(&mut self, entity: Entity) -> Option<Piece> {
+        let hop = self.neighbours().filter(|_| entity == Entity::Node)?;
+        let name = format!("s{}", self.steps.len());
+        let test = if self.random.chance(W::WithoutRatherThanWithin) {
+            Test::Without
+        } else {
+            Test::Within
+        };
+        let filter = Step::WhereLabels(None, test.of([name.as_str().into()]), None);
+        Some(([vec![Step::Aggregate(name)], hop, vec![filter]].concat(), VERTICES))
     }
 
     fn neighbours(&mut self) -> Option<Traversal> {

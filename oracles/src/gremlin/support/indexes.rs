@@ -19,6 +19,7 @@ pub fn new_indexes(subject: Subject<Gremlin>) -> Option<Vec<Index>> {
         let label = index.only.clone().map(|label| (index.entity, label));
         if !index.keys.is_empty()
             && features_of_index(&index).all(|feature| dialect.has(feature))
+            && store.schema.can_sort_edges_for(&index)
             && label.is_none_or(|label| store.schema.labels.contains(&label))
             && !store.schema.indexes.iter().chain(&indexes).any(is_like)
         {
