@@ -86,6 +86,7 @@ pub(crate) fn traits_of_index(index: &Index) -> Traits {
     traits.tell_outline(match index {
         Index { vertex_centric: Some(_), .. } => "vertex-centric-index",
         Index { backend: Some(_), .. } => "mixed-index",
+        Index { unique: true, only: Some(_), .. } => "unique-label-index",
         Index { unique: true, .. } => "unique-index",
         _ => "composite-index",
     });

@@ -19,7 +19,8 @@ pub fn with_operands_as_stored(script: &mut Script, keys: &BTreeMap<String, Type
     });
 }
 
-/// The answer of an engine that rounds, if nothing but that choice leaves the answer open.
+/// The answer of an engine that rounds, if nothing but that choice leaves the answer open. It
+/// claims only the order and the exactness that both answers have.
 pub fn evaluate_rounded(
     script: &Script,
     store: &Store,
@@ -32,5 +33,8 @@ pub fn evaluate_rounded(
     }
     let mut script = script.clone();
     with_operands_as_stored(&mut script, &store.schema.keys);
-    evaluate(&script, store, dialect, options).ok().filter(Answer::is_certain)
+    let mut rounded = evaluate(&script, store, dialect, options).ok().filter(Answer::is_certain)?;
+    rounded.open.ordered &= exact.open.ordered;
+    rounded.open.tolerance = rounded.open.tolerance.or(exact.open.tolerance);
+    Some(rounded)
 }

@@ -138,6 +138,20 @@ async fn a_wait_ends_when_the_index_is_in_use_or_out_of_it(connection: &mut dyn 
     assert_eq!(rows(connection, status).await, "'DISABLED'");
 }
 
+async fn a_wait_fills_a_vertex_centric_index(connection: &mut dyn Connection) {
+    let index = managing(
+        "m.buildEdgeIndex(m.getEdgeLabel('T'),'v',Direction.BOTH,Order.desc,m.getPropertyKey('k'))",
+    );
+    let status = "m=graph.openManagement();\
+        s=m.getRelationIndex(m.getEdgeLabel('T'),'v').getIndexStatus();m.rollback();s.toString()";
+    rows(connection, GRAPH).await;
+    rows(connection, &index).await;
+    connection.await_indexes(PATIENCE).await.unwrap();
+    assert_eq!(rows(connection, status).await, "'ENABLED'");
+    assert_eq!(rows(connection, "g.V().outE('T').has('k',gt(2)).values('k')").await, "3");
+    connection.clear(PATIENCE).await.unwrap();
+}
+
 async fn it_recovers_from_a_timeout(server: &mut dyn Server) {
     const ENDLESS: &str = "g.V().repeat(__.both()).until(__.has('k',9)).count()";
     let mut connection = server.connect().await.unwrap();
@@ -160,6 +174,7 @@ async fn janusgraph_conforms(version: &str) {
     let closure = send(&mut *server.connect().await.unwrap(), "g.V().map{it}").await;
     assert_eq!(closure.unwrap_err().kind, FailureKind::Limit);
     a_wait_ends_when_the_index_is_in_use_or_out_of_it(&mut *server.connect().await.unwrap()).await;
+    a_wait_fills_a_vertex_centric_index(&mut *server.connect().await.unwrap()).await;
     it_recovers_from_a_timeout(&mut *server).await;
     assert_eq!(server.stop().await, []);
 }

@@ -224,6 +224,18 @@ impl<'a> Machine<'a> {
         objects.len()
     }
 
+    /// Whether the operand stands for an element of the other kind, or for its id.
+    fn is_other_than(&self, entity: Entity, operand: &Operand) -> bool {
+        let (Operand::Variable(name) | Operand::IdOf(name)) = operand else { return false };
+        let Ok(bound) = self.variable(name) else { return false };
+        bound.stream.traversers.iter().any(|each| match &each.object {
+            Object::Element(id) | Object::Id(id) => {
+                self.store.graph.elements.get(id).is_some_and(|it| it.entity() != entity)
+            }
+            _ => false,
+        })
+    }
+
     /// An engine may convert an operand to the type of its key, or refuse it, before it reads data.
     pub(super) fn check_operands(&mut self, steps: &[Step]) {
         for step in all_steps(steps) {
@@ -252,6 +264,18 @@ impl<'a> Machine<'a> {
                 if !operands.iter().all(fits) {
                     self.leave_open("an operand does not fit its key or its predicate");
                 }
+            }
+        }
+        for (at, step) in steps.iter().enumerate() {
+            if let Step::Has(Key::Id, predicate) = step
+                && let Some(Kind::Element(entity)) = kind_after(&steps[..at])
+                && predicate
+                    .tests()
+                    .iter()
+                    .flat_map(|it| it.1)
+                    .any(|it| self.is_other_than(entity, it))
+            {
+                self.leave_open("it tests the id of a vertex against that of an edge");
             }
         }
         let mut after_mean =

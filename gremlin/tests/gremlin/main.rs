@@ -1,2 +1,3 @@
+mod schema;
 mod semantics;
 mod syntax;

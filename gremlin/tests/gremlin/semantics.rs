@@ -40,6 +40,30 @@ const ANSWERS: &[(&str, &str)] = &[
     ("x=g.V().out('U').id().toList();g.V(x).values('k')", "3 3"),
     ("g.V().has('k',3).drop().iterate();n=g.E().count().next();g.tx().rollback();n", "1"),
     ("g.V().hasLabel('A').property('p',6).iterate();g.V().has('p',6L).count()", "2"),
+    ("g.V().properties('k','p').hasValue(gt(2)).key()", "'k' 'p' 'p'"),
+    ("g.V().has('k',2).properties('s').hasValue(endingWith('y')).value()", "'x-ray'"),
+    ("g.V().has('k',gt(1)).valueMap('k','p')", "{k: [2], p: [5]} {k: [3]}"),
+    ("g.V().group().by(label).by(values('k').sum())", "{A: 3, B: 3}"),
+    ("g.V().has('k',3).group().by(label).by('k')", "{B: [3]}"),
+    ("g.V().hasLabel('A').aggregate('x').out().where(without('x')).values('k')", "3 3"),
+    ("g.V().as('a').out().where(eq('a')).by('p').values('k')", "2"),
+    ("g.V().as('a').in().where(lt('a')).by('k').values('k')", "1 1 2"),
+    ("g.V().has('p').order().by('p').limit(1).values('p')", "5"),
+    ("g.mergeV([(T.label):'A',p:5L]).values('k')", "1 2"),
+    ("g.mergeV([k:3]).option(onCreate,[p:1L]).option(onMatch,[p:2L]).values('p')", "2"),
+    (
+        "g.mergeV([k:4]).option(onCreate,[p:1L]).option(onMatch,[p:2L]).valueMap()",
+        "{k: [4], p: [1]}",
+    ),
+    ("g.mergeV([k:4]).label()", "'vertex'"),
+    (
+        "g.mergeE([(T.label):'U']).option(onMatch,[p:7L]).iterate();g.E().has('p').values('k')",
+        "13 14",
+    ),
+    ("a=g.V().has('k',1).next();g.mergeE([(from):a,(T.label):'T']).values('k')", "11"),
+    ("a=g.V().has('k',1).next();g.mergeE([(from):a,(to):a.id()]).label()", "'edge'"),
+    ("g.V().has('k',3).fold().coalesce(unfold(),addV('C')).label()", "'B'"),
+    ("g.V().has('k',4).fold().coalesce(unfold(),addV('C')).property('p',1L).values('p')", "1"),
 ];
 
 const OPEN: &[&str] = &[
@@ -62,6 +86,9 @@ const OPEN: &[&str] = &[
     "r=g.V().toList();g.tx().rollback();r",
     "g.V().out().drop()",
     "g.V().addV()",
+    "x=g.V().has('k',1).id().next();g.V().outE().hasId(x)",
+    "g.mergeV([p:5L]).option(onMatch,[k:0]).out()",
+    "g.V().order().by(label).dedup().by('p').values('k').is(1)",
 ];
 
 pub fn scripts() -> impl Iterator<Item = &'static str> {
@@ -78,7 +105,7 @@ fn run(text: &str, choices: Option<u64>) -> Result<Answer, EvalError> {
     store().run(text, &Dialect::standard(), Options { choices, ..Options::default() })
 }
 
-fn rows(answer: &Answer) -> String {
+pub fn rows(answer: &Answer) -> String {
     let mut rows = answer.table.rows.clone();
     if !answer.open.ordered {
         rows.sort();
@@ -134,7 +161,16 @@ fn it_tells_an_error_of_the_script_from_a_limit_of_its_own() {
     for text in ["g.V().hasLabel('C').next()", "g.V().values('k').out()", "g.V(x)", index] {
         assert!(matches!(run(text, None), Err(EvalError::Fails(_))), "{text}");
     }
-    for text in ["g.V(4096)", "g.inject(Long.MAX_VALUE,1L).sum()", "g.V().property('p','a')"] {
+    for text in [
+        "g.V(4096)",
+        "g.inject(Long.MAX_VALUE,1L).sum()",
+        "g.V().property('p','a')",
+        "g.V().mergeV([k:1])",
+        "g.mergeV([k:1]).option(onCreate,[k:2])",
+        "g.V().local(aggregate('x'))",
+        "g.V().aggregate('x').fold().unfold().where(within('x'))",
+        "g.V().group().by(label).by('p')",
+    ] {
         assert!(matches!(run(text, None), Err(EvalError::Unsupported(_))), "{text}");
     }
     assert_eq!(

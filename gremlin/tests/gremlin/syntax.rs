@@ -42,6 +42,22 @@ const SPELLINGS: &[(&str, &str)] = &[
         "m=graph.openManagement();m.makePropertyKey('p').dataType(String.class).make();m.buildIndex('i',Edge.class)\
          .addKey(m.getPropertyKey('p'),Mapping.STRING.asParameter()).buildMixedIndex('search');m.commit()",
     ),
+    (
+        "m = graph.openManagement(); p = m.makePropertyKey('p').cardinality(Cardinality.SET).dataType(Long).make()\n\
+         t = m.makeEdgeLabel('T').multiplicity(ONE2MANY).make(); i = m.buildEdgeIndex(t, 'i', Direction.OUT, p)\n\
+         m.updateIndex(i, SchemaAction.REINDEX); m.commit()\n\
+         ManagementSystem.awaitRelationIndexStatus(graph, 'i', 'T').call()",
+        "m=graph.openManagement();m.makePropertyKey('p').dataType(Long.class).cardinality(org.janusgraph.core.Cardinality.SET).make();\
+         m.makeEdgeLabel('T').multiplicity(Multiplicity.ONE2MANY).make();\
+         m.buildEdgeIndex(m.getEdgeLabel('T'),'i',Direction.OUT,Order.asc,m.getPropertyKey('p'));\
+         m.updateIndex(m.getRelationIndex(m.getEdgeLabel('T'),'i'),SchemaAction.REINDEX).get();m.commit();\
+         ManagementSystem.awaitRelationIndexStatus(graph,'i','T').status(SchemaStatus.REGISTERED).call()",
+    ),
+    (
+        "g.mergeE([(label): 'T', p: 1, (Direction.from): a, p: (byte) 2]).option(onMatch, [:]).inV().property(list, 'q', 1)",
+        "g.mergeE([(T.label):'T',(Direction.OUT):a,'p':(byte) 2]).option(Merge.onMatch,[:])\
+         .inV().property(VertexProperty.Cardinality.list,'q',1)",
+    ),
 ];
 
 #[test]
@@ -73,6 +89,8 @@ fn what_is_outside_the_grammar_is_named() {
         ("g.V().has('p', \"$x\")", "interpolates"),
         ("g.V().has('p', '\\u0027')", "\\u escape"),
         ("g.V([])", "V()"),
+        ("g.mergeV([(T.id): 1])", "this entry"),
+        ("g.mergeV(x)", "not written out"),
         ("g.V().times(2).out()", "without repeat()"),
         ("g.V().has('p', (byte) 300)", "cast to byte"),
         ("m = graph.openManagement(); m.makeVertexLabel('A').make()", "does not end"),

@@ -1,6 +1,7 @@
 //! Faults of the kinds that optimisers, indexes and transactions have.
 
 use gdbfuzz_gremlin::ast::*;
+use gdbfuzz_gremlin::{Feature, features_of, with_operands_as_stored};
 
 use super::engine::Request;
 
@@ -21,6 +22,42 @@ pub static FAULTS: &[Fault] = &[
         plant: |it| {
             let schema = std::sync::Arc::make_mut(&mut it.store.schema);
             schema.indexes.iter_mut().for_each(|index| index.unique = false);
+        },
+    },
+    Fault {
+        name: "multiplicity-ignored",
+        summary: "A label takes any number of edges, whatever its multiplicity",
+        plant: |it| std::sync::Arc::make_mut(&mut it.store.schema).multiplicities.clear(),
+    },
+    Fault {
+        name: "merge-forgets-on-match",
+        summary: "A merge leaves its matches as they are",
+        plant: |it| {
+            it.script.each_step(|step| {
+                if let Step::Merge(merge) = step {
+                    merge.on_match = None;
+                }
+            })
+        },
+    },
+    Fault {
+        name: "single-appends",
+        summary: "property(single, ..) keeps the other values of its key",
+        plant: |it| {
+            it.script.each_step(|step| {
+                if let Step::Property(.., cardinality @ Some(Cardinality::Single)) = step {
+                    *cardinality = None;
+                }
+            })
+        },
+    },
+    Fault {
+        name: "only-scans-round",
+        summary: "A decimal is rounded to the Float of its key, except in a script that uses ids",
+        plant: |it| {
+            if !features_of(&it.script).contains(&Feature::Ids) {
+                with_operands_as_stored(&mut it.script, &it.store.schema.keys);
+            }
         },
     },
     Fault {
