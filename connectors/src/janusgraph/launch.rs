@@ -26,6 +26,8 @@ const GRAPH: &[(&str, &str)] = &[
     ("storage.lock.wait-time", "1"),
     // A lock that takes longer to write than that wait counts as failed.
     ("storage.lock.retries", "1000"),
+    // Or each vertex gets a partition by chance, and a fault that rests on their order comes and goes.
+    ("ids.num-partitions", "1"),
     ("log.janusgraph.send-delay", "0"),
     ("log.janusgraph.read-interval", "10"),
     ("log.janusgraph.read-lag-time", "50"),
