@@ -1,5 +1,5 @@
-//! A number such as 0.1 is no Float. TinkerPop compares it with one as it is, while JanusGraph first
-//! rounds it to the type of its key. An engine may do either, but must do the same everywhere.
+//! A number such as 0.1 is no Float. TinkerPop compares it with one as it is, while JanusGraph
+//! first rounds it to the type of its key. An engine may do either, but must always do the same.
 
 use std::collections::BTreeMap;
 

@@ -42,8 +42,8 @@ const CLASSES: &str = "\
 /// With every word in capitals, what may stand without a call, alone or after a dot.
 const CONSTANTS: &str = "\
     Cardinality NaN addAll all any asc assign class desc div false first from global id key keys \
-    label last list local max min minus mixed mult none null onCreate onMatch set shuffle single sum \
-    to tokens true value values";
+    label last list local max min minus mixed mult none null onCreate onMatch set shuffle single \
+    sum to tokens true value values";
 
 const TOKEN: &str = r#"(?x)^(?:
     (?<space>[\x20\t\r\n]+)

@@ -26,7 +26,7 @@ const GRAPH: &[(&str, &str)] = &[
     ("storage.lock.wait-time", "1"),
     // A lock that takes longer to write than that wait counts as failed.
     ("storage.lock.retries", "1000"),
-    // Or each vertex gets a partition by chance, and a fault that rests on their order comes and goes.
+    // Random partitions would make a fault that rests on the order of a scan come and go.
     ("ids.num-partitions", "1"),
     ("log.janusgraph.send-delay", "0"),
     ("log.janusgraph.read-interval", "10"),

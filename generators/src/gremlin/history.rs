@@ -87,7 +87,7 @@ pub fn deletion(element: &Element) -> Script {
     Line::iterated([load::selector(element), vec![Plain::Drop.into()]].concat()).into()
 }
 
-/// `single` replaces all the values of a key. Only a declared key has a cardinality to fall back on.
+/// `single` replaces all the values of a key. Only a declared key has a default cardinality.
 fn cardinality(random: &mut Random, schema: &Schema, key: &SchemaKey) -> Option<Cardinality> {
     if key.is_single() {
         return None;

@@ -1,4 +1,4 @@
-//! Upserts. A search takes most of its entries from an element that is there, so many of them match.
+//! Upserts. A search takes most of its entries from an element of the graph, so it often matches.
 
 use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;

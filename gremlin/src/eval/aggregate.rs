@@ -14,8 +14,8 @@ pub(super) fn aggregate<'a>(name: &'a str, mut stream: Stream<'a>) -> Stream<'a>
     stream
 }
 
-/// A collection belongs to the whole traversal. That is the same as carrying it only if it is filled
-/// at one place, outside all other steps, and is not read after a reduction.
+/// A collection belongs to the whole traversal. That is the same as carrying it only if it is
+/// filled at one place, outside all other steps, and is not read after a reduction.
 pub(super) fn check_scope(steps: &[Step]) -> Evaluated<()> {
     let is_aggregate = |step: &Step| matches!(step, Step::Aggregate(_));
     if !any_step(steps, is_aggregate) {

@@ -153,7 +153,7 @@ impl<'a> Machine<'a> {
         Ok(Object::Map(entries.collect::<Evaluated<_>>()?))
     }
 
-    /// What the second `by` of a `group` makes of one group. Versions differ where it finds no value.
+    /// What the second `by` of a `group` makes of one group. Versions differ if it finds nothing.
     fn sum_up(&mut self, by: Option<&'a By>, members: Vec<Traverser<'a>>) -> Evaluated<Object> {
         let value = match by.map(|by| &by.getter) {
             Some(Getter::Traversal(steps)) => {

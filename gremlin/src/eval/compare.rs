@@ -75,65 +75,6 @@ fn equals(left: &Object, right: &Object) -> Option<bool> {
 }
 
 impl<'a> Machine<'a> {
-    /// Whether any value of the key passes.
-    pub(super) fn has(&mut self, key: &Key, predicate: &Predicate, of: &Object) -> Evaluated<bool> {
-        let values = match key {
-            Key::Name(name) => {
-                self.element(of)?.1.properties.all(name).cloned().map(Object::from).collect()
-            }
-            _ => Vec::from_iter(self.read(key, of)?),
-        };
-        let passes = self.any_passes(predicate, &values, false)?;
-        if !passes && values.len() > 1 && self.each_part_passes(predicate, &values, false)? {
-            return Ok(
-                self.either("the parts of a test may or may not need one and the same value")
-            );
-        }
-        Ok(passes)
-    }
-
-    fn any_passes(
-        &mut self,
-        test: &Predicate,
-        values: &[Object],
-        negated: bool,
-    ) -> Evaluated<bool> {
-        let mut passes = false;
-        for value in values {
-            passes |= self.test(test, value, None)? != negated;
-        }
-        Ok(passes)
-    }
-
-    /// TinkerPop's own graph splits `a.and(b)` into two filters, which two values can then pass.
-    fn each_part_passes(
-        &mut self,
-        predicate: &Predicate,
-        values: &[Object],
-        negated: bool,
-    ) -> Evaluated<bool> {
-        let bounds = |low, high, operands: &[Operand]| {
-            [(low, 0), (high, 1)]
-                .map(|(test, at)| Predicate::Test(test, vec![operands[at].clone()]))
-        };
-        let (needs_both, [left, right]) = match predicate {
-            Predicate::Not(inner) => return self.each_part_passes(inner, values, !negated),
-            Predicate::And(left, right) => (true, [(**left).clone(), (**right).clone()]),
-            Predicate::Or(left, right) => (false, [(**left).clone(), (**right).clone()]),
-            Predicate::Test(Test::Between, operands) => {
-                (true, bounds(Test::Gte, Test::Lt, operands))
-            }
-            Predicate::Test(Test::Inside, operands) => (true, bounds(Test::Gt, Test::Lt, operands)),
-            Predicate::Test(Test::Outside, operands) => {
-                (false, bounds(Test::Lt, Test::Gt, operands))
-            }
-            Predicate::Test(..) => return self.any_passes(predicate, values, negated),
-        };
-        let left = self.each_part_passes(&left, values, negated)?;
-        let right = self.each_part_passes(&right, values, negated)?;
-        Ok(if needs_both != negated { left && right } else { left || right })
-    }
-
     /// With `labels`, each operand is the name of a step in that traverser's past.
     pub(super) fn test(
         &mut self,
@@ -223,71 +164,6 @@ impl<'a> Machine<'a> {
         }
         objects.len()
     }
-
-    /// Whether the operand stands for an element of the other kind, or for its id.
-    fn is_other_than(&self, entity: Entity, operand: &Operand) -> bool {
-        let (Operand::Variable(name) | Operand::IdOf(name)) = operand else { return false };
-        let Ok(bound) = self.variable(name) else { return false };
-        bound.stream.traversers.iter().any(|each| match &each.object {
-            Object::Element(id) | Object::Id(id) => {
-                self.store.graph.elements.get(id).is_some_and(|it| it.entity() != entity)
-            }
-            _ => false,
-        })
-    }
-
-    /// An engine may convert an operand to the type of its key, or refuse it, before it reads data.
-    pub(super) fn check_operands(&mut self, steps: &[Step]) {
-        for step in all_steps(steps) {
-            if let Step::Modulated(.., modulators) = step
-                && modulators.iter().any(|by| matches!(&by.getter, Getter::Key(Key::Name(key)) if self.store.schema.takes_several(key)))
-            {
-                self.leave_open("by() names a key that may have several values");
-            }
-            let of = match step {
-                Step::Has(Key::Name(key), _) => self.store.schema.keys.get(key).copied(),
-                Step::Has(Key::Label, _) => Some(Type::String),
-                _ => None,
-            };
-            for (test, operands) in step.predicate().into_iter().flat_map(Predicate::tests) {
-                let fits = |operand: &Operand| match (operand, step) {
-                    (Operand::Value(_), Step::Has(Key::Id, _)) => false,
-                    (Operand::Value(value), _) if test.is_on_text() => {
-                        of.is_none_or(|of| of == Type::String)
-                            && value.text().is_some_and(|term| text::is_clear_term(test, term))
-                    }
-                    (Operand::Value(value), _) => {
-                        *value != Scalar::Null && of.is_none_or(|of| value.rounded(of).is_some())
-                    }
-                    _ => true,
-                };
-                if !operands.iter().all(fits) {
-                    self.leave_open("an operand does not fit its key or its predicate");
-                }
-            }
-        }
-        for (at, step) in steps.iter().enumerate() {
-            if let Step::Has(Key::Id, predicate) = step
-                && let Some(Kind::Element(entity)) = kind_after(&steps[..at])
-                && predicate
-                    .tests()
-                    .iter()
-                    .flat_map(|it| it.1)
-                    .any(|it| self.is_other_than(entity, it))
-            {
-                self.leave_open("it tests the id of a vertex against that of an edge");
-            }
-        }
-        let mut after_mean =
-            steps.iter().skip_while(|it| !any_step(std::slice::from_ref(it), is_mean));
-        if after_mean.next().is_some_and(|step| !is_mean(step)) || after_mean.next().is_some() {
-            self.leave_open("it goes on from a mean, which may be rounded");
-        }
-    }
-}
-
-fn is_mean(step: &Step) -> bool {
-    *step == Step::Plain(Plain::Mean)
 }
 
 fn has_plain_equality(object: &Object) -> bool {

@@ -6,6 +6,8 @@ mod branch;
 mod collective;
 mod compare;
 mod constraints;
+mod doubts;
+mod has;
 mod merge;
 mod object;
 mod properties;
@@ -203,7 +205,7 @@ impl<'a> Machine<'a> {
             return fails("a step is handed what it cannot take");
         }
         aggregate::check_scope(&run.steps)?;
-        self.check_operands(&run.steps);
+        self.doubt(&run.steps);
         self.tracks_paths = any_step(&run.steps, Step::reads_path);
         let mut stream = self.traverse_writing(&run.steps, Stream::of(step::START))?;
         match run.ending {

@@ -173,9 +173,12 @@ fn upsets(write: &Step, before: &[Step]) -> bool {
             let mut keys = Script::of(before.iter().filter(|it| !it.writes()).cloned().collect())
                 .names(Name::Key);
             keys.retain(|read| read == key);
-            let reads_all = reads(
-                &|step| matches!(step, Step::Values(keys) | Step::Properties(keys) | Step::ValueMap(keys) if keys.is_empty()),
-            );
+            let reads_all = reads(&|step| match step {
+                Step::Values(keys) | Step::Properties(keys) | Step::ValueMap(keys) => {
+                    keys.is_empty()
+                }
+                _ => false,
+            });
             moves > 0 && (reads_all || !keys.is_empty())
         }
         _ => {

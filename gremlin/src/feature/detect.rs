@@ -62,7 +62,7 @@ impl Test {
 fn add_predicate(features: &mut Features, predicate: &Predicate) {
     for (test, operands) in predicate.tests() {
         features.extend(test.feature());
-        // No key holds a decimal. Whether another number has the type of its key does not show here.
+        // No key holds a decimal. Whether other numbers fit their keys does not show here.
         if operands.iter().any(|it| matches!(it, Operand::Value(Scalar::Decimal(_)))) {
             features.insert(Feature::MixedNumbers);
         }

@@ -1,4 +1,4 @@
-//! The part of Groovy that Gremlin is written in: assignments, literals, lists, maps and chains of calls.
+//! The part of Groovy that Gremlin is written in: assignments, literals, lists, maps and calls.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
