@@ -53,7 +53,7 @@ fn an_alternative_without_a_share_is_never_taken() {
     use gdbfuzz_gremlin::{Dialect, Feature};
     let update = |mut random: Random| {
         let features = [Feature::Update].into();
-        let schema = gremlin::Schema::generate(&mut random, &Dialect::standard(), features);
+        let schema = gremlin::generate_schema(&mut random, &Dialect::standard(), features);
         let graph = gremlin::generate_graph(&mut random, &schema);
         gremlin::history::update(&mut random, &schema, &graph).unwrap().to_string()
     };

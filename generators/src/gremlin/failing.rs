@@ -3,7 +3,7 @@
 use gdbfuzz_gremlin::ast::*;
 use gdbfuzz_gremlin::{Element, Feature, Graph, load};
 
-use super::history::ENDS;
+use super::ends::{bind_ends, edge_between_ends};
 use super::{Schema, W, history, merges};
 use crate::Random;
 
@@ -34,12 +34,8 @@ pub fn surplus_edge(random: &mut Random, schema: &Schema, graph: &Graph) -> Opti
     } else if schema.multiplicity(&edge.label).allows_one(Direction::In) {
         out = other;
     }
-    let mut lines = Vec::new();
-    for (variable, id) in ENDS.into_iter().zip([out, into]) {
-        lines.push(Line::bound(variable, load::selector(graph.elements.get(&id)?), Ending::Next));
-    }
-    let [from, to] = ENDS.map(|end| Some(End::Variable(end.into())));
-    lines.push(Line::iterated(vec![Step::AddEdge { label: edge.label.clone(), from, to }]));
+    let mut lines = bind_ends(graph, [out, into])?;
+    lines.push(Line::iterated(vec![edge_between_ends(edge.label.clone())]));
     Some(Script { lines })
 }
 

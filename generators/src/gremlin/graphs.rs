@@ -6,7 +6,7 @@ use super::{Schema, W};
 use crate::Random;
 
 /// Vertices are numbered from 1 under `KEY`, and edges from this on.
-pub(super) const FIRST_EDGE: i32 = 101;
+const FIRST_EDGE: i32 = 101;
 
 /// The graph is small and dense, with loops, parallel edges and missing properties.
 pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
@@ -43,6 +43,15 @@ pub fn generate_graph(random: &mut Random, schema: &Schema) -> Graph {
 fn end(random: &mut Random, schema: &Schema, vertices: &[Id]) -> Id {
     let is_hub = schema.has(Feature::VertexCentricIndex) && random.chance(W::EdgeAtFirstVertex);
     if is_hub { vertices[0] } else { random.pick(vertices) }
+}
+
+pub(super) fn next_number(graph: &Graph, entity: Entity) -> i32 {
+    let last = graph.of(entity).filter_map(|(_, it)| it.properties.get(KEY)).max();
+    match (last, entity) {
+        (Some(Scalar::Integer(last)), _) => last + 1,
+        (_, Entity::Node) => 1,
+        (_, Entity::Relationship) => FIRST_EDGE,
+    }
 }
 
 pub(super) fn properties(

@@ -1,17 +1,14 @@
 //! Writes whose outcome does not depend on the order in which an engine meets the elements.
 
-use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar, load};
+use gdbfuzz_gremlin::{Element, Feature, Graph, load};
 
-use super::graphs::{FIRST_EDGE, properties};
+use super::ends::{ENDS, edge_between_ends};
+use super::graphs::{next_number, properties};
 use super::predicates::predicate_on;
 use super::schema::Key as SchemaKey;
 use super::{Schema, W, merges};
 use crate::Random;
-
-/// The variables that hold the ends of a new edge.
-pub(super) const ENDS: [&str; 2] = ["u", "w"];
 
 #[derive(Clone, Copy)]
 enum Write {
@@ -103,22 +100,10 @@ fn new_element(random: &mut Random, schema: &Schema, graph: &Graph, entity: Enti
     let label = schema.label(random, entity);
     let made = match entity {
         Entity::Node => Step::AddVertex(Some(label)),
-        Entity::Relationship => {
-            let [from, to] = ENDS.map(|end| Some(End::Variable(end.into())));
-            Step::AddEdge { label, from, to }
-        }
+        Entity::Relationship => edge_between_ends(label),
     };
     let properties = properties(random, schema, entity, next_number(graph, entity));
     load::with_properties(vec![made], &properties, &schema.cardinalities())
-}
-
-pub(super) fn next_number(graph: &Graph, entity: Entity) -> i32 {
-    let last = graph.of(entity).filter_map(|(_, it)| it.properties.get(KEY)).max();
-    match (last, entity) {
-        (Some(Scalar::Integer(last)), _) => last + 1,
-        (_, Entity::Node) => 1,
-        (_, Entity::Relationship) => FIRST_EDGE,
-    }
 }
 
 /// One of the first elements, which every graph of the iteration is likely to have.

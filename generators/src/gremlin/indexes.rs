@@ -1,13 +1,21 @@
 //! The indexes of an iteration.
 
 use gdbfuzz_gremlin::ast::{Direction, EdgeOrder, Entity, Index, Mapping};
-use gdbfuzz_gremlin::{Dialect, Feature, Type};
+use gdbfuzz_gremlin::{Dialect, Feature, Features, Type};
 
 use super::schema::Key;
 use super::{Schema, W};
 use crate::Random;
 
-pub(super) fn generate(random: &mut Random, dialect: &Dialect, schema: &Schema) -> Vec<Index> {
+pub fn generate_schema(random: &mut Random, dialect: &Dialect, features: Features) -> Schema {
+    let mut schema = Schema::without_indexes(random, dialect, features);
+    if schema.has(Feature::Schema) {
+        schema.indexes = indexes(random, dialect, &schema);
+    }
+    schema
+}
+
+fn indexes(random: &mut Random, dialect: &Dialect, schema: &Schema) -> Vec<Index> {
     let mut count = |feature, most| if schema.has(feature) { random.count(1, most) } else { 0 };
     let composites = count(Feature::CompositeIndex, 2);
     let mixed_ones = count(Feature::MixedIndex, 2);

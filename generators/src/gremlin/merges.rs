@@ -2,9 +2,10 @@
 
 use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::*;
-use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar, load};
+use gdbfuzz_gremlin::{Element, Feature, Graph, Scalar};
 
-use super::history::{ENDS, next_number};
+use super::ends::{ENDS, bind_ends};
+use super::graphs::next_number;
 use super::{Schema, W};
 use crate::Random;
 
@@ -19,11 +20,8 @@ pub(super) fn edge(random: &mut Random, schema: &Schema, graph: &Graph) -> Optio
     if random.chance(W::MergeAgainstTheEdge) {
         (out, into) = (into, out);
     }
-    let (mut lines, mut ends) = (Vec::new(), Vec::new());
-    for (variable, (direction, id)) in
-        ENDS.into_iter().zip([(Direction::Out, out), (Direction::In, into)])
-    {
-        lines.push(Line::bound(variable, load::selector(graph.elements.get(&id)?), Ending::Next));
+    let (mut lines, mut ends) = (bind_ends(graph, [out, into])?, Vec::new());
+    for (variable, direction) in ENDS.into_iter().zip([Direction::Out, Direction::In]) {
         let as_id = random.chance(W::IdRatherThanElement);
         let operand = if as_id { Operand::IdOf } else { Operand::Variable };
         ends.push(Entry::End(direction, operand(variable.into())));

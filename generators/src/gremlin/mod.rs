@@ -1,5 +1,6 @@
 //! From a seed to schemas, graphs, updates and traversals for Gremlin.
 
+mod ends;
 pub mod failing;
 mod features;
 mod graphs;
@@ -13,6 +14,7 @@ mod values;
 mod weights;
 
 pub use graphs::generate_graph;
+pub use indexes::generate_schema;
 pub use query::generate_query;
 pub use schema::Schema;
 pub use weights::GremlinWeight;

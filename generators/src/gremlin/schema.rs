@@ -4,7 +4,7 @@ use gdbfuzz_graph::KEY;
 use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index, Multiplicity};
 use gdbfuzz_gremlin::{Cardinalities, Dialect, Feature, Features, Scalar, Type};
 
-use super::{W, indexes, values};
+use super::{W, values};
 use crate::Random;
 
 const KEY_NAMES: [&str; 5] = ["p", "q", "r", "s", "t"];
@@ -37,7 +37,11 @@ impl Key {
 }
 
 impl Schema {
-    pub fn generate(random: &mut Random, dialect: &Dialect, features: Features) -> Schema {
+    pub(super) fn without_indexes(
+        random: &mut Random,
+        dialect: &Dialect,
+        features: Features,
+    ) -> Schema {
         use Feature::{FullText, Regex, StringMatch};
         let types = Vec::from_iter(dialect.property_types.iter().copied());
         let matches_text = [FullText, Regex, StringMatch].iter().any(|it| features.contains(it));
@@ -75,9 +79,6 @@ impl Schema {
         }
         if schema.has(Feature::Multiplicity) {
             schema.limit_edges(random);
-        }
-        if schema.has(Feature::Schema) {
-            schema.indexes = indexes::generate(random, dialect, &schema);
         }
         schema
     }

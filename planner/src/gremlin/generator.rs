@@ -1,6 +1,6 @@
 //! How Gremlin's schemas and scripts are generated.
 
-use gdbfuzz_generators::gremlin::{Schema, generate_query};
+use gdbfuzz_generators::gremlin::{Schema, generate_query, generate_schema};
 use gdbfuzz_generators::{Form, Random, Request};
 use gdbfuzz_graph::Parameters;
 use gdbfuzz_gremlin::ast::Script;
@@ -19,7 +19,7 @@ impl Generator for Gremlin {
     type History = Features;
     type Weight = GremlinPlanWeight;
 
-    const GENERATE_SCHEMA: fn(&mut Random, &Dialect, Features) -> Schema = Schema::generate;
+    const GENERATE_SCHEMA: fn(&mut Random, &Dialect, Features) -> Schema = generate_schema;
     const INDEX_TIMES: [Self::Weight; 3] = [IndexBeforeData, IndexAfterData, IndexHalfway];
     const UPDATE_COUNTS: [Self::Weight; 4] = [NoUpdate, OneUpdate, TwoUpdates, FourUpdates];
     /// Their checks change nothing, and so cost little.

@@ -33,11 +33,11 @@ pub static FAULTS: &[Fault] = &[
         name: "merge-forgets-on-match",
         summary: "A merge leaves its matches as they are",
         plant: |it| {
-            it.script.each_step(|step| {
-                if let Step::Merge(merge) = step {
+            for run in it.script.runs_mut() {
+                if let [Step::Merge(merge), ..] = &mut run.steps[..] {
                     merge.on_match = None;
                 }
-            })
+            }
         },
     },
     Fault {
