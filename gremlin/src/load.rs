@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use gdbfuzz_graph::KEY;
 
 use crate::ast::*;
-use crate::{Element, Graph, Scalar, Schema};
+use crate::{Cardinalities, Element, Graph, Properties, Schema};
 
 /// Each element gets a line of its own, since Groovy overflows its stack on one long chain.
-pub fn graph(graph: &Graph) -> Option<Script> {
+pub fn graph(graph: &Graph, cardinalities: &Cardinalities) -> Option<Script> {
     let joined: BTreeSet<_> =
         graph.elements.values().flat_map(|it| it.ends).flat_map(<[_; 2]>::from).collect();
     let variables: BTreeMap<_, _> =
@@ -21,7 +21,7 @@ pub fn graph(graph: &Graph) -> Option<Script> {
             None => Step::AddVertex(Some(label).filter(|label| label != Element::DEFAULT_LABEL)),
             Some((from, to)) => Step::AddEdge { label, from: end(from), to: end(to) },
         };
-        let steps = with_properties(vec![made], properties);
+        let steps = with_properties(vec![made], properties, cardinalities);
         match variables.get(&id) {
             Some(variable) => Line::bound(variable, steps, Ending::Next),
             None => Line::iterated(steps),
@@ -30,17 +30,29 @@ pub fn graph(graph: &Graph) -> Option<Script> {
     Some(Script { lines: lines.collect() }).filter(|script| !script.lines.is_empty())
 }
 
-pub fn with_properties(mut steps: Traversal, properties: &BTreeMap<String, Scalar>) -> Traversal {
-    steps.extend(properties.iter().map(|(key, value)| Step::Property(key.clone(), value.clone())));
+pub fn with_properties(
+    mut steps: Traversal,
+    properties: &Properties,
+    cardinalities: &Cardinalities,
+) -> Traversal {
+    for (key, value) in properties.iter() {
+        steps.push(Step::Property(key.clone(), value.clone(), cardinalities.get(key).copied()));
+    }
     steps
 }
 
-/// The keys of a database, and the labels that its indexes name.
+/// The keys of a database, and the labels that have an index or a multiplicity.
 pub fn declarations(schema: &Schema) -> Vec<Change> {
-    let labels = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
-    let labels =
-        BTreeSet::from_iter(labels).into_iter().map(|(entity, it)| Change::Label(entity, it));
-    labels.chain(schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of))).collect()
+    let indexed = schema.indexes.iter().filter_map(|it| Some((it.entity, it.only.clone()?)));
+    let limited = schema.multiplicities.keys().map(|label| (Entity::Relationship, label.clone()));
+    let labels = BTreeSet::from_iter(indexed.chain(limited)).into_iter();
+    let labels = labels.map(|(entity, label)| match entity {
+        Entity::Node => Change::VertexLabel(label),
+        Entity::Relationship => Change::EdgeLabel(label.clone(), schema.multiplicity(&label)),
+    });
+    let keys =
+        schema.keys.iter().map(|(key, of)| Change::Key(key.clone(), *of, schema.cardinality(key)));
+    labels.chain(keys).collect()
 }
 
 /// An index that is made together with its keys is in use at once.

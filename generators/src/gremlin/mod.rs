@@ -1,9 +1,12 @@
 //! From a seed to schemas, graphs, updates and traversals for Gremlin.
 
+mod ends;
 pub mod failing;
 mod features;
 mod graphs;
 pub mod history;
+mod indexes;
+mod merges;
 mod predicates;
 mod query;
 mod schema;
@@ -11,6 +14,7 @@ mod values;
 mod weights;
 
 pub use graphs::generate_graph;
+pub use indexes::generate_schema;
 pub use query::generate_query;
 pub use schema::Schema;
 pub use weights::GremlinWeight;

@@ -11,7 +11,14 @@ weights! {
         // Schemas, graphs and values.
         KeyWithBoundaryValues = 60,
         IndexOnEdges = 50,
-        IndexOnOneLabel = 30,
+        IndexOnOneLabel = 50,
+        IndexOnTwoKeys = 33,
+        IndexDescending = 50,
+        FurtherKeyWithSeveralValues = 25,
+        ListRatherThanSet = 55,
+        FloatKey = 30,
+        InexactFloat = 60,
+        EdgeAtFirstVertex = 35,
         BoundaryValueInPool = 40,
         TrueValue = 50,
         LongAtFloatPrecision = 30,
@@ -19,10 +26,26 @@ weights! {
         // Updates.
         UpdateEdges = 35,
         UpdateOneElement = 60,
+        DropSomeValues = 60,
+        MergeByLabelOrEnd = 75,
+        MergeByOtherValue = 40,
+        MergeAgainstTheEdge = 25,
+        MergeSetsOnCreate = 60,
+        MergeSetsOnMatch = 65,
+        WriteBeforeDuplicate = 50,
         // Traversals.
         ReturnElements = 30,
         OpenTransaction = 35,
         FilterAfterIndexedTests = 25,
+        HopBeforeIndexedTests = 30,
+        EdgesOfOneVertex = 40,
+        EdgesInDirectionOfIndex = 70,
+        TestOfSortKey = 80,
+        OrderBySortKey = 60,
+        OrderAgainstIndex = 30,
+        EdgesOfEachVertex = 40,
+        SortKeyShown = 50,
+        FarEndShown = 40,
         FilterRatherThanMove = 35,
         KeepStepsWithoutEffect = 6,
         StartAtEdges = 30,
@@ -39,6 +62,7 @@ weights! {
         RepeatUntil = 30,
         StopBeforeRepeat = 20,
         EmitBeforeRepeat = 40,
+        WithoutRatherThanWithin = 65,
         // Filters and predicates.
         KeyPresentRatherThanAbsent = 50,
         TestOfNeighbour = 20,
@@ -54,6 +78,8 @@ weights! {
         BoundaryOperand = 25,
         OperandBesideStoredValue = 15,
         UpperCaseTerm = 20,
+        OperandOfAnotherType = 60,
+        DecimalRatherThanDouble = 65,
         // The last steps.
         TotalOrder = 60,
         RangeAfterOrder = 50,
@@ -63,6 +89,43 @@ weights! {
         IdentifyByNumber = 75,
         OrderByLabel = 15,
         KeyDescending = 40,
+        TestOfProperties = 50,
+    }
+    choice "multiplicity" {
+        SimpleEdges = 3,
+        ManyToOne = 2,
+        OneToMany = 2,
+        OneToOne = 1,
+    }
+    choice "value of a group" {
+        GroupNumbers = 3,
+        GroupSize = 3,
+        GroupReduction = 4,
+    }
+    choice "direction of a vertex-centric index" {
+        IndexBothWays = 2,
+        IndexOutwards = 1,
+        IndexInwards = 1,
+    }
+    choice "label before the tests of an index for one label" {
+        LabelOfIndex = 6,
+        AnyLabel = 1,
+        NoLabel = 3,
+    }
+    choice "write to a key with several values" {
+        AddValue = 3,
+        AddValueByDefault = 2,
+        ReplaceValues = 2,
+    }
+    choice "write that a unique index refuses" {
+        AddDuplicate = 2,
+        SetDuplicate = 3,
+        MergeDuplicate = 2,
+    }
+    choice "what is shown of properties" {
+        PropertyValues = 4,
+        PropertyKeys = 1,
+        PropertyCount = 2,
     }
     choice "update" {
         AddVertex = 1,
@@ -70,6 +133,9 @@ weights! {
         SetProperty = 2,
         DropProperty = 1,
         DropElements = 1,
+        MergeVertex = 3,
+        MergeEdge = 3,
+        GetOrCreate = 3,
     }
     choice "move" {
         Hop = 6,
@@ -84,6 +150,7 @@ weights! {
         Repeat = 3,
         NameAndHop = 4,
         BackToName = 2,
+        AggregateAndHop = 3,
         Dedup = 2,
         OrderAndRange = 2,
         MoveToValues = 1,
@@ -101,7 +168,9 @@ weights! {
         FilterByTraversal = 5,
         FilterByDegree = 4,
         FilterByNamedStep = 4,
+        FilterByValueOfNamedStep = 4,
         FilterByPath = 2,
+        FilterByProperties = 3,
     }
     choice "test of a label or an id" {
         LabelOrIdEq = 4,
@@ -152,7 +221,10 @@ weights! {
         EndWithDedup = 3,
         EndWithValues = 4,
         EndWithLabel = 1,
+        EndWithProperties = 5,
+        EndWithValueMap = 3,
         EndWithGroupCount = 1,
+        EndWithGroup = 4,
         EndWithPath = 4,
         EndWithSelect = 6,
         EndWithProject = 3,

@@ -3,7 +3,7 @@
 use gdbfuzz_graph::Entity;
 use strum::{Display, EnumString};
 
-use super::{Step, Traversal, any_step};
+use super::{Cardinality, Direction, Step, Traversal, any_step};
 use crate::Type;
 
 /// Its value is that of its last line.
@@ -22,7 +22,7 @@ pub enum Line {
     Manage(Vec<Change>),
     /// Waits until the index has the status, such as `REGISTERED`.
     Await {
-        index: String,
+        index: IndexId,
         status: String,
     },
 }
@@ -49,10 +49,23 @@ pub enum Ending {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    Label(Entity, String),
-    Key(String, Type),
+    VertexLabel(String),
+    EdgeLabel(String, Multiplicity),
+    Key(String, Type, Cardinality),
     Index(Index),
-    Update(String, Action),
+    Update(IndexId, Action),
+}
+
+/// How many edges with one label a vertex, or a pair of them, may have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Multiplicity {
+    #[default]
+    Multi,
+    Simple,
+    Many2One,
+    One2Many,
+    One2One,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +78,21 @@ pub struct Index {
     /// A mixed index has one, and a composite index none.
     pub backend: Option<String>,
     pub unique: bool,
+    /// Such an index sorts the edges with one label at each vertex.
+    pub vertex_centric: Option<EdgeOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeOrder {
+    pub direction: Direction,
+    pub descending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IndexId {
+    pub name: String,
+    /// The name of a vertex-centric index counts only within its label.
+    pub edge_label: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -83,6 +111,41 @@ pub enum Action {
     Reindex,
     EnableIndex,
     DisableIndex,
+}
+
+impl Multiplicity {
+    /// Whether a vertex has at most one such edge in this direction, or in each for `Both`.
+    pub fn allows_one(self, direction: Direction) -> bool {
+        matches!(
+            (self, direction),
+            (Multiplicity::One2One, _)
+                | (Multiplicity::Many2One, Direction::Out)
+                | (Multiplicity::One2Many, Direction::In)
+        )
+    }
+}
+
+impl Index {
+    pub fn composite(name: &str, entity: Entity, keys: impl IntoIterator<Item = String>) -> Index {
+        Index {
+            name: name.into(),
+            entity,
+            keys: keys.into_iter().map(|key| (key, None)).collect(),
+            only: None,
+            backend: None,
+            unique: false,
+            vertex_centric: None,
+        }
+    }
+
+    pub fn vertex_centric(name: &str, label: &str, keys: Vec<String>, order: EdgeOrder) -> Index {
+        let composite = Index::composite(name, Entity::Relationship, keys);
+        Index { only: Some(label.into()), vertex_centric: Some(order), ..composite }
+    }
+
+    pub fn id(&self) -> IndexId {
+        IndexId { name: self.name.clone(), edge_label: self.vertex_centric.and(self.only.clone()) }
+    }
 }
 
 impl Line {
@@ -129,6 +192,13 @@ impl Script {
         self.lines.iter().flat_map(|line| match line {
             Line::Manage(changes) => changes.as_slice(),
             _ => &[],
+        })
+    }
+
+    pub fn changes_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.lines.iter_mut().flat_map(|line| match line {
+            Line::Manage(changes) => changes.as_mut_slice(),
+            _ => &mut [],
         })
     }
 

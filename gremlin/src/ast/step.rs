@@ -1,8 +1,9 @@
-//! Steps and predicates. Each small enum prints as the names of its methods.
+//! Steps. Each small enum prints as the names of its methods.
 
 use gdbfuzz_graph::Entity;
 use strum::{Display, EnumString};
 
+use super::{Direction, Merge, Operand, Predicate, Test};
 use crate::Scalar;
 
 pub type Traversal = Vec<Step>;
@@ -16,12 +17,13 @@ pub enum Step {
     HasKey(String),
     HasNot(String),
     Is(Predicate),
-    /// `where('a', neq('b'))`: the predicate's operands are the names of step labels.
-    WhereLabels(Option<String>, Predicate),
+    /// `where('a', neq('b')).by('key')`: the predicate's operands are the names of step labels.
+    WhereLabels(Option<String>, Predicate, Option<String>),
     /// Along the edges with one of these labels, or with any.
     Hop(Hop, Vec<String>),
     Values(Vec<String>),
     Properties(Vec<String>),
+    ValueMap(Vec<String>),
     Constant(Scalar),
     Plain(Plain),
     Nested(Nested, Vec<Traversal>),
@@ -32,13 +34,26 @@ pub enum Step {
     Tail(u32),
     Repeat(Box<Repeat>),
     As(String),
+    Aggregate(String),
     AddVertex(Option<String>),
     AddEdge {
         label: String,
         from: Option<End>,
         to: Option<End>,
     },
-    Property(String, Scalar),
+    /// Without a cardinality, it has that of its key.
+    Property(String, Scalar, Option<Cardinality>),
+    Merge(Box<Merge>),
+}
+
+/// How many values a vertex may have under one key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Cardinality {
+    #[default]
+    Single,
+    List,
+    Set,
 }
 
 /// The steps without arguments.
@@ -51,7 +66,8 @@ pub enum Plain {
     OtherV,
     Id,
     Label,
-    ValueMap,
+    Key,
+    Value,
     Identity,
     Barrier,
     Unfold,
@@ -106,6 +122,7 @@ pub enum Modulated {
     Select,
     Project,
     GroupCount,
+    Group,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,6 +142,8 @@ pub enum Getter {
 pub enum Key {
     Id,
     Label,
+    /// Of a property, as in `hasValue`.
+    Value,
     Name(String),
 }
 
@@ -153,166 +172,37 @@ pub enum End {
     Traversal(Traversal),
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Operand {
-    Value(Scalar),
-    Variable(String),
-    /// `v.id()`
-    IdOf(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Predicate {
-    Test(Test, Vec<Operand>),
-    Not(Box<Predicate>),
-    And(Box<Predicate>, Box<Predicate>),
-    Or(Box<Predicate>, Box<Predicate>),
-}
-
-/// The tests of `P`, of `TextP` and of JanusGraph's `Text`. The reducer takes an earlier one as
-/// simpler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
-#[strum(serialize_all = "camelCase")]
-pub enum Test {
-    Eq,
-    Neq,
-    Lt,
-    Lte,
-    Gt,
-    Gte,
-    Between,
-    Inside,
-    Outside,
-    Within,
-    Without,
-    Containing,
-    NotContaining,
-    StartingWith,
-    NotStartingWith,
-    EndingWith,
-    NotEndingWith,
-    Regex,
-    NotRegex,
-    TextPrefix,
-    TextNotPrefix,
-    TextRegex,
-    TextNotRegex,
-    TextFuzzy,
-    TextNotFuzzy,
-    TextContains,
-    TextNotContains,
-    TextContainsPrefix,
-    TextNotContainsPrefix,
-    TextContainsRegex,
-    TextNotContainsRegex,
-    TextContainsFuzzy,
-    TextNotContainsFuzzy,
-    TextContainsPhrase,
-    TextNotContainsPhrase,
-}
-
-impl Test {
-    pub fn is_on_text(self) -> bool {
-        use Test::*;
-        !matches!(
-            self,
-            Eq | Neq | Lt | Lte | Gt | Gte | Between | Inside | Outside | Within | Without
-        )
-    }
-
-    /// Whether it looks for words in a text, and not at the text as a whole.
-    pub fn is_on_words(self) -> bool {
-        use Test::*;
-        matches!(
-            self.denied().unwrap_or(self),
-            TextContains
-                | TextContainsPrefix
-                | TextContainsRegex
-                | TextContainsFuzzy
-                | TextContainsPhrase
-        )
-    }
-
-    /// `None` if it takes any number.
-    pub fn operand_count(self) -> Option<usize> {
-        match self {
-            Test::Within | Test::Without => None,
-            Test::Between | Test::Inside | Test::Outside => Some(2),
-            _ => Some(1),
-        }
-    }
-
-    /// The test of which this one is the denial by name.
-    pub fn denied(self) -> Option<Test> {
-        use Test::*;
-        Some(match self {
-            Neq => Eq,
-            Without => Within,
-            NotContaining => Containing,
-            NotStartingWith => StartingWith,
-            NotEndingWith => EndingWith,
-            NotRegex => Regex,
-            TextNotPrefix => TextPrefix,
-            TextNotRegex => TextRegex,
-            TextNotFuzzy => TextFuzzy,
-            TextNotContains => TextContains,
-            TextNotContainsPrefix => TextContainsPrefix,
-            TextNotContainsRegex => TextContainsRegex,
-            TextNotContainsFuzzy => TextContainsFuzzy,
-            TextNotContainsPhrase => TextContainsPhrase,
-            _ => return None,
-        })
-    }
-
-    pub fn of(self, values: impl IntoIterator<Item = Scalar>) -> Predicate {
-        Predicate::Test(self, values.into_iter().map(Operand::Value).collect())
-    }
-
-    pub fn of_variable(self, name: &str) -> Predicate {
-        Predicate::Test(self, vec![Operand::Variable(name.into())])
-    }
-}
-
-impl Predicate {
-    pub fn negated(self) -> Predicate {
-        Predicate::Not(Box::new(self))
-    }
-
-    /// Its tests, from left to right.
-    pub fn tests(&self) -> Vec<(Test, &[Operand])> {
-        match self {
-            Predicate::Test(test, operands) => vec![(*test, operands)],
-            Predicate::Not(inner) => inner.tests(),
-            Predicate::And(left, right) | Predicate::Or(left, right) => {
-                [left.tests(), right.tests()].concat()
-            }
-        }
-    }
-
-    pub fn operands_mut(&mut self) -> Vec<&mut Operand> {
-        match self {
-            Predicate::Test(_, operands) => operands.iter_mut().collect(),
-            Predicate::Not(inner) => inner.operands_mut(),
-            Predicate::And(left, right) | Predicate::Or(left, right) => {
-                left.operands_mut().into_iter().chain(right.operands_mut()).collect()
-            }
-        }
-    }
-}
-
 impl Hop {
     pub fn gives_edges(self) -> bool {
         matches!(self, Hop::OutE | Hop::InE | Hop::BothE)
     }
 
+    pub fn direction(self) -> Direction {
+        match self {
+            Hop::Out | Hop::OutE => Direction::Out,
+            Hop::In | Hop::InE => Direction::In,
+            Hop::Both | Hop::BothE => Direction::Both,
+        }
+    }
+
+    /// The step from an edge that it crosses to where it leads.
+    pub fn far_end(self) -> Plain {
+        match self.direction() {
+            Direction::Out => Plain::InV,
+            Direction::In => Plain::OutV,
+            Direction::Both => Plain::OtherV,
+        }
+    }
+
     /// For a hop to vertices, the hop to the edges and the step from there.
     pub fn by_edges(self) -> Option<(Hop, Plain)> {
-        match self {
-            Hop::Out => Some((Hop::OutE, Plain::InV)),
-            Hop::In => Some((Hop::InE, Plain::OutV)),
-            Hop::Both => Some((Hop::BothE, Plain::OtherV)),
-            Hop::OutE | Hop::InE | Hop::BothE => None,
-        }
+        let to_edges = match self {
+            Hop::Out => Hop::OutE,
+            Hop::In => Hop::InE,
+            Hop::Both => Hop::BothE,
+            Hop::OutE | Hop::InE | Hop::BothE => return None,
+        };
+        Some((to_edges, self.far_end()))
     }
 }
 
@@ -362,6 +252,10 @@ impl Step {
         Step::Has(Key::Name(key.into()), Test::Eq.of([value]))
     }
 
+    pub fn property(key: &str, value: Scalar) -> Step {
+        Step::Property(key.into(), value, None)
+    }
+
     pub fn has_label(label: &str) -> Step {
         Step::Has(Key::Label, Test::Eq.of([label.into()]))
     }
@@ -382,7 +276,7 @@ impl Step {
         matches!(
             self,
             Step::Plain(Count | Sum | Min | Max | Mean | Fold)
-                | Step::Modulated(Modulated::GroupCount, ..)
+                | Step::Modulated(Modulated::GroupCount | Modulated::Group, ..)
         )
     }
 
@@ -393,6 +287,7 @@ impl Step {
                 self,
                 Step::Range(..)
                     | Step::Tail(_)
+                    | Step::Aggregate(_)
                     | Step::Modulated(Modulated::Dedup | Modulated::Order, ..)
             )
     }
@@ -420,6 +315,7 @@ impl Step {
             Step::AddVertex(_)
                 | Step::AddEdge { .. }
                 | Step::Property(..)
+                | Step::Merge(_)
                 | Step::Plain(Plain::Drop)
         )
     }

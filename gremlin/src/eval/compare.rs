@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::object::{Object, Traverser};
 use super::step::labelled;
-use super::{EvalError, Evaluated, Machine, text, unsupported};
+use super::{Evaluated, Machine, text, unsupported};
 use crate::ast::*;
 use crate::{Scalar, Type};
 
@@ -29,14 +29,25 @@ pub(super) fn compare(left: &Scalar, right: &Scalar) -> Option<Ordering> {
         | (Scalar::Character(_), Scalar::Character(_))
         | (Scalar::Date(_), Scalar::Date(_)) => Some(left.cmp(right)),
         _ => {
-            // Numbers of two types must both be exact in the narrowest that an engine may use.
-            let is_double = |it: &Scalar| matches!(it, Scalar::Double(_) | Scalar::Decimal(_));
-            let of = if is_double(left) && is_double(right) { Type::Double } else { Type::Float };
+            // Beside an integer, both must be exact in the narrowest type that an engine may use.
+            let has_fraction = |it: &Scalar| it.float().is_some();
+            let of =
+                if has_fraction(left) && has_fraction(right) { Type::Double } else { Type::Float };
             let is_decimal = left.type_of().is_none() || right.type_of().is_none();
             let (left, right) = (left.converted(of)?.float()?, right.converted(of)?.float()?);
             let is_clear = !is_decimal || (left.is_finite() && right.is_finite());
             left.partial_cmp(&right).filter(|order| is_clear && *order == left.total_cmp(&right))
         }
+    }
+}
+
+/// Whether the two are equal only once the second is rounded to the type of the first.
+fn is_rounded_from(float: &Object, wider: &Object) -> bool {
+    match (float.scalar(), wider.scalar()) {
+        (Some(Scalar::Float(float)), Some(Scalar::Double(wider) | Scalar::Decimal(wider))) => {
+            *wider as f32 == *float && f64::from(*float) != *wider
+        }
+        _ => false,
     }
 }
 
@@ -89,13 +100,19 @@ impl<'a> Machine<'a> {
         let mut operands = self.operands(operands)?;
         if let Some(traverser) = labels {
             let named = |name: &Object| labelled(traverser, name.scalar()?.text()?).cloned();
-            let objects = operands.iter().map(named).collect::<Option<_>>();
-            operands = (objects.filter(|_| test.operand_count() == Some(1)))
-                .ok_or(EvalError::Unsupported("this test of a label in where()"))?;
+            let objects = operands.iter().map(named).collect::<Option<Vec<_>>>();
+            operands = match (objects.as_deref(), test.operand_count()) {
+                (Some(objects), Some(1)) => objects.to_vec(),
+                (Some([Object::List { items, .. }]), None) => items.to_vec(),
+                _ => return unsupported("this test of a label in where()"),
+            };
+            self.spend(operands.len())?;
         }
         if test.operand_count().is_some_and(|count| count != operands.len()) {
             return unsupported("a variable without a value");
         }
+        self.rests_on_rounding |=
+            operands.iter().any(|it| is_rounded_from(value, it) || is_rounded_from(it, value));
         let (plain, is_denied) = test.denied().map_or((test, false), |plain| (plain, true));
         Ok(match outcome(plain, value, &operands) {
             Some(outcome) => outcome != is_denied,
@@ -104,6 +121,34 @@ impl<'a> Machine<'a> {
             }
             None => self.either(UNLIKE),
         })
+    }
+
+    /// `where(gt('a')).by(key)` compares the values that two elements have under one key.
+    pub(super) fn test_by_key(
+        &mut self,
+        predicate: &Predicate,
+        subject: &Object,
+        key: &str,
+        traverser: &Traverser,
+    ) -> Evaluated<bool> {
+        let (test, other) = match predicate {
+            Predicate::Test(test, operands)
+                if let [Operand::Value(Scalar::String(name))] = &operands[..]
+                    && let Some(other @ Object::Element(_)) = labelled(traverser, name)
+                    && matches!(subject, Object::Element(_))
+                    && test.operand_count() == Some(1)
+                    && !self.store.schema.takes_several(key) =>
+            {
+                (*test, other)
+            }
+            _ => return unsupported("this by() of a where()"),
+        };
+        let value = |of| self.element(of).map(|(_, element)| element.properties.get(key).cloned());
+        match value(subject)?.zip(value(other)?) {
+            Some((own, other)) => self.test(&test.of([other]), &own.into(), None),
+            None if self.dialect.by_drops_missing => Ok(false),
+            None => Ok(self.either("by() finds no value")),
+        }
     }
 
     /// How many different objects there are.
@@ -119,42 +164,6 @@ impl<'a> Machine<'a> {
         }
         objects.len()
     }
-
-    /// An engine may convert an operand to the type of its key, or refuse it, before it reads data.
-    pub(super) fn check_operands(&mut self, steps: &[Step]) {
-        for step in all_steps(steps) {
-            let of = match step {
-                Step::Has(Key::Name(key), _) => self.store.schema.keys.get(key).copied(),
-                Step::Has(Key::Label, _) => Some(Type::String),
-                _ => None,
-            };
-            for (test, operands) in step.predicate().into_iter().flat_map(Predicate::tests) {
-                let fits = |operand: &Operand| match (operand, step) {
-                    (Operand::Value(_), Step::Has(Key::Id, _)) => false,
-                    (Operand::Value(value), _) if test.is_on_text() => {
-                        of.is_none_or(|of| of == Type::String)
-                            && value.text().is_some_and(|term| text::is_clear_term(test, term))
-                    }
-                    (Operand::Value(value), _) => {
-                        *value != Scalar::Null && of.is_none_or(|of| value.converted(of).is_some())
-                    }
-                    _ => true,
-                };
-                if !operands.iter().all(fits) {
-                    self.leave_open("an operand does not fit its key or its predicate");
-                }
-            }
-        }
-        let mut after_mean =
-            steps.iter().skip_while(|it| !any_step(std::slice::from_ref(it), is_mean));
-        if after_mean.next().is_some_and(|step| !is_mean(step)) || after_mean.next().is_some() {
-            self.leave_open("it goes on from a mean, which may be rounded");
-        }
-    }
-}
-
-fn is_mean(step: &Step) -> bool {
-    *step == Step::Plain(Plain::Mean)
 }
 
 fn has_plain_equality(object: &Object) -> bool {

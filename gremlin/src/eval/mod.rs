@@ -1,10 +1,16 @@
 //! The reference evaluator. It runs a script as TinkerPop defines it, and says where the
 //! definition leaves the answer open.
 
+mod aggregate;
 mod branch;
 mod collective;
 mod compare;
+mod constraints;
+mod doubts;
+mod has;
+mod merge;
 mod object;
+mod properties;
 mod step;
 mod store;
 mod text;
@@ -22,7 +28,12 @@ use rand_chacha::ChaCha8Rng;
 use crate::ast::*;
 use crate::{Dialect, ParseError, Scalar, parse, table_of};
 use object::{Object, Stream, Traverser};
-pub use store::{Element, Graph, Schema, Store};
+pub use properties::Properties;
+pub use store::{Cardinalities, Element, Graph, Schema, Store};
+
+/// An answer is open for this reason only if it is open for no other.
+pub const ROUNDING: &str =
+    "an engine may or may not round a number to the Float that it is compared with";
 
 #[derive(Clone, Debug)]
 pub struct Answer {
@@ -97,6 +108,7 @@ pub fn evaluate(
         open: Openness::default(),
         variables: BTreeMap::new(),
         tracks_paths: false,
+        rests_on_rounding: false,
     };
     let value = machine.script(script)?;
     let rows = |machine: &mut Machine, traversers: &[Traverser]| {
@@ -106,6 +118,9 @@ pub fn evaluate(
     let table = rows(&mut machine, &value.traversers)?;
     if let Some(candidates) = &value.candidates {
         machine.open.uncut = Some(rows(&mut machine, candidates)?.rows);
+    }
+    if machine.rests_on_rounding {
+        machine.leave_open(ROUNDING);
     }
     machine.open.ordered = value.is_ordered() && value.traversers.len() > 1;
     Ok(Answer { table, open: machine.open, store: script.writes().then_some(machine.store) })
@@ -121,6 +136,7 @@ struct Machine<'a> {
     open: Openness,
     variables: BTreeMap<&'a str, Bound<'a>>,
     tracks_paths: bool,
+    rests_on_rounding: bool,
 }
 
 /// What a line gave.
@@ -188,9 +204,10 @@ impl<'a> Machine<'a> {
         if kind_after(&run.steps).is_none() {
             return fails("a step is handed what it cannot take");
         }
-        self.check_operands(&run.steps);
+        aggregate::check_scope(&run.steps)?;
+        self.doubt(&run.steps);
         self.tracks_paths = any_step(&run.steps, Step::reads_path);
-        let mut stream = self.traverse_writing(&run.steps)?;
+        let mut stream = self.traverse_writing(&run.steps, Stream::of(step::START))?;
         match run.ending {
             None | Some(Ending::ToList) => {
                 return Ok(Bound { stream, is_list: true, is_stale: false });

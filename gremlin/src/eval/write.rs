@@ -9,14 +9,35 @@ use super::object::{Object, Stream, Traverser};
 use super::step::{START, labelled};
 use super::{Element, Evaluated, Machine, fails, unsupported};
 use crate::ast::*;
+use crate::{Feature, Scalar};
 
 impl<'a> Machine<'a> {
-    /// A whole traversal from `g`.
-    pub(super) fn traverse_writing(&mut self, steps: &'a [Step]) -> Evaluated<Stream<'a>> {
-        let mut stream = Stream::of(START);
+    /// A traversal that is handed one traverser.
+    pub(super) fn traverse_writing(
+        &mut self,
+        steps: &'a [Step],
+        mut stream: Stream<'a>,
+    ) -> Evaluated<Stream<'a>> {
         // Whether several traversers have written, and whether a read may still be under way.
         let (mut many_wrote, mut is_reading) = (false, false);
         for (at, step) in steps.iter().enumerate() {
+            if let (Step::Merge(merge), [start]) = (step, &stream.traversers[..])
+                && start.object == START
+            {
+                stream = self.merge(merge, start)?;
+                many_wrote = stream.traversers.len() > 1 && merge.on_match.is_some();
+                is_reading = true;
+                continue;
+            }
+            // A fold has ended every read, so this is the upsert from before mergeV().
+            if let [.., Step::Plain(Plain::Fold), Step::Nested(Nested::Coalesce, branches)] =
+                &steps[..=at]
+                && branches.iter().any(|branch| any_step(branch, Step::writes))
+            {
+                stream = self.coalesce_writing(branches, stream)?;
+                many_wrote |= stream.traversers.len() > 1;
+                continue;
+            }
             if !step.writes() {
                 if many_wrote && !matches!(step, Step::As(_) | Step::Plain(Plain::Count)) {
                     self.leave_open(
@@ -42,6 +63,23 @@ impl<'a> Machine<'a> {
         Ok(stream)
     }
 
+    fn coalesce_writing(
+        &mut self,
+        branches: &'a [Traversal],
+        folded: Stream<'a>,
+    ) -> Evaluated<Stream<'a>> {
+        if self.tracks_paths {
+            return unsupported("a path through a branch that writes");
+        }
+        for branch in branches {
+            let stream = self.traverse_writing(branch, folded.clone())?;
+            if !stream.traversers.is_empty() {
+                return Ok(stream);
+            }
+        }
+        Ok(Stream::default())
+    }
+
     fn write(&mut self, step: &'a Step, from: Traverser<'a>) -> Evaluated<Option<Traverser<'a>>> {
         let element = match (step, &from.object) {
             (Step::AddVertex(label), _) => Element {
@@ -52,8 +90,9 @@ impl<'a> Machine<'a> {
                 let ends = (self.end(out.as_ref(), &from)?, self.end(to.as_ref(), &from)?);
                 Element { label: label.clone(), ends: Some(ends), ..Element::default() }
             }
-            (Step::Property(key, value), Object::Element(id)) => {
-                self.store.set(*id, key, value)?;
+            (Step::Merge(_), _) => return unsupported("a merge in the middle of a traversal"),
+            (Step::Property(key, value, cardinality), Object::Element(id)) => {
+                self.set(*id, key, value, *cardinality)?;
                 return Ok(Some(from));
             }
             (Step::Plain(Plain::Drop), Object::Element(id)) => {
@@ -61,15 +100,33 @@ impl<'a> Machine<'a> {
                 self.store.graph.remove(*id);
                 return Ok(None);
             }
-            (Step::Plain(Plain::Drop), Object::Property(id, key)) => {
-                let element = self.store.graph.elements.get_mut(id);
-                element.map(|element| Arc::make_mut(element).properties.remove(key));
+            (Step::Plain(Plain::Drop), Object::Property(id, key, value)) => {
+                if let Some(element) = self.store.graph.elements.get_mut(id) {
+                    Arc::make_mut(element).properties.remove_one(key, value);
+                }
                 return Ok(None);
             }
             _ => return unsupported("a write to what is no element"),
         };
-        let id = self.store.add(element);
+        let id = self.store.add(element)?;
         self.moved(&from, Object::Element(id)).map(Some)
+    }
+
+    pub(super) fn set(
+        &mut self,
+        id: Id,
+        key: &str,
+        value: &Scalar,
+        cardinality: Option<Cardinality>,
+    ) -> Evaluated<()> {
+        // Without a schema, the default is a setting of the graph.
+        if cardinality.is_none()
+            && self.store.schema.takes_several(key)
+            && !self.dialect.has(Feature::Schema)
+        {
+            return unsupported("a write without a cardinality to a key with several values");
+        }
+        self.store.set(id, key, value, cardinality)
     }
 
     fn end(&mut self, end: Option<&'a End>, from: &Traverser<'a>) -> Evaluated<Id> {
@@ -96,6 +153,10 @@ fn upsets(write: &Step, before: &[Step]) -> bool {
     let moves = all_steps(before).into_iter().skip(1).filter(|step| step.moves()).count();
     let reads = |test: &dyn Fn(&Step) -> bool| any_step(before, test);
     match write {
+        // The search of a merge goes on while its first matches are written to.
+        _ if matches!(before.first(), Some(Step::Merge(_))) => {
+            moves > 0 || !matches!(write, Step::Property(..))
+        }
         Step::AddVertex(_) => {
             reads(&|step| matches!(step, Step::Scan(Entity::Node, ids) if ids.is_empty()))
         }
@@ -108,13 +169,16 @@ fn upsets(write: &Step, before: &[Step]) -> bool {
         {
             false
         }
-        Step::Property(key, _) => {
+        Step::Property(key, ..) => {
             let mut keys = Script::of(before.iter().filter(|it| !it.writes()).cloned().collect())
                 .names(Name::Key);
             keys.retain(|read| read == key);
-            let reads_all = reads(
-                &|step| matches!(step, Step::Values(keys) | Step::Properties(keys) if keys.is_empty()),
-            );
+            let reads_all = reads(&|step| match step {
+                Step::Values(keys) | Step::Properties(keys) | Step::ValueMap(keys) => {
+                    keys.is_empty()
+                }
+                _ => false,
+            });
             moves > 0 && (reads_all || !keys.is_empty())
         }
         _ => {

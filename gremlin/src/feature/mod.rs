@@ -67,7 +67,7 @@ pub enum Feature {
     Repeat,
     /// path(), simplePath() and cyclicPath()
     Path,
-    /// as() and select()
+    /// as(), select(), and where() of a named step
     Select,
     /// project()
     Project,
@@ -95,4 +95,24 @@ pub enum Feature {
     Reindex,
     /// Disabling an index
     DisableIndex,
+    /// An index for one label, by indexOnly()
+    LabelIndex,
+    /// A unique composite index, and writes that it must refuse
+    UniqueIndex,
+    /// An index of the edges at each vertex, by buildEdgeIndex()
+    VertexCentricIndex,
+    /// Keys with the cardinality list or set
+    MultiProperties,
+    /// properties(), hasValue(), key(), value() and valueMap()
+    Properties,
+    /// mergeV() and mergeE(), with onCreate and onMatch
+    Merge,
+    /// Operands of another type of number than their key, such as 0.1 for a Float
+    MixedNumbers,
+    /// Edge labels such as SIMPLE and MANY2ONE, and edges that they must refuse
+    Multiplicity,
+    /// group()
+    Group,
+    /// aggregate(), with where(within()) and where(without())
+    Aggregate,
 }
