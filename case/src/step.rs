@@ -184,6 +184,14 @@ impl Check {
         self.steps.iter().all(Step::only_reads)
     }
 
+    /// Whether its query fails, or finds nothing, without some index.
+    pub fn needs_an_index(&self) -> bool {
+        self.source
+            .iter()
+            .flat_map(|it| &it.features)
+            .any(|it| ["hint", "procedure"].contains(&it.as_str()))
+    }
+
     /// A guard expects nothing. It only tests that the state is what later checks assume.
     pub fn is_guard(&self) -> bool {
         self.expectations.is_empty() && self.statements().all(|each| each.expected.is_none())

@@ -124,6 +124,15 @@ impl Statement {
     pub fn may_make_an_index(&self) -> bool {
         self.writes && speaks_of_an_index(&self.text)
     }
+
+    pub fn alters_a_table(&self) -> bool {
+        self.writes
+            && self
+                .text
+                .split_whitespace()
+                .next()
+                .is_some_and(|it| it.eq_ignore_ascii_case("alter"))
+    }
 }
 
 pub(super) fn speaks_of_an_index(text: &str) -> bool {

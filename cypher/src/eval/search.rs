@@ -119,7 +119,8 @@ fn has_word(value: &Value, word: &str) -> Option<bool> {
         }
         _ => return Some(false),
     };
-    if !text.contains(word) {
+    // An analyser may drop a character that it does not take for a separator.
+    if !text.replace(|it: char| it != ' ' && !it.is_ascii_alphanumeric(), "").contains(word) {
         return Some(false);
     }
     let is_plain =

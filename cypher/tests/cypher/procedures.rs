@@ -25,7 +25,7 @@ fn search(word: &str) -> String {
 
 #[test]
 fn punctuation_endings_and_scores_are_up_to_the_analyser() {
-    assert!(is_open(&search("z")) && is_open(&search("ab")));
+    assert!(is_open(&search("z")) && is_open(&search("zb")) && is_open(&search("ab")));
     assert!(!is_open(&search("c")));
     assert!(is_open(&format!("CREATE (:A) WITH 1 AS one {}", search("c"))));
 }

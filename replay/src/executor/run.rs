@@ -200,7 +200,12 @@ impl<'a> Run<'a> {
         let makes_index =
             matches!(step, Step::Statement(it) if it.may_make_an_index() && !it.must_fail());
         if makes_index && outcome != Outcome::Done {
-            self.state.doubt_constraints();
+            self.state.doubt_indexes();
+        }
+        let alters = matches!(step, Step::Statement(it) if it.alters_a_table() && !it.must_fail());
+        let has_run = matches!(outcome, Outcome::Done | Outcome::Failed { .. });
+        if alters && !has_run && !self.policy.overlooks_failed_writes {
+            self.state.doubt_all();
         }
         self.collect_logged_faults();
         let alarms = self.record.alarms_of(index);

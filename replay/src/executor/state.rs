@@ -14,7 +14,7 @@ pub struct State {
 enum Schema {
     #[default]
     Known,
-    /// A constraint may be missing, so a write that should break it may not.
+    /// An index may be missing, so a search may fail, and a write that should break a constraint may not.
     Incomplete,
     Unknown,
 }
@@ -28,7 +28,7 @@ impl State {
             Step::Clear => !self.is_lost(),
             Step::Check(check)
                 if self.schema == Schema::Incomplete
-                    && check.statements().any(needs_constraint) =>
+                    && (check.needs_an_index() || check.statements().any(needs_constraint)) =>
             {
                 false
             }
@@ -50,7 +50,7 @@ impl State {
         self.data_is_unknown = true;
     }
 
-    pub fn doubt_constraints(&mut self) {
+    pub fn doubt_indexes(&mut self) {
         self.schema = self.schema.max(Schema::Incomplete);
     }
 

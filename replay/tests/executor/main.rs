@@ -107,6 +107,20 @@ fn a_failed_write_leaves_out_the_steps_up_to_the_next_clear() {
 }
 
 #[test]
+fn a_change_of_the_schema_that_was_left_out_is_missed_even_after_a_clear() {
+    let search = "-CHECK c; -SOURCE s; -RULE r; -FEATURES procedure; check search; -END_CHECK";
+    assert_eq!(run(&format!("write index; -CLEAR; {search}; check c")).1, "index clear search c");
+    assert_eq!(
+        run(&format!("write refused; write index; -CLEAR; {search}; check c")).1,
+        "refused clear c"
+    );
+    assert_eq!(
+        run("write refused; write ALTER; -CLEAR; check a; -RESET; check c").1,
+        "refused reset c"
+    );
+}
+
+#[test]
 fn a_failed_check_still_undoes_its_writes_and_is_blamed_once() {
     let steps = "-CHECK c; write index; read broken; read b; write broken; write drop; -END_CHECK";
     let (record, seen) = run(steps);
