@@ -188,7 +188,7 @@ impl Settings {
             "a database name or a certificate needs --url".into()
         } else if self.engine_options.iter().any(|(key, _)| !is_plain_name(key)) {
             // What stands in place of a name may be a secret.
-            "an engine option is KEY=VALUE, and its key has only letters, digits, . and _".into()
+            "an engine option is KEY=VALUE, and its key has only letters, digits, ., _ and -".into()
         } else if let Some((key, _)) = self.engine_options.iter().find(|it| !is_one_value(&it.1)) {
             format!("the engine option {key:?} needs =VALUE, on one line and not starting with --")
         } else {
@@ -200,7 +200,7 @@ impl Settings {
 
 fn is_plain_name(key: &str) -> bool {
     key.starts_with(|first: char| first.is_ascii_alphabetic())
-        && key.chars().all(|each| each.is_ascii_alphanumeric() || "._".contains(each))
+        && key.chars().all(|each| each.is_ascii_alphanumeric() || "._-".contains(each))
 }
 
 /// Whether it stays one value, on a command line and in a configuration file.

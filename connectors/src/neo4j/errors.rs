@@ -9,6 +9,10 @@ pub(super) const ACCESS_MODE: &str = "Neo.ClientError.Statement.AccessMode";
 
 /// A code has four parts: the maker, who is to blame, a category and a title.
 pub(super) fn classify(dialect: &AnyDialect, code: &str, message: &str) -> Failure {
+    // One fault must have one message, whichever clause it is met in.
+    let notes = [" (Transactions committed: ", " (Failure when processing file '"];
+    let message =
+        notes.iter().fold(message, |all, note| all.rsplit_once(note).map_or(all, |it| it.0));
     let parts: Vec<&str> = code.split('.').skip(1).collect();
     let kind = match parts[..] {
         // The first is its answer while it shuts down. If the statement is the cause, it will be again.
@@ -44,5 +48,22 @@ mod tests {
         let code = "Neo.TransientError.General.DatabaseUnavailable";
         let failure = classify(&Dialect::standard().into(), code, "the database is shutting down");
         assert_eq!(failure.kind, FailureKind::ConnectionLost);
+    }
+
+    #[test]
+    fn an_error_is_the_same_in_a_batch_and_after_load_csv() {
+        for note in
+            ["(Transactions committed: 2)", "(Failure when processing file '/a.csv' on line 1.)"]
+        {
+            assert_eq!(
+                classify(
+                    &Dialect::standard().into(),
+                    "Neo.ClientError.A.B",
+                    &format!("/ by zero {note}")
+                )
+                .message,
+                "/ by zero"
+            );
+        }
     }
 }

@@ -69,6 +69,7 @@ impl<'a> Doubts<'a> {
             | Part::Relationship(RelationshipPattern { variable: Some(name), .. }) => {
                 self.open.get(name).copied()
             }
+            Part::Clause(clause) if clause.searches_vectors() => Some(APPROXIMATION),
             Part::Clause(clause) => clause.projection().filter(|it| it.cuts()).map(|_| CUT),
             _ => None,
         };
@@ -159,6 +160,22 @@ impl<'a> Doubts<'a> {
         }
     }
 
+    fn bind_column(&mut self, column: &str, variable: &str) {
+        match column {
+            "score" | "componentId" | "communityId" => {
+                self.open.insert(variable.into(), SCORE);
+            }
+            "path" | "pathCost" => {
+                self.open.insert(variable.into(), PATH);
+                self.of_any_length.insert(variable.into());
+            }
+            "nodes" => {
+                self.unordered.insert(variable.into());
+            }
+            _ => {}
+        }
+    }
+
     pub fn bind(&mut self, clause: &Clause) {
         match clause {
             Clause::Match(matching) => {
@@ -173,6 +190,9 @@ impl<'a> Doubts<'a> {
                     let names = pattern.variable.iter().chain(links);
                     self.open.extend(names.map(|name| (name.clone(), PATH)));
                 }
+            }
+            Clause::Procedure { call, .. } => {
+                call.yields.iter().for_each(|(column, variable)| self.bind_column(column, variable))
             }
             Clause::Call { body, .. } if body.has_unordered_list() => {
                 let returned = body.branches.iter().filter_map(|it| it.last()?.projection());
@@ -203,7 +223,7 @@ fn magnifies_rounding(expr: &Expr) -> bool {
 }
 
 fn picks_a_path(pattern: &Pattern) -> bool {
-    pattern.shortest.is_some_and(Shortest::picks)
+    pattern.selector().is_some_and(Shortest::picks)
 }
 
 fn is_number(value: &Value) -> bool {

@@ -9,3 +9,5 @@ pub const STORED: &str = "a stored value that each engine chose for itself";
 pub const SERVER: &str = "the state of the server";
 pub const ROUNDING: &str = "the last digits of a float";
 pub const CUT: &str = "a LIMIT or SKIP without a total order";
+pub const APPROXIMATION: &str = "an approximate search";
+pub const SCORE: &str = "a score or a number that the engine chooses";

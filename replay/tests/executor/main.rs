@@ -114,6 +114,11 @@ fn a_change_of_the_schema_that_was_left_out_is_missed_even_after_a_clear() {
         run(&format!("write refused; write index; -CLEAR; {search}; check c")).1,
         "refused clear c"
     );
+    let write = search.replace("check search", "write found; check search");
+    assert_eq!(
+        run(&format!("write refused; write index; -CLEAR; {write}; check c")).1,
+        "refused clear"
+    );
     assert_eq!(
         run("write refused; write ALTER; -CLEAR; check a; -RESET; check c").1,
         "refused reset c"

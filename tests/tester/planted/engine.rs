@@ -185,6 +185,11 @@ impl Connection for Planted {
         self.run(text, parameters)
     }
 
+    async fn put_file(&mut self, name: &str, text: &str, _: Duration) -> Result<(), Failure> {
+        self.state.lock().unwrap().store.files.insert(name.into(), text.into());
+        Ok(())
+    }
+
     async fn clear(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let state = &mut *self.state.lock().unwrap();
         (state.store.graph, state.history) = Default::default();
