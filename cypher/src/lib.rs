@@ -36,7 +36,7 @@ pub use error::{Due, ErrorKind, EvalError};
 pub use eval::{Answer, DIMENSIONS, Openness, Options, Store, due_error, evaluate};
 pub use feature::{Feature, Features, features_of};
 pub use fingerprint::{traits_of_graph, traits_of_index, traits_of_query};
-pub use function::{AGGREGATES, FUNCTIONS, Function, is_aggregate};
+pub use function::{AGGREGATES, FUNCTIONS, Function, ends_in_keyword, is_aggregate};
 pub use parse::{MAX_NESTING, ParseError, ParseErrorKind, parse, parse_query};
 pub use procedure::{Job, Lookup, PROCEDURES, Procedure};
 pub use reference::Cypher;

@@ -216,6 +216,9 @@ impl<'a> Checker<'a> {
     }
 
     fn clause(&self, clause: &Clause, scope: &mut Scope) -> Checked<()> {
+        if matches!(clause, Clause::Call { .. }) {
+            pattern::one_kind_of_shortest(clause)?;
+        }
         match clause {
             Clause::Match(clause) => pattern::match_clause(clause, scope),
             Clause::Unwind { list, variable } => {

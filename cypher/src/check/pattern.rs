@@ -56,6 +56,21 @@ pub(super) fn match_clause(clause: &Match, scope: &mut Scope) -> Checked<()> {
     clause.filter.iter().try_for_each(|filter| Context::of(scope).test(filter))
 }
 
+/// Neo4j holds a CALL to this with all that is inside it.
+pub(super) fn one_kind_of_shortest(clause: &Clause) -> Checked<()> {
+    let has = |is_selector: bool| {
+        clause.any(|part| matches!(part, Part::Pattern(Pattern { shortest: Some(it), .. }) if it.is_selector() == is_selector))
+    };
+    let has_mode =
+        || clause.any(|part| matches!(part, Part::Clause(Clause::Match(it)) if it.mode.is_some()));
+    if has(false) && (has(true) || has_mode()) {
+        return Err(EvalError::Unsupported(
+            "shortestPath beside a selector or a match mode".into(),
+        ));
+    }
+    Ok(())
+}
+
 /// Brings the variables of the patterns of one MATCH into scope.
 pub(super) fn matched(patterns: &[Pattern], scope: &mut Scope) -> Checked<()> {
     let selects = |pattern: &Pattern| pattern.shortest.is_some_and(Shortest::is_selector);

@@ -283,6 +283,11 @@ impl<'q> Run<'q> {
         let floats = floats(&values)?;
         let is_plain =
             values.iter().all(Val::is_certain) && floats.iter().all(|each| each.is_finite());
+        // An engine may give such an integer as it is, or as the nearest float.
+        let is_rounded = |it: &Val| matches!(it, Val::Int(it) if it.unsigned_abs() > 1 << 53);
+        if continuous && values.iter().any(is_rounded) {
+            self.undetermined("a percentile is taken of integers that no float holds");
+        }
         if !is_plain || !shares.iter().all_equal() {
             self.undetermined("a percentile is taken of open or infinite values");
         }

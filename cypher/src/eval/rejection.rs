@@ -128,7 +128,10 @@ impl Dialect {
             matches!(part, Part::Relationship(RelationshipPattern { length: Some(it), .. })
                 if it.max.is_some_and(|max| max < it.min))
         });
+        // An engine may rule out a subquery in a MERGE, and take a pattern there for one.
+        let looks_around_in_merge = query.any(|part| matches!(part, Part::Clause(merge @ Clause::Merge { .. }) if merge.any(|it| matches!(it, Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..))))));
         self.takes(query)
+            && !looks_around_in_merge
             && !self.has_foreign_call(query)
             && !has_empty_range
             && !features_of(query).contains(&Feature::Hint)

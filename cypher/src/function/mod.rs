@@ -53,7 +53,7 @@ pub fn is_aggregate(name: &str) -> bool {
 }
 
 /// Whether the function's last argument is a bare word, which the tree holds as a string.
-pub(crate) fn ends_in_keyword(name: &str) -> bool {
+pub fn ends_in_keyword(name: &str) -> bool {
     ["vector", "vector_distance", "vector_norm"].iter().any(|it| it.eq_ignore_ascii_case(name))
 }
 

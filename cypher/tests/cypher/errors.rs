@@ -169,3 +169,14 @@ fn a_limit_is_worked_out_before_the_graph_is_read() {
         !is_valid("RETURN 1 LIMIT COUNT { () }") && !is_valid("RETURN 1 SKIP size([()-->() | 1])")
     );
 }
+
+#[test]
+fn an_engine_may_reject_what_its_manual_rules_out() {
+    let shortest = "MATCH shortestPath((a)-[*]->(b)) RETURN 1 AS c";
+    assert!(!must_take(&format!(
+        "CALL {{ {shortest} UNION MATCH ALL SHORTEST (a)-->(b) RETURN 1 AS c }} RETURN c"
+    )));
+    assert!(!must_take("MERGE (a) ON MATCH SET a = {i: [()-->() | 1]}"));
+    assert!(!must_answer("RETURN duration.inDays(localtime('01:00'), localtime('02:00'))"));
+    assert!(must_answer("RETURN duration.inDays(date('2020-01-01'), localtime('02:00'))"));
+}

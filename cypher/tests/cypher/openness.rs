@@ -157,3 +157,11 @@ fn seeds_make_each_kind_of_choice() {
         assert!((0..20).map(answer).collect::<BTreeSet<_>>().len() > 1, "{text}");
     }
 }
+
+#[test]
+fn a_percentile_of_integers_that_no_float_holds_is_open() {
+    let text = "RETURN percentileCont(9007199254740993, 1)";
+    assert!(
+        crate::support::run(&mut Default::default(), text).unwrap().open.undetermined.is_some()
+    );
+}

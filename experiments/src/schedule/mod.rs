@@ -44,7 +44,9 @@ impl<'a> Schedule<'a> {
         profile: &'a Profile,
     ) -> Schedule<'a> {
         let mut random = Random::new(seed, 0);
-        let available = &dialect.features - &Features::from([Feature::ManyRows, Feature::Copy]);
+        // A COPY checkpoints by itself, so it is no statement of a transaction.
+        let left_out = Features::from([Feature::ManyRows, Feature::Copy, Feature::CopySubquery]);
+        let available = &dialect.features - &left_out;
         let features = swarm(&mut random, seed, &available, &[Feature::Index].into());
         let schema = Schema::generate(&mut random, dialect, features);
         let author = Author {

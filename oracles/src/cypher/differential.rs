@@ -3,7 +3,7 @@
 //! This is sound where both dialects take the query and fix the same answer to it.
 
 use gdbfuzz_case::{Side, Statement};
-use gdbfuzz_cypher::{Cypher, dump};
+use gdbfuzz_cypher::{Cypher, Feature, dump, features_of};
 use gdbfuzz_graph::Row;
 use gdbfuzz_language::Dialects;
 
@@ -32,6 +32,10 @@ fn engine(draft: &mut Draft<Cypher>, _: usize) -> Option<()> {
 
 fn runtime(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let (dialect, query) = (draft.subject.dialect(), draft.subject.query);
+    // A planner that is told to try every order of a long join may take as long as it likes.
+    if features_of(query).contains(&Feature::ManyPatterns) {
+        return None;
+    }
     let prefix = dialect.runtimes.get(site)?.trim_end();
     let text = Some(dialect.spell(query)).filter(|text| !text.starts_with(prefix))?;
     second_opinion(draft, format!("{prefix} {text}"), Side::Main)

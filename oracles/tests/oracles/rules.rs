@@ -121,6 +121,11 @@ fn a_rule_declines_where_it_would_be_unsound() {
         ("partition", "where", "MATCH (a) RETURN COUNT { MATCH (a)-->(b) WHERE b.i = 2 }"),
         ("partition", "where", "MATCH (a) WHERE rand() < 0.5 RETURN a.k"),
         ("partition", "where", "MATCH (a) WITH a LIMIT 2 WHERE a.i = 2 RETURN a.k"),
+        (
+            "differential",
+            "runtime",
+            "MATCH (a), (a), (a), (a), (a), (a), (a), (a), (a), (a) RETURN a.k",
+        ),
         ("norec", "where", "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) WHERE b.i = 2 RETURN a.k"),
         ("empty-result", "node", "MATCH (a:A) WHERE NOT (a)--() AND a.i = 1 RETURN a.k"),
         ("empty-result", "node", "MATCH (a) WITH count(*) AS c WHERE c = 4 RETURN c"),

@@ -254,5 +254,5 @@ async fn a_stored_string_that_is_not_utf8_is_an_internal_error() {
     let connection = &mut *reach("falkordb", settings).await.unwrap().connect().await.unwrap();
     let failure = send(connection, "MATCH (n) RETURN n").await.unwrap_err();
     assert!(failure.kind == FailureKind::Internal && failure.message.contains(r"A\xc3("));
-    assert!(rows(connection, "RETURN vecf32([1.0])").await.starts_with("opaque("));
+    assert!(rows(connection, "RETURN vecf32([1.0])").await.starts_with("vector([1.0])"));
 }

@@ -305,13 +305,21 @@ pub(crate) fn between(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     from_parts(run, [months, days, nanos_between(on_calendar(from, 0, days)?, to)])
 }
 
+/// An engine may refuse to count days or months between two times of day.
+fn dated_ends(run: &mut Run, arguments: &[Val]) -> Eval<(Instant, Instant)> {
+    run.open.may_fail |= arguments
+        .iter()
+        .all(|it| matches!(it.type_of().kind, crate::Kind::Time | crate::Kind::LocalTime));
+    ends(run, arguments)
+}
+
 pub(crate) fn in_months(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    let (from, to) = ends(run, arguments)?;
+    let (from, to) = dated_ends(run, arguments)?;
     from_parts(run, [whole_months(from.local(), to.local()), 0, 0])
 }
 
 pub(crate) fn in_days(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
-    let (from, to) = ends(run, arguments)?;
+    let (from, to) = dated_ends(run, arguments)?;
     from_parts(run, [0, whole_days(from, to), 0])
 }
 
