@@ -165,3 +165,11 @@ fn a_percentile_of_integers_that_no_float_holds_is_open() {
         crate::support::run(&mut Default::default(), text).unwrap().open.undetermined.is_some()
     );
 }
+
+#[test]
+fn the_characters_of_a_grapheme_may_stay_together() {
+    let is_open = |text| {
+        crate::support::run(&mut Default::default(), text).unwrap().open.undetermined.is_some()
+    };
+    assert!(is_open(r"RETURN reverse('a\r\n')") && !is_open(r"RETURN reverse('a\n')"));
+}

@@ -87,6 +87,11 @@ impl<'q> Run<'q> {
         if function.arbitrary {
             self.undetermined("an id or a random number is used");
         }
+        if ["reverse", "size", "left", "right", "substring"].contains(&function.name)
+            && matches!(&arguments[0], Val::Str(text) if text::has_clusters(text))
+        {
+            self.undetermined("an engine may count code points or whole graphemes");
+        }
         if let Some(apply) = float_body(function) {
             let float = apply(number::float(&arguments[0]));
             return Ok(if function.inexact {

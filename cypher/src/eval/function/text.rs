@@ -116,3 +116,8 @@ pub(crate) fn split(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 pub(crate) fn reverse(_: &mut Run, arguments: &[Val]) -> Eval<Val> {
     mapped(arguments, |text| text.chars().rev().collect())
 }
+
+/// Whether several code points make one grapheme: a line end, or a letter and its accent.
+pub(super) fn has_clusters(text: &str) -> bool {
+    text.contains("\r\n") || text.contains(|it| ('\u{300}'..='\u{36f}').contains(&it))
+}
