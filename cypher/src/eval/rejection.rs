@@ -132,6 +132,7 @@ impl Dialect {
         let looks_around_in_merge = query.any(|part| matches!(part, Part::Clause(merge @ Clause::Merge { .. }) if merge.any(|it| matches!(it, Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..))))));
         self.takes(query)
             && !looks_around_in_merge
+            && !(self.declares_tables() && detaches_a_relationship(query))
             && !self.has_foreign_call(query)
             && !has_empty_range
             && !features_of(query).contains(&Feature::Hint)
@@ -155,6 +156,14 @@ impl Dialect {
         });
         all_are_placed && printed.next().is_none()
     }
+}
+
+/// An engine with tables may take DETACH for nodes only.
+fn detaches_a_relationship(query: &Query) -> bool {
+    let is_relationship = |target: &Expr| {
+        query.any(|part| matches!(part, Part::Relationship(RelationshipPattern { variable: Some(name), .. }) if *target == Expr::variable(name)))
+    };
+    query.any(|part| matches!(part, Part::Clause(Clause::Delete { detach: true, targets }) if targets.iter().any(is_relationship)))
 }
 
 fn are_alike(written: &Lexeme, printed: &Lexeme) -> bool {

@@ -275,3 +275,13 @@ fn a_recursive_pattern_tests_its_relationships_and_the_nodes_between_its_ends() 
         assert_eq!(after(&[graph], &query), ends, "{recursion}");
     }
 }
+
+#[test]
+fn detach_on_a_relationship_may_be_refused() {
+    let mut dialect = dialect();
+    dialect.features.extend([gdbfuzz_cypher::Feature::Hop, gdbfuzz_cypher::Feature::Delete]);
+    let must_take = |text| declared().must_take(text, &Parameters::new(), &dialect);
+    assert!(
+        must_take("MATCH ()-[r]->() DELETE r") && !must_take("MATCH ()-[r]->() DETACH DELETE r")
+    );
+}
