@@ -129,6 +129,14 @@ impl Value {
         items.iter().map(single).collect::<Option<_>>().map(Value::Vector)
     }
 
+    /// Whether it is an integer that a signed column of this width cannot hold.
+    pub fn overflows(&self, bits: u8) -> bool {
+        match (self, bits) {
+            (Value::Integer(integer), 1..64) => ![0, -1].contains(&(integer >> (bits - 1))),
+            _ => false,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }

@@ -84,6 +84,11 @@ impl Expr {
         }
     }
 
+    /// Whether it matches a pattern of its own, and so depends on more than its row.
+    pub fn searches_graph(&self) -> bool {
+        matches!(self, Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..))
+    }
+
     pub fn variable(name: &str) -> Expr {
         Expr::Variable(name.into())
     }

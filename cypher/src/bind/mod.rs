@@ -10,7 +10,7 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use gdbfuzz_graph::Parameters;
+use gdbfuzz_graph::{Entity, Parameters};
 use types::{Origin, Static};
 
 use crate::ast::*;
@@ -101,11 +101,15 @@ impl<'a> Binder<'a> {
                     on_create.iter().chain(on_match).try_for_each(|item| self.set(item, &scope))?
                 }
                 Clause::Set(items) => items.iter().try_for_each(|item| self.set(item, &scope))?,
-                Clause::Delete { targets, .. } => {
+                Clause::Delete { targets, detach } => {
                     for target in targets {
-                        let is_undirected = self.written(target, &scope)?.0 == Origin::Undirected;
+                        let (origin, tables) = self.written(target, &scope)?;
+                        let is_undirected = origin == Origin::Undirected;
                         let what = "DELETE needs a relationship with a direction";
                         self.unless(Restriction::NoUndirectedDelete, is_undirected, what)?;
+                        let is_link = tables.iter().any(|it| it.entity() == Entity::Relationship);
+                        let what = "DETACH DELETE needs a node";
+                        self.unless(Restriction::DetachNeedsNodes, *detach && is_link, what)?;
                     }
                 }
                 Clause::Call { .. }

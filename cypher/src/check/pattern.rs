@@ -59,7 +59,10 @@ pub(super) fn match_clause(clause: &Match, scope: &mut Scope) -> Checked<()> {
 /// Neo4j holds a CALL to this with all that is inside it.
 pub(super) fn one_kind_of_shortest(clause: &Clause) -> Checked<()> {
     let has = |is_selector: bool| {
-        clause.any(|part| matches!(part, Part::Pattern(Pattern { shortest: Some(it), .. }) if it.is_selector() == is_selector))
+        clause.any(|part| match part {
+            Part::Pattern(Pattern { shortest: Some(it), .. }) => it.is_selector() == is_selector,
+            _ => false,
+        })
     };
     let has_mode =
         || clause.any(|part| matches!(part, Part::Clause(Clause::Match(it)) if it.mode.is_some()));

@@ -207,8 +207,11 @@ impl Dialect {
     }
 
     pub fn has_foreign_call(&self, query: &Query) -> bool {
-        query.any(|part| {
-            matches!(part, Part::Expr(Expr::Call { name, arguments, .. }) if self.is_foreign(name, arguments.len()))
+        query.any(|part| match part {
+            Part::Expr(Expr::Call { name, arguments, .. }) => {
+                self.is_foreign(name, arguments.len())
+            }
+            _ => false,
         })
     }
 }

@@ -61,6 +61,8 @@ pub enum Restriction {
     RelationshipsBindOnce,
     /// A relationship that was matched in either direction cannot be deleted.
     NoUndirectedDelete,
+    /// DETACH DELETE takes no relationship.
+    DetachNeedsNodes,
     /// An integer parameter has the narrowest type that holds it.
     NarrowIntegerParameters,
     /// The sum of integers has a wider type than they have.

@@ -7,7 +7,8 @@ use gdbfuzz_graph::{Properties, Value};
 use super::table::{default_of, invalid};
 use super::{Eval, Store, unsupported};
 use crate::Dialect;
-use crate::ast::{Alteration, TableDefinition, TableKind};
+use crate::ast::{Alteration, TableDefinition};
+use crate::shrink::NameKind;
 
 impl Store {
     pub(super) fn alter(&mut self, name: &str, change: &Alteration, dialect: &Dialect) -> Eval<()> {
@@ -68,12 +69,7 @@ impl Store {
 
     fn rename_table(&mut self, old: &str, new: &str) {
         for table in &mut self.tables {
-            replace(&mut table.name, old, new);
-            if let TableKind::Relationships { ends, .. } = &mut table.kind {
-                ends.iter_mut()
-                    .flat_map(|(from, to)| [from, to])
-                    .for_each(|end| replace(end, old, new));
-            }
+            table.rename(NameKind::Label, &mut |name| replace(name, old, new));
         }
         for node in self.graph.nodes.values_mut().filter(|node| node.labels.contains(old)) {
             Arc::make_mut(node).labels = [new.into()].into();

@@ -37,14 +37,7 @@ impl<'q> Run<'q> {
                 if several { self.matches_of(patterns, None, None, &row)?.len() } else { 0 };
             attempts.push(Attempt { row, request, matches_before, matches: 1, created: false });
         }
-        let scans = clause.any(|part| {
-            matches!(
-                part,
-                Part::Expr(
-                    Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)
-                )
-            )
-        });
+        let scans = clause.any(|part| matches!(part, Part::Expr(it) if it.searches_graph()));
         // Rows that ask for the same and act alike have one order, so they share a turn.
         let twin = |at: usize| {
             let mut earlier = attempts[..at].iter().take(TWINS_SOUGHT);

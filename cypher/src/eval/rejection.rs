@@ -129,10 +129,12 @@ impl Dialect {
                 if it.max.is_some_and(|max| max < it.min))
         });
         // An engine may rule out a subquery in a MERGE, and take a pattern there for one.
-        let looks_around_in_merge = query.any(|part| matches!(part, Part::Clause(merge @ Clause::Merge { .. }) if merge.any(|it| matches!(it, Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..))))));
+        let searches = |part: Part| matches!(part, Part::Expr(it) if it.searches_graph());
+        let searches_in_merge = query.any(|part| {
+            matches!(part, Part::Clause(merge @ Clause::Merge { .. }) if merge.any(searches))
+        });
         self.takes(query)
-            && !looks_around_in_merge
-            && !(self.declares_tables() && detaches_a_relationship(query))
+            && !searches_in_merge
             && !self.has_foreign_call(query)
             && !has_empty_range
             && !features_of(query).contains(&Feature::Hint)
@@ -156,14 +158,6 @@ impl Dialect {
         });
         all_are_placed && printed.next().is_none()
     }
-}
-
-/// An engine with tables may take DETACH for nodes only.
-fn detaches_a_relationship(query: &Query) -> bool {
-    let is_relationship = |target: &Expr| {
-        query.any(|part| matches!(part, Part::Relationship(RelationshipPattern { variable: Some(name), .. }) if *target == Expr::variable(name)))
-    };
-    query.any(|part| matches!(part, Part::Clause(Clause::Delete { detach: true, targets }) if targets.iter().any(is_relationship)))
 }
 
 fn are_alike(written: &Lexeme, printed: &Lexeme) -> bool {

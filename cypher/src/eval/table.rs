@@ -44,12 +44,7 @@ pub(super) fn check_tables(graph: &Graph, tables: &[TableDefinition]) -> Eval<()
 /// `value` as `column` holds it.
 fn fitted(value: Value, column: &ColumnDefinition, dialect: &Dialect) -> Eval<Value> {
     let Some((of, entry)) = dialect.column_type(column) else { return Ok(value) };
-    let overflows = |value: &Value| match (value, entry.bits) {
-        (Value::Integer(integer), Some(bits @ 1..64)) => {
-            ![0, -1].contains(&(integer >> (bits - 1)))
-        }
-        _ => false,
-    };
+    let overflows = |value: &Value| entry.bits.is_some_and(|bits| value.overflows(bits));
     match &value {
         Value::Integer(integer) if of == Type::FLOAT => Ok(Value::Float(*integer as f64)),
         _ if overflows(&value)

@@ -28,7 +28,7 @@ restrictions = [
     "count-needs-match", "order-in-with-needs-cut", "with-filter-sees-only-items",
     "only-scalars-are-sorted", "relationships-bind-once", "no-undirected-delete",
     "narrow-integer-parameters", "wide-sums", "subscripts-need-parentheses", "paths-need-aliases",
-    "bare-pattern-tests-are-arithmetic",
+    "bare-pattern-tests-are-arithmetic", "detach-needs-nodes",
 ]
 reserved-words = ["single"]
 iteration = { queries = 1, graphs = 1, bindings = 1, load-by-parameters = false }

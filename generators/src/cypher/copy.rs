@@ -103,12 +103,7 @@ fn load(
             keys.iter().map(|key| Some(key.to_string())).chain(fields).collect::<Option<_>>()?,
         );
     }
-    let style = CsvStyle {
-        quotes_all: random.chance(W::CsvQuotesAll),
-        crlf: random.chance(W::CsvEndsLinesWithCrlf),
-        lacks_last_line_end: random.chance(W::CsvLacksLastLineEnd),
-    };
-    let text = format.write(&lines, style);
+    let text = format.write(&lines, csv_style(random));
     let ends = ends.iter().map(|(end, name)| (end.to_string(), Expr::of(*name)));
     let options = ends.chain(format.options()).collect();
     let columns = if lists_columns { names } else { Vec::new() };
@@ -128,5 +123,13 @@ fn format(random: &mut Random, rows: &[Row]) -> CsvFormat {
         escape: random.pick(&['"', '"', '\\']),
         null: if marks_null { "NA" } else { "" }.into(),
         parallel: !has(|text| text.contains(['\n', '\r'])) && random.chance(W::ParallelCopy),
+    }
+}
+
+pub(super) fn csv_style(random: &mut Random) -> CsvStyle {
+    CsvStyle {
+        quotes_all: random.chance(W::CsvQuotesAll),
+        crlf: random.chance(W::CsvEndsLinesWithCrlf),
+        lacks_last_line_end: random.chance(W::CsvLacksLastLineEnd),
     }
 }

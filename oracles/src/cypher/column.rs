@@ -57,13 +57,14 @@ pub(super) fn stored(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     }
 
     let table = format!("Stored{site}");
+    let key_type = dialect.type_name(gdbfuzz_cypher::Type::INTEGER)?;
     let node = |entries: Vec<(String, Expr)>| NodePattern {
         labels: Some(LabelExpr::Name(table.clone())),
         properties: (!entries.is_empty()).then_some(Expr::Map(entries)),
         ..NodePattern::default()
     };
     let named = |entries| Pattern::of(NodePattern { variable: Some(ROW.into()), ..node(entries) });
-    let mut writes = vec![definition(&table, &of.name, way).to_string()];
+    let mut writes = vec![definition(&table, &key_type, &of.name, way).to_string()];
     let mut updates = Vec::new();
     for (text, at) in texts.iter().zip(0_i64..) {
         let mut entries = vec![(KEY.to_string(), Expr::of(at))];
@@ -98,8 +99,8 @@ pub(super) fn stored(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     Some(())
 }
 
-fn definition(table: &str, type_name: &str, way: Way) -> TableDefinition {
-    let columns = [(KEY, "INT64"), (COLUMN, type_name)].map(|(name, of)| ColumnDefinition {
+fn definition(table: &str, key_type: &str, type_name: &str, way: Way) -> TableDefinition {
+    let columns = [(KEY, key_type), (COLUMN, type_name)].map(|(name, of)| ColumnDefinition {
         name: name.into(),
         type_name: of.into(),
         default: None,

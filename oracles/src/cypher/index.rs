@@ -34,7 +34,10 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
 fn with_new_index(draft: &mut Draft<Cypher>, site: usize, reloads: bool) -> Option<()> {
     let subject = draft.subject;
     // An engine may list the label of an index among those in use.
-    let lists_names = subject.query.any(|part| matches!(part, Part::Clause(Clause::Procedure { call, .. }) if matches!(call.procedure.job, Job::Names(_))));
+    let lists_names = subject.query.any(|part| match part {
+        Part::Clause(Clause::Procedure { call, .. }) => matches!(call.procedure.job, Job::Names(_)),
+        _ => false,
+    });
     if lists_names || (reloads && may_show_ids(subject.query, subject.dialect())) {
         return None;
     }

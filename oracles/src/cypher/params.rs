@@ -46,7 +46,13 @@ fn inlined(subject: Subject<Cypher>) -> Option<Query> {
 fn lifted(draft: &mut Draft<Cypher>, other_values_first: bool) -> Option<()> {
     let subject = draft.subject;
     // No parameter can stand for a keyword.
-    if subject.query.any(|part| matches!(part, Part::Expr(Expr::Call { name, .. }) if gdbfuzz_cypher::ends_in_keyword(name))) { return None; }
+    let has_keyword = subject.query.any(|part| match part {
+        Part::Expr(Expr::Call { name, .. }) => gdbfuzz_cypher::ends_in_keyword(name),
+        _ => false,
+    });
+    if has_keyword {
+        return None;
+    }
     let (mut query, mut parameters) = (subject.query.clone(), subject.parameters.clone());
     let (stem, mut seen) = (fresh_name(subject.query, "literal"), Vec::new());
     query.walk_mut(|part| {

@@ -192,9 +192,15 @@ impl<'a> Run<'a> {
         }
         let outcome = self.unless_stopped(async |run| match step {
             _ if !run.state.allows(step) => {
-// Later steps count on what it would have written.
-if matches!(step, Step::Check(check) if check.needs_an_index() && !check.only_reads()) { run.state.doubt_data(); }
-Ok(Outcome::StateUnknown) }
+                // Later steps count on what it would have written.
+                if let Step::Check(check) = step
+                    && check.needs_an_index()
+                    && !check.only_reads()
+                {
+                    run.state.doubt_data();
+                }
+                Ok(Outcome::StateUnknown)
+            }
             Step::Check(check) if skips || run.has_hung(check) => Ok(run.leave_out(check)),
             Step::Check(check) => run.check(check, observer).await,
             step => Ok(run.step(step, 0, observer).await?.err().unwrap_or(Outcome::Done)),

@@ -117,7 +117,7 @@ impl Builder<'_> {
         let start = self.node_like(graph, first)?;
         let mut reached = vec![(first, start.variable.clone()?)];
         let (mut matches, mut used) = (vec![vec![Pattern::of(start)]], Vec::new());
-        let length = self.random.pick(&[10, 11, 13, 10]);
+        let length = self.random.pick(&[10, 10, 11, 13]);
         // A planner tries every connected part of a pattern, so each fork multiplies its work.
         let fork = self.random.count(1, length);
         for at in 0..length {

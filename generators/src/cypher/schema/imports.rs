@@ -1,11 +1,11 @@
 //! The file that an iteration's LOAD CSV clauses read.
 
-use gdbfuzz_cypher::{CsvFormat, CsvStyle, Type};
+use gdbfuzz_cypher::{CsvFormat, Type};
 use gdbfuzz_graph::Value;
 
 use super::Schema;
 use crate::Random;
-use crate::cypher::W;
+use crate::cypher::copy;
 
 pub const FILE: &str = "rows.csv";
 pub const COLUMNS: [&str; 2] = ["id", "name"];
@@ -20,10 +20,5 @@ pub(super) fn text(random: &mut Random, schema: &Schema) -> String {
         };
         rows.push(vec![random.between(0, 5).to_string(), name]);
     }
-    let style = CsvStyle {
-        quotes_all: random.chance(W::CsvQuotesAll),
-        crlf: random.chance(W::CsvEndsLinesWithCrlf),
-        lacks_last_line_end: random.chance(W::CsvLacksLastLineEnd),
-    };
-    CsvFormat::default().write(&rows, style)
+    CsvFormat::default().write(&rows, copy::csv_style(random))
 }

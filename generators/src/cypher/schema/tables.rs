@@ -73,20 +73,16 @@ pub(super) fn narrow(random: &mut Random, dialect: &Dialect, schema: &mut Schema
     for key in schema.keys.iter_mut().filter(|key| key.of == Type::INTEGER) {
         if let Some(&bits) = random.choose(&widths).filter(|_| random.chance(W::NarrowColumn)) {
             let least = -1_i64 << (bits - 1);
-            key.pool.retain(|value| fits(value, bits));
+            key.pool.retain(|value| !value.overflows(bits));
             key.pool.extend([random.pick(&[least, !least]).into(), 1.into()]);
             schema.widths.insert(key.name.clone(), bits);
         }
     }
 }
 
-fn fits(value: &Value, bits: u8) -> bool {
-    !matches!(value, Value::Integer(integer) if ![0, -1].contains(&(integer >> (bits - 1))))
-}
-
 impl Schema {
     /// Whether the key's columns are wide enough for the value.
     pub(crate) fn can_hold(&self, key: &Key, value: &Value) -> bool {
-        self.widths.get(&key.name).is_none_or(|bits| fits(value, *bits))
+        self.widths.get(&key.name).is_none_or(|bits| !value.overflows(*bits))
     }
 }

@@ -40,9 +40,7 @@ pub fn is_monotone(query: &Query) -> bool {
             true
         }
         Part::Clause(clause) => clause.is_update(),
-        Part::Expr(Expr::Pattern(_) | Expr::PatternComprehension { .. } | Expr::Subquery(..)) => {
-            true
-        }
+        Part::Expr(expr) if expr.searches_graph() => true,
         Part::Expr(Expr::Call { name, .. }) => {
             name.to_lowercase().ends_with("degree") || FUNCTIONS.iter().all(|it| it.name != name)
         }
