@@ -41,7 +41,13 @@ impl Suspect {
     pub fn isolated(&self) -> Evidence {
         let mut setup = self.steps_before(|step| !step.only_reads());
         setup.retain(|step| !step.only_reads());
-        if let Some(reset) = setup.iter().rposition(|step| *step == Step::Reset) {
+        // A server may free a database in the background, so a crash between statements may be the
+        // work of those before the last reset.
+        let is_crash = matches!(self.alarm.symptom, Symptom::Crash(_));
+        let last_statement = setup.iter().rposition(|step| matches!(step, Step::Statement(_)));
+        let is_housekeeping = is_crash && self.alarm.statement.is_none();
+        let end = last_statement.filter(|_| is_housekeeping).unwrap_or(setup.len());
+        if let Some(reset) = setup[..end].iter().rposition(|step| *step == Step::Reset) {
             setup.drain(..=reset);
         }
         Evidence::new(setup, self.step().clone(), self.alarm.clone())
@@ -143,5 +149,23 @@ impl Evidence {
             name: name.into(),
             steps: [&self.setup[..], std::slice::from_ref(&self.step)].concat(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gdbfuzz_case::Side;
+    use gdbfuzz_connectors::Crash;
+
+    use super::*;
+
+    #[test]
+    fn a_crash_just_after_a_reset_keeps_the_writes_before_it() {
+        let write = |text: &str| Step::from(Statement::write(text.into(), Default::default()));
+        let steps = vec![write("CREATE (:A)"), Step::Reset, write("CREATE (:B)"), Step::Reset];
+        let symptom = Symptom::Crash(Crash::default());
+        let alarm = Alarm { step: 0, statement: None, side: Side::Main, symptom };
+        let suspect = Suspect::from(Evidence::new(steps.clone(), Step::Clear, alarm));
+        assert_eq!(suspect.isolated().setup, steps[2..]);
     }
 }

@@ -1,6 +1,9 @@
 //! Whether an engine has any right to reject a statement.
 
+use std::collections::BTreeSet;
+
 use gdbfuzz_graph::{Graph, Index, IndexKind, Parameters};
+use itertools::Itertools;
 
 use super::{EvalError, Options, Run, Store, evaluate};
 use crate::ast::*;
@@ -135,6 +138,8 @@ impl Dialect {
         });
         self.takes(query)
             && !searches_in_merge
+            && !query.any(has_a_key_twice)
+            && !reads_what_it_makes(query)
             && !self.has_foreign_call(query)
             && !has_empty_range
             && !features_of(query).contains(&Feature::Hint)
@@ -157,6 +162,44 @@ impl Dialect {
                 || OPTIONAL_TOKENS.iter().any(|it| token.text.eq_ignore_ascii_case(it))
         });
         all_are_placed && printed.next().is_none()
+    }
+}
+
+/// Some engines take the last value, and others refuse the map.
+fn has_a_key_twice(part: Part) -> bool {
+    matches!(part, Part::Expr(Expr::Map(entries)) if !entries.iter().map(|it| &it.0).all_unique())
+}
+
+/// Whether a CREATE or a MERGE reads an element that no earlier pattern has named.
+/// Cypher 25 and some engines rule that out.
+fn reads_what_it_makes(query: &Query) -> bool {
+    let mut named = BTreeSet::new();
+    let mut is_found = false;
+    query.walk(|part| match part {
+        Part::Clause(Clause::Create(patterns)) => is_found |= reads_own(patterns, &named),
+        Part::Clause(Clause::Merge { pattern, .. }) => {
+            is_found |= reads_own(std::slice::from_ref(pattern), &named);
+        }
+        _ => named.extend(element_variable(part)),
+    });
+    is_found
+}
+
+fn reads_own(patterns: &[Pattern], earlier: &BTreeSet<&str>) -> bool {
+    let has = |test: &dyn Fn(Part) -> bool| patterns.iter().any(|pattern| pattern.any(test));
+    has(&|part| match part {
+        Part::Expr(Expr::Variable(name)) if !earlier.contains(name.as_str()) => {
+            has(&|other| element_variable(other) == Some(name))
+        }
+        _ => false,
+    })
+}
+
+fn element_variable(part: Part<'_>) -> Option<&str> {
+    match part {
+        Part::Node(NodePattern { variable, .. })
+        | Part::Relationship(RelationshipPattern { variable, .. }) => variable.as_deref(),
+        _ => None,
     }
 }
 

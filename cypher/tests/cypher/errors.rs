@@ -124,6 +124,7 @@ fn an_error_is_lawful_if_a_row_that_is_dropped_could_raise_it() {
 fn a_refusal_is_wrong_whatever_the_data() {
     for text in [
         "MATCH ()-[m]->() WITH * MATCH ()-[m]->() RETURN 1",
+        "MATCH (a) CREATE (a)-[:T]->({p: a.p})",
         "with 4 as x with x, x as y with * return x, (y) order by x asc;",
         "MATCH (n:A)-->(`m`) WHERE 10 / n.p > 1.50 RETURN id(m), \"a\" // a remark",
     ] {
@@ -140,6 +141,8 @@ fn a_refusal_is_lawful_beyond_what_the_dialect_claims() {
         "RETURN 1 < 2 < 3",
         "RETURN apoc.version()",
         "MATCH (n:A) USING SCAN n:A RETURN n",
+        "RETURN {a: 1, a: 2}",
+        "CREATE (a {p: 1})-[:T]->({p: a.p})",
     ] {
         assert!(!must_take(text), "{text}");
     }

@@ -375,7 +375,7 @@ weights! {
         DeleteDuplicates = 2,
         WriteInAnyOrder = 3,
         WrongType = 4,
-        KeyTwice = 1,
+        KeyTwice = 2,
     }
     choice "update" {
         Merge = 6,

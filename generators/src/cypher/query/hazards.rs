@@ -62,7 +62,7 @@ impl Builder<'_> {
         let looped = Pattern::of(node.clone()).then(link.clone(), node.clone());
         let end = Expr::call(self.random.pick(&["startNode", "endNode"]), [element.expr()]);
         let delete = |target| Clause::Delete { detach: true, targets: vec![target] };
-        Some(match self.random.count(1, 8) {
+        Some(match self.random.count(1, 9) {
             1 => {
                 let (key, value) = self.assignment()?;
                 vec![Clause::Set(vec![SetItem::Property { target: element.expr(), key, value }])]
@@ -77,12 +77,14 @@ impl Builder<'_> {
                 let projection = Projection::of([end.aliased(&alias.name)]);
                 vec![Clause::With { projection, filter: None }, delete(alias.expr())]
             }
-            5 if is_node => {
+            5 | 8 if is_node => {
                 let labels = Some(LabelExpr::Name(self.random.pick(&self.schema.labels)));
                 let test =
                     element.expr().property(KEY).binary(BinaryOp::GreaterOrEqual, Expr::of(0));
                 let pattern = Pattern::of(NodePattern { labels, ..node });
-                vec![Clause::matching([pattern], Some(test)), Clause::returning([Expr::CountStar])]
+                // A planner may keep a property that is read twice.
+                let column = self.random.pick(&[Expr::CountStar, element.expr().property(KEY)]);
+                vec![Clause::matching([pattern], Some(test)), Clause::returning([column])]
             }
             6 if is_node => {
                 let pattern = Pattern::of(node).then(link, NodePattern::default());
