@@ -11,8 +11,10 @@ use regex::Regex;
 /// of a predicate: what differs between two failures of one fault. Brackets go first, as they may
 /// hold quotes. A quote that is never closed had a line end in it. Quotes inside quotes leave several
 /// masks in a row, which count as one.
-static PARTICULARS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+static PARTICULARS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
+        // Java names the class of the value, which follows the data.
+        r"^class \S+ cannot be cast",
         r"\[.*\]|\{.*\}|\(.+\)",
         r#"'[^']*'|\B'[^']*$|"[^"]*"|`[^`]*`|-?[\w@$]*\d[\w.]*|\b[a-zA-Z]\b|predicate: \w+$"#,
         r"\b_\w*_\b(?: _+\b)*",
@@ -198,6 +200,10 @@ mod tests {
         assert_eq!(masked("bad record: '2,,\"\r\n\",'"), masked("bad record: '4,'"));
         assert_eq!(masked("no variable '$v + 'a b''"), masked("no variable 'x'"));
         assert_eq!(masked("no variable 'IF 'true' END'"), masked("no variable 'x'"));
+        assert_eq!(
+            masked("class a.MapValue cannot be cast to class a.Node"),
+            masked("class a.ListValue cannot be cast to class a.Node")
+        );
         assert_ne!(masked("can't read"), masked("can't write"));
         assert_ne!(masked("expected Integer"), masked("expected String"));
     }

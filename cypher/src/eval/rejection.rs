@@ -170,7 +170,7 @@ fn has_a_key_twice(part: Part) -> bool {
     matches!(part, Part::Expr(Expr::Map(entries)) if !entries.iter().map(|it| &it.0).all_unique())
 }
 
-/// Whether a CREATE or a MERGE reads an element that no earlier pattern has named.
+/// Whether a CREATE or a MERGE reads an element that it may make itself.
 /// Cypher 25 and some engines rule that out.
 fn reads_what_it_makes(query: &Query) -> bool {
     let mut named = BTreeSet::new();
@@ -179,6 +179,9 @@ fn reads_what_it_makes(query: &Query) -> bool {
         Part::Clause(Clause::Create(patterns)) => is_found |= reads_own(patterns, &named),
         Part::Clause(Clause::Merge { pattern, .. }) => {
             is_found |= reads_own(std::slice::from_ref(pattern), &named);
+        }
+        Part::Clause(Clause::With { projection, .. }) if !projection.star => {
+            named.retain(|name| projection.items.iter().any(|it| it.name() == Some(name)));
         }
         _ => named.extend(element_variable(part)),
     });

@@ -143,6 +143,7 @@ fn a_refusal_is_lawful_beyond_what_the_dialect_claims() {
         "MATCH (n:A) USING SCAN n:A RETURN n",
         "RETURN {a: 1, a: 2}",
         "CREATE (a {p: 1})-[:T]->({p: a.p})",
+        "MATCH (a) WITH 1 AS b CREATE (a {p: 1})-[:T]->({p: a.p})",
     ] {
         assert!(!must_take(text), "{text}");
     }

@@ -95,6 +95,7 @@ weights! {
         WithGroupsByVariable = 35,
         WithKeepsVariable = 75,
         WithRenamesVariable = 12,
+        WithRepeatsVariable = 10,
         ReturnAggregatesNoRows = 90,
         ReturnAggregates = 30,
         // Patterns.
@@ -250,6 +251,7 @@ weights! {
 
         // Statements whose outcome is open.
         HazardOnNewElements = 35,
+        HazardOnRelationship = 40,
         HazardAfterWith = 60,
         HazardCreatesAfterwards = 35,
     }

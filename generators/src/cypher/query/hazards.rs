@@ -2,8 +2,8 @@
 //!
 //! The evaluator bounds the rows that reach the hazard. The few clauses after that are not tried out.
 
-use gdbfuzz_cypher::Type;
 use gdbfuzz_cypher::ast::*;
+use gdbfuzz_cypher::{Feature, Type};
 use gdbfuzz_graph::KEY;
 
 use super::{Builder, Variable};
@@ -18,7 +18,10 @@ impl Builder<'_> {
         } else {
             self.grow(&mut clauses, |it, before| it.match_clause(before, false));
         }
-        let element = self.variable_where(Variable::is_element)?;
+        // Most variables are nodes, so relationships would seldom have their turn.
+        let link = self.variable(Type::RELATIONSHIP);
+        let link = link.filter(|_| self.random.chance(W::HazardOnRelationship));
+        let element = link.or_else(|| self.variable_where(Variable::is_element))?;
         clauses.extend(self.one_of(&[
             (self.share(W::UseOfDeleted), &|it| it.use_of_deleted(&element)),
             (self.share(W::DeleteDuplicates), &|it| it.delete_duplicates(&element)),
@@ -75,6 +78,7 @@ impl Builder<'_> {
             3 | 4 => {
                 let alias = self.fresh(Type::NODE);
                 let projection = Projection::of([end.aliased(&alias.name)]);
+                self.scope = vec![alias.clone()];
                 vec![Clause::With { projection, filter: None }, delete(alias.expr())]
             }
             5 | 8 if is_node => {
@@ -104,12 +108,14 @@ impl Builder<'_> {
         })
     }
 
-    /// Keeps one of some elements, whichever comes first, and deletes the rest.
+    /// Collects elements and deletes them. Where there are slices it keeps whichever comes first.
     fn delete_duplicates(&mut self, element: &Variable) -> Option<Vec<Clause>> {
         let mut clauses = vec![self.collecting(element)];
-        let list = self.scope.first()?.expr().into();
-        let rest =
-            Expr::Slice { list, from: Some(Expr::of(self.random.between(1, 2)).into()), to: None };
+        let mut rest = self.scope.first()?.expr();
+        if self.dialect.has(Feature::Slice) {
+            let from = Some(Expr::of(self.random.between(1, 2)).into());
+            rest = Expr::Slice { list: rest.into(), from, to: None };
+        }
         let mut extra = self.declare(element.of);
         clauses.push(Clause::Unwind { list: rest, variable: extra.clone() });
         // An engine with static types deletes only what a pattern has found.

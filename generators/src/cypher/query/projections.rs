@@ -21,6 +21,9 @@ impl Builder<'_> {
                 columns.push((variable.expr(), variable.of));
             }
         }
+        if self.random.chance(W::WithRepeatsVariable) {
+            columns.extend(self.random.choose(&columns).cloned());
+        }
         let fewest = usize::from(columns.is_empty() && !star && !aggregates);
         let most = usize::from(!star || self.on(Feature::StarAndItems));
         for _ in 0..self.random.count(fewest, most) {
