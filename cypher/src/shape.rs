@@ -3,7 +3,6 @@
 use gdbfuzz_language::stable_hash;
 
 use crate::ast::*;
-use crate::shrink::rename;
 
 const MASK: &str = "x";
 

@@ -7,8 +7,7 @@ use gdbfuzz_graph::{Properties, Value};
 use super::table::{default_of, invalid};
 use super::{Eval, Store, unsupported};
 use crate::Dialect;
-use crate::ast::{Alteration, TableDefinition};
-use crate::shrink::NameKind;
+use crate::ast::{Alteration, NameKind, TableDefinition};
 
 impl Store {
     pub(super) fn alter(&mut self, name: &str, change: &Alteration, dialect: &Dialect) -> Eval<()> {

@@ -6,8 +6,9 @@ use gdbfuzz_language::name_series;
 use itertools::Itertools;
 
 use super::script::{Line, Script};
-use crate::ast::{Clause, Expr, LabelExpr, NodePattern, Part, Query, RelationshipPattern, Walk};
-use crate::shrink::{NameKind, rename};
+use crate::ast::{
+    Clause, Expr, LabelExpr, NameKind, NodePattern, Part, Query, RelationshipPattern, Walk, rename,
+};
 
 /// The sites are the variables, the labels, the relationship types and the property keys.
 pub fn standard<'a>(script: &Script<'a>, site: usize) -> Option<Vec<Script<'a>>> {

@@ -8,8 +8,9 @@ use gdbfuzz_language::without_runs;
 use itertools::Itertools;
 
 use super::script::{Line, Script, store_suggested_by};
-use crate::ast::{ColumnDefinition, CopyFrom, Part, TableDefinition, TableKind, Walk};
-use crate::shrink::{NameKind, rename};
+use crate::ast::{
+    ColumnDefinition, CopyFrom, NameKind, Part, TableDefinition, TableKind, Walk, rename,
+};
 use crate::{CsvFormat, CsvStyle, Dialect, Store, Type, parse_query};
 
 type Rows = Vec<Vec<String>>;

@@ -1,6 +1,6 @@
 use super::expressions::{items_of, replaced, substituted};
+use super::patterns;
 use super::variants::{Variants, shorter, shorter_but_some};
-use super::{NameKind, patterns, rename};
 use crate::ast::*;
 
 /// Whether the query can be printed: no list that needs an item is empty.

@@ -5,7 +5,6 @@
 
 mod clauses;
 mod expressions;
-mod names;
 mod patterns;
 mod repair;
 mod values;
@@ -19,7 +18,6 @@ use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
 pub use crate::constants::{fold, inline_parameters, map_scalars, scalars};
-pub use names::{NameKind, rename};
 pub use repair::without_trait;
 pub use values::{by_rank, simpler_values};
 

@@ -2,7 +2,7 @@
 
 use gdbfuzz_graph::Value;
 
-use super::{rename, values};
+use super::values;
 use crate::ast::*;
 use crate::is_aggregate;
 

@@ -1,6 +1,6 @@
 use gdbfuzz_graph::Value;
 
-use crate::ast::*;
+use super::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameKind {
