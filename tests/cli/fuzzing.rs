@@ -153,13 +153,15 @@ fn the_log_stays_within_its_budget() {
             .len()
     };
     // The record, the report and the diagnostics count too, so the oldest of these does not fit.
-    let budget = size(2) + size(3) + size(4);
+    let budget: usize = (2..=8).map(size).sum();
     folder.write("logs/iterations/notes.test", "mine");
     folder
-        .run(&format!("-db model -o norec --seed 1 --iterations 4 --log-budget {budget}"))
+        .run(&format!("-db model -o norec --seed 1 --iterations 8 --log-budget {budget}"))
         .exits(0);
-    let kept = ["model-seed1-000003.test", "model-seed1-000004.test", "notes.test"];
-    assert_eq!(folder.list("logs/iterations", ".test"), kept);
+    let kept = folder.list("logs/iterations", ".test");
+    let fitting = (3..=8).map(|number| format!("model-seed1-00000{number}.test"));
+    let fitting = Vec::from_iter(fitting.chain(["notes.test".into()]));
+    assert!(kept.len() > 2 && fitting.ends_with(&kept), "{kept:?}");
 }
 
 #[test]

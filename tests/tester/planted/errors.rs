@@ -39,7 +39,8 @@ pub(super) static FAULTS: &[Fault] = &[
         effect: Rewrite(|expr| {
             let Expr::Binary(BinaryOp::Modulo, left, right) = expr else { return None };
             let is_zero = right.clone().binary(BinaryOp::Equal, Expr::of(0));
-            let is_zero = is_zero.binary(BinaryOp::And, Expr::IsType(right.clone(), Type::INTEGER));
+            let are_integers = [left, right].map(|it| Expr::IsType(it.clone(), Type::INTEGER));
+            let is_zero = Expr::all([is_zero].into_iter().chain(are_integers))?;
             let (arms, otherwise) = (vec![(is_zero, Expr::NULL)], Some(right.clone()));
             Some(
                 left.clone()
