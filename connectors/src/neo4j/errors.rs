@@ -13,6 +13,8 @@ pub(super) fn classify(dialect: &AnyDialect, code: &str, message: &str) -> Failu
     let notes = [" (Transactions committed: ", " (Failure when processing file '"];
     let message =
         notes.iter().fold(message, |all, note| all.rsplit_once(note).map_or(all, |it| it.0));
+    // That is the note of a LOAD CSV that has not begun to read.
+    let message = message.strip_suffix(" ()").unwrap_or(message);
     let parts: Vec<&str> = code.split('.').skip(1).collect();
     let kind = match parts[..] {
         // The first is its answer while it shuts down. If the statement is the cause, it will be again.
@@ -52,9 +54,11 @@ mod tests {
 
     #[test]
     fn an_error_is_the_same_in_a_batch_and_after_load_csv() {
-        for note in
-            ["(Transactions committed: 2)", "(Failure when processing file '/a.csv' on line 1.)"]
-        {
+        for note in [
+            "(Transactions committed: 2)",
+            "(Failure when processing file '/a.csv' on line 1.)",
+            "()",
+        ] {
             assert_eq!(
                 classify(
                     &Dialect::standard().into(),

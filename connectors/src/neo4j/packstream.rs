@@ -3,7 +3,7 @@
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_graph::{Properties, Value};
 
-use super::values::{Structure, from_structure, malformed, to_structure};
+use super::values::{Clock, Structure, from_structure, malformed, to_structure};
 use crate::server::unsendable;
 
 const NULL: u8 = 0xC0;
@@ -24,12 +24,16 @@ const STRUCTURE: u8 = 0xB0;
 
 const MAX_DEPTH: usize = 256;
 
-pub(super) fn encode(structure: &Structure, bytes: &mut Vec<u8>) -> Result<(), Failure> {
+pub(super) fn encode(
+    structure: &Structure,
+    clock: Clock,
+    bytes: &mut Vec<u8>,
+) -> Result<(), Failure> {
     bytes.extend([STRUCTURE | structure.fields.len() as u8, structure.tag]);
-    structure.fields.iter().try_for_each(|field| write(field, bytes))
+    structure.fields.iter().try_for_each(|field| write(field, clock, bytes))
 }
 
-fn write(value: &Value, bytes: &mut Vec<u8>) -> Result<(), Failure> {
+fn write(value: &Value, clock: Clock, bytes: &mut Vec<u8>) -> Result<(), Failure> {
     match value {
         Value::Null => bytes.push(NULL),
         Value::Boolean(boolean) => bytes.push(if *boolean { TRUE } else { FALSE }),
@@ -46,17 +50,17 @@ fn write(value: &Value, bytes: &mut Vec<u8>) -> Result<(), Failure> {
         Value::List(items) => {
             write_size(TINY_LIST, LIST, items.len(), bytes)?;
             for item in items.iter() {
-                write(item, bytes)?;
+                write(item, clock, bytes)?;
             }
         }
         Value::Map(entries) => {
             write_size(TINY_MAP, MAP, entries.len(), bytes)?;
             for (key, entry) in entries.iter() {
                 write_text(key, bytes)?;
-                write(entry, bytes)?;
+                write(entry, clock, bytes)?;
             }
         }
-        _ => encode(&to_structure(value).ok_or_else(|| unsendable(value))?, bytes)?,
+        _ => encode(&to_structure(value, clock).ok_or_else(|| unsendable(value))?, clock, bytes)?,
     }
     Ok(())
 }
@@ -193,6 +197,8 @@ mod tests {
             (b"\xD4\x02\xD0\x01a\xD1\0\x01b", "['a', 'b']"),
             (b"\xDA\0\0\0\x01\x81k\xC3", "{k: true}"),
             (b"\xB1D\xFF", "date('1969-12-31')"),
+            (b"\xB3F\x00\x00\x3C", "datetime('1970-01-01T00:00:00+00:01')"),
+            (b"\xB3I\x00\x00\x3C", "datetime('1970-01-01T00:01:00+00:01')"),
         ] {
             assert_eq!(read(bytes).as_deref(), Ok(value));
         }

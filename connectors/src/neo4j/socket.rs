@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use super::packstream::{decode, encode};
-use super::values::{Structure, malformed};
+use super::values::{Clock, Structure, malformed};
 use crate::network::{Endpoint, Unready, tls};
 use crate::server::connection_lost;
 
@@ -38,6 +38,7 @@ pub(super) struct Socket {
     stream: BufReader<Box<dyn Stream>>,
     /// False from a request until its whole answer, and so for ever if that was given up.
     is_in_step: bool,
+    clock: Clock,
 }
 
 /// Either ends an open transaction.
@@ -77,7 +78,8 @@ impl Socket {
         if !VERSIONS.contains(&stream.read_u32().await?.to_be_bytes()) {
             return Err(Unready::Unusable("it does not speak version 4 of Bolt there".into()));
         }
-        let mut socket = Socket { stream: BufReader::new(stream), is_in_step: true };
+        let mut socket =
+            Socket { stream: BufReader::new(stream), is_in_step: true, clock: Clock::Local };
         socket.log_in(endpoint).await?;
         Ok(socket)
     }
@@ -89,9 +91,16 @@ impl Socket {
             ("principal", endpoint.user.as_deref().unwrap_or("neo4j")),
             ("credentials", endpoint.password.as_ref().map_or("", |password| &password.0)),
         ];
-        let login = Value::map(login.map(|(key, value)| (key.to_string(), value.into())));
-        match self.request(HELLO, vec![login]).await {
-            Ok(()) => Ok(()),
+        let patch = ("patch_bolt".to_string(), Value::list(["utc".into()]));
+        let login = login.map(|(key, value)| (key.to_string(), value.into()));
+        let fields = vec![Value::map(login.into_iter().chain([patch.clone()]))];
+        match self.exchange(&[Structure { tag: HELLO, fields }]).await {
+            Ok(answer) => {
+                if answer.summary.get(&patch.0) == Some(&patch.1) {
+                    self.clock = Clock::Utc;
+                }
+                Ok(())
+            }
             Err(RequestError::Failed(failure)) => Err(failure.into()),
             Err(RequestError::Answered { code, message }) if code.contains(".ClientError.") => {
                 Err(Unready::Unusable(message))
@@ -134,7 +143,7 @@ impl Socket {
     }
 
     async fn send_and_receive(&mut self, requests: &[Structure]) -> Result<Answer, RequestError> {
-        self.stream.write_all(&chunked(requests)?).await.map_err(connection_lost)?;
+        self.stream.write_all(&chunked(requests, self.clock)?).await.map_err(connection_lost)?;
         self.stream.flush().await.map_err(connection_lost)?;
         let (mut answer, mut first_error) = (Answer::default(), None);
         let mut unanswered = requests.len();
@@ -168,11 +177,11 @@ impl Socket {
     }
 }
 
-fn chunked(requests: &[Structure]) -> Result<Vec<u8>, Failure> {
+fn chunked(requests: &[Structure], clock: Clock) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
     for request in requests {
         let mut message = Vec::new();
-        encode(request, &mut message)?;
+        encode(request, clock, &mut message)?;
         for chunk in message.chunks(u16::MAX.into()) {
             bytes.extend((chunk.len() as u16).to_be_bytes());
             bytes.extend(chunk);

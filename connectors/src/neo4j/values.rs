@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{NaiveDateTime, NaiveTime, Offset, TimeDelta, Timelike};
+use chrono::{NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone, Timelike};
 use gdbfuzz_case::{Failure, FailureKind};
 use gdbfuzz_graph::{DateTime, Duration, Node, Path, Point, Relationship, Time, Value};
 use itertools::Itertools;
@@ -18,12 +18,22 @@ const LOCAL_TIME: u8 = b't';
 const LOCAL_DATE_TIME: u8 = b'd';
 const DATE_TIME: u8 = b'F';
 const ZONED_DATE_TIME: u8 = b'f';
+const UTC_DATE_TIME: u8 = b'I';
+const UTC_ZONED_DATE_TIME: u8 = b'i';
 const DURATION: u8 = b'E';
 const POINT: u8 = b'X';
 const POINT_3D: u8 = b'Y';
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const EPOCH: NaiveDateTime = chrono::DateTime::UNIX_EPOCH.naive_utc();
+
+/// What the seconds of a datetime count. Local ones cannot tell apart the two passes through an hour
+/// that daylight saving repeats, so Bolt 4.3 and 4.4 have a patch for UTC.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Clock {
+    Local,
+    Utc,
+}
 
 /// A message, or a value of one of Bolt's own types.
 pub(super) struct Structure {
@@ -35,7 +45,7 @@ pub(super) fn malformed(what: impl std::fmt::Display) -> Failure {
     Failure::new(FailureKind::Internal, format!("the reply cannot be read: {what}"))
 }
 
-pub(super) fn to_structure(value: &Value) -> Option<Structure> {
+pub(super) fn to_structure(value: &Value, clock: Clock) -> Option<Structure> {
     let of_day = |time: &NaiveTime| {
         i64::from(time.num_seconds_from_midnight()) * NANOS_PER_SECOND
             + i64::from(time.nanosecond())
@@ -46,11 +56,19 @@ pub(super) fn to_structure(value: &Value) -> Option<Structure> {
         Value::LocalTime(time) => (LOCAL_TIME, vec![of_day(time)], vec![]),
         Value::Time(time) => (TIME, vec![of_day(&time.local), time.offset_seconds.into()], vec![]),
         Value::LocalDateTime(at) => (LOCAL_DATE_TIME, moment(at), vec![]),
-        Value::DateTime(DateTime { local, zone: Some(zone), .. }) => {
-            (ZONED_DATE_TIME, moment(local), vec![Value::String(zone.clone())])
-        }
-        Value::DateTime(at) => {
-            (DATE_TIME, moment(&at.local), vec![Value::Integer(at.offset_seconds.into())])
+        Value::DateTime(DateTime { local, offset_seconds, zone }) => {
+            let offset = i64::from(*offset_seconds);
+            let (at, tags) = match clock {
+                Clock::Local => (*local, [DATE_TIME, ZONED_DATE_TIME]),
+                Clock::Utc => (
+                    local.checked_sub_signed(TimeDelta::seconds(offset))?,
+                    [UTC_DATE_TIME, UTC_ZONED_DATE_TIME],
+                ),
+            };
+            match zone {
+                None => (tags[0], moment(&at), vec![Value::Integer(offset)]),
+                Some(zone) => (tags[1], moment(&at), vec![Value::String(zone.clone())]),
+            }
         }
         Value::Duration(Duration { months, days, seconds, nanos }) => {
             (DURATION, vec![*months, *days, *seconds, i64::from(*nanos)], vec![])
@@ -99,6 +117,14 @@ fn scalar(tag: u8, fields: &[Value]) -> Option<Value> {
             let offset_seconds = at.offset().fix().local_minus_utc();
             Value::DateTime(DateTime { local, offset_seconds, zone: Some(zone.clone()) })
         }
+        (UTC_DATE_TIME, &[Integer(seconds), Integer(nanos), Integer(offset)]) => {
+            from_utc(moment(seconds, nanos)?, offset.try_into().ok()?, None)?
+        }
+        (UTC_ZONED_DATE_TIME, [Integer(seconds), Integer(nanos), Value::String(zone)]) => {
+            let utc = moment(*seconds, *nanos)?;
+            let offset = zone.parse::<chrono_tz::Tz>().ok()?.offset_from_utc_datetime(&utc);
+            from_utc(utc, offset.fix().local_minus_utc(), Some(zone.clone()))?
+        }
         (DURATION, &[Integer(months), Integer(days), Integer(seconds), Integer(nanos)]) => {
             let seconds = seconds.checked_add(nanos.div_euclid(NANOS_PER_SECOND))?;
             let nanos = nanos.rem_euclid(NANOS_PER_SECOND) as u32;
@@ -110,6 +136,11 @@ fn scalar(tag: u8, fields: &[Value]) -> Option<Value> {
         }
         _ => return None,
     })
+}
+
+fn from_utc(utc: NaiveDateTime, offset_seconds: i32, zone: Option<Arc<str>>) -> Option<Value> {
+    let local = utc.checked_add_signed(TimeDelta::seconds(offset_seconds.into()))?;
+    Some(Value::DateTime(DateTime { local, offset_seconds, zone }))
 }
 
 fn time_of_day(nanos: i64) -> Option<NaiveTime> {
