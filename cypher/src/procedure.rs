@@ -74,6 +74,20 @@ pub static PROCEDURES: &[Procedure] = {
     ]
 };
 
+impl Job {
+    /// The types of its first arguments.
+    pub(crate) fn parameters(self) -> &'static [Type] {
+        match self {
+            Job::TextSearch(..) | Job::Ranks => &[Type::STRING, Type::STRING],
+            Job::VectorSearch(_, Lookup::ByName) => &[Type::STRING, Type::INTEGER],
+            Job::VectorSearch(..) => &[Type::STRING, Type::STRING, Type::INTEGER],
+            Job::LightestPaths { .. } | Job::Scores => &[Type::MAP],
+            Job::Reach => &[Type::NODE, Type::INTEGER, Type::STRING],
+            Job::Names(_) => &[],
+        }
+    }
+}
+
 impl Procedure {
     pub fn named(name: &str) -> Option<&'static Procedure> {
         PROCEDURES.iter().find(|procedure| procedure.name == name)

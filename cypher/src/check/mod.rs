@@ -239,7 +239,13 @@ impl<'a> Checker<'a> {
             Clause::With { projection, filter } => self.with(projection, filter.as_ref(), scope),
             Clause::When { .. } => invalid("WHEN is the only clause of its query"),
             Clause::Procedure { call, filter } => {
-                call.arguments.iter().try_for_each(|it| expr::check(it, scope).map(drop))?;
+                let mut parameters = call.procedure.job.parameters().iter();
+                for argument in &call.arguments {
+                    let of = expr::check(argument, scope)?;
+                    if let Some(wanted) = parameters.next() {
+                        require(of, &[*wanted])?;
+                    }
+                }
                 for (column, variable) in &call.yields {
                     declare(
                         scope,

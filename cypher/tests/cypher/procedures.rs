@@ -77,3 +77,9 @@ fn each_construct_prints_as_it_is_written() {
         assert_eq!(parse(text).unwrap().to_string(), text);
     }
 }
+
+#[test]
+fn an_argument_of_the_wrong_type_is_invalid() {
+    let text = "CALL db.index.fulltext.queryNodes('words', 1) YIELD node RETURN node";
+    assert!(matches!(run(&mut store(), text), Err(EvalError::Invalid { .. })));
+}
