@@ -47,6 +47,8 @@ const FIRST_PROGRESS_GAP: Duration = Duration::from_secs(5);
 const LONGEST_PROGRESS_GAP: Duration = Duration::from_secs(60);
 /// How long after a signal the run ends without the workers that are still at their servers.
 const WAIT_FOR_WORKERS: Duration = Duration::from_secs(5);
+/// A worker that is still busy this long after the run's end is stuck in gdbfuzz itself.
+const STUCK_AFTER: Duration = Duration::from_secs(300);
 /// Findings are kept in memory and never pruned from the disk, so a run ends at this many.
 const MOST_FINDINGS: u64 = 1_000;
 
@@ -191,6 +193,11 @@ impl<'a> Campaign<'a> {
                 deadline.zip(self.settings.duration).map(|(end, duration)| end + grace(duration));
             if end.is_some_and(|end| end <= Instant::now()) {
                 stop.cancel();
+            }
+            if end.is_some_and(|end| end + STUCK_AFTER <= Instant::now()) {
+                let seed = self.seed;
+                self.fail(anyhow!("gdbfuzz itself is stuck, in the last iteration of seed {seed}"));
+                return;
             }
             if stop.is_cancelled() {
                 continue;

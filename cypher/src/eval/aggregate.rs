@@ -6,7 +6,7 @@ use gdbfuzz_graph::Value;
 use itertools::Itertools;
 
 use super::arithmetic::EXACT_INTEGERS;
-use super::compare::{firmly_ordered, identical, may_coincide, order, order_all};
+use super::compare::{cost_to_match, firmly_ordered, identical, may_coincide, order, order_all};
 use super::doubt::merged;
 use super::val::{Doubt, Order, Val};
 use super::{ErrorKind, Eval, Row, Run, failure, unsupported, wrong_type};
@@ -60,10 +60,12 @@ impl<'q> Run<'q> {
             if self.open.undetermined.is_some() || !key.iter().any(|value| value.holds(&is_shaky)) {
                 continue;
             }
-            self.spend(keys.len())?;
+            self.spend(
+                keys.len().saturating_mul(1 + key.iter().map(cost_to_match).sum::<usize>()),
+            )?;
             let is_open = |other: &Vec<Val>| {
-                key.iter().zip(other).all(|(a, b)| may_coincide(a, b))
-                    && !key.iter().zip(other).all(|(a, b)| identical(a, b))
+                !key.iter().zip(other).all(|(a, b)| identical(a, b))
+                    && key.iter().zip(other).all(|(a, b)| may_coincide(a, b))
             };
             if keys[..index].iter().chain(&keys[index + 1..]).any(is_open) {
                 self.undetermined("rows are grouped on an unordered list or an inexact float");

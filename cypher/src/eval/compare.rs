@@ -164,6 +164,12 @@ pub(super) fn may_coincide(left: &Val, right: &Val) -> bool {
     }
 }
 
+/// The steps that `may_coincide` may take. It tries each item of a list against each of the other's.
+pub(super) fn cost_to_match(value: &Val) -> usize {
+    const TRIES_PER_STEP: usize = 64;
+    value.weight().saturating_pow(2) / TRIES_PER_STEP
+}
+
 /// Three-valued AND.
 pub(super) fn all(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     let mut all = Some(true);
@@ -201,11 +207,12 @@ impl Run<'_> {
             }
             (Val::List(first, one), Val::List(second, other)) => {
                 let has_null = |list: &Val| list.holds(&Val::is_null);
-                if (*one == Order::Any || *other == Order::Any)
-                    && !identical(left, right)
-                    && (may_coincide(left, right) || has_null(left) || has_null(right))
-                {
-                    self.undetermined(UNORDERED);
+                if (*one == Order::Any || *other == Order::Any) && !identical(left, right) {
+                    // The next step that is paid for ends the statement if this took the last.
+                    self.steps_left = self.steps_left.saturating_sub(cost_to_match(left) as u64);
+                    if may_coincide(left, right) || has_null(left) || has_null(right) {
+                        self.undetermined(UNORDERED);
+                    }
                 }
                 all(first.iter().zip(second.iter()).map(|(a, b)| self.equal_inside(a, b)))
             }

@@ -49,6 +49,11 @@ impl Run<'_> {
 
     /// A float that an engine may compute up to `error` differently.
     pub(crate) fn inexact(&mut self, float: f64, error: f64) -> Val {
+        let is_moved = float.is_finite() && error.is_finite() && error != 0.0 && self.flip();
+        self.with_error(if is_moved { float + error / 4.0 } else { float }, error)
+    }
+
+    fn with_error(&mut self, float: f64, error: f64) -> Val {
         if !float.is_finite() || error == 0.0 {
             return Val::Float(float);
         }
@@ -56,7 +61,6 @@ impl Run<'_> {
             self.undetermined(ROUNDING);
             return Val::Float(float);
         }
-        let float = if self.flip() { float + error / 4.0 } else { float };
         Val::Float(float).doubted(Doubt::Error(error))
     }
 
@@ -124,8 +128,9 @@ impl Run<'_> {
             }
         }
         Ok(match result.plain() {
+            // The arguments have been moved already. To move it again could overstep their bounds.
             Val::Float(float) if error + result.error() > 0.0 => {
-                self.inexact(*float, error + result.error() + float.abs() * f64::EPSILON)
+                self.with_error(*float, error + result.error() + float.abs() * f64::EPSILON)
             }
             number @ (Val::Int(_) | Val::Float(_)) if !is_same => {
                 number.clone().doubted(Doubt::Form)

@@ -77,6 +77,7 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("MATCH (n) WHERE sin(n.k) > 0.5 RETURN floor(exp(n.k)) AS a ORDER BY cos(n.k)", "ordered"),
     ("RETURN floor(log10(1000))", "undetermined"),
     ("RETURN toString(sin(1))", "undetermined"),
+    ("RETURN -5.0 + sin(-3)", ""),
     // Errors
     ("RETURN false AND 1 / 0 = 1", "may fail"),
     ("RETURN any(x IN [1, 0] WHERE 1 / x = 1)", "may fail"),
@@ -172,4 +173,12 @@ fn the_characters_of_a_grapheme_may_stay_together() {
         crate::support::run(&mut Default::default(), text).unwrap().open.undetermined.is_some()
     };
     assert!(is_open(r"RETURN reverse('a\r\n')") && !is_open(r"RETURN reverse('a\n')"));
+}
+
+#[test]
+fn the_search_for_bags_that_may_be_equal_is_paid_for() {
+    let text = "UNWIND range(1, 1000) AS x WITH collect(x) AS bag \
+        UNWIND range(1, 50) AS y RETURN DISTINCT bag, y";
+    let outcome = run(&mut Default::default(), text);
+    assert!(matches!(outcome, Err(gdbfuzz_cypher::EvalError::Budget)));
 }
