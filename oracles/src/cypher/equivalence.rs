@@ -10,7 +10,9 @@ use gdbfuzz_generators::Form;
 use gdbfuzz_language::Openness;
 
 use super::rewrite::{self, Filler};
-use super::support::{CLAUSES, fresh_name, items, load_again, scope_of, spliced};
+use super::support::{
+    CLAUSES, fresh_name, items, load_again, may_show_sign_of_nan, scope_of, spliced,
+};
 use crate::draft::{Draft, Subject};
 use crate::oracle::{Need, Oracle, PLAIN, Stage};
 use crate::rule::{Rule, RuleSet};
@@ -65,7 +67,7 @@ fn call(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
 
 fn same_graph(draft: &mut Draft<Cypher>, variant: &Query) -> Option<()> {
     let Subject { original, parameters, store, .. } = draft.subject;
-    if !draft.subject.dialect().takes(variant) {
+    if !draft.subject.dialect().takes(variant) || may_show_sign_of_nan(draft.subject) {
         return None;
     }
     let first = draft.evaluate(original, parameters)?.ok()?;

@@ -8,7 +8,7 @@ use gdbfuzz_graph::{Entity, Index, IndexKind, Parameters};
 use itertools::Itertools;
 
 use super::column;
-use super::support::may_show_ids;
+use super::support::{may_show_ids, may_show_sign_of_nan};
 use crate::draft::{Draft, Subject};
 use crate::index;
 use crate::rule::{Rule, RuleSet, Sites};
@@ -38,7 +38,9 @@ fn with_new_index(draft: &mut Draft<Cypher>, site: usize, reloads: bool) -> Opti
         Part::Clause(Clause::Procedure { call, .. }) => matches!(call.procedure.job, Job::Names(_)),
         _ => false,
     });
-    if lists_names || (reloads && may_show_ids(subject.query, subject.dialect())) {
+    let shows_the_load =
+        may_show_ids(subject.query, subject.dialect()) || may_show_sign_of_nan(subject);
+    if lists_names || (reloads && shows_the_load) {
         return None;
     }
     let index = new_indexes(subject)?.into_iter().nth(site)?;

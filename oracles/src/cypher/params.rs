@@ -8,7 +8,7 @@ use gdbfuzz_cypher::ast::*;
 use gdbfuzz_generators::cypher::history;
 use gdbfuzz_graph::{Parameters, Value};
 
-use super::support::fresh_name;
+use super::support::{fresh_name, may_show_sign_of_nan};
 use crate::draft::{Draft, Subject};
 use crate::oracle::{Need, Oracle, PLAIN};
 use crate::rule::{Rule, RuleSet, Sites};
@@ -40,7 +40,7 @@ fn inlined(subject: Subject<Cypher>) -> Option<Query> {
             *expr = Expr::of(value.clone());
         }
     });
-    (query != *subject.query).then_some(query)
+    (query != *subject.query && !may_show_sign_of_nan(subject)).then_some(query)
 }
 
 fn lifted(draft: &mut Draft<Cypher>, other_values_first: bool) -> Option<()> {

@@ -240,6 +240,16 @@ fn data_is_not_loaded_again_under_a_query_that_may_show_ids() {
 }
 
 #[test]
+fn a_nan_is_not_loaded_again_under_a_function_of_the_engine() {
+    let mut dialect = Dialect::standard();
+    dialect.catalogue = vec!["shown(FLOAT) -> STRING".to_string()].try_into().unwrap();
+    let dialects = Dialects { main: dialect.into(), against: None };
+    let query = "MATCH (n:A) WHERE n.i > 0 RETURN shown(n.f) AS c0";
+    assert!(applies(&dialects, "index", "after-data", query));
+    assert!(!applies(&dialects, "index", "before-data", query));
+}
+
+#[test]
 fn a_rule_declines_where_a_departure_breaks_it() {
     let query = "MATCH (n:A) WITH n.i = 1 AS b WHERE b < true RETURN b";
     assert!(applies(&dialects(), "law", "trichotomy", query));

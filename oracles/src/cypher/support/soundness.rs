@@ -1,8 +1,10 @@
 //! The conditions that several rules rest on.
 
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Departure, Dialect, FUNCTIONS, Store};
-use gdbfuzz_graph::IndexKind;
+use gdbfuzz_cypher::{Cypher, Departure, Dialect, FUNCTIONS, Store};
+use gdbfuzz_graph::{IndexKind, Value};
+
+use crate::draft::Subject;
 
 /// Whether the clause's WHERE does nothing but drop rows. In an OPTIONAL MATCH it makes nulls, and
 /// beside a shortest path it steers the search.
@@ -57,6 +59,26 @@ pub fn may_show_ids(query: &Query, dialect: &Dialect) -> bool {
     };
     dialect.departs(Departure::NestedElementsAreIds)
         && returned.into_iter().any(shows_more_than_properties)
+}
+
+/// Whether a function of the engine could show the sign of a NaN, which follows from how it was
+/// written. `0.0 / 0.0` has another than a parameter or a file gives.
+pub fn may_show_sign_of_nan(subject: Subject<Cypher>) -> bool {
+    let graphs = || subject.store.iter().map(|store| &store.graph);
+    let of_nodes = graphs().flat_map(|it| it.nodes.values()).map(|it| &it.properties);
+    let of_links = graphs().flat_map(|it| it.relationships.values()).map(|it| &it.properties);
+    let stored = of_nodes.chain(of_links).flat_map(|properties| properties.values());
+    subject.dialect().has_foreign_call(subject.query)
+        && stored.chain(subject.parameters.values()).any(holds_nan)
+}
+
+fn holds_nan(value: &Value) -> bool {
+    match value {
+        Value::Float(float) => float.is_nan(),
+        Value::List(items) => items.iter().any(holds_nan),
+        Value::Map(entries) => entries.values().any(holds_nan),
+        _ => false,
+    }
 }
 
 /// Whether every index that the query asks for is there.
