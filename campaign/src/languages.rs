@@ -48,7 +48,7 @@ pub fn flavour(dialect: &AnyDialect) -> Flavour {
 pub fn plain(dialect: &AnyDialect) -> PlainLanguage {
     match dialect {
         AnyDialect::Cypher(dialect) => PlainLanguage::Cypher {
-            takes_options: dialect.runtimes.iter().any(|it| it.starts_with("CYPHER planner=")),
+            takes_options: dialect.prefixes().any(|it| it.starts_with("CYPHER planner=")),
             evaluate,
         },
         AnyDialect::Gremlin(_) => PlainLanguage::Groovy,
@@ -60,6 +60,14 @@ pub fn plain_for(tester: &dyn Language) -> PlainLanguage {
     match tester.name() {
         "groovy" => PlainLanguage::Groovy,
         _ => PlainLanguage::Cypher { takes_options: false, evaluate },
+    }
+}
+
+/// The endings of the names of files that hold plain statements in the tester's language.
+pub fn extensions(tester: &dyn Language) -> &'static [&'static str] {
+    match tester.name() {
+        "groovy" => &["groovy", "gremlin"],
+        _ => &["cypher", "cql", "cyp"],
     }
 }
 

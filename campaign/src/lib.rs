@@ -3,6 +3,7 @@
 
 pub mod artifacts;
 pub mod benchmark;
+mod corpus;
 pub mod departures;
 mod diagnostics;
 pub mod event;
@@ -20,6 +21,7 @@ pub mod plan;
 pub mod releases;
 pub mod reports;
 pub mod session;
+mod steering;
 mod supply;
 pub mod targets;
 pub mod triage;

@@ -13,6 +13,7 @@ use gdbfuzz_language::{Aim, Language, Preset};
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
+use crate::corpus::{self, Reading};
 use crate::exit::Usage;
 use crate::languages::{plain_for, standard_testers};
 use crate::targets::Targets;
@@ -36,15 +37,16 @@ pub struct Selection {
     pub focus_from: Vec<PathBuf>,
     pub without: Vec<String>,
     pub preset: Option<Preset>,
+    /// The files and folders with queries to mutate.
+    pub corpus: Vec<PathBuf>,
 }
-
-const LOAD_CSV: &str = "load-csv";
 
 /// Everything but its number that an iteration depends on.
 #[derive(Clone)]
 pub struct Plan {
     pub tester: Arc<dyn Language>,
     pub aim: Aim,
+    pub(crate) corpus: Reading,
 }
 
 impl Oracles {
@@ -88,24 +90,20 @@ impl Selection {
         Ok(())
     }
 
-    /// The plan for a run, without LOAD CSV where gdbfuzz cannot give the engine a file.
+    /// The plan for a run, without the features that gdbfuzz cannot use on this server.
     pub fn plan_for(
         &self,
         targets: &Targets,
         tester: Arc<dyn Language>,
         seed: u64,
     ) -> anyhow::Result<Plan> {
-        let mut selection = self.clone();
-        let loads = tester.features().iter().any(|it| it.name == LOAD_CSV && it.is_present);
-        if loads
-            && !targets.main.leaves_imports_to_gdbfuzz()
-            && !self.without.iter().any(|it| it == LOAD_CSV)
-        {
-            ensure!(
-                !self.focus.iter().any(|it| it == LOAD_CSV),
-                "the focus {LOAD_CSV} can get no check, as gdbfuzz cannot give this server a file"
-            );
-            selection.without.push(LOAD_CSV.into());
+        let (mut selection, features) = (self.clone(), tester.features());
+        for (name, why) in targets.main.features_out_of_reach() {
+            let is_present = features.iter().any(|it| it.name == name && it.is_present);
+            if is_present && !self.without.contains(&name) {
+                ensure!(!self.focus.contains(&name), "the focus {name} can get no check, as {why}");
+                selection.without.push(name);
+            }
         }
         selection.plan(tester, seed)
     }
@@ -132,18 +130,20 @@ impl Selection {
         let mut oracles = self.oracles.chosen(&*tester)?;
         // The statements of these oracles are no part of a preset.
         let is_unasked = |name: &'static str| {
-            ["error", "integrity", "equivalence"].contains(&name)
+            ["error", "integrity", "equivalence", "plan"].contains(&name)
                 && !self.oracles.0.contains(&OracleChoice::One(name))
         };
         oracles.retain(|name| self.preset.is_none() || !is_unasked(name));
+        let (corpus, reading) = corpus::read(&self.corpus, &*tester)?;
         let aim = Aim {
             oracles,
+            corpus: Arc::new(corpus),
             focus: focus.map(|feature| feature.name).collect(),
             without: without.into_iter().map(|feature| feature.name).collect(),
             preset: self.preset,
             seed,
         };
-        Ok(Plan { tester, aim })
+        Ok(Plan { tester, aim, corpus: reading })
     }
 }
 
@@ -161,7 +161,7 @@ fn features_in(path: &Path, tester: &dyn Language) -> anyhow::Result<BTreeSet<St
 impl Plan {
     /// The header of an iteration: everything that its bytes depend on.
     pub fn header(&self, targets: &Targets, iteration: u64) -> Header {
-        let Plan { tester, aim } = self;
+        let Plan { tester, aim, .. } = self;
         let origin = Origin {
             gdbfuzz_version: env!("CARGO_PKG_VERSION").into(),
             dialect: tester.dialect_name().into(),
@@ -171,6 +171,7 @@ impl Plan {
             focus: aim.focus.clone(),
             without: aim.without.clone(),
             preset: aim.preset.map(|preset| preset.to_string()),
+            corpus: aim.corpus.digest(),
         };
         Header { origin: Some(origin), ..targets.header() }
     }

@@ -1,5 +1,7 @@
 //! What a case asks of the engine besides running statements, and what that takes.
 
+use std::fmt;
+use std::mem::discriminant;
 use std::time::Duration;
 
 use gdbfuzz_graph::notation::Quoted;
@@ -29,13 +31,35 @@ pub enum Control {
     Heal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Setting {
     Threads(u32),
     /// For one statement.
     Timeout(Duration),
     /// In bytes. It takes effect when the database is next opened.
     BufferPool(u64),
+    Option(ServerOption),
+}
+
+/// One of the engine's own settings, with a value that must change no answer.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ServerOption {
+    pub name: String,
+    pub value: String,
+}
+
+impl ServerOption {
+    /// Whether the text can be a name or a value. No engine's language then reads more into it.
+    pub fn is_word(text: &str) -> bool {
+        (1..=100).contains(&text.len())
+            && text.chars().all(|each| each.is_ascii_alphanumeric() || "._-".contains(each))
+    }
+}
+
+impl fmt::Display for ServerOption {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.name, self.value)
+    }
 }
 
 /// What some engines can do and others cannot. Displays as the end of "the engine has no ...".
@@ -56,6 +80,8 @@ pub enum Ability {
     Timeout,
     #[strum(to_string = "setting for the size of its buffer pool")]
     BufferPool,
+    #[strum(to_string = "options that gdbfuzz may change")]
+    Options,
 }
 
 /// A statement that starts or ends a transaction. Cases spell these as Kuzu does, and a connector
@@ -90,11 +116,20 @@ impl Transaction {
 }
 
 impl Setting {
-    pub fn ability(self) -> Ability {
+    /// Whether the one takes the place of the other.
+    pub fn replaces(&self, other: &Setting) -> bool {
+        match (self, other) {
+            (Setting::Option(new), Setting::Option(old)) => new.name == old.name,
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+
+    pub fn ability(&self) -> Ability {
         match self {
             Setting::Threads(_) => Ability::Threads,
             Setting::Timeout(_) => Ability::Timeout,
             Setting::BufferPool(_) => Ability::BufferPool,
+            Setting::Option(_) => Ability::Options,
         }
     }
 }
@@ -122,6 +157,7 @@ impl Control {
             Control::Set(Setting::BufferPool(bytes)) => {
                 format!("set the buffer pool to {bytes} bytes")
             }
+            Control::Set(Setting::Option(option)) => format!("set the option {option}"),
             Control::File { name, text } => format!("the file {name} holds {}", Quoted(text)),
             Control::Log(remark) => format!("log {}", Quoted(remark)),
             Control::Replicas(count) => format!("give the primary {count} replicas"),

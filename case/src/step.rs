@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use gdbfuzz_graph::{Parameters, Row};
 
-use crate::{Ability, Control, Expected, Relation, Term, Tolerance, Transaction};
+use crate::{
+    Ability, Control, Expected, Relation, ServerOption, Setting, Term, Tolerance, Transaction,
+};
 
 /// An iteration's log, a finding or a regression test.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +35,8 @@ pub struct Origin {
     pub focus: Vec<String>,
     pub without: Vec<String>,
     pub preset: Option<String>,
+    /// The digest of the statements that the iteration may mutate.
+    pub corpus: Option<String>,
 }
 
 /// Starts on an empty database without indexes.
@@ -95,6 +99,8 @@ pub struct Check {
     pub tolerance: Tolerance,
     /// The check is informative if there are any of these, and each has rows.
     pub witnesses: Vec<Term>,
+    /// The names of the statements whose plans the engine is asked for.
+    pub explained: Vec<String>,
 }
 
 /// What a check was derived from. The reducer shrinks this and derives the statements again.
@@ -154,8 +160,21 @@ impl Step {
         }
     }
 
+    /// The option that it sets, if that is what it does.
+    pub fn option(&self) -> Option<&ServerOption> {
+        match self {
+            Step::Control(Control::Set(Setting::Option(option))) => Some(option),
+            _ => None,
+        }
+    }
+
     pub fn departure(&self) -> Option<&str> {
         if let Step::Check(check) = self { check.departure() } else { None }
+    }
+
+    /// Whether it sets an option, or is a check that does.
+    pub fn has_options(&self) -> bool {
+        self.parts().iter().any(|step| step.option().is_some())
     }
 
     /// The steps of a check, or any other step alone.
@@ -174,14 +193,18 @@ impl Check {
     /// The oracle to which a proper error is as good an answer as any rows.
     pub const INTEGRITY: &str = "integrity";
 
+    /// The oracle whose checks are informative only if their statements have different plans.
+    pub const PLAN: &str = "plan";
+
     /// The departure from the language that the check shows, if that is what it is for.
     pub fn departure(&self) -> Option<&str> {
         let source = self.source.as_ref().filter(|_| self.oracle == Check::DEPARTURE)?;
         Some(&source.rule)
     }
 
+    /// An option does not count, as it changes no answer.
     pub fn only_reads(&self) -> bool {
-        self.steps.iter().all(Step::only_reads)
+        self.steps.iter().all(|step| step.only_reads() || step.option().is_some())
     }
 
     /// Whether its query fails, or finds nothing, without some index.
@@ -214,6 +237,12 @@ impl From<Statement> for Step {
 impl From<Check> for Step {
     fn from(check: Check) -> Step {
         Step::Check(Box::new(check))
+    }
+}
+
+impl From<ServerOption> for Step {
+    fn from(option: ServerOption) -> Step {
+        Control::Set(Setting::Option(option)).into()
     }
 }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use gdbfuzz_case::Failure;
+use gdbfuzz_case::{Failure, ServerOption};
 use gdbfuzz_cypher::{self as cypher};
 use gdbfuzz_gremlin as gremlin;
 use gdbfuzz_language::{DialectError, DialectReader};
@@ -38,6 +38,16 @@ impl AnyDialect {
             AnyDialect::Cypher(dialect) => dialect.classify(code, message),
             AnyDialect::Gremlin(dialect) => dialect.classify(code, message),
         }
+    }
+
+    /// Whether the dialect vouches for the option. A case file may come from anyone.
+    pub fn lists(&self, option: &ServerOption) -> bool {
+        let (options, plan_options) = match self {
+            AnyDialect::Cypher(dialect) => (&dialect.options, &dialect.plan_options[..]),
+            AnyDialect::Gremlin(dialect) => (&dialect.options, &[][..]),
+        };
+        options.iter().any(|it| it.each().contains(option))
+            || plan_options.iter().any(|it| [it.on(), it.off()].contains(option))
     }
 
     pub fn cypher(&self) -> Option<Arc<cypher::Dialect>> {

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use gdbfuzz_case::{Ability, Failure, FailureKind, Setting, Transaction};
 use gdbfuzz_graph::{Parameters, Table, Value};
 
-use crate::{AnyDialect, Error, Signals};
+use crate::{AnyDialect, Error, QueryPlan, Signals};
 
 /// A running engine with one database. Dropping it kills what gdbfuzz started.
 ///
@@ -22,6 +22,17 @@ pub trait Server: Send {
     fn dialect(&self) -> AnyDialect;
 
     fn can(&self, _ability: Ability) -> bool {
+        false
+    }
+
+    /// The name of the one option that it takes only as it starts.
+    fn startup_option(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Goes on with a process that has that option, or with one that lacks it. The other idles and
+    /// stays warm. Says whether this is another process, to which a new connection must be made.
+    async fn choose_process(&mut self, _has_option: bool) -> bool {
         false
     }
 
@@ -153,7 +164,7 @@ pub trait Connection: Send {
         _text: &str,
         _parameters: &Parameters,
         _timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         Ok(None)
     }
 
@@ -206,15 +217,6 @@ pub struct Crash {
     /// Whether something else may have ended it: it was told to stop or killed, and logged no
     /// fault, or it is a server of the user's.
     pub outside: bool,
-}
-
-/// A plan that came as the texts in a table.
-pub(crate) fn plan_in(table: Table) -> Option<String> {
-    let texts = table.rows.iter().flatten().map(|value| match value {
-        Value::String(text) | Value::Opaque(text) => text.to_string(),
-        other => other.to_string(),
-    });
-    Some(Vec::from_iter(texts).join("\n")).filter(|plan| !plan.is_empty())
 }
 
 /// Gives up on `work` after `timeout`. The engine may still be busy with it.

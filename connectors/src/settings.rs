@@ -116,7 +116,7 @@ impl Settings {
         self.is_server() || self.driver.is_some()
     }
 
-    fn is_server(&self) -> bool {
+    pub(crate) fn is_server(&self) -> bool {
         self.url.is_some() || self.launch.is_some()
     }
 

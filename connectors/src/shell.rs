@@ -1,6 +1,6 @@
 //! A reduced case as text to paste into an engine's own shell.
 
-use gdbfuzz_case::{Control, Header, Statement, Step};
+use gdbfuzz_case::{Control, Header, ServerOption, Statement, Step};
 use gdbfuzz_cypher::CsvFormat;
 use gdbfuzz_graph::notation::inert_line;
 use gdbfuzz_graph::{Parameters, Value};
@@ -29,6 +29,11 @@ pub trait Shell: Sync {
         format!(":param {}\n", Value::map(parameters.clone()))
     }
 
+    /// The lines that set an option of the server.
+    fn option(&self, option: &ServerOption) -> String {
+        self.comment(&format!("Now set the option {option}."))
+    }
+
     fn script(&self, reproducer: &Reproducer) -> String {
         let mut script = String::new();
         for step in &reproducer.steps {
@@ -41,6 +46,10 @@ pub trait Shell: Sync {
                         script += &self.parameters(parameters);
                     }
                     script += &format!("{text};\n");
+                    continue;
+                }
+                _ if let Some(option) = step.option() => {
+                    script += &self.option(option);
                     continue;
                 }
                 Step::Reset => "Delete all data, indexes and constraints.".into(),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
+use gdbfuzz_cypher::Feature;
 
 use crate::process::{MemoryCap, Oversight};
 use crate::settings::Hosting;
@@ -164,8 +165,17 @@ impl Target {
         matches!(self.build, Build::External(_))
     }
 
-    pub fn leaves_imports_to_gdbfuzz(&self) -> bool {
-        self.settings.leave_imports_to_gdbfuzz()
+    /// The features that gdbfuzz cannot use on this build, each with the reason.
+    pub fn features_out_of_reach(&self) -> Vec<(String, &'static str)> {
+        let (files, options) = (Feature::LoadCsv.to_string(), Feature::ServerOptions.to_string());
+        let mut features = Vec::new();
+        if !self.settings.leave_imports_to_gdbfuzz() {
+            features.push((files, "gdbfuzz cannot give this server a file"));
+        }
+        if self.settings.is_server() {
+            features.push((options, "gdbfuzz changes no option of a server that you run"));
+        }
+        features
     }
 
     pub fn is_read_only(&self) -> bool {

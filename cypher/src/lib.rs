@@ -31,7 +31,7 @@ pub use self::csv::{CsvFormat, CsvStyle};
 pub use check::{Scope, scope_after, type_of, validate};
 pub use dialect::Housekeeping;
 pub use dialect::{Catalogue, ColumnType, Hole, OtherType, Restriction, Signature};
-pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape};
+pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape, PlanPrefix};
 pub use error::{Due, ErrorKind, EvalError};
 pub use eval::{Answer, DIMENSIONS, Openness, Options, Store, due_error, evaluate};
 pub use feature::{Feature, Features, features_of};

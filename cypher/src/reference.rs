@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gdbfuzz_case::{Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Row};
 use gdbfuzz_language::{
-    Dialects, Evaluation, NoAnswer, Options, Pass, Reference, Scenario, Traits,
+    Dialects, Evaluation, NoAnswer, OptionValues, Options, Pass, Reference, Scenario, Traits,
 };
 
 use crate::ast::{Clause, Expr, Part, Query, Walk};
@@ -36,8 +36,20 @@ impl Reference for Cypher {
         &dialect.features
     }
 
+    fn options(dialect: &Dialect) -> &[OptionValues] {
+        &dialect.options
+    }
+
     fn parse(text: &str) -> Option<Query> {
         crate::parse_query(text).ok()
+    }
+
+    fn parse_prefixed(text: &str, dialect: &Dialect) -> Option<(String, Query)> {
+        let statement = Statement { text: text.into(), ..Statement::default() };
+        match Line::of_statement(&statement, dialect) {
+            Line::Query(line) => Some((line.prefix, line.query)),
+            _ => None,
+        }
     }
 
     fn print(query: &Query, dialect: &Dialect) -> String {

@@ -94,7 +94,8 @@ fn index_lookup(
     language: &dyn Language,
 ) -> Option<String> {
     let has_history = traits.telling.iter().any(|name| name.starts_with(Traits::EARLIER));
-    if !has_index(traits) || has_history || !evidence.step.only_reads() {
+    let has_option = traits.telling.iter().any(|name| name.starts_with(Traits::OPTION));
+    if !has_index(traits) || has_history || has_option || !evidence.step.only_reads() {
         return None;
     }
     let [expected, actual] = MismatchView::new(mismatch, &evidence.step).expected_and_actual()?;
@@ -119,6 +120,8 @@ fn circumstances(evidence: &Evidence, traits: &Traits, language: &dyn Language) 
     let needs = |name: &str| setup.telling.contains(name);
     let mut words = Vec::from_iter(has_index(traits).then(|| "with an index".to_string()));
     words.extend(needs("constraint").then(|| "under a constraint".into()));
+    let options = traits.telling.iter().filter_map(|name| name.strip_prefix(Traits::OPTION));
+    words.extend(options.map(|option| format!("with {option}")));
     words.extend(needs(Traits::LOOP).then(|| "on a loop".into()));
     words.extend(needs(Traits::MANY_ROWS).then(|| "on a large graph".into()));
     let is_earlier = |step: &&Step| {

@@ -8,8 +8,8 @@ mod swarm;
 
 use gdbfuzz_language::Preset;
 pub use random::Random;
-pub use request::{Form, Request};
-pub use swarm::{SwarmFeature, SwarmWeight, swarm};
+pub use request::{Form, Parent, Request};
+pub use swarm::{ROTATION, SwarmFeature, SwarmWeight, swarm};
 
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
 //! What a query generator can be asked for, in any language.
 
+use gdbfuzz_graph::Value;
 use gdbfuzz_language::Preset;
 
 pub struct Request<'a, Dialect, Schema, Store> {
@@ -10,6 +11,15 @@ pub struct Request<'a, Dialect, Schema, Store> {
     pub form: Form,
     /// A preset narrows the grammar to that of another tool.
     pub preset: Option<Preset>,
+    /// Whether the query is to have about twice the usual number of clauses or steps.
+    pub is_long: bool,
+}
+
+/// A query from a corpus. Its labels, keys and values are those of some other graph.
+pub struct Parent<'a, Query> {
+    pub query: Query,
+    /// Some of the properties in that graph.
+    pub values: &'a [(String, Value)],
 }
 
 /// The sort of query that an oracle can use.

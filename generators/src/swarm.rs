@@ -8,7 +8,7 @@ use gdbfuzz_language::{Preset, Weight, weights};
 use crate::Random;
 
 /// Every feature is on at least once in so many iterations, so that a short run misses none.
-pub(crate) const ROTATION: u64 = 12;
+pub const ROTATION: u64 = 12;
 
 weights! {
     /// An iteration takes one of these as the chance of every feature that has none of its own.

@@ -32,7 +32,8 @@ fn a_chance_decides_how_often_a_query_has_a_union() {
         let graph = cypher::graphs::small(&mut random, &schema);
         let sample = &Store { graph, ..Store::default() };
         let (dialect, schema) = (&dialect, &schema);
-        let request = Request { dialect, schema, sample, form: Form::Read, preset: None };
+        let request =
+            Request { dialect, schema, sample, form: Form::Read, preset: None, is_long: false };
         cypher::generate_query(&mut random, request)
     };
     for (chance, branches) in [(0, 1), (100, 2)] {

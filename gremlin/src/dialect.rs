@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
-use gdbfuzz_language::ErrorRule;
+use gdbfuzz_language::{ErrorRule, OptionValues};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -20,6 +20,8 @@ pub struct Dialect {
     /// The optimiser's strategies that may be switched off, as a script names their classes.
     #[serde(default)]
     pub strategies: Vec<String>,
+    #[serde(default)]
+    pub options: Vec<OptionValues>,
     /// Whether `by()` drops a traverser for which it has no value, as from TinkerPop 3.6.
     /// Otherwise such an answer is open.
     pub by_drops_missing: bool,
@@ -65,6 +67,7 @@ impl Dialect {
                 types: Type::iter().collect(),
             }),
             strategies: strategies.map(String::from).into(),
+            options: vec![OptionValues::of_the_model()],
             by_drops_missing: true,
             bare_elements: false,
             iteration: IterationShape { queries: 16, graphs: 5 },

@@ -30,7 +30,7 @@ pub use eval::{
 pub use feature::{Feature, Features, features_of, features_of_index};
 pub use fingerprint::{traits_of_graph, traits_of_script};
 pub use latitude::latitude;
-pub use parse::{MAX_NESTING, ParseError, parse};
+pub use parse::{Call, MAX_NESTING, ParseError, calls_of, parse};
 pub use reference::Gremlin;
 pub use rounding::{evaluate_rounded, with_operands_as_stored};
 pub use scalar::{Scalar, Type};

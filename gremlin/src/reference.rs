@@ -3,10 +3,11 @@
 use gdbfuzz_case::{FailureKind, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters};
 use gdbfuzz_language::{
-    Dialects, Evaluation, LONGEST_HISTORY, NoAnswer, Options, Pass, Reference, Scenario, Traits,
+    Dialects, Evaluation, LONGEST_HISTORY, NoAnswer, OptionValues, Options, Pass, Reference,
+    Scenario, Traits,
 };
 
-use crate::ast::Script;
+use crate::ast::{Run, Script};
 use crate::reduce::{data, repair, statements, traits};
 use crate::{Answer, Dialect, EvalError, Feature, Features, ROUNDING, Store, parse, store_after};
 
@@ -28,6 +29,10 @@ impl Reference for Gremlin {
 
     fn dialect_features(dialect: &Dialect) -> &Features {
         &dialect.features
+    }
+
+    fn options(dialect: &Dialect) -> &[OptionValues] {
+        &dialect.options
     }
 
     fn parse(text: &str) -> Option<Script> {
@@ -111,8 +116,13 @@ impl Reference for Gremlin {
     }
 
     fn essence(statement: &Statement, _: &Dialect) -> String {
-        let answer = parse(&statement.text).ok().and_then(|it| Some(it.answer()?.steps.clone()));
-        answer.map_or_else(|| statement.text.clone(), |steps| Script::of(steps).to_string())
+        let Some(Run { without, steps, .. }) =
+            parse(&statement.text).ok().and_then(|it| it.answer().cloned())
+        else {
+            return statement.text.clone();
+        };
+        let classes = without.iter().filter_map(|name| name.rsplit('.').next());
+        Run { without: classes.map(String::from).collect(), steps, ..Run::default() }.to_string()
     }
 
     /// The evaluator takes every traverser through every step, so it meets each error that a lazier

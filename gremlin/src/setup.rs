@@ -31,7 +31,7 @@ pub fn follow(store: &mut Store, step: &Step, dialect: &Dialect) -> Option<()> {
         }
         Step::Clear => store.clear(),
         Step::Reset => *store = Store::default(),
-        Step::Control(_) => return step.only_reads().then_some(()),
+        Step::Control(_) => return (step.only_reads() || step.has_options()).then_some(()),
         Step::Statement(_) | Step::AwaitIndexes | Step::Check(_) => {}
     }
     Some(())

@@ -1,6 +1,10 @@
 //! What a run is aimed at. Oracles and features are known here only by their names.
 
+use std::sync::Arc;
+
 use strum::{Display, EnumString};
+
+use crate::corpus::Corpus;
 
 /// With the dialects and its number, this is everything that an iteration depends on. The names are
 /// among the language's own, and in its order.
@@ -10,7 +14,19 @@ pub struct Aim {
     pub focus: Vec<String>,
     pub without: Vec<String>,
     pub preset: Option<Preset>,
+    pub corpus: Arc<Corpus>,
     pub seed: u64,
+}
+
+/// An iteration's recipe, by name. It is known long before the iteration is made.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ingredients {
+    /// The features that are on. A check names those that it has.
+    pub features: Vec<String>,
+    /// The oracle that has all the queries made for it, if they do not take turns.
+    pub sole_oracle: Option<&'static str>,
+    /// What all its checks have in common: its shape, and the corpus entry that it mutates.
+    pub manner: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]

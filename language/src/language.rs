@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gdbfuzz_case::{Case, Check, Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 
-use crate::aim::{Aim, FeatureEntry, OracleEntry};
+use crate::aim::{Aim, FeatureEntry, Ingredients, OracleEntry};
 use crate::live::Model;
 
 /// What the reducer shrinks: one statement, and the steps that run before it.
@@ -48,6 +48,16 @@ pub enum Judges {
     Rule { oracle: String, rule: String },
 }
 
+/// What a corpus can do with a statement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    /// It is this query, as a corpus entry holds it.
+    Query(String),
+    /// It only makes a schema or loads data.
+    Setup,
+    Unparsed,
+}
+
 /// What statements are made of, with their names and values masked. A finding's id is made from
 /// these keys, so they are never reworded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,6 +81,8 @@ impl Traits {
     pub const EARLIER: &str = "earlier:";
     /// Ends the key of each kind of index.
     pub const INDEX: &str = "index";
+    /// Begins the key of an option of the server, which `name=value` follows.
+    pub const OPTION: &str = "option:";
     pub const LOOP: &str = "loop";
     pub const MANY_ROWS: &str = "many-rows";
     /// The keys of values that everyday data does not hold.
@@ -104,6 +116,7 @@ impl Traits {
     pub fn gentlest_first(&self) -> Vec<String> {
         let mut names = Vec::from_iter(self.telling.iter().cloned());
         names.sort_by_key(|name| match name {
+            _ if name.starts_with(Traits::OPTION) => 0,
             _ if name.ends_with(Traits::INDEX) || name.starts_with(Traits::EARLIER) => 0,
             _ if self.special.contains(name) => 1,
             _ if self.outline.contains(name) => 3,
@@ -137,6 +150,11 @@ pub trait Language: Send + Sync {
     fn features(&self) -> Vec<FeatureEntry>;
 
     fn iteration(&self, aim: &Aim, number: u64) -> Case;
+
+    /// For each of these iterations, without making it.
+    fn ingredients(&self, aim: &Aim, numbers: &[u64]) -> Vec<Ingredients>;
+
+    fn mutability(&self, statement: &Statement) -> Mutability;
 
     /// The evaluator's copy of an empty database.
     fn model(&self) -> Box<dyn Model>;

@@ -9,6 +9,7 @@ use gdbfuzz_case::{Failure, FailureKind, Side, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Table};
 use strum::{EnumMessage, IntoEnumIterator};
 
+use crate::dialect::OptionValues;
 use crate::evaluation::{Openness, Options};
 use crate::language::{Pass, Scenario, Traits};
 
@@ -17,7 +18,7 @@ use crate::language::{Pass, Scenario, Traits};
 pub trait Reference: Copy + Debug + Send + Sync + 'static {
     type Dialect: Clone + Debug + Send + Sync;
     type Feature: Copy + Ord + Debug + Display + FromStr + IntoEnumIterator + EnumMessage;
-    type Query: Clone + Default + PartialEq;
+    type Query: Clone + Default + PartialEq + Display;
     /// A database as the evaluator holds it.
     type Store: Clone + Default + Send + Sync;
 
@@ -27,7 +28,15 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
     fn dialect_name(dialect: &Self::Dialect) -> &str;
     fn dialect_features(dialect: &Self::Dialect) -> &Features<Self>;
 
+    fn options(dialect: &Self::Dialect) -> &[OptionValues];
+
     fn parse(text: &str) -> Option<Self::Query>;
+
+    /// Also gives the words before the query that choose its plan, with a space after them.
+    fn parse_prefixed(text: &str, _dialect: &Self::Dialect) -> Option<(String, Self::Query)> {
+        Some((String::new(), Self::parse(text)?))
+    }
+
     fn print(query: &Self::Query, dialect: &Self::Dialect) -> String;
     fn writes(query: &Self::Query) -> bool;
     fn features_of(query: &Self::Query) -> Features<Self>;

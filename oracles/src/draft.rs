@@ -107,6 +107,8 @@ pub struct Draft<'a, L: Reference> {
     pub may_fail: bool,
     /// Whether the relation holds however an engine defines its operators and patterns.
     pub(crate) survives_departures: bool,
+    /// The statement that stands for the check in a finding, if that is not the subject.
+    pub(crate) source_query: Option<String>,
 }
 
 impl<'a, L: Drafting> Draft<'a, L> {
@@ -118,6 +120,7 @@ impl<'a, L: Drafting> Draft<'a, L> {
             predicted: Results::new(),
             ordered: Vec::new(),
             may_fail: false,
+            source_query: None,
             survives_departures: !L::has_departures(subject.dialect()),
         }
     }
@@ -203,14 +206,29 @@ impl<'a, L: Drafting> Draft<'a, L> {
     /// Adds a named statement, and takes note of what the evaluator answers to it.
     pub(crate) fn record(&mut self, statement: Statement, answer: &Evaluation<L>) -> Term {
         let name = statement.name.clone().unwrap_or_default();
+        self.step(statement);
+        self.note(&name, answer)
+    }
+
+    /// Takes note of what the evaluator answers to the statement of this name.
+    pub(crate) fn note(&mut self, name: &str, answer: &Evaluation<L>) -> Term {
         self.may_fail |= answer.open.may_fail;
         self.allow(answer.open.tolerance);
         if answer.open.ordered {
-            self.ordered.push(Term::Named(name.clone()));
+            self.ordered.push(name.into());
         }
-        self.predicted.insert(name.clone(), answer.table.rows.clone());
-        self.step(statement);
-        Term::Named(name)
+        self.predicted.insert(name.into(), answer.table.rows.clone());
+        name.into()
+    }
+
+    /// Adds steps whose statement of this name has the answer that `other` has.
+    pub(crate) fn record_like(&mut self, other: &Term, name: &str, steps: Vec<Step>) {
+        if let Term::Named(other) = other
+            && let Some(rows) = self.predicted.get(other)
+        {
+            self.predicted.insert(name.into(), rows.clone());
+        }
+        self.check.steps.extend(steps);
     }
 
     /// Adds a write whose rows are of no interest.
@@ -282,7 +300,8 @@ impl<'a, L: Drafting> Draft<'a, L> {
     /// The check, and the database that it leaves if that has changed.
     pub fn finish(self, oracle: &str, rule: &str, source: &Source) -> (Check, Option<L::Store>) {
         let parameters = self.subject.parameters.clone();
-        let source = Some(Source { rule: rule.into(), parameters, ..source.clone() });
+        let query = self.source_query.unwrap_or_else(|| source.query.clone());
+        let source = Some(Source { rule: rule.into(), query, parameters, ..source.clone() });
         let changed = match self.store {
             Some(Cow::Owned(store)) => Some(store),
             _ => None,

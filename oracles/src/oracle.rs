@@ -32,6 +32,8 @@ pub enum Need {
     SecondOpinion,
     /// Indexes, or another way to change how the same data is stored.
     Indexes,
+    /// Prefixes, hints, options or strategies that make it choose another plan.
+    OtherPlans,
     Parameters,
     /// Statements that read the whole graph back.
     Dump,

@@ -6,7 +6,10 @@
 
 mod cypher;
 mod gremlin;
+mod manner;
+mod options;
 mod plan;
+mod recipe;
 mod setting;
 mod source;
 mod task;
@@ -16,6 +19,7 @@ mod writer;
 
 pub use cypher::{cypher_tester, reading_checks};
 pub use gremlin::gremlin_tester;
+
 pub use plan::Plan;
 pub use tester::Tester;
 pub use weights::{CypherPlanWeight, GremlinPlanWeight, PlanWeight};

@@ -7,11 +7,15 @@
 use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Step};
-use gdbfuzz_generators::{Random, SwarmFeature, swarm};
-use gdbfuzz_language::{Dialects, Features, Preset};
+use gdbfuzz_generators::{Random, SwarmFeature};
+use gdbfuzz_language::{Corpus, Dialects, Features, Ingredients, Preset};
 use gdbfuzz_oracles::{ERROR, Oracle, Stage};
 
+use crate::manner::Manner;
+use crate::options;
+use crate::recipe::Recipe;
 use crate::setting::{Generator, Setting};
+use crate::source::parent_of;
 use crate::task::Task;
 use crate::writer::Writer;
 
@@ -60,6 +64,7 @@ pub struct Plan<L: Lifecycle> {
     pub focus: Features<L>,
     pub without: Features<L>,
     pub preset: Option<Preset>,
+    pub corpus: Arc<Corpus>,
     pub seed: u64,
 }
 
@@ -72,31 +77,61 @@ impl<L: Lifecycle> Plan<L> {
         Case { name: format!("iteration_{number}"), steps: writer.steps }
     }
 
-    fn setting(&self, random: &mut Random, number: u64) -> Setting<L> {
-        let dialect = L::narrowed(&self.dialects, &self.without);
-        let available = match self.preset {
-            Some(preset) => L::dialect_features(&dialect) & &L::Feature::of_preset(preset),
-            None => L::dialect_features(&dialect).clone(),
+    pub fn ingredients(&self, numbers: &[u64]) -> Vec<Ingredients> {
+        let available = self.available(&L::narrowed(&self.dialects, &self.without));
+        let recipe = |number| self.recipe(&mut Random::new(self.seed, number), number, &available);
+        numbers.iter().map(|number| recipe(*number).ingredients()).collect()
+    }
+
+    fn available(&self, dialect: &L::Dialect) -> Features<L> {
+        match self.preset {
+            Some(preset) => L::dialect_features(dialect) & &L::Feature::of_preset(preset),
+            None => L::dialect_features(dialect).clone(),
+        }
+    }
+
+    fn recipe(&self, random: &mut Random, number: u64, available: &Features<L>) -> Recipe<'_, L> {
+        let manner = match self.preset {
+            Some(_) => Manner::default(),
+            None => Manner::draw(random, number, &self.oracles, self.corpus.entries()),
         };
-        let features = swarm(random, number, &available, &self.focus);
+        Recipe::draw(random, number, manner, [available, &self.focus])
+    }
+
+    fn setting(&self, random: &mut Random, number: u64) -> Setting<'_, L> {
+        let dialect = L::narrowed(&self.dialects, &self.without);
+        let Recipe { features, manner } = self.recipe(random, number, &self.available(&dialect));
+        let sets_options = features.iter().any(|it| it.to_string() == options::FEATURE);
+        let mut schema = L::GENERATE_SCHEMA(random, &dialect, features);
+        if let Some(parent) = manner.parent.and_then(parent_of::<L>) {
+            L::ADMIT(&mut schema, &parent);
+        }
         Setting {
-            schema: L::GENERATE_SCHEMA(random, &dialect, features),
+            schema,
+            options: if sets_options {
+                options::draw(random, L::options(&dialect))
+            } else {
+                Vec::new()
+            },
             dialects: Dialects { main: Arc::new(dialect), against: self.dialects.against.clone() },
             whole_dialect: self.dialects.main.clone(),
             preset: self.preset,
             oracles: self.oracles.clone(),
+            manner,
+            corpus: self.corpus.entries(),
         }
     }
 }
 
 fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
-    let (setting, shape) = (writer.setting, L::iteration_shape(writer.dialect()));
+    let (setting, shape) = (writer.setting, writer.setting.shape());
     let last = shape.graphs.saturating_sub(1);
     let provokes_errors = setting.has(&ERROR);
     let mut tasks = L::sample(writer).map(|it| Task::generate_all(writer.random, setting, &it));
     add_hazards(writer);
     let indexed_at = [None, Some(0), Some(last / 2)][writer.random.choice(&L::INDEX_TIMES)];
 
+    writer.set_options();
     L::begin(writer, indexed_at.is_none(), last);
     for round in 0..=last {
         L::load(writer, round);
@@ -109,7 +144,7 @@ fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
         }
         let tasks = &*tasks
             .get_or_insert_with(|| Task::generate_all(writer.random, setting, &writer.store));
-        let of_stage = |stage| tasks.iter().filter(move |task| task.oracle.stage == stage);
+        let of_stage = |stage| tasks.iter().filter(move |task| task.stage() == stage);
         L::maintain(writer, round, last);
         writer.guard();
         if round == 0 && provokes_errors {

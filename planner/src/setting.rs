@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use gdbfuzz_generators::{Form, Random, Request, SwarmFeature};
+use gdbfuzz_case::ServerOption;
+use gdbfuzz_generators::{Form, Parent, Random, Request, SwarmFeature};
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_language::{Dialects, Features, Options, Preset, Weight};
+use gdbfuzz_language::{CorpusEntry, Dialects, Features, Options, Preset, Weight};
 use gdbfuzz_oracles::{Oracle, Rulebook};
 
-pub struct Setting<L: Generator> {
+use crate::manner::{Manner, Shape};
+
+pub struct Setting<'a, L: Generator> {
     /// The main dialect is narrowed to what this iteration may use.
     pub dialects: Dialects<L>,
     /// The main dialect as its engine has it.
@@ -15,21 +18,19 @@ pub struct Setting<L: Generator> {
     pub schema: L::Schema,
     pub preset: Option<Preset>,
     pub oracles: Vec<&'static Oracle>,
+    pub manner: Manner<'a>,
+    pub corpus: &'a [CorpusEntry],
+    pub options: Vec<ServerOption>,
 }
 
-impl<L: Generator> Setting<L> {
+impl<L: Generator> Setting<'_, L> {
+    pub fn shape(&self) -> Shape {
+        self.manner.shape(L::iteration_shape(&self.dialects.main))
+    }
+
     pub fn has(&self, oracle: &Oracle) -> bool {
         self.oracles.contains(&oracle)
     }
-}
-
-/// So many queries run on each of so many graphs, with up to so many bindings of their parameters.
-pub struct Shape {
-    pub queries: usize,
-    pub graphs: usize,
-    pub bindings: usize,
-    /// Whether a change of indexes costs as much as hundreds of reads.
-    pub changes_indexes_slowly: bool,
 }
 
 /// How a language's schemas and queries are generated.
@@ -42,6 +43,8 @@ pub trait Generator: Rulebook<Feature: SwarmFeature> {
     type Weight: Weight;
 
     const GENERATE_SCHEMA: fn(&mut Random, &Self::Dialect, Features<Self>) -> Self::Schema;
+    /// Changes a schema so that its graphs suit a query from the corpus.
+    const ADMIT: fn(&mut Self::Schema, &Parent<Self::Query>);
     /// The shares of making the indexes before any data, after the first graph, and halfway.
     const INDEX_TIMES: [Self::Weight; 3];
     /// The shares of updating a graph not at all, once, twice and four times.
@@ -52,6 +55,8 @@ pub trait Generator: Rulebook<Feature: SwarmFeature> {
     const SITES_TRIED: usize;
     /// A check is large if it lists more expected rows than this. An iteration has few of them.
     const LARGE_ROWS: usize;
+    /// The engine is asked for the plans of up to so many new statements in a check.
+    const PLANS_PER_CHECK: usize;
 
     fn iteration_shape(dialect: &Self::Dialect) -> Shape;
 
@@ -61,18 +66,22 @@ pub trait Generator: Rulebook<Feature: SwarmFeature> {
     /// Draws whether a query that filters is made to suit one of the indexes.
     fn aims_at_index(random: &mut Random, schema: &Self::Schema) -> bool;
 
-    /// Grows a query on the sample, and gives it with the parameters that it was grown with. This is
-    /// `None` if the attempt came to nothing.
+    /// Whether a query does more than load data.
+    fn is_worth_mutating(query: &Self::Query) -> bool;
+
+    /// Grows a query on the sample, from its `parents` if it has any, and gives it with the parameters
+    /// that it was grown with. This is `None` if the attempt came to nothing.
     fn query(
         random: &mut Random,
         request: Request<Self::Dialect, Self::Schema, Self::Store>,
+        parents: Option<&[Parent<Self::Query>; 2]>,
     ) -> Option<(Self::Query, Parameters, Self::Placeholders)>;
 
-    /// Draws other values for a query's parameters.
+    /// Draws other values for a query's parameters, given what they stand for and their first values.
     fn bind(
         _random: &mut Random,
-        _placeholders: &Self::Placeholders,
-        _schema: &Self::Schema,
+        _parameters: (&Self::Placeholders, &Parameters),
+        _setting: &Setting<Self>,
         _store: &Self::Store,
     ) -> Parameters {
         Parameters::new()

@@ -2,12 +2,13 @@
 //! and does not know how they were made.
 
 use gdbfuzz_case::Source;
-use gdbfuzz_generators::{Form, Random, Request};
+use gdbfuzz_generators::{Form, Parent, Random, Request};
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_language::Features;
+use gdbfuzz_language::{CorpusEntry, Features};
 use gdbfuzz_oracles::source_of;
 
 use crate::setting::{Generator, Setting};
+use crate::weights::PlanWeight;
 
 /// A query, with what is worked out only once for it.
 pub struct Prepared<L: Generator> {
@@ -47,7 +48,36 @@ pub fn next_query<L: Generator>(
         matches!(form, Form::Filtered | Form::Read) && L::aims_at_index(random, &setting.schema);
     let form = if aims_at_index { Form::Indexable } else { form };
     let (dialect, schema) = (&*setting.dialects.main, &setting.schema);
-    let request = Request { dialect, schema, sample, form, preset: setting.preset };
-    let (query, parameters, placeholders) = L::query(random, request)?;
+    let (preset, is_long) = (setting.preset, setting.manner.has_long_queries);
+    let request = Request { dialect, schema, sample, form, preset, is_long };
+    let parents = parents(random, setting, form);
+    let (mut query, parameters, placeholders) = L::query(random, request, parents.as_ref())?;
+    if parents.is_some() {
+        query = L::explicit(&query);
+    }
     Some(Prepared { parameters, placeholders, ..Prepared::<L>::new(query, dialect) })
+}
+
+/// Draws whether the next query comes from the corpus, and from which two of its queries.
+fn parents<'a, L: Generator>(
+    random: &mut Random,
+    setting: &Setting<'a, L>,
+    form: Form,
+) -> Option<[Parent<'a, L::Query>; 2]> {
+    let own = setting.manner.parent?;
+    // Only the generators keep to these forms.
+    let is_strict = matches!(form, Form::Monotone | Form::Empty | Form::Hazard);
+    if is_strict || !random.chance(PlanWeight::MutantInCorpusIteration) {
+        return None;
+    }
+    let first = if random.chance(PlanWeight::MutantOfTheParent) {
+        own
+    } else {
+        random.choose(setting.corpus)?
+    };
+    Some([parent_of::<L>(first)?, parent_of::<L>(random.choose(setting.corpus)?)?])
+}
+
+pub fn parent_of<L: Generator>(entry: &CorpusEntry) -> Option<Parent<'_, L::Query>> {
+    Some(Parent { query: L::parse(&entry.query)?, values: &entry.values })
 }

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use gdbfuzz_case::Check;
-use gdbfuzz_generators::Random;
+use gdbfuzz_generators::{Form, Random};
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_oracles::{Draft, MODEL, Oracle, Rule, Stage, Subject};
+use gdbfuzz_oracles::{Draft, MODEL, Oracle, PLAN, Rule, Stage, Subject};
 
 use crate::setting::{Generator, Setting};
 use crate::source::{Prepared, next_query};
@@ -13,6 +13,7 @@ use crate::weights::PlanWeight;
 
 /// An oracle loses its turn when none of so many queries suits it.
 const ATTEMPTS: usize = 12;
+const MOST_PLANS: usize = 6;
 
 pub struct Task<L: Generator> {
     pub oracle: &'static Oracle,
@@ -27,26 +28,66 @@ impl<L: Generator> Task<L> {
         Task { oracle, rule, site: 0, query }
     }
 
+    /// A write is checked among the writes, whatever its oracle.
+    pub fn stage(&self) -> Stage {
+        match self.oracle.stage {
+            Stage::Reads if L::writes(&self.query.original) => Stage::ChangesData,
+            stage => stage,
+        }
+    }
+
     /// The oracles take turns to have a query made for them. The evaluator judges each of the
-    /// reads too, since that costs one statement.
+    /// reads too, and most queries get a second plan, since either costs one statement.
     pub fn generate_all(random: &mut Random, setting: &Setting<L>, sample: &L::Store) -> Vec<Self> {
         let mut oracles = setting.oracles.clone();
         oracles.extend(setting.oracles.iter().filter(|it| L::FAVOURED_FORMS.contains(&it.form)));
         oracles.retain(|oracle| !matches!(oracle.stage, Stage::Fails | Stage::Spoils));
         random.shuffle(&mut oracles);
-        let turns = oracles.iter().cycle().take(L::iteration_shape(&setting.dialects.main).queries);
+        if let Some(only) = setting.manner.sole_oracle {
+            oracles = vec![only];
+        }
+        let turns = oracles.iter().cycle().take(setting.shape().queries);
         let mut tasks: Vec<Self> =
             turns.filter_map(|oracle| Task::generate(random, setting, sample, oracle)).collect();
-        if setting.has(&MODEL)
-            && let Some(rows) = MODEL.rules().first()
-        {
-            let unjudged = tasks
-                .iter()
-                .filter(|task| !task.oracle.uses_evaluator && !L::writes(&task.query.original));
-            let shared = unjudged.map(|task| Task::new(&MODEL, rows, task.query.clone()));
-            tasks.extend(Vec::from_iter(shared));
+        let (mut judged, mut replanned) = (Vec::new(), Vec::new());
+        for task in &tasks {
+            if setting.has(&MODEL)
+                && let Some(rows) = MODEL.rules().first()
+                && !task.oracle.uses_evaluator
+                && !L::writes(&task.query.original)
+            {
+                judged.push(Task::new(&MODEL, rows, task.query.clone()));
+            }
+            if setting.has(&PLAN) {
+                replanned.extend(task.under_other_plans(random, setting, sample));
+            }
         }
+        tasks.extend(judged.into_iter().chain(replanned));
         tasks
+    }
+
+    /// A query that was made for the plan oracle gets every plan, and another the likeliest one.
+    fn under_other_plans(
+        &self,
+        random: &mut Random,
+        setting: &Setting<L>,
+        sample: &L::Store,
+    ) -> Vec<Self> {
+        let query = &self.query;
+        let all = PLAN.rules().iter().flat_map(|rule| {
+            let sites = 0..rule.site_count(&query.without_hints);
+            sites.map(move |site| Task { oracle: &PLAN, rule, site, query: query.clone() })
+        });
+        let is_sound = |task: &Self| task.draft(setting, sample, &query.parameters).is_some();
+        if *self.oracle == PLAN {
+            let mut others = Vec::from_iter(
+                all.filter(|it| (it.rule.name, it.site) != (self.rule.name, self.site)),
+            );
+            random.shuffle(&mut others);
+            return others.into_iter().filter(is_sound).take(MOST_PLANS - 1).collect();
+        }
+        let has_turn = random.chance(PlanWeight::OtherPlanForAnyQuery);
+        Vec::from_iter(all.filter(|it| has_turn && it.site == 0).find(is_sound))
     }
 
     /// Most tasks are informative on `sample`.
@@ -57,8 +98,10 @@ impl<L: Generator> Task<L> {
         oracle: &'static Oracle,
     ) -> Option<Self> {
         let may_be_uninformative = random.chance(PlanWeight::UninformativeQuery);
+        let writes = *oracle == PLAN && random.chance(PlanWeight::WriteUnderOtherPlans);
+        let form = if writes { Form::Write } else { oracle.form };
         for _ in 0..ATTEMPTS {
-            let Some(query) = next_query(random, setting, sample, oracle.form) else { continue };
+            let Some(query) = next_query(random, setting, sample, form) else { continue };
             let query = Rc::new(query);
             let mut rules = Vec::from_iter(oracle.rules());
             random.shuffle(&mut rules);
@@ -88,7 +131,7 @@ impl<L: Generator> Task<L> {
     /// This is `None` where the check would be unsound, or would likely be void.
     pub fn draft<'a>(
         &'a self,
-        setting: &'a Setting<L>,
+        setting: &'a Setting<'a, L>,
         store: &'a L::Store,
         parameters: &'a Parameters,
     ) -> Option<Draft<'a, L>> {

@@ -8,12 +8,13 @@ use gdbfuzz_case::{Case, Check, Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
-    Aim, Dialects, FeatureEntry, Judges, Language, NoAnswer, Options, OracleEntry, Pass, Reference,
-    Scenario, Traits,
+    Aim, Dialects, FeatureEntry, Ingredients, Judges, Language, Mutability, NoAnswer, Options,
+    OracleEntry, Pass, Reference, Scenario, Traits,
 };
 use gdbfuzz_oracles::{ORACLES, Oracle, Stage, derive_on};
 use strum::{EnumMessage, IntoEnumIterator};
 
+use crate::options;
 use crate::plan::{Lifecycle, Plan};
 
 /// A language that has all the parts of a tester.
@@ -46,9 +47,55 @@ impl<L: Testable> Tester<L> {
         store
     }
 
+    fn plan(&self, aim: &Aim) -> Plan<L> {
+        let features = |names: &[String]| names.iter().filter_map(|it| it.parse().ok()).collect();
+        Plan {
+            dialects: self.dialects.clone(),
+            oracles: aim.oracles.iter().filter_map(|name| Oracle::named(name)).collect(),
+            focus: features(&aim.focus),
+            without: features(&aim.without),
+            preset: aim.preset,
+            corpus: aim.corpus.clone(),
+            seed: aim.seed,
+        }
+    }
+
+    /// Lets the language change a scenario's history, with the options that are in force before it.
+    fn keeping_options(
+        scenario: &Scenario,
+        change: impl FnOnce(&Scenario) -> Option<Vec<Scenario>>,
+    ) -> Option<Vec<Scenario>> {
+        let (options, setup) = options::split(&scenario.setup);
+        let mut changed = change(&Scenario { setup, subject: scenario.subject.clone() })?;
+        for scenario in &mut changed {
+            scenario.setup.splice(..0, options.clone());
+        }
+        Some(changed)
+    }
+
     fn dialect(&self) -> &L::Dialect {
         &self.dialects.main
     }
+}
+
+/// Gives a subject's prefix back to the statements that send it as it is, and says whether the check
+/// then has the prefix. The plan oracle chooses its prefixes itself.
+fn keep_prefix(check: &mut Check, prefix: &str) -> bool {
+    let Some(source) = &mut check.source else { return false };
+    if check.oracle == Check::PLAN {
+        return source.query.starts_with(prefix);
+    }
+    let mut has_prefix = false;
+    for step in &mut check.steps {
+        if let Step::Statement(statement) = step
+            && statement.text == source.query
+        {
+            statement.text.insert_str(0, prefix);
+            has_prefix = true;
+        }
+    }
+    source.query.insert_str(0, prefix);
+    has_prefix
 }
 
 impl<L: Testable> Language for Tester<L> {
@@ -75,16 +122,22 @@ impl<L: Testable> Language for Tester<L> {
     }
 
     fn iteration(&self, aim: &Aim, number: u64) -> Case {
-        let features = |names: &[String]| names.iter().filter_map(|it| it.parse().ok()).collect();
-        let plan = Plan {
-            dialects: self.dialects.clone(),
-            oracles: aim.oracles.iter().filter_map(|name| Oracle::named(name)).collect(),
-            focus: features(&aim.focus),
-            without: features(&aim.without),
-            preset: aim.preset,
-            seed: aim.seed,
-        };
-        plan.iteration(number)
+        self.plan(aim).iteration(number)
+    }
+
+    fn ingredients(&self, aim: &Aim, numbers: &[u64]) -> Vec<Ingredients> {
+        self.plan(aim).ingredients(numbers)
+    }
+
+    fn mutability(&self, statement: &Statement) -> Mutability {
+        let text = L::without_parameters(statement, self.dialect());
+        match L::parse_prefixed(&text, self.dialect()) {
+            Some((_, query)) if L::is_worth_mutating(&query) => {
+                Mutability::Query(query.to_string())
+            }
+            _ if self.parses(statement) => Mutability::Setup,
+            _ => Mutability::Unparsed,
+        }
     }
 
     fn model(&self) -> Box<dyn Model> {
@@ -101,11 +154,19 @@ impl<L: Testable> Language for Tester<L> {
     }
 
     fn smaller(&self, scenario: &Scenario, pass: Pass, site: usize) -> Option<Vec<Scenario>> {
-        L::smaller(scenario, pass, site, &self.dialects)
+        let smaller = |scenario: &Scenario| L::smaller(scenario, pass, site, &self.dialects);
+        match pass {
+            Pass::History | Pass::Graph => Self::keeping_options(scenario, smaller),
+            _ => smaller(scenario),
+        }
     }
 
     fn repaired(&self, scenario: &Scenario, need: &str) -> Option<Scenario> {
-        L::repaired(scenario, need, &self.dialects).filter(|repaired| repaired != scenario)
+        let repair = |it: &Scenario| L::repaired(it, need, &self.dialects).filter(|new| new != it);
+        if need.starts_with(Traits::OPTION) {
+            return Some(options::without(scenario, need)).filter(|new| new != scenario);
+        }
+        Self::keeping_options(scenario, |it| Some(vec![repair(it)?]))?.pop()
     }
 
     fn is_well_behaved(&self, scenario: &Scenario) -> bool {
@@ -113,7 +174,8 @@ impl<L: Testable> Language for Tester<L> {
     }
 
     fn is_thrifty(&self, Scenario { setup, subject }: &Scenario) -> bool {
-        let Some((query, store)) = L::parse(&subject.text).zip(self.store_after(setup)) else {
+        let query = L::parse_prefixed(&subject.text, self.dialect());
+        let Some(((_, query), store)) = query.zip(self.store_after(setup)) else {
             return true;
         };
         let answer =
@@ -151,7 +213,7 @@ impl<L: Testable> Language for Tester<L> {
     }
 
     fn derive(&self, Scenario { setup, subject }: &Scenario, judges: &Judges) -> Vec<Check> {
-        let Some(query) = L::parse(&subject.text) else {
+        let Some((prefix, query)) = L::parse_prefixed(&subject.text, self.dialect()) else {
             return match judges {
                 Judges::Engine => Vec::new(),
                 _ => Vec::from_iter(L::load_check(&subject.text, setup, self.dialect())),
@@ -169,7 +231,12 @@ impl<L: Testable> Language for Tester<L> {
             }
         }
         let (store, parameters) = (self.store_after(setup), &subject.parameters);
-        derive_on(&self.dialects, store.as_deref(), &query, parameters, &oracles, only_rule)
+        let mut checks =
+            derive_on(&self.dialects, store.as_deref(), &query, parameters, &oracles, only_rule);
+        if !prefix.is_empty() {
+            checks.retain_mut(|check| keep_prefix(check, &prefix));
+        }
+        checks
     }
 
     fn trusts_evaluator(&self, oracle: &str) -> bool {
@@ -189,7 +256,10 @@ impl<L: Testable> Language for Tester<L> {
     }
 
     fn setup_traits(&self, setup: &[Step]) -> Traits {
-        L::setup_traits(setup, self.dialect())
+        let (options, setup) = options::split(setup);
+        let mut traits = L::setup_traits(&setup, self.dialect());
+        traits.extend(options::traits(&options));
+        traits
     }
 
     fn statement_traits(&self, statement: &Statement) -> Traits {

@@ -7,6 +7,14 @@ weights! {
     chances {
         // Engines also get the queries wrong that return nothing.
         UninformativeQuery = 10,
+        FewGraphs = 50,
+        LongQueries = 30,
+        SoleOracle = 30,
+        OtherPlanForAnyQuery = 60,
+        WriteUnderOtherPlans = 35,
+        MutateCorpus = 60,
+        MutantInCorpusIteration = 65,
+        MutantOfTheParent = 40,
     }
 }
 

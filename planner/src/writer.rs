@@ -1,12 +1,13 @@
 //! The steps of an iteration as they are written, with the database that they leave.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use gdbfuzz_case::{Check, Step};
+use gdbfuzz_case::{Check, Side, Step};
 use gdbfuzz_generators::Random;
 use gdbfuzz_graph::Parameters;
 use gdbfuzz_oracles::guard;
 
+use crate::options;
 use crate::setting::{Generator, Setting};
 use crate::task::Task;
 
@@ -18,7 +19,7 @@ const MOST_LARGE_ROWS: usize = 20_000;
 
 pub struct Writer<'a, L: Generator> {
     pub random: &'a mut Random,
-    pub setting: &'a Setting<L>,
+    pub setting: &'a Setting<'a, L>,
     pub steps: Vec<Step>,
     pub store: L::Store,
     pub history: L::History,
@@ -26,12 +27,25 @@ pub struct Writer<'a, L: Generator> {
     credit: BTreeMap<&'static str, usize>,
     /// The query and the count of expected rows of each large check so far.
     large: Vec<(String, usize)>,
+    /// The statements whose plans the engine has been asked for.
+    explained: HashSet<String>,
+    has_options: bool,
 }
 
 impl<'a, L: Generator> Writer<'a, L> {
-    pub fn new(random: &'a mut Random, setting: &'a Setting<L>) -> Self {
-        let (steps, store, history, credit, large) = Default::default();
-        Writer { random, setting, steps, store, history, credit, large }
+    pub fn new(random: &'a mut Random, setting: &'a Setting<'a, L>) -> Self {
+        let (steps, store, history, credit, large, explained) = Default::default();
+        Writer {
+            random,
+            setting,
+            steps,
+            store,
+            history,
+            credit,
+            large,
+            explained,
+            has_options: false,
+        }
     }
 
     pub fn dialect(&self) -> &'a L::Dialect {
@@ -41,6 +55,11 @@ impl<'a, L: Generator> Writer<'a, L> {
     /// Draws how many updates a graph gets.
     pub fn update_count(&mut self) -> usize {
         [0, 1, 2, 4][self.random.choice(&L::UPDATE_COUNTS)]
+    }
+
+    pub fn set_options(&mut self) {
+        self.steps.extend(self.setting.options.iter().cloned().map(Step::from));
+        self.has_options = !self.setting.options.is_empty();
     }
 
     pub fn guard(&mut self) {
@@ -54,7 +73,12 @@ impl<'a, L: Generator> Writer<'a, L> {
             let query = &task.query;
             let parameters = match attempt {
                 0 => query.parameters.clone(),
-                _ => L::bind(self.random, &query.placeholders, &self.setting.schema, &self.store),
+                _ => L::bind(
+                    self.random,
+                    (&query.placeholders, &query.parameters),
+                    self.setting,
+                    &self.store,
+                ),
             };
             if added < bindings
                 && L::takes_parameters(self.dialect(), &parameters)
@@ -82,17 +106,30 @@ impl<'a, L: Generator> Writer<'a, L> {
 
         let after = changed.as_ref().unwrap_or(&self.store);
         let features = &mut check.source.as_mut()?.features;
-        for feature in L::state_features(&self.setting.schema, &self.history, &self.store, after) {
-            let name = feature.to_string();
+        let of_state = L::state_features(&self.setting.schema, &self.history, &self.store, after);
+        let of_options = self.has_options.then(|| options::FEATURE.to_string());
+        for name in of_state.iter().map(ToString::to_string).chain(of_options) {
             if !features.contains(&name) {
                 features.push(name);
             }
         }
+        self.ask_for_plans(&mut check);
         self.steps.push(check.into());
         if let Some(store) = changed {
             self.store = store;
         }
         Some(())
+    }
+
+    /// A run is steered by the plans. A preset sends only what its tool does.
+    fn ask_for_plans(&mut self, check: &mut Check) {
+        if !check.explained.is_empty() || self.setting.preset.is_some() {
+            return;
+        }
+        let named = check.statements().filter(|it| it.side == Side::Main && it.name.is_some());
+        let new =
+            named.take(L::PLANS_PER_CHECK).filter(|it| self.explained.insert(it.text.clone()));
+        check.explained = new.filter_map(|statement| statement.name.clone()).collect();
     }
 
     /// Counts the check's expected rows, or says that there is no room for them.

@@ -22,6 +22,7 @@ fn plan() -> Plan<Cypher> {
         focus,
         without,
         preset: None,
+        corpus: Default::default(),
         seed: 7,
     }
 }

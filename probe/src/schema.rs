@@ -104,6 +104,12 @@ fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
             prober.draft.runtimes.push(prefix);
         }
     }
+    for prefix in std::mem::take(&mut prober.draft.plan_prefixes) {
+        if !prober.ask(&[&format!("{} RETURN 1 AS c", prefix.words)])?.is_refusal() {
+            prober.draft.plan_prefixes.push(prefix);
+        }
+    }
+    prober.set(Feature::ServerOptions, !prober.draft.options.is_empty());
     prober.set(Feature::Maintenance, !prober.draft.maintenance.is_empty());
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! A failure with the steps that led to it.
 
 use std::collections::BTreeSet;
+use std::slice;
 use std::sync::Arc;
 
 use gdbfuzz_case::{Case, Statement, Step};
@@ -135,6 +136,11 @@ impl Evidence {
         for subject in self.subjects() {
             traits.extend(language.statement_traits(&subject));
         }
+        // A check that sets an option takes it back at its end.
+        let option = self.step.parts().iter().find(|step| step.has_options());
+        traits.extend(
+            option.map(|it| language.setup_traits(slice::from_ref(it))).unwrap_or_default(),
+        );
         traits
     }
 
@@ -145,10 +151,7 @@ impl Evidence {
     }
 
     pub fn case(&self, name: &str) -> Case {
-        Case {
-            name: name.into(),
-            steps: [&self.setup[..], std::slice::from_ref(&self.step)].concat(),
-        }
+        Case { name: name.into(), steps: [&self.setup[..], slice::from_ref(&self.step)].concat() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What can be seen of a run as it goes.
 
 use gdbfuzz_case::{Failure, Side, Statement};
+use gdbfuzz_connectors::QueryPlan;
 use gdbfuzz_graph::Table;
 
 use crate::{Alarm, Outcome};
@@ -14,6 +15,9 @@ pub trait Observer {
 
     /// This is not called for a statement that crashed or hung.
     fn answered(&mut self, _statement: &Statement, _side: Side, _: Result<&Table, &Failure>) {}
+
+    /// The engine has shown the plan of a statement in the step that is under way.
+    fn planned(&mut self, _plan: &QueryPlan) {}
 
     fn finished(&mut self, _step: usize, _outcome: &Outcome, _alarms: &[Alarm]) {}
 }

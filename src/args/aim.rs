@@ -34,6 +34,9 @@ pub struct AimArgs {
     /// `gdbmeter` generates only that tool's one-node queries
     #[arg(long, value_name = "NAME", value_parser = parse_preset)]
     preset: Option<Preset>,
+    /// Also mutate and splice these queries: .test files, plain statements, or folders such as known/
+    #[arg(long, value_name = "PATH", conflicts_with = "preset")]
+    corpus: Vec<PathBuf>,
 }
 
 impl OracleArgs {
@@ -44,8 +47,8 @@ impl OracleArgs {
 
 impl AimArgs {
     pub fn selection(self) -> Selection {
-        let AimArgs { oracles, focus, focus_from, without, preset } = self;
-        Selection { oracles: oracles.oracles(), focus, focus_from, without, preset }
+        let AimArgs { oracles, focus, focus_from, without, preset, corpus } = self;
+        Selection { oracles: oracles.oracles(), focus, focus_from, without, preset, corpus }
     }
 }
 

@@ -17,7 +17,7 @@ pub struct FuzzArgs {
     #[arg(short, long, visible_alias = "reproduce", value_name = "FILE")]
     #[arg(conflicts_with_all = ["seed", "iterations", "duration", "jobs", "focus", "without", "preset"])]
     #[arg(conflicts_with_all = ["focus_from", "known", "fail_on", "no_reduce", "no_skip", "reduce_steps"])]
-    #[arg(conflicts_with_all = ["shard", "resume", "junit", "markdown"])]
+    #[arg(conflicts_with_all = ["shard", "resume", "junit", "markdown", "corpus", "no_steer"])]
     pub replay: Option<Option<PathBuf>>,
     /// The same seed makes the same iterations [default: random]
     #[arg(long)]
@@ -34,6 +34,9 @@ pub struct FuzzArgs {
     /// Go on with the run in the output folder, or start one if it has none
     #[arg(long)]
     pub resume: bool,
+    /// Run the iterations in turn, and not only those that promise new plans and new faults
+    #[arg(long)]
+    pub no_steer: bool,
     /// Workers, each with a database of its own
     #[arg(short, long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=256))]
@@ -84,6 +87,7 @@ impl FuzzArgs {
             duration: self.duration,
             shard: self.shard,
             resume: self.resume,
+            may_steer: !self.no_steer,
             jobs: self.jobs,
             fail_fast: self.fail_fast,
             policy: Policy { skips: !self.no_skip, ..self.gate.policy(!self.no_reduce) },

@@ -100,7 +100,8 @@ impl Export<'_> {
             Control::Set(Setting::Timeout(time)) => {
                 return self.plain(&format!("CALL timeout={}", time.as_millis()));
             }
-            Control::Renew => self.lines.push("-IMPORT_DATABASE \"${KUZU_EXPORT_DB_DIRECTORY}\"".into()),
+            Control::Set(Setting::Option(option)) => return self.plain(&format!("CALL {option}")),
+Control::Renew => self.lines.push("-IMPORT_DATABASE \"${KUZU_EXPORT_DB_DIRECTORY}\"".into()),
             Control::Reopen => self.lines.push("-RELOADDB".into()),
             Control::Log(_) => {}
             Control::Replicas(_) | Control::Effect(_) | Control::Heal => {

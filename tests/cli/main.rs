@@ -1,6 +1,7 @@
 //! The built program, used as a user would use it.
 
 mod check;
+mod corpus;
 mod experiments;
 mod fuzzing;
 mod gremlin;
@@ -12,6 +13,7 @@ mod replay;
 mod report;
 mod servers;
 mod speed;
+mod steering;
 mod support;
 mod tables;
 mod test_command;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gdbfuzz_case::FailureKind;
+use gdbfuzz_case::{FailureKind, Setting};
 use gdbfuzz_connectors::{Connection, Server};
 use gdbfuzz_cypher::ast::Expr;
 use gdbfuzz_cypher::samples::{
@@ -39,6 +39,12 @@ async fn conforms(name: &str) {
         let version = name.split_once('@').unwrap().1;
         assert!(server.build().contains(version), "{}", server.build());
         a_plan_is_shown_and_not_run(connection, &dialect).await;
+        each_switch_is_taken_and_the_first_changes_a_plan(
+            connection,
+            &dialect,
+            server.startup_option(),
+        )
+        .await;
         it_recovers_from_a_timeout(&mut *server, &dialect).await;
     }
     assert_eq!(server.stop().await, []);
@@ -61,8 +67,38 @@ async fn a_plan_is_shown_and_not_run(connection: &mut dyn Connection, dialect: &
     let parameters = Parameters::from([("k".into(), 1.into())]);
     let write = "MATCH (a:A) WHERE a.k = $k DETACH DELETE a";
     let plan = connection.explain(write, &parameters, PATIENCE).await.unwrap().unwrap();
-    assert!(plan.to_lowercase().contains("delete"), "{plan}");
+    let deleting = plan.operators.iter().position(|it| it.name.to_lowercase().contains("delete"));
+    let is_fed = plan.operators.iter().any(|it| deleting.is_some() && it.parent == deleting);
+    assert!(is_fed, "{plan:?}");
     assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
+}
+
+async fn each_switch_is_taken_and_the_first_changes_a_plan(
+    connection: &mut dyn Connection,
+    dialect: &Dialect,
+    startup_option: Option<&str>,
+) {
+    const QUERY: &str = "MATCH (a:A)-[r:T]->(b:B) WHERE a.k = 1 AND b.k > 0 RETURN r.k";
+    let plan = async |connection: &mut dyn Connection, prefix: &str| {
+        let text = format!("{prefix} {QUERY}");
+        connection.explain(&text, &Parameters::new(), PATIENCE).await.unwrap().unwrap().text
+    };
+    load(connection, dialect).await;
+    let usual = plan(connection, "").await;
+    if let Some(prefix) = dialect.plan_prefixes.first() {
+        assert_ne!(plan(connection, &prefix.words).await, usual);
+    }
+    for (option, place) in dialect.plan_options.iter().zip(0..) {
+        connection.configure(Setting::Option(option.on()), PATIENCE).await.unwrap();
+        assert!(place > 0 || plan(connection, "").await != usual);
+        connection.configure(Setting::Option(option.off()), PATIENCE).await.unwrap();
+        assert_eq!(plan(connection, "").await, usual);
+    }
+    let options = dialect.options.iter().flat_map(|it| it.each());
+    for option in options.filter(|it| Some(&*it.name) != startup_option) {
+        connection.configure(Setting::Option(option), PATIENCE).await.unwrap();
+        assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS);
+    }
 }
 
 async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialect: &Dialect) {
@@ -111,7 +147,7 @@ async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect)
         send(connection, statement).await.unwrap();
         assert_eq!(rows(connection, EVERYTHING).await, GRAPH_AS_ROWS, "after {statement}");
     }
-    for prefix in &dialect.runtimes {
+    for prefix in dialect.prefixes() {
         assert_eq!(rows(connection, &format!("{prefix} {EVERYTHING}")).await, GRAPH_AS_ROWS);
     }
     connection.clear_plan_cache(PATIENCE).await.unwrap();

@@ -2,18 +2,23 @@
 
 mod spared;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use gdbfuzz_case::FailureKind;
-use gdbfuzz_connectors::{Connection, Server, Settings};
+use gdbfuzz_case::{FailureKind, Setting, Step};
+use gdbfuzz_connectors::{Connection, Server, Settings, Target};
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_gremlin::{Dialect, Feature, Type};
+use gdbfuzz_gremlin::{Dialect, Feature, Type, calls_of};
+use gdbfuzz_language::Aim;
+use gdbfuzz_planner::gremlin_tester;
 use serde_json::json;
 
 use crate::own_server::{PASSWORD, at, certificate, free_port, listening, reach, refusal};
-use crate::{PATIENCE, Started, gdbfuzz, installed, outcome, rows, send, succeed, target};
+use crate::{
+    PATIENCE, Started, gdbfuzz, installed, outcome, rows, send, settings, succeed, target,
+};
 
 const GRAPH: &str = "g.addV('A').property('k',1).as('a').addV('B').property('k',2)\
     .addE('T').from('a').property('k',3).iterate()";
@@ -167,6 +172,78 @@ async fn it_recovers_from_a_timeout(server: &mut dyn Server) {
     assert_eq!(rows(connection, "g.V().count()").await, "0");
 }
 
+async fn an_option_lasts_until_the_reset(server: &mut dyn Server) {
+    let (dialect, startup) = (server.dialect().gremlin().unwrap(), server.startup_option());
+    let connection = &mut *server.connect().await.unwrap();
+    let usual = async |connection: &mut dyn Connection| {
+        let settings =
+            "c=g.getGraph().configuration();c.getKeys().collect{it+'='+c.getString(it)}.join(' ')";
+        rows(connection, settings).await
+    };
+    connection.reset(PATIENCE).await.unwrap();
+    let before = usual(connection).await;
+    let options = dialect.options.iter().flat_map(|it| it.each());
+    for option in options.filter(|it| Some(&*it.name) != startup) {
+        connection.reset(PATIENCE).await.unwrap();
+        connection.configure(Setting::Option(option.clone()), PATIENCE).await.unwrap();
+        assert!(usual(connection).await.contains(&option.to_string()), "{option}");
+        let too_late = connection.configure(Setting::Option(option), PATIENCE).await;
+        assert_eq!(too_late.unwrap_err().kind, FailureKind::Limit);
+    }
+    connection.reset(PATIENCE).await.unwrap();
+    assert_eq!(usual(connection).await, before);
+}
+
+/// A script with a space before it is not as the printer writes it, and so is compiled.
+async fn a_script_means_the_same_compiled_or_not(server: &mut dyn Server) {
+    let tester = gremlin_tester(server.dialect().gremlin().unwrap(), None);
+    let aim = Aim { oracles: vec!["model", "plan"], seed: 3, ..Aim::default() };
+    let (connection, mut compared) = (&mut *server.connect().await.unwrap(), HashSet::new());
+    for number in 1..=3 {
+        connection.reset(PATIENCE).await.unwrap();
+        for step in tester.iteration(&aim, number).steps.iter().flat_map(Step::parts) {
+            match step {
+                Step::Statement(it) if it.writes => drop(send(connection, &it.text).await.unwrap()),
+                Step::Statement(it) if compared.insert(it.text.clone()) => {
+                    assert!(calls_of(&it.text).is_some(), "{}", it.text);
+                    let mut answers = Vec::new();
+                    for text in [it.text.clone(), format!(" {}", it.text)] {
+                        answers.push(
+                            send(connection, &text)
+                                .await
+                                .map(|it| it.rows.len())
+                                .map_err(|it| it.code),
+                        );
+                    }
+                    assert_eq!(answers[0], answers[1], "{}", it.text);
+                }
+                Step::Clear => connection.clear(PATIENCE).await.unwrap(),
+                Step::AwaitIndexes => connection.await_indexes(PATIENCE).await.unwrap(),
+                _ => {}
+            }
+        }
+    }
+    assert!(compared.len() > 100);
+    for literal in [
+        "(byte) -1",
+        "(short) 2",
+        "3",
+        "4L",
+        "-0.0f",
+        "1e300d",
+        "Float.NaN",
+        "Double.NEGATIVE_INFINITY",
+        "(char) 'c'",
+        "'\\'$'",
+        "true",
+        "new Date(5L)",
+    ] {
+        let script = gdbfuzz_gremlin::parse(&format!("g.inject({literal})")).unwrap().to_string();
+        assert!(calls_of(&script).is_some(), "{script}");
+        assert_eq!(rows(connection, &script).await, rows(connection, &format!(" {script}")).await);
+    }
+}
+
 async fn janusgraph_conforms(version: &str) {
     let mut server = target(&format!("janus@{version}")).start().await.unwrap();
     assert_eq!(server.build(), format!("JanusGraph {version}"));
@@ -175,7 +252,22 @@ async fn janusgraph_conforms(version: &str) {
     assert_eq!(closure.unwrap_err().kind, FailureKind::Limit);
     a_wait_ends_when_the_index_is_in_use_or_out_of_it(&mut *server.connect().await.unwrap()).await;
     a_wait_fills_a_vertex_centric_index(&mut *server.connect().await.unwrap()).await;
+    a_script_means_the_same_compiled_or_not(&mut *server).await;
     it_recovers_from_a_timeout(&mut *server).await;
+    assert_eq!(server.stop().await, []);
+}
+
+#[tokio::test]
+#[ignore = "needs Java 17 and Maven"]
+async fn janusgraph_takes_its_options() {
+    let settings = Settings { allow_groovy: true, ..settings() };
+    let mut server = Target::parse("janus", settings).unwrap().start().await.unwrap();
+    an_option_lasts_until_the_reset(&mut *server).await;
+    for (has_option, asserts) in [(true, "true"), (false, "false"), (true, "true")] {
+        assert!(server.choose_process(has_option).await);
+        let connection = &mut *server.connect().await.unwrap();
+        assert_eq!(rows(connection, "g.class.desiredAssertionStatus()").await, asserts);
+    }
     assert_eq!(server.stop().await, []);
 }
 

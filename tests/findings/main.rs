@@ -9,6 +9,7 @@ mod moody;
 #[path = "../tester/planted/mod.rs"]
 mod planted;
 mod reduction;
+mod switches;
 mod truth;
 mod variants;
 
@@ -34,7 +35,15 @@ fn dialects() -> Dialects<Cypher> {
 
 fn plan(seed: u64, focus: Features) -> Plan<Cypher> {
     let oracles = ORACLES.iter().filter(|oracle| oracle.fits(&dialects())).collect();
-    Plan { dialects: dialects(), oracles, focus, without: Features::new(), preset: None, seed }
+    Plan {
+        dialects: dialects(),
+        oracles,
+        focus,
+        without: Features::new(),
+        preset: None,
+        corpus: Default::default(),
+        seed,
+    }
 }
 
 fn engine_with(names: &[&str]) -> Executor {

@@ -25,7 +25,7 @@ fn plan(
     let dialects = Dialects { main, against };
     let oracles = oracles.into_iter().filter(|oracle| oracle.fits(&dialects)).collect();
     let (focus, without) = Default::default();
-    Plan { dialects, oracles, focus, without, preset: None, seed }
+    Plan { dialects, oracles, focus, without, preset: None, corpus: Default::default(), seed }
 }
 
 /// The oracle of each check that was judged, and whether the check failed.

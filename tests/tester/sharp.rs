@@ -101,6 +101,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "error" => "modulo-zero-is-null",
             "integrity" => "stale-node-count",
             "differential" => "other-runtime-distinct",
+            "plan" => "other-planner-forgets-optional",
             other => panic!("name a fault for {other} to catch"),
         }));
         let caught = iterations([oracle]).take(200).any(|case| {

@@ -15,6 +15,7 @@ use gdbfuzz_replay::{Alarm, AlarmSummary, Standing};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::corpus::Reading;
 use crate::evidence;
 use crate::exit::Exit;
 
@@ -102,6 +103,7 @@ pub enum Event<'a> {
         shard: Option<String>,
         resumed_after: Option<u64>,
     },
+    Corpus(&'a Reading),
     Progress(Totals),
     #[serde(rename = "summary")]
     FuzzSummary {

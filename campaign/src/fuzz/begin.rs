@@ -1,5 +1,7 @@
 //! What a run does once, when its first engine is up.
 
+use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use gdbfuzz_findings::text::count;
@@ -13,6 +15,7 @@ use crate::event::Event;
 use crate::ledger::{Ledger, Totals};
 use crate::plan::Plan;
 use crate::session::tester_of;
+use crate::steering::{self, Steering};
 use crate::{departures, lock};
 
 impl<'a> Campaign<'a> {
@@ -46,12 +49,30 @@ impl<'a> Campaign<'a> {
         lock(&self.progress).tally.total.findings += departures + returned;
         lock(&self.progress).tally.expect(&plan);
         self.announce(&plan);
+        let steering = Mutex::new(self.read_steering(&plan));
         let at = Instant::now();
         let deadline = self.settings.duration.map(|all| at + all.saturating_sub(self.earlier_time));
-        Ok(self.begun.get_or_init(|| Begun { plan, gate, at, deadline }))
+        Ok(self.begun.get_or_init(|| Begun { plan, gate, steering, at, deadline }))
+    }
+
+    pub(super) fn steering_path(&self, plan: &Plan) -> PathBuf {
+        steering::path(self.settings.output_dir(), plan.tester.dialect_name())
+    }
+
+    /// No verdict rests on what was learned, so a run goes on without it.
+    fn read_steering(&self, plan: &Plan) -> Steering {
+        let path = self.steering_path(plan);
+        Steering::read(&path).unwrap_or_else(|error| {
+            eprintln!("Steering starts afresh, as {} cannot be read: {error}", path.display());
+            Steering::default()
+        })
     }
 
     fn announce(&self, plan: &Plan) {
+        let output = &self.session.output;
+        if !self.settings.selection.corpus.is_empty() {
+            output.report(&Event::Corpus(&plan.corpus), &plan.corpus.text(output.is_verbose()));
+        }
         let Aim { oracles, focus, .. } = &plan.aim;
         let (seed, folder) = (self.seed, self.settings.output_dir().display().to_string());
         let are_all =
@@ -73,6 +94,6 @@ impl<'a> Campaign<'a> {
         );
         let (seed, output_dir) = (seed.to_string(), &folder);
         let event = Event::Plan { seed, oracles, focus, output_dir, shard, resumed_after: done };
-        self.session.output.report(&event, &text);
+        output.report(&event, &text);
     }
 }

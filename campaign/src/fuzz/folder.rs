@@ -11,8 +11,16 @@ use gdbfuzz_replay::sweep_drafts;
 use super::resume::cannot_resume;
 
 /// What gdbfuzz keeps in the output folder beside `iterations/`.
-const OTHER_FILES: [&str; 7] =
-    ["findings", "fixed.json", "diagnostics", RECORDS, "replay", "run.json", "report.html"];
+const OTHER_FILES: [&str; 8] = [
+    crate::steering::FOLDER,
+    "findings",
+    "fixed.json",
+    "diagnostics",
+    RECORDS,
+    "replay",
+    "run.json",
+    "report.html",
+];
 const RECORDS: &str = "runs";
 /// How many records of runs with other seeds are kept. Those of one seed may be shards that are yet to be merged.
 const RECORDS_KEPT: usize = 30;

@@ -22,7 +22,7 @@ const MINUTES_PER_CHECK: u64 = 5;
 impl Tally {
     /// Gives every planned oracle and feature its row: one that never came up belongs in the
     /// summary most of all.
-    pub fn expect(&mut self, Plan { tester, aim }: &Plan) {
+    pub fn expect(&mut self, Plan { tester, aim, .. }: &Plan) {
         for name in &aim.oracles {
             self.oracles.entry(name.to_string()).or_default();
         }

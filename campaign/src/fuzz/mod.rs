@@ -28,6 +28,7 @@ use crate::exit::{self, Exit};
 use crate::gate::{Gate, GatePlan};
 use crate::plan::Plan;
 use crate::session::Session;
+use crate::steering::Steering;
 use crate::supply::Supply;
 use crate::targets::Targets;
 use crate::{STACK_BYTES, diagnostics, lock};
@@ -81,6 +82,8 @@ pub(crate) struct Campaign<'a> {
 struct Begun<'a> {
     plan: Plan,
     gate: Gate<'a>,
+    /// It is locked last of all.
+    steering: Mutex<Steering>,
     at: Instant,
     deadline: Option<Instant>,
 }
@@ -107,12 +110,13 @@ impl<'a> Campaign<'a> {
         let folder = OutputFolder::claim(output_dir, &run)?;
         diagnostics::keep(output_dir, budget)?;
         let (progress, earlier_findings) = earlier.map(|it| (it.progress, it.findings)).unzip();
+        let shard = run.shard.unwrap_or(Shard { index: 1, count: 1 });
         Ok(Campaign {
             settings,
             session,
             targets,
             seed: run.seed,
-            shard: run.shard.unwrap_or(Shard { index: 1, count: 1 }),
+            shard,
             earlier_time: Duration::try_from_secs_f64(run.total.seconds).unwrap_or_default(),
             earlier_findings,
             begun: OnceLock::new(),
@@ -122,7 +126,7 @@ impl<'a> Campaign<'a> {
             log: Mutex::new(log),
             newest_failure: Mutex::default(),
             run: Mutex::new(run),
-            progress: Mutex::new(progress.unwrap_or_default().resumed()),
+            progress: Mutex::new(progress.unwrap_or_default().resumed(shard, settings.steers())),
             error: Mutex::default(),
             gate_plan: Mutex::new(gate_plan),
         })

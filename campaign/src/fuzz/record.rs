@@ -65,11 +65,13 @@ impl Campaign<'_> {
         Ok(run.write(self.settings.output_dir())?)
     }
 
-    /// Writes the record too.
+    /// Writes the record too, and what steering has learned.
     pub(super) fn write_reports(&self) -> anyhow::Result<()> {
         let mut run = lock(&self.run);
         self.describe(&mut run)?;
-        self.settings.reports.publish(&mut run)
+        self.settings.reports.publish(&mut run)?;
+        let Some(begun) = self.begun.get() else { return Ok(()) };
+        lock(&begun.steering).write(&self.steering_path(&begun.plan))
     }
 
     pub(super) fn keep_to_budget(&self) {
@@ -126,6 +128,7 @@ impl Tally {
         run.restarts = self.restarts;
         run.total = self.total.for_record(elapsed, self.iterations);
         run.timeline.push(run.total.seconds, run.total.checks);
+        run.plan_timeline.push(run.total.seconds, run.total.plans);
         run.oracles = (self.oracles.iter())
             .map(|(name, each)| (name.clone(), each.counts.for_record(each.time, each.iterations)))
             .collect();
@@ -145,6 +148,7 @@ impl Counts {
             iterations,
             statements: self.statements,
             shapes: self.shapes,
+            plans: self.plans,
             rejected: self.rejected,
             checks: self.checks,
             informative: self.informative,

@@ -132,6 +132,7 @@ pub fn adopt_plan(run: &mut Run, targets: &Targets, Plan { aim, .. }: &Plan) -> 
         focus: aim.focus.clone(),
         without: aim.without.clone(),
         preset: aim.preset.map(|preset| preset.to_string()),
+        corpus: aim.corpus.digest(),
         against: targets.against.as_ref().map(ToString::to_string),
         engine_options: targets.main.engine_options().to_vec(),
     };
@@ -143,6 +144,7 @@ pub fn adopt_plan(run: &mut Run, targets: &Targets, Plan { aim, .. }: &Plan) -> 
             ("the focus", plan.focus.join(",")),
             ("--without", plan.without.join(",")),
             ("the preset", plan.preset.iter().join("")),
+            ("the corpus", plan.corpus.iter().join("")),
             ("the engine options", options.sorted().join(" ")),
         ]
     };

@@ -20,6 +20,7 @@ pub struct Settings {
     pub duration: Option<Duration>,
     pub shard: Option<Shard>,
     pub resume: bool,
+    pub may_steer: bool,
     pub jobs: u16,
     pub fail_fast: bool,
     pub policy: Policy,
@@ -34,6 +35,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// A run that is bounded by a number runs every iteration up to it.
+    pub fn steers(&self) -> bool {
+        self.may_steer && self.iterations.is_none()
+    }
+
     pub fn output_dir(&self) -> &Path {
         &self.reports.output_dir
     }

@@ -158,10 +158,12 @@ impl Campaign<'_> {
 impl Tally {
     pub fn status_line(&self, elapsed: Duration) -> String {
         let total = &self.total;
+        let plans = (total.plans > 0).then(|| format!("  {}", count(total.plans, "new plan")));
         format!(
-            "{}  {}  {} ({:.0}/s)  {} accepted  {}",
+            "{}  {}{}  {} ({:.0}/s)  {} accepted  {}",
             FormattedDuration(elapsed),
             count(total.findings, "finding"),
+            plans.unwrap_or_default(),
             count(total.checks, "check"),
             total.checks as f64 / elapsed.as_secs_f64(),
             percent(total.acceptance()),
@@ -196,12 +198,13 @@ impl Tally {
         let total = &self.total;
         let mut lines = vec![
             format!(
-                "\n{} in {:.1} s: {}, {} of which {} rejected, {}",
+                "\n{} in {:.1} s: {}, {} of which {} rejected, {}, {}",
                 count(self.iterations, "iteration"),
                 elapsed.as_secs_f64(),
                 count(total.statements, "statement"),
                 count(total.shapes, "shape"),
                 HumanCount(total.rejected),
+                count(total.plans, "new plan"),
                 count(self.restarts, "restart"),
             ),
             table_row(

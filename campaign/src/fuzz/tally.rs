@@ -39,6 +39,8 @@ pub struct Tally {
 pub struct Counts {
     pub statements: u64,
     pub shapes: u64,
+    #[serde(default)]
+    pub plans: u64,
     pub rejected: u64,
     pub checks: u64,
     pub informative: u64,
@@ -84,15 +86,17 @@ pub struct Rejection {
 
 /// What the step in hand has cost so far.
 pub struct Meter {
-    began: Instant,
+    pub began: Instant,
     pub statements: u64,
+    /// Those that are new.
+    pub plans: u64,
     /// What last left the database in an unknown state.
     spoiled_by: Option<String>,
 }
 
 impl Default for Meter {
     fn default() -> Meter {
-        Meter { began: Instant::now(), statements: 0, spoiled_by: None }
+        Meter { began: Instant::now(), statements: 0, plans: 0, spoiled_by: None }
     }
 }
 
@@ -106,7 +110,7 @@ enum Reception {
 impl Tally {
     /// Counts a step that has ended, and sets the meter going for the next.
     pub fn add(&mut self, step: &Step, outcome: &Outcome, failures: usize, meter: &mut Meter) {
-        let Meter { began, statements, spoiled_by } = std::mem::take(meter);
+        let Meter { began, statements, plans, spoiled_by } = std::mem::take(meter);
         let outcome = judged(step, outcome);
         let reason = reason(outcome, spoiled_by.as_deref());
         let may_spoil_state = !step.only_reads() || counted_check(step).is_none();
@@ -120,6 +124,7 @@ impl Tally {
             _ => spoiled_by,
         };
         self.total.statements += statements;
+        self.total.plans += plans;
         self.total.failures += failures as u64;
         if let Outcome::Rejected { statement, failure } = outcome {
             self.add_rejection(statement, failure);
@@ -130,6 +135,7 @@ impl Tally {
         oracle.counts.add(check, outcome, reason.as_deref());
         oracle.counts.failures += failures as u64;
         oracle.counts.statements += statements;
+        oracle.counts.plans += plans;
         oracle.time += began.elapsed();
         if let Outcome::Passed { informative } | Outcome::Failed { informative } = outcome {
             for name in check.source.iter().flat_map(|source| &source.features) {

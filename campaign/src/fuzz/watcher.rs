@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use gdbfuzz_case::{Case, Statement};
+use gdbfuzz_connectors::QueryPlan;
 use gdbfuzz_replay::{Alarm, Observer, Outcome};
 
 use super::trace::Request;
@@ -11,16 +13,21 @@ use super::{Campaign, Meter};
 use crate::evidence::check_of;
 use crate::ledger::{FailureId, Ledger};
 use crate::lock;
+use crate::steering::{Harvest, Novelty, SHAPE_WORTH, Steering};
 
 pub struct Watcher<'a, 'c> {
     campaign: &'a Campaign<'c>,
     ledger: &'a Mutex<Ledger>,
+    steering: &'a Mutex<Steering>,
     number: u64,
     case: &'a Case,
     /// The steps before this one were counted by the process that began the iteration.
     counts_from: usize,
     oracles: BTreeSet<&'a str>,
     meter: Meter,
+    /// The worth of the new plans of the step in hand.
+    plan_worth: f64,
+    pub harvest: Harvest,
     pub requests: Vec<Request>,
     /// The failures that have not yet been handed to the triage.
     pub failures: Vec<(FailureId, Alarm)>,
@@ -30,11 +37,30 @@ impl<'a, 'c> Watcher<'a, 'c> {
     pub fn new(
         campaign: &'a Campaign<'c>,
         ledger: &'a Mutex<Ledger>,
+        steering: &'a Mutex<Steering>,
         (number, counts_from): (u64, usize),
         case: &'a Case,
     ) -> Watcher<'a, 'c> {
-        let (oracles, meter, requests, failures) = Default::default();
-        Watcher { campaign, ledger, number, case, counts_from, oracles, meter, requests, failures }
+        let (oracles, meter, plan_worth, harvest, requests, failures) = Default::default();
+        Watcher {
+            campaign,
+            ledger,
+            steering,
+            number,
+            case,
+            counts_from,
+            oracles,
+            meter,
+            plan_worth,
+            harvest,
+            requests,
+            failures,
+        }
+    }
+
+    /// The time since the last step was none of the next one's.
+    pub fn restart_clock(&mut self) {
+        self.meter.began = Instant::now();
     }
 }
 
@@ -48,8 +74,15 @@ impl Observer for Watcher<'_, '_> {
         self.campaign.session.output.sending(statement);
     }
 
+    fn planned(&mut self, plan: &QueryPlan) {
+        let Novelty { is_new, worth } = lock(self.steering).see(plan);
+        self.meter.plans += u64::from(is_new);
+        self.plan_worth += worth;
+    }
+
     fn finished(&mut self, index: usize, outcome: &Outcome, alarms: &[Alarm]) {
         let step = &self.case.steps[index];
+        let (time, worth) = (self.meter.began.elapsed(), std::mem::take(&mut self.plan_worth));
         if let Some((trace, check)) = self.campaign.trace.as_ref().zip(check_of(step)) {
             lock(trace).add_check(check, outcome);
         }
@@ -62,7 +95,13 @@ impl Observer for Watcher<'_, '_> {
             self.meter = Meter::default();
             return;
         }
+        let shapes = progress.tally.total.shapes;
         progress.tally.add(step, outcome, alarms.len(), &mut self.meter);
+        self.harvest.add_step(
+            step,
+            time,
+            worth + SHAPE_WORTH * (progress.tally.total.shapes - shapes) as f64,
+        );
         if let Some(begun) = self.campaign.begun.get() {
             progress.tally.add_calls(step, outcome, &*begun.plan.tester);
         }

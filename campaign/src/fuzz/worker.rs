@@ -1,6 +1,6 @@
 //! One worker: takes an iteration, logs it, runs it, and hands its failures to the triage.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::anyhow;
 use gdbfuzz_case::{Activity, Case, CaseFile, Header};
@@ -9,11 +9,14 @@ use gdbfuzz_findings::text::clip;
 use gdbfuzz_replay::{Alarm, Executor, LogEntry, Lost, Policy, Record, Run, Suspect};
 use itertools::Itertools;
 
+use super::progress::Progress;
 use super::watcher::Watcher;
 use super::{Begun, Campaign, MOST_FINDINGS};
 use crate::gate::Gate;
 use crate::ledger::{FailureId, State};
 use crate::lock;
+use crate::plan::Plan;
+use crate::steering::{Harvest, Steering};
 use crate::supply::Archive;
 use crate::triage::{Met, Move, Scheduler, Triage};
 
@@ -22,6 +25,9 @@ struct Worker<'a, 'c> {
     gate: &'a Gate<'c>,
     archive: Archive<'a>,
     triage: Triage<'a>,
+    steering: &'a Mutex<Steering>,
+    /// That of the iteration in hand.
+    harvest: Harvest,
 }
 
 impl Campaign<'_> {
@@ -29,9 +35,11 @@ impl Campaign<'_> {
     pub(super) fn work(&self, number: &mut u64) -> anyhow::Result<()> {
         let Some(mut executor) = self.session.start(&self.targets)? else { return Ok(()) };
         let mut baseline = lock(&self.gate_plan).start_baseline(self.session)?;
-        let Begun { plan, gate, deadline, .. } = self.begin(&mut executor, baseline.as_mut())?;
+        let Begun { plan, gate, steering, deadline, .. } =
+            self.begin(&mut executor, baseline.as_mut())?;
         let archive = Archive { targets: &self.targets, plan, log: &self.log };
-        let mut worker = Worker { campaign: self, gate, archive, triage: gate.triage(baseline) };
+        let (triage, harvest) = (gate.triage(baseline), Harvest::default());
+        let mut worker = Worker { campaign: self, gate, archive, triage, steering, harvest };
         worker.triage.scheduler = Scheduler::until(*deadline);
         self.check(worker.fuzz(&mut executor, number));
         worker.abandon();
@@ -54,24 +62,55 @@ impl Worker<'_, '_> {
             if let Some((iteration, failures)) = inherited {
                 *number = iteration;
                 self.reproduce(executor, iteration, failures);
+                self.examine(executor)?;
             } else if let Some(start) = self.next_iteration() {
-                *number = start.0;
+                (*number, self.harvest) = (start.0, Harvest::default());
                 self.iterate(executor, start)?;
+                self.examine(executor)?;
+                self.learn(start.0);
             } else {
                 break;
             }
-            self.examine(executor)?;
             self.gate.findings.check_disk()?;
         }
         Ok(())
     }
 
+    /// For a server, the iterations that each worker will take next are made meanwhile. An engine that
+    /// is built in has a core to itself only by `--jobs`.
     fn next_iteration(&self) -> Option<(u64, usize)> {
-        let Campaign { progress, shard, settings, .. } = self.campaign;
+        let Campaign { progress, settings, targets, supply, .. } = self.campaign;
         if self.campaign.is_out_of_time() {
             return None;
         }
-        lock(progress).next(*shard, settings.iterations)
+        let (mut progress, last) = (lock(progress), settings.iterations);
+        if progress.waiting(last) == 0 {
+            self.choose(&mut progress);
+        }
+        let start = progress.next(last)?;
+        if !targets.main.is_built_in()
+            && progress.waiting(last) < settings.jobs.into()
+            && let Some(number) = self.choose(&mut progress)
+        {
+            supply.order(targets, self.archive.plan, number);
+        }
+        Some(start)
+    }
+
+    fn choose(&self, progress: &mut Progress) -> Option<u64> {
+        let (Campaign { shard, settings, .. }, plan) = (self.campaign, self.archive.plan);
+        let mut steering = lock(self.steering);
+        let window = if settings.steers() { steering.next_window() } else { 1 };
+        progress.choose(*shard, settings.iterations, window, |numbers| {
+            steering.choose(&plan.tester.ingredients(&plan.aim, numbers))
+        })
+    }
+
+    fn learn(&mut self, number: u64) {
+        let Plan { tester, aim, .. } = self.archive.plan;
+        for recipe in tester.ingredients(aim, &[number]) {
+            lock(self.steering).learn(&recipe, std::mem::take(&mut self.harvest));
+        }
     }
 
     /// `start` is an iteration, and how many of its steps are already counted.
@@ -81,14 +120,14 @@ impl Worker<'_, '_> {
         start @ (number, _): (u64, usize),
     ) -> anyhow::Result<()> {
         let (campaign, gate) = (self.campaign, self.gate);
-        self.order_after(number);
+
         let (file, text) = campaign.supply.take(&campaign.targets, self.archive.plan, number);
         let (header, case) = only_case(file);
         let engine = campaign.targets.main.engine_name();
         let entry = Activity::Logging
             .time(|| lock(&campaign.log).begin(engine, campaign.seed, number, &text))?;
 
-        let mut watcher = Watcher::new(campaign, &gate.ledger, start, &case);
+        let mut watcher = Watcher::new(campaign, &gate.ledger, self.steering, start, &case);
         let mut steps = self.triage.scheduler.for_iteration(&case, Skipper::new(&gate.findings));
         let mut run =
             Run::begin(executor, &case, Policy { shares_answers: true, ..Policy::default() });
@@ -100,11 +139,13 @@ impl Worker<'_, '_> {
                     let failures = std::mem::take(&mut watcher.failures);
                     self.hand_over(&header, &case, run.record(), failures);
                     run.lend(|executor| self.examine(executor))?;
+                    watcher.restart_clock();
                 }
                 Move::End => break,
             }
         }
         let (record, lost) = ended(run);
+        self.harvest.join(watcher.harvest);
         if let Some(trace) = &campaign.trace {
             lock(trace).runs.push((number, watcher.requests));
         }
@@ -122,16 +163,6 @@ impl Worker<'_, '_> {
             self.examine(executor)?;
         }
         logged
-    }
-
-    /// Has the iteration made that will be taken when each worker has had one more. An engine that is
-    /// built in has a core to itself only by `--jobs`.
-    fn order_after(&self, number: u64) {
-        let Campaign { targets, shard, settings, supply, .. } = self.campaign;
-        let next = number.saturating_add(shard.count.saturating_mul(settings.jobs.into()));
-        if !targets.main.is_built_in() && settings.iterations.is_none_or(|last| next <= last) {
-            supply.order(targets, self.archive.plan, next);
-        }
     }
 
     /// Logs what came back, and ends the run if the engine was lost.
@@ -219,6 +250,12 @@ impl Worker<'_, '_> {
     fn examine(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
         while let Some(met) = self.triage.next_finding(executor)? {
             self.announce(&met);
+            if met.finding.is_new() && lock(self.steering).meet(&met.finding.id) {
+                self.harvest.add_finding(&met.step);
+            }
+        }
+        for (suspect, time) in self.triage.examined.drain(..) {
+            self.harvest.add_examination(suspect.step(), time);
         }
         Ok(())
     }

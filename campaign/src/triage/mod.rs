@@ -37,6 +37,8 @@ struct Pending {
 
 pub struct Triage<'a> {
     pub scheduler: Scheduler,
+    /// The failures that have been examined since the last `enter`, each with the time that it took.
+    pub examined: Vec<(Suspect, Duration)>,
     findings: &'a Findings,
     ledger: &'a Mutex<Ledger>,
     baseline: Option<Executor>,
@@ -56,12 +58,13 @@ impl<'a> Triage<'a> {
     ) -> Triage<'a> {
         let (scheduler, examiner) =
             (Scheduler::until(None), Examiner::new(findings, Header::default()));
-        let (queue, met, lost) = Default::default();
-        Triage { scheduler, findings, ledger, baseline, examiner, queue, met, lost }
+        let (queue, met, lost, examined) = Default::default();
+        Triage { scheduler, examined, findings, ledger, baseline, examiner, queue, met, lost }
     }
 
     /// Enters a failure that is in no iteration into the ledger, and takes it in.
     pub fn enter(&mut self, header: &Header, suspect: Suspect) {
+        self.examined.clear();
         let id = lock(self.ledger).enter(None);
         self.add(header, vec![(id, suspect)]);
     }
@@ -87,12 +90,14 @@ impl<'a> Triage<'a> {
             }
             let Some(pending) = self.queue.pop_front_if(|_| !executor.is_stopped()) else { break };
             let (began, symptom) = (Instant::now(), pending.suspect.alarm.symptom.normalized());
+            let suspect = pending.suspect.clone();
             let state = self.examine(executor, pending);
             let time = began.elapsed();
             if time > SLOW {
                 tracing::info!(symptom, ?state, ?time, "a failure was slow to examine");
             }
             self.scheduler.charge(time);
+            self.examined.push((suspect, time));
         }
         Ok(self.met.pop_front())
     }

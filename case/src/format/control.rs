@@ -8,7 +8,7 @@ use gdbfuzz_graph::notation::Quoted;
 use super::directive::Directive;
 use super::effect::{take_effect, take_number};
 use super::lines::{Name, Text, expected, number, split_word, take_name, text, whole};
-use crate::{Control, NodeName, Setting};
+use crate::{Control, NodeName, ServerOption, Setting};
 
 const MAX_THREADS: u64 = 1024;
 const MAX_TIMEOUT_MILLISECONDS: u64 = 24 * 3600 * 1000;
@@ -48,10 +48,20 @@ fn setting(argument: &str) -> Result<Setting, String> {
         ":thread" | ":threads" => Ok(Setting::Threads(up_to(MAX_THREADS)? as u32)),
         ":timeout" => Ok(Setting::Timeout(Duration::from_millis(up_to(MAX_TIMEOUT_MILLISECONDS)?))),
         ":buffer_pool" => Ok(Setting::BufferPool(number(value)?)),
+        ":option" => option(value).map(Setting::Option),
         _ => Err(format!(
             "{}: -COMMAND changes a setting of the engine, and never runs a program",
-            expected(":thread, :timeout or :buffer_pool", argument)
+            expected(":thread, :timeout, :buffer_pool or :option", argument)
         )),
+    }
+}
+
+fn option(argument: &str) -> Result<ServerOption, String> {
+    match argument.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
+        Some((name, value)) if ServerOption::is_word(name) && ServerOption::is_word(value) => {
+            Ok(ServerOption { name: name.into(), value: value.into() })
+        }
+        _ => Err(expected("NAME=VALUE, in letters, digits, '.', '_' and '-'", argument)),
     }
 }
 
@@ -67,6 +77,7 @@ impl Display for Control {
             Control::Set(Setting::BufferPool(bytes)) => {
                 writeln!(f, "-COMMAND :buffer_pool {bytes}")
             }
+            Control::Set(Setting::Option(option)) => writeln!(f, "-COMMAND :option {option}"),
             Control::File { name, text } => {
                 writeln!(f, "-DATA_FILE {} {}", Name(name), Quoted(text))
             }

@@ -15,6 +15,7 @@ pub enum Directive {
     Focus,
     Without,
     Preset,
+    Corpus,
     Group,
     Test,
     Dataset,
@@ -75,6 +76,7 @@ pub enum Directive {
     Assume,
     Expect,
     Witness,
+    Explain,
     EndCheck,
 
     Skip,
@@ -164,8 +166,8 @@ impl Directive {
         use Directive::*;
         match self {
             Format | Engine | Against | EngineOption | Gdbfuzz | Dialect | Seed | Iteration
-            | Oracles | Focus | Without | Preset | Group | Test | Dataset | ShareDataset
-            | BufferPoolSize => Role::Header,
+            | Oracles | Focus | Without | Preset | Corpus | Group | Test | Dataset
+            | ShareDataset | BufferPoolSize => Role::Header,
             Case | Check => Role::Case,
             Statement
             | Query
@@ -195,7 +197,7 @@ impl Directive {
             Set | Define | DefineStatementBlock | InsertStatementBlock | StatementBlock | Loop
             | Endloop | Include => Role::Reuse,
             Source | SourceParameters | Rule | Features | Shape | Table | Allow | Assume
-            | Expect | Witness | EndCheck => Role::InCheck,
+            | Expect | Witness | Explain | EndCheck => Role::InCheck,
             _ => Role::Condition,
         }
     }

@@ -85,6 +85,7 @@ impl Heading {
             Directive::Focus => origin.get_or_insert_default().focus = names(argument)?,
             Directive::Without => origin.get_or_insert_default().without = names(argument)?,
             Directive::Preset => origin.get_or_insert_default().preset = Some(text(argument)?),
+            Directive::Corpus => origin.get_or_insert_default().corpus = Some(text(argument)?),
             Directive::Group => self.suite.group = Some(text(argument)?),
             Directive::Test => self.suite.test = Some(text(argument)?),
             Directive::Dataset => self.dataset(argument)?,

@@ -15,18 +15,25 @@ use crate::{
 
 impl Display for CaseFile {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        // So that a file which needs nothing newer still opens in an older gdbfuzz.
-        let version = |step: &Step| match step {
-            _ if step.is_experimental() => 3,
-            Step::Statement(it) if it.connection.is_some() || it.expected.is_some() => 2,
-            Step::Control(_) => 2,
-            _ => 1,
-        };
-        let steps = self.cases.iter().flat_map(|case| &case.steps).flat_map(Step::parts);
-        writeln!(f, "-FORMAT gdbfuzz {}", steps.map(version).max().unwrap_or(1))?;
+        writeln!(f, "-FORMAT gdbfuzz {}", oldest_format(self))?;
         header(f, &self.header)?;
         self.cases.iter().try_for_each(|case| write!(f, "\n{case}"))
     }
+}
+
+/// So that a file which needs nothing newer still opens in an older gdbfuzz.
+fn oldest_format(CaseFile { header, cases }: &CaseFile) -> u32 {
+    let of_step = |step: &Step| match step {
+        _ if step.is_experimental() || step.option().is_some() => 3,
+        Step::Check(check) if !check.explained.is_empty() => 3,
+        Step::Statement(it) if it.connection.is_some() || it.expected.is_some() => 2,
+        Step::Control(_) => 2,
+        _ => 1,
+    };
+    let steps = cases.iter().flat_map(|case| &case.steps);
+    let of_steps = steps.flat_map(|step| step.parts().iter().chain([step])).map(of_step);
+    let has_corpus = header.origin.as_ref().is_some_and(|origin| origin.corpus.is_some());
+    of_steps.fold(if has_corpus { 3 } else { 1 }, u32::max)
 }
 
 fn header(f: &mut Formatter, header: &Header) -> fmt::Result {
@@ -43,6 +50,7 @@ fn header(f: &mut Formatter, header: &Header) -> fmt::Result {
         names(f, "FOCUS", &origin.focus)?;
         names(f, "WITHOUT", &origin.without)?;
         optional(f, "PRESET", origin.preset.as_deref())?;
+        optional(f, "CORPUS", origin.corpus.as_deref())?;
     }
     writeln!(f, "--")
 }
@@ -147,6 +155,7 @@ impl Display for Check {
         self.assumptions.iter().try_for_each(|relation| writeln!(f, "-ASSUME {relation}"))?;
         self.expectations.iter().try_for_each(|relation| writeln!(f, "-EXPECT {relation}"))?;
         self.witnesses.iter().try_for_each(|term| writeln!(f, "-WITNESS {term}"))?;
+        names(f, "EXPLAIN", &self.explained)?;
         writeln!(f, "-END_CHECK")
     }
 }

@@ -219,6 +219,7 @@ fn header() -> impl Strategy<Value = Header> {
                         oracles,
                         focus,
                         without,
+                        corpus: preset.clone(),
                         preset,
                     }
                 },

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Control, Failure, FailureKind, Setting, Transaction};
+use gdbfuzz_case::{Ability, Control, Failure, FailureKind, ServerOption, Setting, Transaction};
 use gdbfuzz_graph::{Parameters, Table};
 use tokio::sync::Mutex;
 
 use super::channel::Channel;
 use super::messages::{self, Capability, Configuration, Greeting, Opening, Request};
 use super::values::encode_map;
-use crate::server::{plan_in, unable};
+use crate::query_plan::{QueryPlan, text_in};
+use crate::server::unable;
 use crate::{AnyDialect, Connection, Signals, housekeeping};
 
 /// What the connections to one process share.
@@ -37,6 +38,7 @@ impl RunningDriver {
             Ability::Threads => Capability::Threads,
             Ability::Timeout => Capability::Timeout,
             Ability::BufferPool => Capability::BufferPool,
+            Ability::Options => Capability::Options,
         })
     }
 
@@ -116,6 +118,7 @@ impl Connection for DriverConnection {
             Setting::Timeout(limit) => {
                 Configuration::TimeoutMs(limit.as_millis().try_into().unwrap_or(u64::MAX))
             }
+            Setting::Option(ServerOption { name, value }) => Configuration::Option { name, value },
             Setting::BufferPool(bytes) => {
                 self.driver.opening.lock().await.buffer_pool = Some(bytes);
                 return Ok(());
@@ -154,12 +157,13 @@ impl Connection for DriverConnection {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         // Another engine might not know the word, and run the statement.
         if !self.driver.dialect.cypher().is_some_and(|dialect| dialect.declares_tables()) {
             return Ok(None);
         }
-        Ok(plan_in(self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?))
+        let table = self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?;
+        Ok(text_in(&table).map(QueryPlan::boxed))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

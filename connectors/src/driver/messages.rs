@@ -39,6 +39,7 @@ pub(super) struct Opening {
 pub(super) enum Configuration {
     Threads(u32),
     TimeoutMs(u64),
+    Option { name: String, value: String },
 }
 
 #[derive(Serialize)]
@@ -61,6 +62,7 @@ pub(super) enum Capability {
     Threads,
     Timeout,
     BufferPool,
+    Options,
     /// A driver may name a capability that only a later gdbfuzz knows.
     #[serde(other)]
     Unknown,

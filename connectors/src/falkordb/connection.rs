@@ -1,9 +1,10 @@
 //! Statements on one graph key.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Failure, FailureKind, ServerOption, Setting};
 use gdbfuzz_graph::{Parameters, Table, Value};
 use itertools::Itertools;
 use redis::aio::MultiplexedConnection;
@@ -12,7 +13,8 @@ use redis::{Cmd, cmd};
 use super::errors::{classify, is_passing};
 use super::parameters::with_parameters;
 use super::reply::{Names, invalid_text};
-use crate::server::{connection_lost, refused_write, within};
+use crate::query_plan::QueryPlan;
+use crate::server::{connection_lost, refused_write, unable, within};
 use crate::{AnyDialect, Connection};
 
 /// gdbfuzz gives up first. The server's own limit only frees a server that cannot be restarted.
@@ -32,6 +34,10 @@ pub(super) struct GraphConnection {
     row_limit: Option<u64>,
     /// The server refuses a query that asks for more milliseconds than this.
     time_limit: Option<u64>,
+    /// Whether a query has been answered since the graph was last deleted.
+    has_graph: bool,
+    /// The values that the options had before this connection changed them.
+    usual_options: BTreeMap<String, i64>,
     pub is_experiment: bool,
 }
 
@@ -54,6 +60,8 @@ impl GraphConnection {
             names,
             row_limit,
             time_limit,
+            has_graph: false,
+            usual_options: BTreeMap::new(),
             is_experiment: false,
         }
     }
@@ -106,6 +114,7 @@ impl GraphConnection {
         let mut query = cmd(self.query_command);
         query.arg(&self.key).arg(text).arg("--compact").arg("timeout").arg(limit);
         let reply = self.send(&query).await?;
+        self.has_graph = true;
         if let Some(bytes) = invalid_text(&reply) {
             let why = format!("a string is not valid UTF-8: \"{}\"", bytes.escape_ascii());
             return Err(Failure::new(FailureKind::Internal, why));
@@ -185,12 +194,24 @@ impl GraphConnection {
         self.await_online().await
     }
 
+    /// An option holds for the whole server, so only one that gdbfuzz has started is asked for this.
+    async fn set_option(
+        &mut self,
+        ServerOption { name, value }: ServerOption,
+    ) -> Result<(), Failure> {
+        let reply = self.send(cmd("GRAPH.CONFIG").arg("GET").arg(&name)).await?;
+        let (_, usual): (String, i64) = redis::from_redis_value(reply).map_err(|_| malformed())?;
+        self.send(cmd("GRAPH.CONFIG").arg("SET").arg(&name).arg(value)).await?;
+        self.usual_options.entry(name).or_insert(usual);
+        Ok(())
+    }
+
     fn copy_key(&self) -> String {
         format!("{}:copy", self.key)
     }
 
     async fn delete(&mut self, key: &str) -> Result<(), Failure> {
-        self.names = Names::default();
+        (self.names, self.has_graph) = (Names::default(), false);
         if self.send(cmd("EXISTS").arg(key)).await? != redis::Value::Int(0) {
             self.send(cmd("GRAPH.DELETE").arg(key)).await?;
         }
@@ -220,16 +241,23 @@ impl Connection for GraphConnection {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         let mut command = cmd("GRAPH.EXPLAIN");
         command.arg(&self.key).arg(with_parameters(text, parameters)?);
         within(timeout, async {
-            // A graph exists from its first query on.
-            self.list("RETURN ''").await?;
+            if !self.has_graph {
+                // A graph exists from its first query on.
+                self.list("RETURN ''").await?;
+            }
             let lines = redis::from_redis_value::<Vec<String>>(self.send(&command).await?);
-            Ok(lines.ok().map(|lines| lines.join("\n")))
+            Ok(lines.ok().map(|lines| QueryPlan::indented(lines.join("\n"), "|")))
         })
         .await
+    }
+
+    async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {
+        let Setting::Option(option) = setting else { return Err(unable(setting.ability())) };
+        within(timeout, self.set_option(option)).await
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
@@ -238,6 +266,9 @@ impl Connection for GraphConnection {
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
         within(timeout, async {
+            for (name, usual) in std::mem::take(&mut self.usual_options) {
+                self.send(cmd("GRAPH.CONFIG").arg("SET").arg(name).arg(usual)).await?;
+            }
             self.delete(&self.copy_key()).await?;
             self.delete(&self.key.clone()).await
         })

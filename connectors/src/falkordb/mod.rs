@@ -123,7 +123,7 @@ impl Engine for FalkorDb {
             return Err(Error::Usage(format!("{module:?} is not a module, such as falkordb.so")));
         }
         let settings = target.settings.clone();
-        let launcher = move |port: u16, home: &Path| {
+        let launcher = move |port: u16, home: &Path, _| {
             let mut options = module_options(store::placed(&settings, home).0, home)?;
             let mut configuration = role.map(configuration).unwrap_or_default();
             for (key, value) in PERSISTENCE.iter().filter_map(|key| options.remove_entry(*key)) {

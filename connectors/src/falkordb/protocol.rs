@@ -161,7 +161,7 @@ impl Protocol for Resp {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        matches!(ability, Ability::Connections | Ability::Reopening)
+        matches!(ability, Ability::Connections | Ability::Reopening | Ability::Options)
     }
 
     async fn save(&self, endpoint: &Endpoint) -> Result<(), Unready> {

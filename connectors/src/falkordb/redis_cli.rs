@@ -1,6 +1,6 @@
 //! A case for `redis-cli`, which takes each statement as one quoted argument.
 
-use gdbfuzz_case::{Statement, Step};
+use gdbfuzz_case::{ServerOption, Statement, Step};
 use itertools::Itertools;
 
 use crate::{Reproducer, Shell};
@@ -28,7 +28,10 @@ fn commands(step: &Step) -> Option<String> {
             format!("GRAPH.QUERY repro \"{}\"\n", escaped(&format!("{prefix}{values}{text}")))
         }
         Step::Reset => "GRAPH.DELETE repro\n".into(),
-        _ => return None,
+        _ => {
+            let ServerOption { name, value } = step.option()?;
+            format!("GRAPH.CONFIG SET {name} {value}\n")
+        }
     })
 }
 

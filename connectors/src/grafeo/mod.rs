@@ -23,7 +23,8 @@ use crate::dialects::{Dialects, dialect_file};
 use crate::driver::{is_too_deep, unreadable_value};
 use crate::error::IoContext;
 use crate::process::{Pipes, Process, Scratch, Streams};
-use crate::server::{plan_in, within};
+use crate::query_plan::{QueryPlan, text_in};
+use crate::server::within;
 use crate::settings::Hosting;
 use crate::target::Engine;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Target};
@@ -225,8 +226,9 @@ impl Connection for PipeConnection {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
-        Ok(plan_in(self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?))
+    ) -> Result<Option<QueryPlan>, Failure> {
+        let table = self.execute(&format!("EXPLAIN {text}"), parameters, false, timeout).await?;
+        Ok(text_in(&table).map(|text| QueryPlan::indented(text, " ")))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

@@ -5,17 +5,20 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Failure, FailureKind, Setting};
 use gdbfuzz_graph::{Parameters, Table};
 use gdbfuzz_gremlin::ast::Line;
-use gdbfuzz_gremlin::table_of;
+use gdbfuzz_gremlin::{Call, calls_of, table_of};
 use itertools::Itertools;
 use regex::Regex;
+use serde_json::{Value as Json, json};
 
 use super::socket::{FORBIDDEN, NOT_LOGGED_IN, TEMPORARY, TIMEOUT, TOO_MANY_REQUESTS};
 use super::socket::{ScriptError, Socket};
-use super::{Management, graphson, guard};
-use crate::server::{connection_lost, plan_in, unsendable, within};
+use super::{Management, graphson, guard, interpreter};
+use crate::network::CHORE_LIMIT;
+use crate::query_plan::{QueryPlan, text_in};
+use crate::server::{connection_lost, unable, unsendable, within};
 use crate::{AnyDialect, Connection, housekeeping};
 
 const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";
@@ -44,26 +47,69 @@ pub(super) struct GremlinConnection {
     pub built: BuiltIndexes,
     /// Whether the last change to an index was to disable it, which its status does not show.
     pub is_disabling: bool,
+    /// The options that the graph was last opened with, as `name=value`.
+    pub options: Vec<String>,
+    /// Whether a statement has been sent since then.
+    pub is_in_use: bool,
+    /// Whether the server lets a script call a method by its name, once that is known.
+    pub can_interpret: Option<bool>,
 }
 
 impl GremlinConnection {
     pub async fn run(&mut self, script: &str, timeout: Duration) -> Result<Table, Failure> {
-        self.run_with(script, &[], timeout).await
+        self.run_with(script, json!({}), timeout).await
+    }
+
+    /// Runs `text`, and then these methods on its value, if possible without having it compiled.
+    async fn interpret(
+        &mut self,
+        text: &str,
+        methods: &[&str],
+        timeout: Duration,
+    ) -> Result<Table, Failure> {
+        if let Some(mut calls) = calls_of(text)
+            && self.can_interpret(timeout).await?
+        {
+            calls.extend(methods.iter().map(|name| Call::Method(name.to_string(), 0)));
+            match self.run_with(interpreter::SCRIPT, interpreter::bindings(&calls), timeout).await {
+                // An error is reported as the script itself gives it. A write may have left something.
+                Err(failure) if !failure.is_unanswered() && !has_writes(text) => {}
+                answer => return answer,
+            }
+        }
+        self.run(
+            &format!("{text}{}", methods.iter().map(|name| format!(".{name}()")).join("")),
+            timeout,
+        )
+        .await
+    }
+
+    async fn can_interpret(&mut self, timeout: Duration) -> Result<bool, Failure> {
+        if self.can_interpret.is_none() {
+            let trial = interpreter::bindings(&calls_of("g.inject(1)").unwrap_or_default());
+            self.can_interpret =
+                match self.run_with(interpreter::SCRIPT, trial, timeout.max(CHORE_LIMIT)).await {
+                    Err(failure) if failure.is_unanswered() => return Err(failure),
+                    answer => Some(answer.is_ok()),
+                };
+        }
+        Ok(self.can_interpret == Some(true))
     }
 
     /// Runs one of the scripts of [`Management`].
     pub async fn manage(&mut self, script: &str, timeout: Duration) -> Result<(), Failure> {
         let built = self.built.names().iter().join(" ");
-        self.run_with(script, &[("built", &built)], timeout).await.map(drop)
+        let options = self.options.join(" ");
+        self.run_with(script, json!({"built": built, "chosen": options}), timeout).await.map(drop)
     }
 
     async fn run_with(
         &mut self,
         script: &str,
-        variables: &[(&str, &str)],
+        bindings: Json,
         timeout: Duration,
     ) -> Result<Table, Failure> {
-        let sent = async { Ok(self.socket.run(script, variables, timeout).await) };
+        let sent = async { Ok(self.socket.run(script, bindings, timeout).await) };
         let answer = within(timeout, sent).await?;
         match answer {
             Ok(items) => Ok(table_of(items.iter().map(graphson::value).collect())),
@@ -91,6 +137,10 @@ impl GremlinConnection {
     }
 }
 
+fn has_writes(text: &str) -> bool {
+    gdbfuzz_gremlin::parse(text).is_ok_and(|script| script.lines.iter().any(Line::writes))
+}
+
 /// Whether JanusGraph's store is read-only, full or out of reach.
 fn is_trouble(code: &str) -> bool {
     [".ReadOnlyTransactionException", ".DiskLimitException", ".TemporaryBackendException"]
@@ -114,11 +164,12 @@ impl Connection for GremlinConnection {
         if !self.allows_groovy {
             guard::admit(text).map_err(|why| Failure::new(FailureKind::Limit, why.to_string()))?;
         }
+        self.is_in_use = true;
         if text.contains("Index") {
             self.built.note(text);
             self.is_disabling = text.contains("DISABLE_INDEX");
         }
-        let mut table = self.run(text, timeout).await?;
+        let mut table = self.interpret(text, &[], timeout).await?;
         // Groovy gives null for a method that returns nothing.
         if ["commit()", "rollback()", "remove()"].iter().any(|call| text.ends_with(call)) {
             table.rows.clear();
@@ -129,17 +180,17 @@ impl Connection for GremlinConnection {
     async fn explain(
         &mut self,
         text: &str,
-        parameters: &Parameters,
+        _parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         // The lines before the last would be run.
         let script = gdbfuzz_gremlin::parse(text).ok().filter(|script| {
             let is_open = |line: &Line| matches!(line, Line::Run(run) if run.ending.is_none());
             !script.lines.iter().any(Line::writes) && script.lines.last().is_some_and(is_open)
         });
         let Some(script) = script else { return Ok(None) };
-        let text = format!("{script}.explain().toString()");
-        Ok(plan_in(self.execute(&text, parameters, false, timeout).await?))
+        let table = self.interpret(&script.to_string(), &["explain", "toString"], timeout).await?;
+        Ok(text_in(&table).and_then(|text| QueryPlan::of_steps(&text)))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
@@ -147,7 +198,22 @@ impl Connection for GremlinConnection {
         housekeeping::clear(self, &dialect, timeout).await
     }
 
+    /// A graph takes its options as it opens, so this makes a new one.
+    async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {
+        let (Setting::Option(option), Some(management)) = (&setting, self.management) else {
+            return Err(unable(setting.ability()));
+        };
+        if self.is_in_use {
+            let why =
+                format!("{} takes an option only before the first statement", management.name);
+            return Err(Failure::new(FailureKind::Limit, why));
+        }
+        self.options.push(option.to_string());
+        self.manage(management.reset, timeout).await
+    }
+
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
+        (self.options, self.is_in_use) = (Vec::new(), false);
         match self.management {
             Some(management) => self.manage(management.reset, timeout).await,
             None => self.clear(timeout).await,

@@ -4,6 +4,7 @@ mod connection;
 mod console;
 mod graphson;
 mod guard;
+mod interpreter;
 mod inventory;
 mod protocol;
 mod socket;
@@ -30,7 +31,10 @@ pub(crate) struct Management {
     pub claim: &'static str,
     /// Gives the name of each thing besides data that a reset would delete.
     pub schema: &'static str,
+    /// It opens the new graph with the options in `chosen`, and without those of the time before.
     pub reset: &'static str,
+    /// See [`crate::Server::startup_option`].
+    pub startup_option: &'static str,
     /// Defines `awaitIndexes(isDisabling)`.
     pub await_indexes: &'static str,
 }

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use gdbfuzz_case::Ability;
 use gdbfuzz_gremlin::Feature;
+use serde_json::json;
 
 use super::connection::{BuiltIndexes, GremlinConnection};
 use super::socket::Socket;
@@ -53,6 +55,9 @@ impl GremlinProtocol {
             allows_groovy: self.allows_groovy,
             built: self.built.clone(),
             is_disabling: false,
+            options: Vec::new(),
+            is_in_use: false,
+            can_interpret: None,
         })
     }
 }
@@ -84,6 +89,14 @@ impl Protocol for GremlinProtocol {
         dialect: AnyDialect,
     ) -> Result<Box<dyn Connection>, Unready> {
         self.ownership.guard(self.open(endpoint, dialect).await?).await
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        ability == Ability::Options && self.management.is_some()
+    }
+
+    fn startup_option(&self) -> Option<&'static str> {
+        self.management.map(|management| management.startup_option)
     }
 
     async fn claim(&self, endpoint: &Endpoint) -> Result<Option<String>, Unready> {
@@ -119,6 +132,6 @@ impl Protocol for GremlinProtocol {
 }
 
 async fn strings(endpoint: &Endpoint, script: &str) -> Result<Vec<String>, Unready> {
-    let items = Socket::open(endpoint).await?.run(script, &[], CHORE_LIMIT).await?;
+    let items = Socket::open(endpoint).await?.run(script, json!({}), CHORE_LIMIT).await?;
     Ok(items.iter().filter_map(|item| item.as_str().map(String::from)).collect())
 }

@@ -84,7 +84,7 @@ impl Socket {
     pub async fn run(
         &mut self,
         script: &str,
-        variables: &[(&str, &str)],
+        bindings: Json,
         limit: Duration,
     ) -> Result<Vec<Json>, ScriptError> {
         let source = self.endpoint.database.as_deref().filter(|name| *name != PATH).unwrap_or("g");
@@ -93,7 +93,7 @@ impl Socket {
         let arguments = json!({
             "gremlin": format!("{prelude}{script}"),
             "language": "gremlin-groovy",
-            "bindings": Json::from_iter(variables.iter().copied()),
+            "bindings": bindings,
             "aliases": {"g": source},
             "evaluationTimeout": limit.as_millis().max(1),
             "batchSize": 1024,

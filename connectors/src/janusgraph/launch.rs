@@ -50,7 +50,13 @@ impl Distribution {
         Ok(Distribution { java: JavaServer::new(java_for(&version)?, &folder)? })
     }
 
-    pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
+    pub fn command(
+        &self,
+        port: u16,
+        home: &Path,
+        settings: &Settings,
+        has_option: bool,
+    ) -> Result<Command, Error> {
         let server = json!({
             "host": "127.0.0.1",
             "port": port,
@@ -80,6 +86,7 @@ impl Distribution {
         let mut command = self.java.command(settings, reach)?;
         // Each script is a class, and only a limit makes Java unload the old ones.
         command.args(["-XX:MaxMetaspaceSize=512m", "-XX:TieredStopAtLevel=1"]);
+        command.args(has_option.then_some("-ea"));
         command.arg("-Dorg.slf4j.simpleLogger.defaultLogLevel=error");
         command.args(["org.janusgraph.graphdb.server.JanusGraphServer", "server.yaml"]);
         command.current_dir(home);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
+use gdbfuzz_case::Step;
 
 use launch::{Distribution, opening_statement};
 
@@ -42,7 +43,8 @@ pub(crate) static MANAGEMENT: Management = Management {
         try { m.getRelationTypes(RelationType)*.name() + m.vertexLabels*.name() }
         finally { m.rollback() }",
     reset: concat!(include_str!("backends.groovy"), include_str!("reset.groovy")),
-    await_indexes: AWAIT_INDEXES,
+    startup_option: "assertions",
+await_indexes: AWAIT_INDEXES,
 };
 
 pub(crate) struct JanusGraph;
@@ -105,7 +107,9 @@ impl Engine for JanusGraph {
         let distribution =
             Distribution::open(target.install().await?.expect("a version or a path"))?;
         let settings = target.settings.clone();
-        let launcher = move |port, home: &_| distribution.command(port, home, &settings);
+        let launcher = move |port, home: &_, has_option| {
+            distribution.command(port, home, &settings, has_option)
+        };
         network::launch(protocol, Box::new(launcher), target).await
     }
 }
@@ -114,8 +118,14 @@ impl Engine for JanusGraph {
 pub(crate) fn console(Reproducer { header, steps, .. }: &Reproducer) -> Option<Console> {
     let is_needed = header.engine.as_ref().is_some_and(|name| name.contains(JanusGraph.name()))
         || steps.iter().any(|step| mentions(step, "openManagement") || mentions(step, "tx()"));
+    let (at_startup, at_opening): (Vec<_>, Vec<_>) =
+        steps.iter().filter_map(Step::option).partition(|it| it.name == MANAGEMENT.startup_option);
+    let at_opening = at_opening.into_iter().map(|it| (it.name.clone(), it.value.clone()));
+    let options = Vec::from_iter(at_opening.chain(header.engine_options.clone()));
+    let advice =
+        at_startup.first().map(|_| Console::comment("Start the console with JAVA_OPTIONS=-ea."));
     is_needed.then(|| Console {
-        opening: opening_statement(&header.engine_options),
+        opening: advice.unwrap_or_default() + &opening_statement(&options),
         commit: "g.tx().commit()\n",
         await_indexes: Some(AWAIT_INDEXES),
     })

@@ -13,6 +13,11 @@ luceneIndexes().findAll { it.name in indexNames }.each { folder ->
   folder.listFiles().findAll(isLuceneFile).each(delete)
   if (!folder.list()) delete(folder)
 }
+// An option that the user has given keeps its value.
+System.clearProperty('gdbfuzz.options')?.tokenize()?.each { settings.clearProperty(it) }
+def added = chosen.tokenize().collectEntries { it.tokenize('=') }.findAll { !settings.containsKey(it.key) }
+added.each { settings.setProperty(it.key, it.value) }
+if (added) System.setProperty('gdbfuzz.options', added.keySet().join(' '))
 def fresh = JanusGraphFactory.open(settings)
 def globals = manager.gremlinExecutor?.scriptEngineManager
 graphNames.each { manager.putGraph(it, fresh); globals?.put(it, fresh) }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
+use gdbfuzz_case::ServerOption;
 use gdbfuzz_graph::{Parameters, Value};
 use tokio::process::Command;
 
@@ -62,6 +63,10 @@ const LADYBUG: Profile = Profile {
 struct KuzuShell;
 
 impl Shell for KuzuShell {
+    fn option(&self, option: &ServerOption) -> String {
+        format!("CALL {option};\n")
+    }
+
     fn parameters(&self, parameters: &Parameters) -> String {
         let given = Value::map(parameters.clone());
         self.comment(&format!(

@@ -13,6 +13,7 @@ use super::socket::{Answer, BEGIN, COMMIT, ROLLBACK, RequestError, Socket};
 use super::{plan, read_only};
 use crate::housekeeping;
 use crate::network::{Endpoint, Unready};
+use crate::query_plan::QueryPlan;
 use crate::server::{misplaced, refused_write, within};
 use crate::{AnyDialect, Connection};
 
@@ -139,10 +140,10 @@ impl Connection for BoltConnection {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         let text = read_only::explain(text);
         let explained = within(timeout, self.run(&text, parameters, timeout)).await?;
-        Ok(plan::text_of(&explained.summary))
+        Ok(plan::text_of(&explained.summary).map(|text| QueryPlan::indented(text, " ")))
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

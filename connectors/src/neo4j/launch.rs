@@ -35,6 +35,15 @@ const CONFIGURATION: &[(&str, &str)] = &[
     ("server.fleet_discovery.enabled", "false"),
 ];
 
+/// The server's startup option. It stands for Java's `-ea` and these settings, with which small graphs
+/// and queries reach the code for large ones.
+pub(super) const STARTUP_OPTION: &str = "assertions-and-low-thresholds";
+pub(super) const LOW_THRESHOLDS: [(&str, &str); 3] = [
+    ("db.relationship_grouping_threshold", "3"),
+    ("internal.cypher.var_expand_relationship_id_set_threshold", "1"),
+    ("internal.cypher.idp_solver_table_threshold", "16"),
+];
+
 /// A folder with a server's jars in `lib`. Its own configuration and data are left alone.
 pub(super) struct Distribution {
     main_class: &'static str,
@@ -62,10 +71,17 @@ impl Distribution {
         Ok(Distribution { main_class: main_class(&folder), java })
     }
 
-    pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
+    pub fn command(
+        &self,
+        port: u16,
+        home: &Path,
+        settings: &Settings,
+        has_option: bool,
+    ) -> Result<Command, Error> {
         let address = format!("127.0.0.1:{port}");
         let (chosen, reach) = store::placed(settings, home);
         let mut options: BTreeMap<&str, &str> = CONFIGURATION.iter().copied().collect();
+        options.extend(LOW_THRESHOLDS.into_iter().filter(|_| has_option));
         let confinement = Confinement::of(settings);
         if confinement != Confinement::Lifted {
             options.insert("internal.dbms.cypher_ip_blocklist", "0.0.0.0/0,::/0");
@@ -86,6 +102,7 @@ impl Distribution {
         // Neo4j's own start script would read this setting, but it is not used here.
         command
             .args(options.get("server.jvm.additional").iter().flat_map(|it| it.split_whitespace()));
+        command.args(has_option.then_some("-ea"));
         command.arg(self.main_class);
         command.args(["home", "config"].map(|kind| format!("--{kind}-dir={}", home.display())));
         command.current_dir(home);

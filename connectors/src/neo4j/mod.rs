@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
+use gdbfuzz_case::ServerOption;
 
 use launch::Distribution;
 pub(crate) use protocol::{Bolt, Make};
@@ -22,7 +23,7 @@ pub(crate) use protocol::{Bolt, Make};
 use crate::dialects::{Dialects, dialect_file};
 use crate::settings::Hosting;
 use crate::target::{Build, Engine};
-use crate::{AnyDialect, Error, Profile, Server, Target, java, network};
+use crate::{AnyDialect, Error, Profile, Server, Shell, Target, java, network};
 
 static RELEASES: &[&str] = &["5.1.0", "5.26.30", "2026.08.1"];
 
@@ -46,6 +47,18 @@ static PROFILE: Profile = Profile {
     loading: None,
     no_graph: None,
 };
+
+struct Neo4jShell;
+
+impl Shell for Neo4jShell {
+    fn option(&self, _: &ServerOption) -> String {
+        let settings =
+            launch::LOW_THRESHOLDS.map(|(key, value)| self.comment(&format!("{key}={value}")));
+        self.comment("Start the server with these lines in neo4j.conf:")
+            + &settings.concat()
+            + &self.comment("server.jvm.additional=-ea")
+    }
+}
 
 pub(crate) struct Neo4j;
 
@@ -93,6 +106,10 @@ impl Engine for Neo4j {
         true
     }
 
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        Some(&Neo4jShell)
+    }
+
     fn profile(&self) -> Option<&'static Profile> {
         Some(&PROFILE)
     }
@@ -113,7 +130,9 @@ impl Engine for Neo4j {
         let distribution =
             Distribution::open(target.install().await?.expect("a version or a path"))?;
         let settings = target.settings.clone();
-        let launcher = move |port, home: &_| distribution.command(port, home, &settings);
+        let launcher = move |port, home: &_, has_option| {
+            distribution.command(port, home, &settings, has_option)
+        };
         network::launch(bolt, Box::new(launcher), target).await
     }
 }

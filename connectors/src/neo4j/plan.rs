@@ -16,6 +16,7 @@ pub(super) fn text_of(summary: &Properties) -> Option<String> {
         };
         // The name of the database follows each operator's.
         let kind = kind.split('@').next().unwrap_or_default();
+        let details = details.replace('\n', " ");
         lines.push(format!("{}{kind} {details}", "    ".repeat(depth)).trim_end().to_string());
         if let Some(Value::List(children)) = operator.get("children") {
             for child in children.iter().rev() {

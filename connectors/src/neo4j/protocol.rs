@@ -80,6 +80,10 @@ impl Protocol for Bolt {
         }
     }
 
+    fn startup_option(&self) -> Option<&'static str> {
+        (self.make == Make::Neo4j).then_some(super::launch::STARTUP_OPTION)
+    }
+
     async fn greet(&self, endpoint: &Endpoint) -> Result<Greeting, Unready> {
         if self.make == Make::Other {
             return self.greet_other(endpoint).await;
@@ -160,6 +164,7 @@ impl Protocol for Bolt {
 
     fn can(&self, ability: Ability) -> bool {
         matches!(ability, Ability::Transactions | Ability::Connections | Ability::Reopening)
+            || (ability == Ability::Options && self.make == Make::Neo4j)
     }
 
     fn restarts_quickly(&self) -> bool {

@@ -9,6 +9,7 @@ use gdbfuzz_case::{Failure, FailureKind, Setting};
 use gdbfuzz_graph::{Parameters, Table};
 
 use crate::Connection;
+use crate::query_plan::QueryPlan;
 
 /// The folder for them in the server's home.
 pub(crate) const FOLDER: &str = "import";
@@ -59,8 +60,8 @@ impl Connection for WithImports {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
-        self.inner.explain(text, parameters, timeout).await
+    ) -> Result<Option<QueryPlan>, Failure> {
+        self.inner.explain(&self.located(text), parameters, timeout).await
     }
 
     async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {

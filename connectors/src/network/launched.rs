@@ -27,9 +27,13 @@ pub(super) struct Launched {
     build: String,
     dialect: AnyDialect,
     aside: Option<Aside>,
+    /// The server that differs from this one in the startup option.
+    twin: Option<Aside>,
+    /// This is false once a twin has failed to start, as there may be no room for two.
+    may_have_twin: bool,
 }
 
-/// A warm server that idles while a fresh one stands in for it.
+/// A warm server that idles while another stands in for it.
 struct Aside {
     process: Process,
     store: Store,
@@ -44,6 +48,7 @@ struct Recipe {
     target: Target,
     oversight: Oversight,
     store: Store,
+    has_option: bool,
 }
 
 impl Launched {
@@ -58,8 +63,15 @@ impl Launched {
         };
         let client = Client { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
         let (oversight, store) = (target.oversight(), Store::new(target)?);
-        let mut recipe =
-            Recipe { client, launcher, settings, target: target.clone(), oversight, store };
+        let mut recipe = Recipe {
+            client,
+            launcher,
+            settings,
+            target: target.clone(),
+            oversight,
+            store,
+            has_option: false,
+        };
         let (process, greeting) = recipe.start().await?;
         let build = match &target.build {
             Build::Local(path) => format!("{} from {}", greeting.build, path.display()),
@@ -76,7 +88,45 @@ impl Launched {
             build,
             dialect: choose_dialect(target, &greeting),
             aside: None,
+            twin: None,
+            may_have_twin: true,
         })
+    }
+
+    /// Goes on with a fresh server, and gives the one so far.
+    async fn start_another(&mut self) -> Result<Aside, Error> {
+        let Recipe { client, target, store, .. } = &mut self.recipe;
+        let (port, store) = (client.endpoint.port, replace(store, Store::new(target)?));
+        match self.recipe.start().await {
+            Ok((fresh, _)) => Ok(Aside { process: replace(&mut self.process, fresh), store, port }),
+            Err(error) => {
+                (self.recipe.store, self.recipe.client.endpoint.port) = (store, port);
+                Err(error)
+            }
+        }
+    }
+
+    /// Goes on with `other`, and gives the server so far.
+    fn swap(&mut self, other: Aside) -> Aside {
+        Aside {
+            process: replace(&mut self.process, other.process),
+            store: replace(&mut self.recipe.store, other.store),
+            port: replace(&mut self.recipe.client.endpoint.port, other.port),
+        }
+    }
+
+    async fn replace_process(&mut self) -> Result<(), Error> {
+        self.process.kill().await;
+        self.process = self.recipe.start().await?.0;
+        Ok(())
+    }
+
+    /// Leaves only a server without the startup option.
+    async fn drop_twin(&mut self) {
+        self.choose_process(false).await;
+        if let Some(mut twin) = self.twin.take() {
+            twin.process.kill().await;
+        }
     }
 }
 
@@ -108,7 +158,7 @@ impl Recipe {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let port = address.during("find a free port")?.port();
         self.client.endpoint.port = port;
-        let command = (self.launcher)(port, &self.store.home())?;
+        let command = (self.launcher)(port, &self.store.home(), self.has_option)?;
         let process = Process::spawn(command, &self.store.log(), Streams::Logged)?;
         let mut process = process.under(&self.oversight)?;
         let started = Instant::now();
@@ -180,7 +230,8 @@ impl Server for Launched {
             return self.recipe.import_root().is_some();
         }
         self.recipe.client.protocol.can(ability)
-            && (ability != Ability::Reopening || self.recipe.settings.launch.is_none())
+            && (!matches!(ability, Ability::Reopening | Ability::Options)
+                || self.recipe.settings.launch.is_none())
     }
 
     /// It has as long to come back as it had to start.
@@ -218,38 +269,45 @@ impl Server for Launched {
         self.recipe.client.protocol.restarts_quickly()
     }
 
+    fn startup_option(&self) -> Option<&'static str> {
+        self.recipe.client.protocol.startup_option()
+    }
+
+    async fn choose_process(&mut self, has_option: bool) -> bool {
+        if has_option == self.recipe.has_option || !self.may_have_twin {
+            return false;
+        }
+        self.recipe.has_option = has_option;
+        self.twin = match self.twin.take() {
+            Some(twin) => Some(self.swap(twin)),
+            None => self.start_another().await.inspect_err(|error| eprintln!("Going on without the server's startup option, as a second server did not start: {error}")).ok(),
+        };
+        self.may_have_twin = self.twin.is_some();
+        self.recipe.has_option &= self.may_have_twin;
+        self.may_have_twin
+    }
+
     async fn restart(&mut self) -> Result<(), Error> {
-        self.process.kill().await;
-        self.process = self.recipe.start().await?.0;
-        Ok(())
+        self.drop_twin().await;
+        self.replace_process().await
     }
 
     /// The user's own command may not bear running twice at once.
     async fn set_aside(&mut self) -> Result<(), Error> {
-        let Recipe { client, settings, target, store, .. } = &mut self.recipe;
+        let Recipe { client, settings, .. } = &self.recipe;
         if client.protocol.restarts_quickly() || settings.launch.is_some() || self.aside.is_some() {
             return self.restart().await;
         }
-        let (port, store) = (client.endpoint.port, replace(store, Store::new(target)?));
-        match self.recipe.start().await {
-            Ok((fresh, _)) => {
-                let process = replace(&mut self.process, fresh);
-                self.aside = Some(Aside { process, store, port });
-                Ok(())
-            }
-            // There may be no room for two.
-            Err(_) => {
-                self.recipe.store = store;
-                self.restart().await
-            }
-        }
+        self.drop_twin().await;
+        // There may be no room for two.
+        self.aside = self.start_another().await.ok();
+        if self.aside.is_none() { self.restart().await } else { Ok(()) }
     }
 
     async fn take_back(&mut self) {
-        if let Some(Aside { process, store, port }) = self.aside.take() {
-            self.process.kill().await;
-            (self.process, self.recipe.store) = (process, store);
-            self.recipe.client.endpoint.port = port;
+        if let Some(aside) = self.aside.take() {
+            self.drop_twin().await;
+            self.swap(aside).process.kill().await;
         }
     }
 
@@ -259,7 +317,7 @@ impl Server for Launched {
         if is_worth_keeping && protocol.await_idle(endpoint).await.is_ok() {
             return Ok(());
         }
-        self.restart().await
+        self.replace_process().await
     }
 
     async fn death(&mut self) -> Option<Crash> {
@@ -300,8 +358,13 @@ impl Server for Launched {
         }
         if matches!(self.recipe.target.build, Build::Version(_)) {
             // Only the user's own build may report at its exit, and Neo4j takes ten seconds over it.
+            self.drop_twin().await;
             self.process.kill().await;
         }
-        self.process.stop().await
+        let mut faults = self.process.stop().await;
+        if let Some(mut twin) = self.twin.take() {
+            faults.extend(twin.process.stop().await);
+        }
+        faults
     }
 }

@@ -30,8 +30,9 @@ use crate::{AnyDialect, Connection, Error, Server, Settings, Target};
 /// The limit on a request of gdbfuzz's own, such as asking for the version.
 pub(crate) const CHORE_LIMIT: Duration = Duration::from_secs(60);
 
-/// Makes the command that starts a server on a port, with an empty folder for its store.
-pub(crate) type Launcher = Box<dyn Fn(u16, &Path) -> Result<Command, Error> + Send + Sync>;
+/// Makes the command that starts a server on a port, with an empty folder for its store, and with or
+/// without its [startup option](Server::startup_option).
+pub(crate) type Launcher = Box<dyn Fn(u16, &Path, bool) -> Result<Command, Error> + Send + Sync>;
 
 #[async_trait]
 pub(crate) trait Protocol: Send + Sync {
@@ -49,6 +50,11 @@ pub(crate) trait Protocol: Send + Sync {
     /// With [`Ability::Reopening`], a server that gdbfuzz started keeps its data in its store folder.
     fn can(&self, _ability: Ability) -> bool {
         false
+    }
+
+    /// See [`Server::startup_option`].
+    fn startup_option(&self) -> Option<&'static str> {
+        None
     }
 
     /// `None` if the server has no LOAD CSV.
@@ -141,7 +147,7 @@ pub(crate) async fn start_external(
     let Some(script) = target.settings.launch.clone() else {
         return Ok(Box::new(Remote::reach(protocol, target).await?));
     };
-    let launcher = move |port: u16, folder: &Path| {
+    let launcher = move |port: u16, folder: &Path, _| {
         // Quoting could not be right both inside and outside the user's own quotes.
         let is_plain = |each: char| each.is_alphanumeric() || "/._-+".contains(each);
         let Some(folder) = folder.to_str().filter(|folder| folder.chars().all(is_plain)) else {

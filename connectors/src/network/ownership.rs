@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Failure, FailureKind, Setting};
 use gdbfuzz_graph::{Parameters, Table};
 
 use super::Unready;
 use super::ledger::{Inventory, Ledger, Size, may_write};
 use crate::Connection;
+use crate::query_plan::QueryPlan;
 use crate::server::connection_lost;
 
 /// A connection that can say what its database holds.
@@ -149,8 +150,12 @@ impl<C: Inspect> Connection for Guarded<C> {
         text: &str,
         parameters: &Parameters,
         timeout: Duration,
-    ) -> Result<Option<String>, Failure> {
+    ) -> Result<Option<QueryPlan>, Failure> {
         self.inner.explain(text, parameters, timeout).await
+    }
+
+    async fn configure(&mut self, setting: Setting, timeout: Duration) -> Result<(), Failure> {
+        self.inner.configure(setting, timeout).await
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {

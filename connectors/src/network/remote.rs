@@ -123,7 +123,8 @@ impl Server for Remote {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        ability != Ability::Reopening && self.client.protocol.can(ability)
+        !matches!(ability, Ability::Reopening | Ability::Options)
+            && self.client.protocol.can(ability)
     }
 
     fn dialect(&self) -> AnyDialect {

@@ -191,6 +191,7 @@ impl<'a> Binder<'a> {
     fn call(&self, name: &str, arguments: &[Static<'a>]) -> Bound<Static<'a>> {
         match (name, arguments) {
             ("coalesce", _) => return common(arguments).and_then(|of| provided(of.is_known(), of)),
+            ("id", [Static::Element(_)]) => return Ok(Static::Own),
             ("nullIf", [value, other]) => {
                 return provided(value.is_exact() && value == other, value.as_value());
             }

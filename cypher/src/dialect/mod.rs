@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
 use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
-use gdbfuzz_language::ErrorRule;
+use gdbfuzz_language::{ErrorRule, OptionValues, PlanOption};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +78,13 @@ pub struct Dialect {
     /// Prefixes that run a query on another runtime or planner of the same server.
     #[serde(default)]
     pub runtimes: Vec<String>,
+    /// Prefixes under which the engine chooses other plans.
+    #[serde(default)]
+    pub plan_prefixes: Vec<PlanPrefix>,
+    #[serde(default)]
+    pub plan_options: Vec<PlanOption>,
+    #[serde(default)]
+    pub options: Vec<OptionValues>,
     pub iteration: IterationShape,
     /// The errors by which the engine declines a statement's syntax or features.
     #[serde(default)]
@@ -100,6 +107,15 @@ pub struct Dialect {
 pub struct Prefixed {
     /// What such a query begins with.
     pub words: String,
+    pub features: Features,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct PlanPrefix {
+    pub words: String,
+    /// If there are any, it changes only the plans of queries that have one of these.
+    #[serde(default)]
     pub features: Features,
 }
 
@@ -133,6 +149,16 @@ pub struct IndexTemplate {
 impl Dialect {
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
+    }
+
+    /// The words that may stand before a query to choose its runtime or its plan.
+    pub fn prefixes(&self) -> impl Iterator<Item = &String> {
+        self.runtimes.iter().chain(self.plan_prefixes.iter().map(|prefix| &prefix.words))
+    }
+
+    /// The longest of them that the text begins with.
+    pub fn prefix_of(&self, text: &str) -> Option<&String> {
+        self.prefixes().filter(|prefix| text.starts_with(*prefix)).max_by_key(|it| it.len())
     }
 
     pub fn departs(&self, departure: Departure) -> bool {

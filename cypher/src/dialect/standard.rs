@@ -1,10 +1,13 @@
 //! The dialect of the reference evaluator itself.
 
 use gdbfuzz_graph::{Entity, IndexKind};
+use gdbfuzz_language::OptionValues;
 use itertools::iproduct;
 use strum::IntoEnumIterator;
 
-use crate::{AGGREGATES, Dialect, FUNCTIONS, Feature, IndexTemplate, IterationShape, Kind};
+use crate::{
+    AGGREGATES, Dialect, FUNCTIONS, Feature, IndexTemplate, IterationShape, Kind, PlanPrefix,
+};
 
 impl Dialect {
     /// Every feature and function of the language, and no departures.
@@ -70,6 +73,12 @@ impl Dialect {
             indexes: indexes.map(|(kind, entity)| template(kind, entity)).collect(),
             maintenance: vec!["CHECKPOINT".into()],
             runtimes: vec!["CYPHER runtime=other".into()],
+            plan_prefixes: vec![PlanPrefix {
+                words: "CYPHER planner=other".into(),
+                features: Default::default(),
+            }],
+            plan_options: Vec::new(),
+            options: vec![OptionValues::of_the_model()],
             iteration: IterationShape {
                 queries: 20,
                 graphs: 3,

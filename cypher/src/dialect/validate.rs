@@ -38,7 +38,7 @@ impl Dialect {
             return Err(format!("`documented` must be a link to the makers' word, not {text:?}"));
         }
         let templates = self.indexes.iter().flat_map(|index| [&index.create, &index.drop]);
-        let mut statements = templates.chain(&self.maintenance).chain(&self.runtimes);
+        let mut statements = templates.chain(&self.maintenance).chain(self.prefixes());
         match statements.find(|text| text.trim().is_empty() || text.trim() != *text) {
             Some(text) => Err(format!("the statement {text:?} is empty, or has space at an end")),
             None => Ok(()),

@@ -119,8 +119,7 @@ impl Dialect {
 
     /// Without the words that choose a runtime or a version of the language.
     pub(super) fn unprefixed<'a>(&self, text: &'a str) -> &'a str {
-        let text =
-            self.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text);
+        let text = &text[self.prefix_of(text).map_or(0, String::len)..];
         text.trim_start().strip_prefix(&self.prefixed.words).unwrap_or(text)
     }
 }

@@ -221,6 +221,8 @@ pub enum Feature {
     AlterTable,
     /// An expression after SKIP or LIMIT
     ComputedLimit,
+    /// Options of the server that must change no answer, such as low thresholds
+    ServerOptions,
 }
 
 impl Feature {
@@ -237,6 +239,6 @@ impl Feature {
         use Feature::*;
         matches!(self, Index | CompositeIndex | TextIndex | PointIndex | RelationshipIndex)
             || matches!(self, Constraint | Maintenance | Reopen | Copy)
-            || matches!(self, ColumnTypes | ColumnDefault | AlterTable)
+            || matches!(self, ColumnTypes | ColumnDefault | AlterTable | ServerOptions)
     }
 }

@@ -25,7 +25,7 @@ pub enum Line {
 
 #[derive(Clone, PartialEq)]
 pub struct QueryLine {
-    /// The words that choose a runtime, if there are any, with a space after them.
+    /// The words that choose a runtime or a plan, if there are any, with a space after them.
     pub prefix: String,
     pub query: Query,
     pub parameters: Parameters,
@@ -156,11 +156,7 @@ impl Line {
             }
             return Line::Other(step.clone());
         };
-        let prefix = dialect
-            .runtimes
-            .iter()
-            .filter(|prefix| statement.text.starts_with(*prefix))
-            .max_by_key(|prefix| prefix.len());
+        let prefix = dialect.prefix_of(&statement.text);
         let text = statement.text[prefix.map_or(0, String::len)..].trim_start();
         if let Ok(query) = parse_query(text) {
             // The dialect puts these words back itself, for as long as the query needs them.

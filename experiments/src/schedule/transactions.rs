@@ -199,6 +199,7 @@ impl Author<'_> {
                 sample: store,
                 form: Form::Write,
                 preset: None,
+                is_long: false,
             };
             let generated = generate_query(random, request)?;
             (generated.query, generated.parameters)

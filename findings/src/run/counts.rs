@@ -13,6 +13,8 @@ pub struct Counts {
     pub iterations: u64,
     pub statements: u64,
     pub shapes: u64,
+    /// Those that no earlier run in the output folder had seen.
+    pub plans: u64,
     pub rejected: u64,
     pub checks: u64,
     pub informative: u64,
@@ -58,6 +60,7 @@ impl AddAssign for Counts {
             (&mut self.iterations, other.iterations),
             (&mut self.statements, other.statements),
             (&mut self.shapes, other.shapes),
+            (&mut self.plans, other.plans),
             (&mut self.rejected, other.rejected),
             (&mut self.checks, other.checks),
             (&mut self.informative, other.informative),
@@ -79,7 +82,7 @@ impl AddAssign for FeatureCounts {
     }
 }
 
-/// Seconds of fuzzing, each with the checks judged by then. Each finding has its own time.
+/// Seconds of fuzzing, each with a count as it was then. Each finding has its own time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timeline(Vec<(f64, u64)>);
 
@@ -87,14 +90,14 @@ impl Timeline {
     const MOST_POINTS: usize = 200;
 
     /// May be called at any rate. The points stay few, and spread over the whole run.
-    pub fn push(&mut self, seconds: f64, checks: u64) {
+    pub fn push(&mut self, seconds: f64, count: u64) {
         let gap = seconds / (Timeline::MOST_POINTS / 2) as f64;
         if let [.., before, last] = self.0[..]
             && last.0 - before.0 < gap
         {
             self.0.pop();
         }
-        self.0.push(((seconds * 1000.0).round() / 1000.0, checks));
+        self.0.push(((seconds * 1000.0).round() / 1000.0, count));
         if self.0.len() > Timeline::MOST_POINTS {
             let newest = self.0.pop();
             self.0.dedup_by(|later, earlier| later.0 - earlier.0 <= gap);
@@ -102,8 +105,8 @@ impl Timeline {
         }
     }
 
-    /// The checks judged by then, on a straight line between the nearest points.
-    pub fn checks_at(&self, seconds: f64) -> f64 {
+    /// The count by then, on a straight line between the nearest points.
+    pub fn count_at(&self, seconds: f64) -> f64 {
         let next = self.0.partition_point(|(time, _)| *time <= seconds);
         let (start, from) = next.checked_sub(1).map_or((0.0, 0), |at| self.0[at]);
         let rise = self.0.get(next).map_or(0.0, |&(end, to)| {
@@ -124,8 +127,8 @@ mod tests {
             timeline.push(second as f64, second * second);
             assert!(timeline.0.len() <= Timeline::MOST_POINTS);
         }
-        assert_eq!(timeline.checks_at(1e6), 9e8);
+        assert_eq!(timeline.count_at(1e6), 9e8);
         assert!(timeline.0.windows(2).all(|pair| pair[1].0 - pair[0].0 < 1000.0));
-        assert!((timeline.checks_at(10_000.0) / 1e8 - 1.0).abs() < 0.01);
+        assert!((timeline.count_at(10_000.0) / 1e8 - 1.0).abs() < 0.01);
     }
 }

@@ -65,7 +65,9 @@ pub struct Run {
     pub oracles: BTreeMap<String, Counts>,
     pub features: BTreeMap<String, FeatureCounts>,
     pub rejections: Vec<Rejection>,
+    /// Of the checks.
     pub timeline: Timeline,
+    pub plan_timeline: Timeline,
     pub findings: Vec<Entry>,
     pub known: Vec<KnownIssue>,
     pub departures: Vec<Observed>,
@@ -84,6 +86,8 @@ pub struct Plan {
     pub focus: Vec<String>,
     pub without: Vec<String>,
     pub preset: Option<String>,
+    /// The digest of its queries.
+    pub corpus: Option<String>,
     pub against: Option<String>,
     pub engine_options: Vec<(String, String)>,
 }

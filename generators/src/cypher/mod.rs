@@ -15,7 +15,7 @@ mod values;
 mod weights;
 
 pub use bindings::{Meaning, Placeholder};
-pub use query::{Generated, generate_query};
+pub use query::{Generated, generate_query, mutate_query};
 pub use schema::{Key, Schema};
 pub use weights::CypherWeight;
 use weights::CypherWeight as W;

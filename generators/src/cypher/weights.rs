@@ -254,6 +254,19 @@ weights! {
         HazardOnRelationship = 40,
         HazardAfterWith = 60,
         HazardCreatesAfterwards = 35,
+        // Queries from a corpus.
+        RedrawConstant = 25,
+        CutBeforeNewEnd = 50,
+        MateComesFirst = 50,
+    }
+    choice "a mutation" {
+        InsertClause = 4,
+        RemoveClause = 1,
+        AddFilter = 2,
+        ReplaceEnd = 3,
+        ReplaceExpression = 4,
+        SwapDetail = 3,
+        Splice = 3,
     }
     choice "graph" {
         EmptyGraph = 1,

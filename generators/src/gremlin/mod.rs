@@ -15,7 +15,7 @@ mod weights;
 
 pub use graphs::generate_graph;
 pub use indexes::generate_schema;
-pub use query::generate_query;
+pub use query::{generate_query, mutate_query};
 pub use schema::Schema;
 pub use weights::GremlinWeight;
 use weights::GremlinWeight as W;

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
 use gdbfuzz_graph::KEY;
-use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index, Multiplicity};
+use gdbfuzz_gremlin::ast::{Cardinality, Change, Entity, Index, Multiplicity, Script};
 use gdbfuzz_gremlin::{Cardinalities, Dialect, Feature, Features, Scalar, Type};
 
 use super::{W, values};
-use crate::Random;
+use crate::{Parent, Random};
 
 const KEY_NAMES: [&str; 5] = ["p", "q", "r", "s", "t"];
 
@@ -108,6 +108,21 @@ impl Schema {
 
     pub(super) fn multiplicity(&self, label: &str) -> Multiplicity {
         self.multiplicities.get(label).copied().unwrap_or_default()
+    }
+
+    /// Lets the graphs hold the numbers that a traversal from a corpus names.
+    pub fn admit(&mut self, parent: &Parent<Script>) {
+        const MOST_PER_KEY: usize = 4;
+        if !self.has(Feature::BoundaryValues) {
+            return;
+        }
+        // A stored NaN would make a partition unsound.
+        let mut numbers = parent.query.scalars();
+        numbers.retain(|number| !number.float().is_some_and(f64::is_nan));
+        for key in self.keys.iter_mut().filter(|key| key.of.is_number()) {
+            let fitting = numbers.iter().filter(|number| number.type_of() == Some(key.of));
+            key.pool.extend(fitting.take(MOST_PER_KEY).cloned());
+        }
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -90,6 +90,11 @@ weights! {
         OrderByLabel = 15,
         KeyDescending = 40,
         TestOfProperties = 50,
+        // Traversals from a corpus.
+        RedrawOperand = 25,
+        MutateAfterStep = 25,
+        Splice = 30,
+        KeepParentsEnd = 70,
     }
     choice "multiplicity" {
         SimpleEdges = 3,

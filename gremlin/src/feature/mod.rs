@@ -115,4 +115,6 @@ pub enum Feature {
     Group,
     /// aggregate(), with where(within()) and where(without())
     Aggregate,
+    /// Options of the server that must change no answer, such as small batches
+    ServerOptions,
 }

@@ -1,5 +1,6 @@
 //! Parses a script in two stages: Groovy's chains of calls, and then what the calls mean.
 
+mod calls;
 mod literal;
 mod manage;
 mod merge;
@@ -12,6 +13,7 @@ mod term;
 use gdbfuzz_language::MAX_STATEMENT_BYTES;
 
 use crate::ast::Script;
+pub use calls::{Call, calls_of};
 
 /// How deep calls and predicates may nest.
 pub const MAX_NESTING: usize = 48;

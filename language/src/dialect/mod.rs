@@ -1,9 +1,11 @@
 //! Dialect files of any language, and the lists of allowed errors that they all have.
 
 mod errors;
+mod options;
 mod read;
 mod write;
 
 pub use errors::ErrorRule;
+pub use options::{OptionValues, PlanOption};
 pub use read::{DialectError, DialectReader, is_dialect_name};
 pub use write::write_dialect;

@@ -39,7 +39,7 @@ pub const RULES: RuleSet<Cypher> = RuleSet::new(
 );
 
 fn insert(draft: &mut Draft<Cypher>, site: usize, filler: Filler) -> Option<()> {
-    same_graph(draft, &rewrite::with_inserted(draft.subject, site, filler)?)
+    rewritten(draft, &rewrite::with_inserted(draft.subject, site, filler)?)
 }
 
 /// It writes nothing, but a planner must keep the reads before it apart from those after it.
@@ -62,10 +62,23 @@ fn call(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
         Query::of((!is_scoped).then(|| all.clone()).into_iter().chain([last.clone()]).collect());
     let wrapped =
         Clause::Call { imports: is_scoped.then_some(Imports::All), body, mode: CallMode::Plain };
-    same_graph(draft, &spliced(clauses, site..site + 1, &[all, wrapped]))
+    rewritten(draft, &spliced(clauses, site..site + 1, &[all, wrapped]))
 }
 
-fn same_graph(draft: &mut Draft<Cypher>, variant: &Query) -> Option<()> {
+fn rewritten(draft: &mut Draft<Cypher>, variant: &Query) -> Option<()> {
+    let Subject { original, parameters, .. } = draft.subject;
+    let sides = [original, variant].map(|query| {
+        vec![Statement { name: None, ..draft.statement("", query, parameters) }.into()]
+    });
+    same_graph(draft, variant, sides)
+}
+
+/// Expects both `sides` to leave the same graph. The first sends the subject, and the second `variant`.
+pub(super) fn same_graph(
+    draft: &mut Draft<Cypher>,
+    variant: &Query,
+    sides: [Vec<Step>; 2],
+) -> Option<()> {
     let Subject { original, parameters, store, .. } = draft.subject;
     if !draft.subject.dialect().takes(variant) || may_show_sign_of_nan(draft.subject) {
         return None;
@@ -82,8 +95,8 @@ fn same_graph(draft: &mut Draft<Cypher>, variant: &Query) -> Option<()> {
     draft.may_fail |= first.open.may_fail || second.open.may_fail;
 
     let mut graphs = Vec::new();
-    for (side, query) in [("original", original), ("rewritten", variant)] {
-        draft.step(Statement { name: None, ..draft.statement("", query, parameters) });
+    for (side, steps) in ["original", "rewritten"].into_iter().zip(sides) {
+        draft.check.steps.extend(steps);
         graphs.push(read_graph(draft, side));
         // Only the engine knows what such a write has left.
         if side == "original" || is_foreign {

@@ -16,6 +16,7 @@ mod norec;
 mod params;
 mod partition;
 mod pattern;
+mod plan;
 mod refinement;
 mod rewrite;
 mod substitution;
@@ -52,6 +53,7 @@ impl Rulebook for Cypher {
         error::RULES,
         integrity::RULES,
         differential::RULES,
+        plan::RULES,
     ];
 
     fn offers(Dialects { main, against }: &Dialects<Cypher>, need: Need) -> bool {
@@ -62,6 +64,11 @@ impl Rulebook for Cypher {
                     || !main.maintenance.is_empty()
                     || main.has(Feature::Reopen)
             }
+            Need::OtherPlans => {
+                !main.plan_prefixes.is_empty()
+                    || !main.plan_options.is_empty()
+                    || main.has(Feature::Hint)
+            }
             Need::Parameters => main.has(Feature::Parameter),
             Need::Dump => dump::can_read(main),
         }
@@ -69,6 +76,7 @@ impl Rulebook for Cypher {
 
     fn suits(oracle: &Oracle, query: &Query) -> bool {
         matches!(oracle.stage, Stage::Fails | Stage::Spoils)
+            || *oracle == crate::PLAN
             || matches!(oracle.form, Form::Write | Form::Rewritable) == query.writes()
     }
 

@@ -7,6 +7,7 @@ mod index;
 mod model;
 mod non_empty_result;
 mod partition;
+mod plan;
 mod refinement;
 mod rewrite;
 mod support;
@@ -30,6 +31,7 @@ impl Rulebook for Gremlin {
         rewrite::RULES,
         error::RULES,
         differential::RULES,
+        plan::RULES,
     ];
 
     fn offers(Dialects { main, against }: &Dialects<Gremlin>, need: Need) -> bool {
@@ -41,6 +43,7 @@ impl Rulebook for Gremlin {
                     .into_iter()
                     .any(all_have)
             }
+            Need::OtherPlans => !main.strategies.is_empty(),
             Need::Parameters => false,
             Need::Dump => true,
         }

@@ -22,12 +22,6 @@ pub const RULES: RuleSet<Gremlin> = RuleSet::new(
         Rule::new("cut", STEPS, cut),
         Rule::new("own-ids", STEPS, own_ids),
         Rule::new("count", Sites::Whole, count),
-        Rule::new("no-strategies", Sites::Whole, |draft, _| {
-            without(draft, &draft.subject.dialect().strategies)
-        }),
-        Rule::new("one-strategy", Sites::Choices(24), |draft, site| {
-            without(draft, draft.subject.dialect().strategies.get(site..=site)?)
-        }),
     ],
 )
 .summarised("Rewrites that change nothing give the same results");
@@ -151,16 +145,4 @@ fn count(draft: &mut Draft<Gremlin>, _: usize) -> Option<()> {
     let steps = steps.strip_suffix(&count).unwrap_or(steps);
     let counted = draft.subject.with_steps(&[steps, &count].concat());
     rewrite::check_count(draft, &draft.subject.with_steps(steps), &counted)
-}
-
-/// This is sound for the strategies that only optimise, which are those that a dialect lists.
-fn without(draft: &mut Draft<Gremlin>, strategies: &[String]) -> Option<()> {
-    let mut script = draft.subject.with_steps(draft.subject.steps()?);
-    let at = script.answer_at()?;
-    let Line::Run(run) = &mut script.lines[at] else { return None };
-    if !run.without.is_empty() || strategies.is_empty() {
-        return None;
-    }
-    run.without = strategies.to_vec();
-    compare(draft, &script)
 }

@@ -14,6 +14,8 @@ fn dialects() -> Dialects<Cypher> {
     let mut dialect = Dialect::standard();
     dialect.maintenance = vec!["CHECKPOINT".into()];
     dialect.runtimes = vec!["CYPHER runtime=other".into()];
+    let option = "{ name = 'optimizer', value = 'off', usual = 'on' }";
+    dialect.plan_options = vec![option.parse::<toml::Value>().unwrap().try_into().unwrap()];
     let main = Arc::new(dialect);
     Dialects { against: Some(main.clone()), main }
 }

@@ -25,6 +25,7 @@ const EXAMPLES: &[(&str, &[&str], &str)] = &[
     ("non-empty-result", &["node", "relationship"], FILTER),
     ("refinement", &["one-value", "two-values"], FILTER),
     ("model", &["rows"], FILTER),
+    ("plan", &["prefix", "option", "hint"], PATH),
     (
         "model",
         &["nearest"],
@@ -261,4 +262,23 @@ fn a_rule_declines_where_a_departure_breaks_it() {
 fn the_columns_of_a_star_are_written_out() {
     let checks = checks("model", "rows", "MATCH (z)-[a]->() RETURN *");
     assert_eq!(texts(&checks[0]), ["MATCH (z)-[a]->() RETURN a, z"]);
+}
+
+#[test]
+fn a_hint_is_one_that_a_planner_can_follow() {
+    let hints = |text: &str| {
+        let setup = SETUP.map(|it| Statement::write(it.into(), Parameters::new()).into());
+        let (query, oracles) = (parse_query(text).unwrap(), [Oracle::named("plan").unwrap()]);
+        let checks =
+            derive(&dialects(), &setup, &query, &Parameters::new(), &oracles, Some("hint"));
+        let hint = |check: Check| {
+            let text = check.source.unwrap().query;
+            text.split(" USING ").nth(1).unwrap().split(" WHERE ").next().unwrap().to_string()
+        };
+        Vec::from_iter(checks.into_iter().map(hint))
+    };
+    let chain = "MATCH (a:A)-[r:T]->(b)-->(c) WHERE a.s = 'x' RETURN c.k";
+    assert_eq!(hints(chain), ["JOIN ON b", "SCAN r:T", "INDEX a:A(s)", "SCAN a:A"]);
+    assert_eq!(hints("MATCH (a:A)-->(b)-->(a) WHERE a.s <> 'x' RETURN a.k")[..], ["SCAN a:A"]);
+    assert_eq!(hints("MATCH (a) MATCH (a:A)-->(b)-->(c) WHERE a.s = 'x' RETURN c.k"), [""; 0]);
 }

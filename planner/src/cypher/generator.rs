@@ -1,13 +1,14 @@
 //! How Cypher's schemas and queries are generated.
 
-use gdbfuzz_cypher::ast::{Part, Query, Walk};
-use gdbfuzz_cypher::{Cypher, Dialect, Feature, Features, IterationShape, Kind, Store, dump};
-use gdbfuzz_generators::cypher::{Placeholder, Schema, generate_query};
-use gdbfuzz_generators::{Form, Random, Request};
-use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters};
+use gdbfuzz_cypher::ast::{Clause, Part, Query, Walk};
+use gdbfuzz_cypher::{Cypher, Dialect, Feature, Features, IterationShape, Kind, Store, Type, dump};
+use gdbfuzz_generators::cypher::{Placeholder, Schema, generate_query, mutate_query};
+use gdbfuzz_generators::{Form, Parent, Random, Request};
+use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
 use gdbfuzz_language::{Dialects, Options};
 
-use crate::setting::{Generator, Shape};
+use crate::manner::Shape;
+use crate::setting::{Generator, Setting};
 use crate::source::Prepared;
 use crate::weights::CypherPlanWeight::{self, *};
 
@@ -30,12 +31,14 @@ impl Generator for Cypher {
     type Weight = CypherPlanWeight;
 
     const GENERATE_SCHEMA: fn(&mut Random, &Dialect, Features) -> Schema = Schema::generate;
+    const ADMIT: fn(&mut Schema, &Parent<Query>) = Schema::admit;
     const INDEX_TIMES: [Self::Weight; 3] = [IndexBeforeData, IndexAfterData, IndexHalfway];
     const UPDATE_COUNTS: [Self::Weight; 4] = [NoUpdate, OneUpdate, TwoUpdates, FourUpdates];
     /// One oracle has all the writing clauses to cover.
     const FAVOURED_FORMS: &'static [Form] = &[Form::Write];
     const SITES_TRIED: usize = 3;
     const LARGE_ROWS: usize = 300;
+    const PLANS_PER_CHECK: usize = 2;
 
     fn iteration_shape(dialect: &Dialect) -> Shape {
         let IterationShape { queries, graphs, bindings, load_by_parameters } = dialect.iteration;
@@ -52,6 +55,8 @@ impl Generator for Cypher {
             // Files are given to the main engine alone, and only its graph is read back.
             dialect.features.remove(&Feature::Copy);
             dialect.features.remove(&Feature::LoadCsv);
+            // The two engines would have four processes between them.
+            dialect.features.remove(&Feature::ServerOptions);
             // These change what the tables hold, and the second engine has no indexes to search.
             for feature in [
                 Feature::ColumnDefault,
@@ -84,22 +89,36 @@ impl Generator for Cypher {
         !schema.indexes.is_empty() && random.chance(AimAtIndex)
     }
 
+    fn is_worth_mutating(query: &Query) -> bool {
+        !query.branches.iter().flatten().all(|clause| matches!(clause, Clause::Create(_)))
+    }
+
     fn query(
         random: &mut Random,
         request: Request<Dialect, Schema, Store>,
+        parents: Option<&[Parent<Query>; 2]>,
     ) -> Option<(Query, Parameters, Vec<Placeholder>)> {
-        let generated = generate_query(random, request)?;
+        let generated = match parents {
+            Some(parents) => mutate_query(random, request, parents)?,
+            None => generate_query(random, request)?,
+        };
         Some((generated.query, generated.parameters, generated.placeholders))
     }
 
     fn bind(
         random: &mut Random,
-        placeholders: &Vec<Placeholder>,
-        schema: &Schema,
+        (placeholders, firsts): (&Vec<Placeholder>, &Parameters),
+        setting: &Setting<Cypher>,
         store: &Store,
     ) -> Parameters {
-        let bind =
-            |it: &Placeholder| (it.name.clone(), it.meaning.draw(random, schema, &store.graph));
+        const DRAWS: usize = 4;
+        let plans_slowly = setting.shape().changes_indexes_slowly;
+        let bind = |Placeholder { name, meaning }: &Placeholder| {
+            let first = &firsts[name];
+            let mut draws = (0..DRAWS).map(|_| meaning.draw(random, &setting.schema, &store.graph));
+            let value = draws.find(|value| !plans_slowly || shares_a_plan(value, first));
+            (name.clone(), value.unwrap_or_else(|| first.clone()))
+        };
         placeholders.iter().map(bind).collect()
     }
 
@@ -136,6 +155,19 @@ impl Generator for Cypher {
         features.extend(store.indexes.iter().map(index_feature));
         features.into_iter().collect()
     }
+}
+
+/// Neo4j plans a query again for a parameter of another type, or of another order of length.
+fn shares_a_plan(one: &Value, other: &Value) -> bool {
+    let order_of_length = |value: &Value| {
+        let length = match value {
+            Value::String(text) => text.chars().count(),
+            Value::List(items) => items.len(),
+            _ => 0,
+        };
+        (length.min(2), length.saturating_sub(1).checked_ilog10())
+    };
+    Type::of_value(one) == Type::of_value(other) && order_of_length(one) == order_of_length(other)
 }
 
 fn index_feature(index: &Index) -> Feature {

@@ -108,10 +108,8 @@ impl Lifecycle for Cypher {
         writer.change(&many_nodes, Parameters::new());
         writer.disturb_storage();
         writer.guard();
-        for task in
-            tasks.iter().filter(|it| it.oracle.stage == Stage::Reads && scans_once(&it.query))
-        {
-            writer.run(task, writer.dialect().iteration.bindings);
+        for task in tasks.iter().filter(|it| it.stage() == Stage::Reads && scans_once(&it.query)) {
+            writer.run(task, writer.setting.shape().bindings);
         }
     }
 }

@@ -11,7 +11,7 @@ use gdbfuzz_cypher::{Cypher, Dialect, Store};
 use gdbfuzz_generators::Random;
 use gdbfuzz_generators::cypher::Schema;
 use gdbfuzz_language::{Dialects, Language};
-use gdbfuzz_oracles::{ORACLES, Oracle, Stage};
+use gdbfuzz_oracles::{ORACLES, Oracle, PLAN, Stage};
 
 use crate::setting::Setting;
 use crate::task::Task;
@@ -31,9 +31,21 @@ pub fn reading_checks(
     [sample, store]: [&Store; 2],
 ) -> Vec<Check> {
     let dialects = Dialects::<Cypher> { main: dialect.clone(), against: None };
-    let reads = |oracle: &&Oracle| oracle.stage == Stage::Reads && oracle.fits(&dialects);
+    let reads = |oracle: &&Oracle| {
+        oracle.stage == Stage::Reads && **oracle != PLAN && oracle.fits(&dialects)
+    };
     let oracles = ORACLES.iter().filter(reads).collect();
-    let setting = Setting { dialects, whole_dialect: dialect, schema, preset: None, oracles };
+    let (preset, manner, corpus, options) = Default::default();
+    let setting = Setting {
+        dialects,
+        whole_dialect: dialect,
+        schema,
+        preset,
+        oracles,
+        manner,
+        corpus,
+        options,
+    };
     let check = |oracle| {
         let task = Task::generate(random, &setting, sample, oracle)?;
         if has_many_nodes(store) && !scans_once(&task.query) {

@@ -1,15 +1,16 @@
 //! How Gremlin's schemas and scripts are generated.
 
-use gdbfuzz_generators::gremlin::{Schema, generate_query, generate_schema};
-use gdbfuzz_generators::{Form, Random, Request};
+use gdbfuzz_generators::gremlin::{Schema, generate_query, generate_schema, mutate_query};
+use gdbfuzz_generators::{Form, Parent, Random, Request};
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_gremlin::ast::Script;
+use gdbfuzz_gremlin::ast::{Script, Step, any_step};
 use gdbfuzz_gremlin::{
     Dialect, Feature, Features, Gremlin, IterationShape, Store, features_of_index,
 };
 use gdbfuzz_language::Dialects;
 
-use crate::setting::{Generator, Shape};
+use crate::manner::Shape;
+use crate::setting::Generator;
 use crate::weights::GremlinPlanWeight::{self, *};
 
 impl Generator for Gremlin {
@@ -20,6 +21,7 @@ impl Generator for Gremlin {
     type Weight = GremlinPlanWeight;
 
     const GENERATE_SCHEMA: fn(&mut Random, &Dialect, Features) -> Schema = generate_schema;
+    const ADMIT: fn(&mut Schema, &Parent<Script>) = Schema::admit;
     const INDEX_TIMES: [Self::Weight; 3] = [IndexBeforeData, IndexAfterData, IndexHalfway];
     const UPDATE_COUNTS: [Self::Weight; 4] = [NoUpdate, OneUpdate, TwoUpdates, FourUpdates];
     /// Their checks change nothing, and so cost little.
@@ -27,6 +29,8 @@ impl Generator for Gremlin {
     const SITES_TRIED: usize = usize::MAX;
     /// The graphs are always small, so no check needs a limit.
     const LARGE_ROWS: usize = usize::MAX;
+    /// To show a plan, the server compiles another script.
+    const PLANS_PER_CHECK: usize = 1;
 
     fn iteration_shape(dialect: &Dialect) -> Shape {
         let IterationShape { queries, graphs } = dialect.iteration;
@@ -63,11 +67,19 @@ impl Generator for Gremlin {
         !schema.indexes.is_empty() && random.chance(AimAtIndex)
     }
 
+    fn is_worth_mutating(script: &Script) -> bool {
+        script.answer().is_some_and(|run| !any_step(&run.steps, Step::writes))
+    }
+
     fn query(
         random: &mut Random,
         request: Request<Dialect, Schema, Store>,
+        parents: Option<&[Parent<Script>; 2]>,
     ) -> Option<(Script, Parameters, ())> {
-        let script = generate_query(random, request)?;
+        let script = match parents {
+            Some(parents) => mutate_query(random, request, parents)?,
+            None => generate_query(random, request)?,
+        };
         Some((script, Parameters::new(), ()))
     }
 

@@ -6,7 +6,7 @@ mod trouble;
 use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Activity, Failure, FailureKind, Statement, Step, Transaction};
-use gdbfuzz_connectors::{AnyDialect, Crash, Error, Server};
+use gdbfuzz_connectors::{AnyDialect, Crash, Error, QueryPlan, Server};
 use gdbfuzz_graph::Parameters;
 
 use super::pace::Pace;
@@ -163,7 +163,7 @@ impl Engine {
         }
         if let Some(session) = self.session.as_mut().filter(|_| self.clears_plans) {
             self.clears_plans = false;
-            if let Err(failure) = session.first.clear_plan_cache(self.timeout).await {
+            if let Err(failure) = session.clear_plan_cache(self.timeout).await {
                 tracing::warn!(%failure, "could not clear the plan cache");
             }
         }
@@ -251,21 +251,31 @@ impl Engine {
         }
     }
 
-    /// The plan of a statement in the present state. Planning may be the very thing that fails.
+    /// The plan of a statement in the present state, or how the engine broke in showing it.
     pub async fn explain(
         &mut self,
         Statement { text, parameters, .. }: &Statement,
-    ) -> Option<String> {
-        let mut session = self.session.take()?;
+    ) -> Result<Option<QueryPlan>, Symptom> {
+        let _timing = Activity::Waiting.begin();
+        let Some(mut session) = self.session.take() else { return Ok(None) };
         self.health = Health::NeedsRevival;
-        let plan = session.first.explain(text, parameters, self.timeout).await;
+        let mut plan = session.first.explain(text, parameters, self.timeout).await;
         if plan.as_ref().is_err_and(Failure::is_unanswered) {
-            self.server.death().await;
-        } else {
-            (self.session, self.health) = (Some(session), Health::Up);
+            let crash =
+                self.server.death().await.filter(|crash| {
+                    !crash.outside && Failure::trouble_in_log(&crash.log).is_none()
+                });
+            let is_capped = self.server.over_memory_cap().is_some();
+            return crash.filter(|_| !is_capped).map_or(Ok(None), |it| Err(Symptom::Crash(it)));
         }
-        self.server.logged_faults();
-        plan.ok()?
+        (self.session, self.health) = (Some(session), Health::Up);
+        if let Err(failure) = &mut plan {
+            failure.recognize_trouble(text);
+        }
+        plan.or_else(|failure| match self.server.review(Err(failure)) {
+            Err(it) if it.kind == FailureKind::Internal => Err(Symptom::InternalError(it)),
+            _ => Ok(None),
+        })
     }
 
     /// Whether there is memory for the least of statements.
@@ -295,6 +305,9 @@ impl Engine {
 
     /// A statement that was meant to fail may have ended a transaction, and so is kept too.
     fn remember(&mut self, step: &Step, answers: &Answers) {
+        if let Some(option) = step.option() {
+            self.history.retain(|old| old.option().is_none_or(|old| old.name != option.name));
+        }
         if !step.only_reads() && *step != Step::Reset && (answers.last.is_ok() || must_fail(step)) {
             self.history.push(step.clone());
         }

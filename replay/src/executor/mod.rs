@@ -167,7 +167,8 @@ impl Executor {
         // A read in a setup is there for what it leaves in a cache, and an error ends a transaction.
         let is_plain = !setup.iter().any(|step| step.only_reads() || engine::is_transaction(step));
         let is_well = !record.alarms.iter().any(|alarm| alarm.symptom.is_costly());
-        if is_loaded && is_plain && is_well && steps.iter().all(Step::only_reads) {
+        let is_unchanged = steps.iter().all(|step| step.only_reads() && !step.has_options());
+        if is_loaded && is_plain && is_well && is_unchanged {
             self.loaded = Some(loaded.unwrap_or_else(|| setup.to_vec()));
         }
         Ok(record)
@@ -186,7 +187,10 @@ impl Executor {
     ) -> Result<Option<String>, Box<Lost>> {
         self.run(&Case { name: "explain".into(), steps: setup.to_vec() })?;
         let explain = self.settings.stop.run_until_cancelled(self.engines[0].explain(statement));
-        Ok(self.runtime.block_on(explain).flatten())
+        let plan = self.runtime.block_on(explain);
+        // Planning may be the very thing that fails, and that is already known.
+        self.engines[0].logged_faults();
+        Ok(plan.and_then(Result::ok).flatten().map(|plan| plan.text))
     }
 
     pub fn run_by(

@@ -1,4 +1,4 @@
-//! The rows of the queries that were sent since the last write, which later checks may share.
+//! The rows and plans of the queries that were sent since the last write, which later checks may share.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,10 @@ use gdbfuzz_graph::{Parameters, Row};
 const MOST_ROWS: usize = 200;
 
 #[derive(Default)]
-pub struct Recent<'a>(BTreeMap<(&'a str, &'a Parameters), Vec<Row>>);
+pub struct Recent<'a> {
+    rows: BTreeMap<(&'a str, &'a Parameters), Vec<Row>>,
+    plans: BTreeMap<&'a str, String>,
+}
 
 /// The name of a step's rows, and what they depend on beside the state.
 fn query(step: &Step) -> Option<(&String, (&str, &Parameters))> {
@@ -31,17 +34,25 @@ impl<'a> Recent<'a> {
     /// The rows are taken out, so a check that asks the same thing twice hears the engine at least once.
     pub fn take(&mut self, step: &'a Step) -> Option<(String, Vec<Row>)> {
         let (name, key) = query(step)?;
-        Some((name.clone(), self.0.remove(&key)?))
+        Some((name.clone(), self.rows.remove(&key)?))
     }
 
     pub fn keep(&mut self, check: &'a Check, mut results: Results) {
         for (name, key) in check.steps.iter().filter_map(query) {
             let rows = results.remove(name).filter(|rows| rows.len() <= MOST_ROWS);
-            self.0.extend(rows.map(|rows| (key, rows)));
+            self.rows.extend(rows.map(|rows| (key, rows)));
         }
     }
 
+    pub fn plan(&self, text: &str) -> Option<&str> {
+        self.plans.get(text).map(String::as_str)
+    }
+
+    pub fn keep_plan(&mut self, text: &'a str, plan: String) {
+        self.plans.insert(text, plan);
+    }
+
     pub fn forget(&mut self) {
-        self.0.clear();
+        *self = Recent::default();
     }
 }

@@ -5,6 +5,7 @@ use gdbfuzz_case::{
     Verdict, judge,
 };
 use gdbfuzz_graph::Table;
+use itertools::Itertools;
 
 use super::Executor;
 use super::engine::{Gone, Reply};
@@ -230,7 +231,7 @@ impl<'a> Run<'a> {
     }
 
     fn leave_out(&mut self, check: &Check) -> Outcome {
-        for step in check.steps.iter().filter(|step| !step.only_reads()) {
+        for step in check.steps.iter().filter(|step| !step.only_reads() && !step.has_options()) {
             match step {
                 Step::Statement(_) | Step::Clear => self.state.doubt_data(),
                 _ => self.state.doubt_all(),
@@ -244,10 +245,10 @@ impl<'a> Run<'a> {
         check: &'a Check,
         observer: &mut dyn Observer,
     ) -> Result<Outcome, Gone> {
-        let mut results = Results::new();
+        let (mut results, mut plans) = (Results::new(), Vec::new());
         let mut failed = None;
         let mut is_reloaded = false;
-        let shares = check.only_reads() && self.policy.shares_answers;
+        let shares = check.steps.iter().all(Step::only_reads) && self.policy.shares_answers;
         for (part, step) in check.steps.iter().enumerate() {
             // After a failure the writes still go, as they may undo what the check has set up.
             if (failed.is_some() && step.only_reads())
@@ -255,8 +256,11 @@ impl<'a> Run<'a> {
             {
                 continue;
             }
-            if let Some((name, rows)) = self.recent.take(step) {
+            if step.has_options() {
+                self.recent.forget();
+            } else if let Some((name, rows)) = self.recent.take(step) {
                 results.insert(name, rows);
+                plans.extend(self.explain(check, step, observer).await);
                 continue;
             }
             self.is_undoing = failed.is_some();
@@ -266,6 +270,7 @@ impl<'a> Run<'a> {
                         results.insert(name.clone(), table.rows);
                         is_reloaded = false;
                     }
+                    plans.extend(self.explain(check, step, observer).await);
                 }
                 (Ok(_), Step::Clear | Step::Reset) => is_reloaded = true,
                 (Ok(_), _) => {}
@@ -281,10 +286,12 @@ impl<'a> Run<'a> {
         let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
         let mut graph_is_in_doubt =
             check.assumptions.iter().chain(&check.expectations).any(is_graph);
+        let is_telling = check.oracle != Check::PLAN || !plans.iter().all_equal();
         let outcome = failed.unwrap_or_else(|| match judge(check, &results) {
             Verdict::Void(void) => Outcome::Void(void),
             Verdict::Holds { informative } => {
                 graph_is_in_doubt = false;
+                let informative = informative && is_telling;
                 if check.is_guard() { Outcome::Done } else { Outcome::Passed { informative } }
             }
             Verdict::Fails { informative, mismatches } => {
@@ -302,6 +309,39 @@ impl<'a> Run<'a> {
             self.recent.keep(check, results);
         }
         Ok(outcome)
+    }
+
+    /// The text of the plan of a step that has just run, if its check asks for that.
+    async fn explain(
+        &mut self,
+        check: &Check,
+        step: &'a Step,
+        observer: &mut dyn Observer,
+    ) -> Option<String> {
+        let Step::Statement(statement @ Statement { side: Side::Main, connection: None, .. }) =
+            step
+        else {
+            return None;
+        };
+        if !check.explained.contains(statement.name.as_ref()?) {
+            return None;
+        } else if let Some(plan) = self.recent.plan(&statement.text) {
+            return Some(plan.into());
+        }
+        match self.executor.engines[0].explain(statement).await {
+            Ok(plan) => {
+                let plan = plan?;
+                observer.planned(&plan);
+                if check.only_reads() {
+                    self.recent.keep_plan(&statement.text, plan.text.clone());
+                }
+                Some(plan.text)
+            }
+            Err(symptom) => {
+                self.raise(None, Side::Main, symptom.without_echo(&statement.text));
+                None
+            }
+        }
     }
 
     /// Sends a step to each engine that it is meant for. Gives the first one's rows.

@@ -1,7 +1,8 @@
 //! A case's connections to one engine, and what each kind of step asks of them.
 
 use std::collections::BTreeMap;
-use std::mem::discriminant;
+
+use std::slice;
 use std::time::Duration;
 
 use gdbfuzz_case::{Ability, Control, Failure, FailureKind, Setting, Statement, Step};
@@ -46,11 +47,26 @@ pub struct Session {
     named: BTreeMap<String, Box<dyn Connection>>,
     /// Those in force, for the connections that are yet to be opened.
     settings: Vec<Setting>,
+    /// Whether the case has done more than set options.
+    is_in_use: bool,
+    /// Whether the case began without cached plans.
+    has_cleared_plans: bool,
 }
 
 impl Session {
     pub fn new(first: Box<dyn Connection>) -> Session {
-        Session { first, named: BTreeMap::new(), settings: Vec::new() }
+        Session {
+            first,
+            named: BTreeMap::new(),
+            settings: Vec::new(),
+            is_in_use: false,
+            has_cleared_plans: false,
+        }
+    }
+
+    pub async fn clear_plan_cache(&mut self, timeout: Duration) -> Result<(), Failure> {
+        self.has_cleared_plans = true;
+        self.first.clear_plan_cache(timeout).await
     }
 
     /// Gives the session back, unless the database was closed and did not open again.
@@ -61,6 +77,7 @@ impl Session {
         timeout: Duration,
     ) -> (Option<Session>, Answers) {
         let longer = timeout.saturating_mul(HOUSEKEEPING_TIMEOUTS);
+        self.is_in_use |= !step.has_options();
         let done = match step {
             Step::Statement(statement) => {
                 let answers = self.execute(server, statement, timeout).await;
@@ -68,9 +85,9 @@ impl Session {
             }
             Step::Clear => self.first.clear(longer).await,
             Step::Reset => {
-                self.named.clear();
                 self.settings.clear();
-                self.first.reset(longer).await
+                (self.is_in_use, self.has_cleared_plans) = (false, false);
+                self.start_over(server, false, longer).await
             }
             Step::AwaitIndexes => self.first.await_indexes(longer).await,
             Step::Control(Control::Reopen) if server.can(Ability::Reopening) => {
@@ -83,6 +100,24 @@ impl Session {
             Step::Check(_) => Err(Failure::new(FailureKind::Limit, "checks do not nest")),
         };
         (Some(self), done.map(|()| Table::default()).into())
+    }
+
+    /// Goes on with an empty database, in a process that has the startup option or lacks it.
+    async fn start_over(
+        &mut self,
+        server: &mut dyn Server,
+        has_option: bool,
+        timeout: Duration,
+    ) -> Result<(), Failure> {
+        self.named.clear();
+        if server.choose_process(has_option).await {
+            self.first = connect(server, &[], timeout).await?;
+        }
+        self.first.reset(timeout).await?;
+        if self.has_cleared_plans {
+            self.first.clear_plan_cache(timeout).await?;
+        }
+        configure(server, self.first.as_mut(), &self.settings, timeout).await
     }
 
     async fn execute(
@@ -139,11 +174,25 @@ impl Session {
                 self.first.renew(timeout).await?;
                 configure(server, self.first.as_mut(), &self.settings, timeout).await
             }
+            Control::Set(Setting::Option(option))
+                if server.startup_option() == Some(&option.name) =>
+            {
+                if self.is_in_use {
+                    let why = format!(
+                        "the option {} must be set before the first statement",
+                        option.name
+                    );
+                    return Err(Failure::new(FailureKind::Limit, why));
+                }
+                let has_option = server.can(Ability::Options) && server.dialect().lists(option);
+                self.start_over(server, has_option, timeout).await
+            }
             Control::Set(setting) => {
-                self.settings.retain(|old| discriminant(old) != discriminant(setting));
-                self.settings.push(*setting);
+                self.settings.retain(|old| !setting.replaces(old));
+                self.settings.push(setting.clone());
                 for connection in self.named.values_mut().chain([&mut self.first]) {
-                    configure(server, connection.as_mut(), &[*setting], timeout).await?;
+                    configure(server, connection.as_mut(), slice::from_ref(setting), timeout)
+                        .await?;
                 }
                 Ok(())
             }
@@ -159,11 +208,11 @@ impl Session {
     }
 
     async fn reopen(self, server: &mut dyn Server, timeout: Duration) -> Result<Session, Failure> {
-        let Session { first, named, settings } = self;
+        let Session { first, named, settings, is_in_use, .. } = self;
         drop((first, named));
         server.reopen(timeout).await?;
         let first = connect(server, &settings, timeout).await?;
-        Ok(Session { settings, ..Session::new(first) })
+        Ok(Session { settings, is_in_use, ..Session::new(first) })
     }
 }
 
@@ -186,8 +235,9 @@ async fn configure(
     timeout: Duration,
 ) -> Result<(), Failure> {
     for setting in settings {
-        if server.can(setting.ability()) {
-            connection.configure(*setting, timeout).await?;
+        let is_unlisted = matches!(setting, Setting::Option(it) if !server.dialect().lists(it));
+        if server.can(setting.ability()) && !is_unlisted {
+            connection.configure(setting.clone(), timeout).await?;
         }
     }
     Ok(())

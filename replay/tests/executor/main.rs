@@ -227,3 +227,34 @@ fn statements_go_by_their_side_and_other_steps_to_both_engines() {
     executor.run(&case(steps)).unwrap();
     assert_eq!([main.text(), against.text()], ["reset m b clear", "reset a b clear"]);
 }
+
+fn plan_check(first: &str, between: &str, second: &str) -> String {
+    format!(
+        "-CHECK plan; -STATEMENT {first}; ---- as a; {between}; -STATEMENT {second}; ---- as b; \
+         -EXPECT a = b; -TABLE one 1; 1; -WITNESS one; -EXPLAIN a, b; -END_CHECK"
+    )
+}
+
+#[test]
+fn a_check_of_plans_is_informative_only_if_they_differ() {
+    for (second, informative) in [("seek", false), ("join", true)] {
+        let (record, sent) = run_by(Policy::default(), &plan_check("scan", "", second));
+        assert_eq!(record.outcomes, [Outcome::Passed { informative }]);
+        assert_eq!(sent, format!("scan explain-scan {second} explain-{second}"));
+    }
+}
+
+#[test]
+fn a_crash_in_showing_a_plan_is_an_alarm() {
+    let (record, _) = run_by(Policy::default(), &plan_check("unplannable", "", "scan"));
+    assert_eq!(Vec::from_iter(record.alarms.iter().map(|it| it.symptom.name())), ["crash"]);
+}
+
+#[test]
+fn an_answer_is_not_shared_across_an_option_and_only_listed_options_are_set() {
+    let check = plan_check("scan", "-COMMAND :option threshold=1; -COMMAND :option dir=up", "scan");
+    let policy = Policy { shares_answers: true, ..Policy::default() };
+    let (_, sent) = run_by(policy, &format!("{check}; {check}"));
+    assert_eq!(sent.matches(" scan ").count(), 3, "{sent}");
+    assert!(sent.contains("threshold=1") && !sent.contains("dir=up"), "{sent}");
+}

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
-use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting};
+use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, QueryPlan, Server};
 use gdbfuzz_cypher::Dialect;
 use gdbfuzz_graph::{Parameters, Table};
 
@@ -43,6 +43,10 @@ impl Server for Scripted {
 
     fn dialect(&self) -> AnyDialect {
         Dialect::standard().into()
+    }
+
+    fn can(&self, ability: Ability) -> bool {
+        ability == Ability::Options
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
@@ -85,6 +89,26 @@ impl Connection for Scripted {
             _ => return Ok(Table::default()),
         };
         Err(Failure::new(kind, text))
+    }
+
+    /// A statement's plan is its first letter.
+    async fn explain(
+        &mut self,
+        text: &str,
+        _: &Parameters,
+        _: Duration,
+    ) -> Result<Option<QueryPlan>, Failure> {
+        if text == "unplannable" {
+            self.0.note("crash")?;
+            return Err(Failure::new(FailureKind::ConnectionLost, text));
+        }
+        self.0.note(&format!("explain-{text}"))?;
+        Ok(Some(QueryPlan { text: text[..1].into(), operators: Vec::new() }))
+    }
+
+    async fn configure(&mut self, setting: Setting, _: Duration) -> Result<(), Failure> {
+        let Setting::Option(option) = setting else { panic!("{setting:?}") };
+        self.0.note(&option.to_string())
     }
 
     async fn clear(&mut self, _: Duration) -> Result<(), Failure> {

@@ -55,6 +55,7 @@ fn every_oracle_catches_a_fault_by_itself() {
             "index" => "index-not-backfilled",
             "rewrite" => "both-forgets-labels",
             "model" | "differential" => "or-loses-a-branch",
+            "plan" => "count-strategy-off-by-one",
             other => panic!("name a fault for {other} to catch"),
         });
         let mut engine = executor(Some(fault), true);

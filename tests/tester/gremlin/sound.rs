@@ -31,7 +31,7 @@ fn assert_silent(seed: u64, each: usize) {
     }
     let mut checks: BTreeMap<_, usize> =
         aim(&super::tester(true), seed).oracles.into_iter().map(|it| (it, 0)).collect();
-    assert_eq!(checks.len(), 9);
+    assert_eq!(checks.len(), 10);
     for number in 0.. {
         let (tester, executor) = &mut campaigns[number as usize % dialects.len()];
         // Those that have enough make way for the others.

@@ -162,7 +162,8 @@ pub(super) static FAULTS: &[Fault] = &[
         summary: "On the other runtime, DISTINCT drops rows that begin with null",
         effect: After(|statement, answer| {
             let last = statement.query.branches[0].last().and_then(Clause::projection);
-            if statement.on_other_runtime && last.is_some_and(|last| last.distinct) {
+            if statement.prefix.ends_with("runtime=other") && last.is_some_and(|last| last.distinct)
+            {
                 answer.table.rows.retain(|row| !row[0].is_null());
             }
         }),

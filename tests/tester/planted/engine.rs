@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting};
 use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
 use gdbfuzz_cypher::{Answer, Cypher, Dialect, EvalError, Options, Store, evaluate, parse_query};
 use gdbfuzz_graph::{Graph, Id, Parameters, Table};
@@ -48,6 +48,7 @@ struct State {
     history: History,
     /// The parameters with which each text first ran. As in Neo4j, this outlives a reset.
     plans: HashMap<String, Parameters>,
+    has_option: bool,
     crash: Option<Crash>,
 }
 
@@ -89,15 +90,16 @@ impl Planted {
         if state.crash.is_some() {
             return Err(Failure::new(FailureKind::ConnectionLost, "the server is down"));
         }
-        let unprefixed = self.dialect.runtimes.iter().find_map(|prefix| text.strip_prefix(prefix));
-        let Ok(query) = parse_query(unprefixed.unwrap_or(text)) else {
+        let prefix = self.dialect.prefix_of(text).map_or("", String::as_str);
+        let Ok(query) = parse_query(&text[prefix.len()..]) else {
             return self.run_command(state, text);
         };
         let mut statement = Statement {
             query: query.clone(),
             parameters: parameters.clone(),
             first_parameters: state.plans.entry(text.into()).or_insert(parameters.clone()).clone(),
-            on_other_runtime: unprefixed.is_some(),
+            prefix,
+            has_option: state.has_option,
             store: std::borrow::Cow::Borrowed(&state.store),
             history: &state.history,
             mishap: None,
@@ -159,6 +161,10 @@ impl Server for Planted {
         self.dialect.clone().into()
     }
 
+    fn can(&self, ability: Ability) -> bool {
+        ability == Ability::Options
+    }
+
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
         Ok(Box::new(self.clone()))
     }
@@ -185,6 +191,11 @@ impl Connection for Planted {
         self.run(text, parameters)
     }
 
+    async fn configure(&mut self, _: Setting, _: Duration) -> Result<(), Failure> {
+        self.state.lock().unwrap().has_option = true;
+        Ok(())
+    }
+
     async fn put_file(&mut self, name: &str, text: &str, _: Duration) -> Result<(), Failure> {
         self.state.lock().unwrap().store.files.insert(name.into(), text.into());
         Ok(())
@@ -198,7 +209,7 @@ impl Connection for Planted {
 
     async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let state = &mut *self.state.lock().unwrap();
-        (state.store, state.history) = Default::default();
+        (state.store, state.history, state.has_option) = Default::default();
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod failures;
 mod indexes;
 mod patterns;
 mod statement;
+mod switches;
 mod writes;
 
 use gdbfuzz_cypher::Answer;
@@ -44,6 +45,7 @@ pub fn faults() -> Vec<&'static Fault> {
         writes::FAULTS,
         failures::FAULTS,
         errors::FAULTS,
+        switches::FAULTS,
     ];
     kinds.into_iter().flatten().collect()
 }

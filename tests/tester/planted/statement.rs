@@ -15,7 +15,9 @@ pub(super) struct Statement<'a> {
     pub parameters: Parameters,
     /// Those with which the same text was compiled.
     pub first_parameters: Parameters,
-    pub on_other_runtime: bool,
+    pub prefix: &'a str,
+    /// Whether the dialect's one option is set.
+    pub has_option: bool,
     /// What this statement sees. Changing it for a read leaves the real one as it is.
     pub store: Cow<'a, Store>,
     pub history: &'a History,

@@ -47,6 +47,15 @@ impl Parser {
                 open.require(witness.terms())?;
                 open.check.witnesses.push(witness);
             }
+            Directive::Explain => {
+                for name in names(argument)? {
+                    if open.check.statements().all(|it| it.name.as_ref() != Some(&name)) {
+                        let name = Term::Named(name);
+                        return Err(format!("no statement above, in this check, is named {name}"));
+                    }
+                    open.check.explained.push(name);
+                }
+            }
             Directive::EndCheck => {
                 whole(argument, |_| Ok(()))?;
                 return self.add(open.check.into(), open.place);

@@ -37,6 +37,7 @@ CAPABILITIES = [
     "threads",
     "timeout",
     "buffer-pool",
+    "options",
 ]
 
 
@@ -132,6 +133,10 @@ class Driver:
         if "timeout-ms" in request:
             self.limits_of_the_case.add("timeout-ms")
             self.connection(request).set_query_timeout(request["timeout-ms"])
+        if "option" in request:
+            statement = "CALL {name}={value}".format(**request["option"])
+            self.guard.check(statement)
+            self.command(request, statement)
         return {}
 
     def answer(self, request: Message) -> Message:

@@ -4,6 +4,7 @@ use indicatif::HumanCount;
 use itertools::Itertools;
 
 use crate::merge::Report;
+use crate::run::{Run, Timeline};
 use crate::text::time;
 
 const SAMPLES: u32 = 120;
@@ -32,18 +33,20 @@ pub(super) fn plots(report: &Report) -> Vec<Plot> {
     if end <= 0.0 {
         return Vec::new();
     }
-    let checks = (0..=SAMPLES).map(|sample| {
-        let at = end * f64::from(sample) / f64::from(SAMPLES);
-        (at, runs().map(|run| run.timeline.checks_at(at)).sum())
-    });
+    let sums = |timeline: fn(&Run) -> &Timeline| {
+        let times = (0..=SAMPLES).map(|sample| end * f64::from(sample) / f64::from(SAMPLES));
+        times.map(|at| (at, runs().map(|run| timeline(run).count_at(at)).sum())).collect()
+    };
     let findings = report.findings();
     let times = findings.iter().map(|it| it.entry.first_seen.min(end)).sorted_by(f64::total_cmp);
     let stairs = times.zip(0u32..).flat_map(|(at, n)| [(at, n.into()), (at, f64::from(n + 1))]);
     let stairs = [(0.0, 0.0)].into_iter().chain(stairs).chain([(end, findings.len() as f64)]);
-    vec![
-        Plot::new("Checks", checks.collect(), end),
-        Plot::new("Distinct findings", stairs.collect(), end),
-    ]
+    let mut plots = vec![Plot::new("Checks", sums(|run| &run.timeline), end)];
+    if report.total.plans > 0 {
+        plots.push(Plot::new("New plans", sums(|run| &run.plan_timeline), end));
+    }
+    plots.push(Plot::new("Distinct findings", stairs.collect(), end));
+    plots
 }
 
 impl Plot {

@@ -98,7 +98,9 @@ impl Builder<'_> {
     /// Every clause before the RETURN.
     fn body(&mut self) -> Option<Vec<Clause>> {
         let mut clauses = if self.form == Form::Indexable { Vec::new() } else { self.opening() };
-        let lengths: &[usize] = if self.form == Form::Indexable {
+        let lengths: &[usize] = if self.is_long {
+            &[3, 4, 4, 5, 5, 6, 7]
+        } else if self.form == Form::Indexable {
             &[1, 1, 1, 2, 3]
         } else {
             &[1, 1, 1, 2, 2, 2, 3, 3, 4, 5]
@@ -276,7 +278,7 @@ impl Builder<'_> {
     }
 }
 
-fn is_row_filter(clause: &Clause) -> bool {
+pub(super) fn is_row_filter(clause: &Clause) -> bool {
     let is_plain = match clause {
         Clause::Match(matching) => {
             !matching.optional && matching.patterns.iter().all(|it| it.selector().is_none())

@@ -5,10 +5,12 @@
 
 mod clauses;
 mod expressions;
+mod fitting;
 mod functions;
 mod hazards;
 mod idioms;
 mod lists;
+mod mutations;
 mod patterns;
 mod predicates;
 mod projections;
@@ -26,7 +28,7 @@ use gdbfuzz_language::Openness;
 use crate::cypher::features::favourites;
 use crate::cypher::{Meaning, Placeholder, Schema, W};
 use crate::random::Way;
-use crate::{Form, Preset, Random, Request};
+use crate::{Form, Parent, Preset, Random, Request};
 
 const ATTEMPTS: usize = 6;
 const MOST_ROWS: usize = 150;
@@ -44,8 +46,35 @@ pub struct Generated {
 /// `None` if this attempt came to nothing; the next may not.
 pub fn generate_query(
     random: &mut Random,
-    Request { dialect, schema, sample, form, preset }: Request<Dialect, Schema, Store>,
+    request: Request<Dialect, Schema, Store>,
 ) -> Option<Generated> {
+    let preset = request.preset;
+    let mut builder = builder(random, request);
+    let query = match (builder.form, preset) {
+        (Form::Write, _) => builder.write_query()?,
+        (Form::Rewritable, _) => builder.foreign_write()?,
+        (Form::Hazard, _) => builder.hazard_query()?,
+        (_, Some(Preset::Gdbmeter)) => builder.one_node_query()?,
+        (_, None) => builder.read_query()?,
+    };
+    builder.finish(query)
+}
+
+/// A query that is made from the first parent, and perhaps from parts of the second.
+pub fn mutate_query(
+    random: &mut Random,
+    request: Request<Dialect, Schema, Store>,
+    parents: &[Parent<Query>; 2],
+) -> Option<Generated> {
+    let mut builder = builder(random, request);
+    let query = builder.mutant(parents)?;
+    builder.finish(query)
+}
+
+fn builder<'a>(
+    random: &'a mut Random,
+    Request { dialect, schema, sample, form, is_long, .. }: Request<'a, Dialect, Schema, Store>,
+) -> Builder<'a> {
     let label_expressions =
         schema.has(Feature::LabelExpression) && random.chance(W::QueryUsesLabelExpressions);
     let quantifies =
@@ -57,7 +86,8 @@ pub fn generate_query(
             _ => false,
         };
     let form = if form == Form::Rewritable && !calls_catalogue { Form::Write } else { form };
-    let mut builder = Builder {
+    Builder {
+        is_long,
         calls_catalogue,
         favourites: favourites(random, &schema.features),
         keeps_empty_clauses: matches!(form, Form::Read | Form::Write)
@@ -79,21 +109,7 @@ pub fn generate_query(
         nesting: 0,
         dead: false,
         most_rows: MOST_ROWS,
-    };
-    let query = match (form, preset) {
-        (Form::Write, _) => builder.write_query()?,
-        (Form::Rewritable, _) => builder.foreign_write()?,
-        (Form::Hazard, _) => builder.hazard_query()?,
-        (_, Some(Preset::Gdbmeter)) => builder.one_node_query()?,
-        (_, None) => builder.read_query()?,
-    };
-    if !dialect.takes(&query) || (form != Form::Hazard && validate(&query).is_err()) {
-        return None;
     }
-    let Builder { mut placeholders, parameters, .. } = builder;
-    let parameters = query.used_parameters(&parameters);
-    placeholders.retain(|placeholder| parameters.contains_key(&placeholder.name));
-    Some(Generated { query, placeholders, parameters })
 }
 
 #[derive(Clone)]
@@ -118,6 +134,7 @@ struct Builder<'a> {
     schema: &'a Schema,
     sample: &'a Store,
     form: Form,
+    is_long: bool,
     favourites: Vec<Feature>,
     /// Whether a clause that happens to match nothing is kept. Engines make rows up, too.
     keeps_empty_clauses: bool,
@@ -146,6 +163,16 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    fn finish(self, query: Query) -> Option<Generated> {
+        let Builder { dialect, form, mut placeholders, parameters, .. } = self;
+        if !dialect.takes(&query) || (form != Form::Hazard && validate(&query).is_err()) {
+            return None;
+        }
+        let parameters = query.used_parameters(&parameters);
+        placeholders.retain(|placeholder| parameters.contains_key(&placeholder.name));
+        Some(Generated { query, placeholders, parameters })
+    }
+
     fn on(&self, feature: Feature) -> bool {
         use Feature::*;
         let allowed = match feature {

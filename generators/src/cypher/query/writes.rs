@@ -51,7 +51,7 @@ impl Builder<'_> {
         }
         let upserts = self.dialect.has(Feature::Unwind) && self.maybe(Feature::Merge, W::Upsert);
         let mut clauses = if upserts { self.upsert()? } else { self.first_update()? };
-        if self.random.chance(W::SecondUpdate) {
+        if self.random.chance(W::SecondUpdate) || self.is_long {
             self.grow(&mut clauses, |it, _| it.update(true));
         }
         self.read_on(&mut clauses);
@@ -69,7 +69,7 @@ impl Builder<'_> {
 
     fn first_update(&mut self) -> Option<Vec<Clause>> {
         let mut clauses = self.opening();
-        for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) {
+        for _ in 0..self.random.pick(&[0, 1, 1, 1, 1, 2]) + usize::from(self.is_long) {
             self.grow(&mut clauses, Self::step);
         }
         self.maybe_collect_and_unwind(&mut clauses);

@@ -3,15 +3,15 @@
 pub(super) mod imports;
 mod tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gdbfuzz_cypher::ast::TableDefinition;
-use gdbfuzz_cypher::{DIMENSIONS, Dialect, Feature, Features, Kind, Type};
-use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Value};
+use gdbfuzz_cypher::ast::{Query, TableDefinition};
+use gdbfuzz_cypher::{DIMENSIONS, Dialect, Feature, Features, Kind, Type, shrink};
+use gdbfuzz_graph::{Entity, Index, IndexKind, KEY, Parameters, Value};
 
 use super::values::value;
 use super::{W, real_values};
-use crate::Random;
+use crate::{Parent, Random};
 
 /// The names never change, so that an engine's cached plans for loading serve every iteration.
 const LABELS: [&str; 3] = ["A", "B", "C"];
@@ -100,6 +100,25 @@ impl Schema {
         }
         schema.add_indexes(random, dialect);
         schema
+    }
+
+    /// Lets the graphs hold the numbers and short strings that a query from a corpus met or names.
+    pub fn admit(&mut self, parent: &Parent<Query>) {
+        const MOST_PER_KEY: usize = 4;
+        if !self.has(Feature::BoundaryValues) {
+            return;
+        }
+        let is_plain = |value: &Value| match value {
+            Value::String(text) => text.len() <= 100 && !text.contains(char::is_control),
+            other => matches!(other, Value::Integer(_) | Value::Float(_)),
+        };
+        let stored = parent.values.iter().map(|(_, value)| value.clone());
+        let named = shrink::scalars(&parent.query, &Parameters::new());
+        let values = BTreeSet::from_iter(stored.chain(named).filter(is_plain));
+        for key in self.keys.iter_mut().filter(|key| !self.widths.contains_key(&key.name)) {
+            let fitting = values.iter().filter(|value| Type::of_value(value) == key.of);
+            key.pool.extend(fitting.take(MOST_PER_KEY).cloned());
+        }
     }
 
     pub fn has(&self, feature: Feature) -> bool {

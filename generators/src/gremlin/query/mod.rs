@@ -5,6 +5,7 @@ mod endings;
 mod filters;
 mod indexed;
 mod moves;
+mod mutations;
 mod properties;
 
 use gdbfuzz_graph::KEY;
@@ -14,7 +15,7 @@ use gdbfuzz_gremlin::{Dialect, Feature, Options, ROUNDING, Store, evaluate, eval
 use super::schema::{Key as SchemaKey, Schema};
 use super::{W, history, values};
 use crate::random::Way;
-use crate::{Form, Preset, Random, Request};
+use crate::{Form, Parent, Preset, Random, Request};
 
 const BUDGET: Options = Options { steps: 20_000, rows: 200, choices: None };
 const ATTEMPTS: usize = 4;
@@ -58,46 +59,71 @@ struct Grower<'a> {
 
 pub fn generate_query(
     random: &mut Random,
-    Request { dialect, schema, sample, form, preset }: Request<Dialect, Schema, Store>,
+    request: Request<Dialect, Schema, Store>,
 ) -> Option<Script> {
-    let mut grower = Grower {
-        random,
-        dialect,
-        schema,
-        store: sample.clone(),
-        is_monotone: matches!(form, Form::Monotone | Form::Empty),
-        fetches: Vec::new(),
-        steps: Vec::new(),
-        flow: Flow::Other,
-        rows: 0,
-        labels: Vec::new(),
-    };
+    let Request { form, preset, is_long, .. } = request;
+    let mut grower = Grower::new(random, request);
     let writes = grower.open_transaction();
     match (preset, form) {
         (Some(Preset::Gdbmeter), _) => grower.on_one_label(form)?,
         (None, Form::Indexable) => grower.indexable()?,
-        (None, _) => grower.free(form)?,
+        (None, _) => grower.free(form, is_long)?,
     }
-    if matches!(grower.flow, Flow::Elements(_)) {
-        let is_shown =
-            writes.is_empty() && !dialect.bare_elements && grower.random.chance(W::ReturnElements);
-        if !is_shown && schema.has(Feature::Values) {
-            grower.steps.push(Step::Values(vec![KEY.into()]));
-        }
-    }
-    let Grower { fetches, steps, .. } = grower;
-    let ending = match writes.is_empty() {
-        true => Script::of(steps).lines,
-        false => vec![
-            Line::bound("r", steps, Ending::ToList),
-            Line::Rollback,
-            Line::Variable("r".into()),
-        ],
-    };
-    Some(Script { lines: [writes, fetches, ending].concat() })
+    Some(grower.finish(writes))
 }
 
-impl Grower<'_> {
+/// A traversal that is made from the first parent, and perhaps from parts of the second.
+pub fn mutate_query(
+    random: &mut Random,
+    request: Request<Dialect, Schema, Store>,
+    parents: &[Parent<Script>; 2],
+) -> Option<Script> {
+    let mut grower = Grower::new(random, request);
+    let writes = grower.open_transaction();
+    grower.mutant(parents)?;
+    Some(grower.finish(writes))
+}
+
+impl<'a> Grower<'a> {
+    fn new(
+        random: &'a mut Random,
+        Request { dialect, schema, sample, form, .. }: Request<'a, Dialect, Schema, Store>,
+    ) -> Grower<'a> {
+        Grower {
+            random,
+            dialect,
+            schema,
+            store: sample.clone(),
+            is_monotone: matches!(form, Form::Monotone | Form::Empty),
+            fetches: Vec::new(),
+            steps: Vec::new(),
+            flow: Flow::Other,
+            rows: 0,
+            labels: Vec::new(),
+        }
+    }
+
+    /// `writes` are those of the script's open transaction.
+    fn finish(mut self, writes: Vec<Line>) -> Script {
+        if matches!(self.flow, Flow::Elements(_)) {
+            let is_shown = writes.is_empty()
+                && !self.dialect.bare_elements
+                && self.random.chance(W::ReturnElements);
+            if !is_shown && self.schema.has(Feature::Values) {
+                self.steps.push(Step::Values(vec![KEY.into()]));
+            }
+        }
+        let ending = match writes.is_empty() {
+            true => Script::of(self.steps).lines,
+            false => vec![
+                Line::bound("r", self.steps, Ending::ToList),
+                Line::Rollback,
+                Line::Variable("r".into()),
+            ],
+        };
+        Script { lines: [writes, self.fetches, ending].concat() }
+    }
+
     fn open_transaction(&mut self) -> Vec<Line> {
         let is_open = self.on(Feature::Transaction)
             && self.on(Feature::Values)
@@ -130,9 +156,9 @@ impl Grower<'_> {
         Some(())
     }
 
-    fn free(&mut self, form: Form) -> Option<()> {
+    fn free(&mut self, form: Form, is_long: bool) -> Option<()> {
         self.add(Effect::Any, Self::start)?;
-        let count = self.random.count(1, 4);
+        let count = if is_long { self.random.count(4, 8) } else { self.random.count(1, 4) };
         let filter_at = self.random.count(0, count - 1);
         for at in 0..count {
             match form {

@@ -2,8 +2,10 @@
 
 mod drafting;
 mod edits;
+mod hints;
 mod soundness;
 
 pub use drafting::{CLAUSES, PARTS, load_again};
 pub use edits::*;
+pub use hints::*;
 pub use soundness::*;

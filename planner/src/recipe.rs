@@ -1,0 +1,40 @@
+//! The first choices of an iteration. They take far less time than the rest, so a run can read them
+//! for many iterations, and make only the most promising.
+
+use gdbfuzz_generators::{Random, swarm};
+use gdbfuzz_language::{Features, Ingredients, stable_hash};
+
+use crate::manner::Manner;
+use crate::setting::Generator;
+
+pub struct Recipe<'a, L: Generator> {
+    pub features: Features<L>,
+    pub manner: Manner<'a>,
+}
+
+impl<'a, L: Generator> Recipe<'a, L> {
+    /// A parent's features are on, as those of the focus are.
+    pub fn draw(
+        random: &mut Random,
+        number: u64,
+        manner: Manner<'a>,
+        [available, focus]: [&Features<L>; 2],
+    ) -> Self {
+        let inherited =
+            manner.parent.iter().flat_map(|it| &it.features).filter_map(|it| it.parse().ok());
+        let focus = focus.iter().copied().chain(inherited).collect();
+        Recipe { features: swarm(random, number, available, &focus), manner }
+    }
+
+    pub fn ingredients(&self) -> Ingredients {
+        let Manner { has_few_graphs, has_long_queries, sole_oracle, parent } = self.manner;
+        let graphs = if has_few_graphs { "few-graphs" } else { "many-graphs" };
+        let queries = if has_long_queries { "long-queries" } else { "short-queries" };
+        let mut manner = vec![graphs.to_string(), queries.into()];
+        if let Some(parent) = parent {
+            manner.extend(["corpus".into(), format!("corpus:{:016x}", stable_hash(&parent.query))]);
+        }
+        let features = self.features.iter().map(ToString::to_string).collect();
+        Ingredients { features, sole_oracle: sole_oracle.map(|oracle| oracle.name), manner }
+    }
+}
