@@ -9,7 +9,7 @@ use std::sync::Arc;
 use gdbfuzz_case::{Case, Step};
 use gdbfuzz_generators::{Random, SwarmFeature};
 use gdbfuzz_language::{Corpus, Dialects, Features, Ingredients, Preset};
-use gdbfuzz_oracles::{ERROR, Oracle, Stage};
+use gdbfuzz_oracles::{ERROR, Oracle, PLAN, Stage};
 
 use crate::manner::Manner;
 use crate::options;
@@ -144,14 +144,17 @@ fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
         }
         let tasks = &*tasks
             .get_or_insert_with(|| Task::generate_all(writer.random, setting, &writer.store));
-        let of_stage = |stage| tasks.iter().filter(move |task| task.stage() == stage);
+        // A slow planner caches no forced plan, so each is tried once, as soon as there are indexes.
+        let forces_plans = !shape.changes_indexes_slowly || round == indexed_at.unwrap_or(0);
+        let due = tasks.iter().filter(|task| forces_plans || *task.oracle != PLAN);
+        let of_stage = |stage| due.clone().filter(move |task| task.stage() == stage);
         L::maintain(writer, round, last);
         writer.guard();
         if round == 0 && provokes_errors {
             L::add_failing_reads(writer);
         }
         for task in of_stage(Stage::Reads) {
-            writer.run(task, shape.bindings);
+            writer.run(task, task.bindings(&shape));
         }
         // Where these are slow they wait for the last round, unless there is nothing else to run.
         let are_all = of_stage(Stage::ChangesIndexes).count() == tasks.len();

@@ -7,6 +7,7 @@ use gdbfuzz_generators::{Form, Random};
 use gdbfuzz_graph::Parameters;
 use gdbfuzz_oracles::{Draft, MODEL, Oracle, PLAN, Rule, Stage, Subject};
 
+use crate::manner::Shape;
 use crate::setting::{Generator, Setting};
 use crate::source::{Prepared, next_query};
 use crate::weights::PlanWeight;
@@ -34,6 +35,11 @@ impl<L: Generator> Task<L> {
             Stage::Reads if L::writes(&self.query.original) => Stage::ChangesData,
             stage => stage,
         }
+    }
+
+    /// Other values seldom change a plan.
+    pub fn bindings(&self, shape: &Shape) -> usize {
+        if *self.oracle == PLAN { 1 } else { shape.bindings }
     }
 
     /// The oracles take turns to have a query made for them. The evaluator judges each of the

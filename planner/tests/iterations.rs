@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gdbfuzz_case::{Case, Check, Source, Step};
 use gdbfuzz_cypher::ast::{Clause, Part, Query, Walk};
 use gdbfuzz_cypher::{Cypher, Dialect, Feature, Features, features_of, parse_query};
-use gdbfuzz_language::{Dialects, Preset};
+use gdbfuzz_language::{Dialects, Preset, Reference};
 use gdbfuzz_oracles::{ORACLES, Oracle};
 use gdbfuzz_planner::Plan;
 
@@ -40,8 +40,13 @@ fn source(check: &Check) -> &Source {
     check.source.as_ref().unwrap()
 }
 
+/// The query of a check, and the words before it that force a plan.
+fn prefixed_query(check: &Check) -> (String, Query) {
+    Cypher::parse_prefixed(&source(check).query, &Dialect::standard()).unwrap()
+}
+
 fn query(check: &Check) -> Query {
-    parse_query(&source(check).query).unwrap()
+    prefixed_query(check).1
 }
 
 #[test]
@@ -75,7 +80,8 @@ fn every_feature_and_oracle_comes_up_and_every_query_reads_back() {
         assert!(checks.iter().any(|check| check.oracle == oracle.name), "{}", oracle.name);
     }
     for check in &checks {
-        assert_eq!(query(check).to_string(), source(check).query);
+        let (prefix, query) = prefixed_query(check);
+        assert_eq!(format!("{prefix}{query}"), source(check).query);
     }
 }
 
@@ -130,9 +136,11 @@ fn the_gdbmeter_preset_filters_one_node() {
 
 #[test]
 fn a_large_graph_gets_only_queries_of_one_pattern() {
-    let case = Plan { focus: [Feature::ManyRows].into(), ..plan() }.iteration(1);
-    let last_graph = case.steps.rsplit(|step| *step == Step::Clear).next().unwrap();
-    let queries = last_graph.iter().filter_map(|step| match step {
+    let plan = Plan { focus: [Feature::ManyRows].into(), ..plan() };
+    let cases = [1, 2, 3].map(|number| plan.iteration(number));
+    let last_graphs =
+        cases.iter().filter_map(|case| case.steps.rsplit(|it| *it == Step::Clear).next());
+    let queries = last_graphs.flatten().filter_map(|step| match step {
         Step::Check(check) if !check.is_guard() => Some(query(check)),
         _ => None,
     });

@@ -20,7 +20,7 @@ fn generated(folder: &Folder, corpus: &str) -> String {
 fn a_query_is_fitted_to_the_graphs_and_no_address_is_sent() {
     let text = generated(&Folder::with("mine.cypher", QUERIES), "mine.cypher");
     assert!(text.contains("'a mark of my own'") && text.contains("-CORPUS "));
-    assert!(!text.contains(":Person") && !text.contains("$year") && !text.contains("example.com"));
+    assert!(!text.contains(":Person") && !text.contains("$year") && !text.contains("people.csv"));
 }
 
 #[test]

@@ -221,7 +221,7 @@ fn a_slip_or_a_limit_gets_its_file_line_and_cause() {
         ),
         (&doubling, "main.test:24: loops, blocks, includes and variables add"),
         (&deep, "main.test:50: loops, blocks and includes nest deeper"),
-        ("-COMMAND rm -r x", "main.test:3: expected :thread, :timeout or :buffer_pool"),
+        ("-COMMAND rm -r x", "main.test:3: expected :thread, :timeout, :buffer_pool or :option"),
         ("-DATA_FILE '../a' 'b'", "main.test:3: expected a file name"),
         ("-QUERY ${typo}\n---- ok", "main.test:3: no -SET, -DEFINE or -LOOP above gives ${typo}"),
         ("-QUERY [c] a\n---- ok", "main.test:3: no -CREATE_CONNECTION above"),

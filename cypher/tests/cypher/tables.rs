@@ -13,7 +13,7 @@ const DIALECT: &str = r#"
 format = 1
 name = "tables"
 features = []
-functions = ["size", "reverse", "abs", "coalesce", "sum", "min", "count", "collect", "nodes"]
+functions = ["size", "reverse", "abs", "coalesce", "sum", "min", "count", "collect", "nodes", "id"]
 missing-overloads = ["reverse(LIST<ANY>)"]
 property-kinds = ["integer"]
 parameter-kinds = []
@@ -106,6 +106,7 @@ fn only_queries_that_need_no_cast_have_an_answer() {
         ("MATCH (n:B) RETURN n.price", "declined"),
         ("MATCH (n:A) RETURN n.k < 1.5, n.k + $small, n.ints = []", "true, 101, false"),
         ("MATCH (n:A) RETURN n.k = n.s", "declined"),
+        ("MATCH (n:A) RETURN 1 = id(n)", "declined"),
         ("RETURN [1, 1.5]", "declined"),
         ("RETURN [1.5] + [null]", "declined"),
         ("RETURN 'a' IN [null]", "declined"),

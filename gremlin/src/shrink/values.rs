@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::ast::{Cardinality, Change, Multiplicity, Script, Step};
 use crate::{Scalar, Type};
 
-/// Values of the same type that are plainer to read, the plainest first.
+/// Values that are plainer to read, the plainest first.
 pub fn simpler_values(value: &Scalar) -> Vec<Scalar> {
     let mut ladder: Vec<Scalar> = match (value, value.type_of()) {
         (Scalar::String(text), _) => {
@@ -18,6 +18,12 @@ pub fn simpler_values(value: &Scalar) -> Vec<Scalar> {
         (Scalar::Date(_), _) => [0, 1, 2].map(Scalar::Date).into(),
         (Scalar::Uuid(_), _) => [0, 1, 2].map(Scalar::Uuid).into(),
         (Scalar::Boolean(_), _) => vec![Scalar::Boolean(false)],
+        // No key holds a BigDecimal, so nothing else turns one into an integer.
+        (Scalar::Decimal(_), _) => [0, 1]
+            .map(Scalar::Integer)
+            .into_iter()
+            .chain([0.0, 1.0, 2.0].map(Scalar::Decimal))
+            .collect(),
         (_, Some(of)) => [0, 1, 2, -1].into_iter().filter_map(|number| of.number(number)).collect(),
         (_, None) => Vec::new(),
     };

@@ -109,7 +109,7 @@ impl Lifecycle for Cypher {
         writer.disturb_storage();
         writer.guard();
         for task in tasks.iter().filter(|it| it.stage() == Stage::Reads && scans_once(&it.query)) {
-            writer.run(task, writer.setting.shape().bindings);
+            writer.run(task, task.bindings(&writer.setting.shape()));
         }
     }
 }

@@ -39,7 +39,7 @@ fn an_oracle_that_judges_almost_no_checks_is_status_3() {
     let aim = "-o partition --focus index --without variable-length,many-rows,constraint --seed 1";
     folder
         .run(&format!(
-            "-db grafeo --dialect strict.toml {aim} --iterations 3 --no-reduce --fail-on none"
+            "-db grafeo --dialect strict.toml {aim} --iterations 8 --no-reduce --fail-on none"
         ))
         .exits(3)
         .says("the partition oracle judged only")
