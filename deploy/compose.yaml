@@ -26,7 +26,7 @@ x-container: &container
   network_mode: none
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  mem_limit: 4g
+  mem_limit: 6g
   stop_grace_period: 30s
 
 x-shard: &shard

@@ -64,6 +64,12 @@ jobs:
           echo "$RUNNER_TEMP/gdbfuzz" >> "$GITHUB_PATH"
       - name: Build
         run: bash -ec "$BUILD"
+      - name: Go on from what steering has learned
+        uses: actions/cache@v5
+        with:
+          path: gdbfuzz-night/shard-${{ matrix.shard }}/steering
+          key: gdbfuzz-steering-${{ matrix.shard }}-${{ github.run_id }}
+          restore-keys: gdbfuzz-steering-${{ matrix.shard }}-
       - name: Fuzz
         env:
           SEED: ${{ needs.seed.outputs.seed }}

@@ -44,10 +44,10 @@ spec:
                 - name: SHARD_INDEX
                   valueFrom:
                     fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}
-              # For one engine, which --memory-cap holds to 2 GiB. Java needs some more than that.
+              # Neo4j and JanusGraph run twice, each with a heap of up to 2 GiB and some more for Java.
               resources:
                 requests: {cpu: "1", memory: 3Gi, ephemeral-storage: 1Gi}
-                limits: {memory: 4Gi, ephemeral-storage: 5Gi}
+                limits: {memory: 6Gi, ephemeral-storage: 5Gi}
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true

@@ -75,6 +75,9 @@ class Nights(unittest.TestCase):
         job = self.schedule("shards")
         night = scheduled_at(job).date()
         folder = self.nights / str(night)
+        learned = self.nights / "2018-12-31/shard-1/steering/earlier.json"
+        learned.parent.mkdir(parents=True)
+        learned.touch()
         first, evicted, killed, last = self.cluster.pending(job, 4)
         evicted.start("-o", "partition")
         wait_for("an iteration", lambda: list(folder.glob("shard-2/iterations/*.json")))
@@ -97,7 +100,12 @@ class Nights(unittest.TestCase):
         for number in 1, 2, 3, 4:
             logged = f"shard-{number}/iterations/*-seed{night:%Y%m%d}-*{number}.passed.json"
             self.assertTrue(list(folder.glob(logged)), logged)
-        for name in "merged/report.html", "junit.xml", "summary.md":
+        for name in (
+            "merged/report.html",
+            "junit.xml",
+            "summary.md",
+            "shard-1/steering/earlier.json",
+        ):
             self.assertTrue((folder / name).is_file(), name)
 
     def test_a_finding_is_not_retried_and_fails_the_merge(self) -> None:
