@@ -39,9 +39,7 @@ fn what_cannot_be_read_is_counted_and_named() {
     folder
         .run(&format!("{flags} ."))
         .exits(0)
-        .says(
-            "2 queries, 1 statement passed over as setup, 1 statement not parsed, 1 file not read",
-        )
+        .says("1 query, 2 statements passed over as setup, 1 statement not parsed, 1 file not read")
         .says("mine.cypher:3: SHOW TRANSACTIONS")
         .says("broken.test:1: unknown directive -GROUPE");
     folder.run(&format!("{flags} broken.test")).exits(2).says("the corpus has no query to mutate");

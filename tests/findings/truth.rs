@@ -29,23 +29,29 @@ impl Night {
         Night { findings: findings_in(folder.path()), folder, failures: Vec::new() }
     }
 
-    fn run(mut self, planted: &Faults, seed: u64, iterations: u64) -> Night {
-        let plan = Plan { without: [Feature::ManyRows].into(), ..plan(seed, [].into()) };
+    fn run(mut self, planted: &Faults, suspects: &[Vec<Suspect>]) -> Night {
         let engine = &mut executor(planted);
-        for number in 1..=iterations {
+        for of_iteration in suspects {
             let mut examiner = Examiner::new(&self.findings, Header::default());
-            for suspect in failures(engine, &plan.iteration(number)) {
-                let explanation = examiner.explain(engine, None, &suspect);
+            for suspect in of_iteration {
+                let explanation = examiner.explain(engine, None, suspect);
                 let finding =
                     explanation.attribution.finding().expect("every failure has a finding");
                 for each in explanation.others.into_iter().chain([finding]) {
                     self.findings.count(each, None);
                 }
-                self.failures.push((suspect, finding));
+                self.failures.push((suspect.clone(), finding));
             }
         }
         self
     }
+}
+
+/// The failures of each iteration.
+fn suspects(planted: &Faults, seed: u64, iterations: u64) -> Vec<Vec<Suspect>> {
+    let plan = Plan { without: [Feature::ManyRows].into(), ..plan(seed, [].into()) };
+    let engine = &mut executor(planted);
+    (1..=iterations).map(|number| failures(engine, &plan.iteration(number))).collect()
 }
 
 fn shows(planted: &[&'static Fault], evidence: &Evidence) -> bool {
@@ -122,7 +128,8 @@ fn a_third(seed: u64) -> Faults {
 fn score(seeds: impl Iterator<Item = u64>, iterations: u64) -> Score {
     let mut score = Score::default();
     for seed in seeds {
-        score.add(&a_third(seed), &Night::new().run(&a_third(seed), seed, iterations));
+        let planted = a_third(seed);
+        score.add(&planted, &Night::new().run(&planted, &suspects(&planted, seed, iterations)));
         println!("seed {seed}: {score:?}");
     }
     score
@@ -150,7 +157,8 @@ fn benchmark_wrong_merges_and_findings_for_each_fault() {
 #[test]
 fn with_all_findings_accepted_but_one_the_same_run_reports_that_one() {
     let (planted, known) = (a_third(0), TempDir::new().unwrap());
-    let first = Night::new().run(&planted, 3, 8);
+    let suspects = suspects(&planted, 3, 8);
+    let first = Night::new().run(&planted, &suspects);
     first.findings.finish();
     let issues = accepted(first.folder.path(), known.path());
     assert!(issues.len() > 2);
@@ -158,7 +166,7 @@ fn with_all_findings_accepted_but_one_the_same_run_reports_that_one() {
         let night = Night::new();
         let others = issues.iter().filter(|it| it.name != left_out.name).cloned().collect_vec();
         accept(&night.findings, &mut executor(&planted), &others);
-        let list = night.run(&planted, 3, 8).findings.finish();
+        let list = night.run(&planted, &suspects).findings.finish();
         let new = BTreeSet::from_iter(list.iter().filter(|it| it.is_new()).map(|it| &it.id));
         assert_eq!(new, [&left_out.name].into());
     }

@@ -19,7 +19,7 @@ struct Campaign {
     header: Header,
     plan: Plan<Cypher>,
     executor: Executor,
-    iterations: u64,
+    numbers: Box<dyn Iterator<Item = u64>>,
 }
 
 /// The evaluator under each built-in dialect of Cypher.
@@ -48,7 +48,7 @@ impl Campaign {
             executor: refereed(
                 Executor::start(main, against, Default::default()).unwrap().unwrap(),
             ),
-            iterations: 0,
+            numbers: Box::new(0..),
         }
     }
 
@@ -60,8 +60,7 @@ impl Campaign {
     }
 
     fn run_one(&mut self, tally: &mut Tally) {
-        let case = self.plan.iteration(self.iterations);
-        self.iterations += 1;
+        let case = self.plan.iteration(self.numbers.next().unwrap());
         let record = self.executor.run(&case).unwrap();
         for (oracle, _) in verdicts(&case, &record) {
             *tally.checks.entry(oracle.into()).or_default() += 1;
@@ -127,8 +126,15 @@ fn every_oracle_is_silent_under_every_dialect() {
 
 fn is_silent_over_20_000_checks(oracle: &str) {
     let mut campaigns = Campaign::for_each_dialect(&[Oracle::named(oracle).unwrap()], 200);
-    // Large graphs would take half of the time. The other tests here have them.
-    campaigns.iter_mut().for_each(|it| it.plan.without = [Feature::ManyRows].into());
+    // Large graphs, few graphs and long queries would take most of the time. The other tests have them.
+    for campaign in &mut campaigns {
+        campaign.plan.without = [Feature::ManyRows].into();
+        let plan = campaign.plan.clone();
+        let is_quick = move |number: &u64| {
+            plan.ingredients(&[*number])[0].manner == ["many-graphs", "short-queries"]
+        };
+        campaign.numbers = Box::new((0..).filter(is_quick));
+    }
     Tally::gather(campaigns, 20_000, 20_000).assert_silent();
 }
 

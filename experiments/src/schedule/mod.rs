@@ -46,7 +46,9 @@ impl<'a> Schedule<'a> {
         let mut random = Random::new(seed, 0);
         // A COPY checkpoints by itself, so it is no statement of a transaction.
         let left_out = Features::from([Feature::ManyRows, Feature::Copy, Feature::CopySubquery]);
-        let available = &dialect.features - &left_out;
+        let mut available = &dialect.features - &left_out;
+        // The profile has the only options that an experiment sets.
+        available.remove(&Feature::ServerOptions);
         let features = swarm(&mut random, seed, &available, &[Feature::Index].into());
         let schema = Schema::generate(&mut random, dialect, features);
         let author = Author {

@@ -1,7 +1,9 @@
 //! How Cypher's schemas and queries are generated.
 
 use gdbfuzz_cypher::ast::{Clause, Part, Query, Walk};
-use gdbfuzz_cypher::{Cypher, Dialect, Feature, Features, IterationShape, Kind, Store, Type, dump};
+use gdbfuzz_cypher::{
+    Cypher, Dialect, Feature, Features, IterationShape, Kind, Store, Type, dump, features_of,
+};
 use gdbfuzz_generators::cypher::{Placeholder, Schema, generate_query, mutate_query};
 use gdbfuzz_generators::{Form, Parent, Random, Request};
 use gdbfuzz_graph::{Entity, Graph, Index, IndexKind, Parameters, Value};
@@ -90,7 +92,9 @@ impl Generator for Cypher {
     }
 
     fn is_worth_mutating(query: &Query) -> bool {
-        !query.branches.iter().flatten().all(|clause| matches!(clause, Clause::Create(_)))
+        // No engine is sent to an address from a corpus, and a secret in one must not become a value.
+        !features_of(query).contains(&Feature::LoadCsv)
+            && !query.branches.iter().flatten().all(|clause| matches!(clause, Clause::Create(_)))
     }
 
     fn query(

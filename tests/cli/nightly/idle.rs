@@ -26,7 +26,7 @@ fn an_oracle_that_judges_almost_no_checks_is_status_3() {
         format = 1
         name = "strict"
         extends = "grafeo-0.5.44"
-        iteration = { queries = 4, graphs = 12, bindings = 1 }
+        iteration = { queries = 4, graphs = 32, bindings = 1 }
         expected-errors = [{ text = "(?i)constraint" }]
         [[indexes]]
         kind = "range"
@@ -36,11 +36,15 @@ fn an_oracle_that_judges_almost_no_checks_is_status_3() {
         drop = "DROP CONSTRAINT {name}"
     "#;
     folder.write("strict.toml", dialect);
-    let aim = "-o partition --focus index --without variable-length,many-rows,constraint --seed 1";
+    let aim = "-db grafeo --dialect strict.toml -o partition --focus index \
+        --without variable-length,many-rows,constraint";
+    let begins_with_it = |seed, number| {
+        let text = folder.run(&format!("generate {aim} --seed {seed} --iteration {number}")).stdout;
+        text.lines().find(|line| line.contains("CREATE")).unwrap().contains("CONSTRAINT")
+    };
+    let seed = (1..100).find(|seed| (1..=3).all(|number| begins_with_it(*seed, number))).unwrap();
     folder
-        .run(&format!(
-            "-db grafeo --dialect strict.toml {aim} --iterations 8 --no-reduce --fail-on none"
-        ))
+        .run(&format!("{aim} --seed {seed} --iterations 3 --no-reduce --fail-on none"))
         .exits(3)
         .says("the partition oracle judged only")
         .says("not sent after a write failed")
