@@ -67,3 +67,19 @@ fn an_option_that_the_fault_needs_stays_and_is_named() {
             .contains("-COMMAND :option threshold=1\n")
     );
 }
+
+#[test]
+fn a_contradiction_ends_as_one_wrong_statement_once_the_evaluator_can_follow_it() {
+    let query = "MATCH (a:A) WHERE a.q = 1 OR a.p = 1 RETURN a.p AS c0";
+    let mut case = plain(&format!("{GRAPH}; CREATE (:Z {{r: rand()}}); {query}"));
+    let Some(Step::Statement(subject)) = case.steps.pop() else { panic!("{query}") };
+    let (tester, scenario) =
+        (Tester::new(dialects()), Scenario { setup: case.steps.clone(), subject });
+    assert_eq!(tester.derive(&scenario, &Judges::Answers), []);
+    case.steps.extend(tester.derive(&scenario, &Judges::Engine).into_iter().map(Step::from));
+    let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["or-stops-at-null"]));
+    let suspects = failures(engine, &case);
+    let findings = triage(&findings_in(folder.path()), engine, None, suspects);
+    let [finding] = findings.as_slice() else { panic!("{} findings", findings.len()) };
+    assert!(matches!(&finding.reduced.evidence.step, Step::Check(it) if it.oracle == "model"));
+}

@@ -286,7 +286,8 @@ impl<'q> Run<'q> {
         let is_plain =
             values.iter().all(Val::is_certain) && floats.iter().all(|each| each.is_finite());
         // An engine may give such an integer as it is, or as the nearest float.
-        let is_rounded = |it: &Val| matches!(it, Val::Int(it) if it.unsigned_abs() > 1 << 53);
+        let is_rounded =
+            |it: &Val| matches!(it, Val::Int(it) if it.unsigned_abs() > EXACT_INTEGERS as u64);
         if continuous && values.iter().any(is_rounded) {
             self.undetermined("a percentile is taken of integers that no float holds");
         }

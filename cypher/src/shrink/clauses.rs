@@ -2,6 +2,7 @@ use super::expressions::{items_of, replaced, substituted};
 use super::patterns;
 use super::variants::{Variants, shorter, shorter_but_some};
 use crate::ast::*;
+use crate::{Job, PROCEDURES};
 
 /// Whether the query can be printed: no list that needs an item is empty.
 pub(super) fn is_complete(query: &Query) -> bool {
@@ -289,7 +290,19 @@ fn of_procedure(call: Invocation, filter: Option<Expr>) -> Vec<Clause> {
         call: Invocation { yields, ..call.clone() },
         filter: filter.clone(),
     });
-    scans.chain(fewer).chain([Clause::Procedure { call: call.clone(), filter: None }]).collect()
+    let plainest =
+        plainest_call(&call).map(|call| Clause::Procedure { call, filter: filter.clone() });
+    let unfiltered = Clause::Procedure { call: call.clone(), filter: None };
+    scans.chain(fewer).chain(plainest).chain([unfiltered]).collect()
+}
+
+/// Where any procedure will do it is always the same one, or each would give a finding of its own.
+fn plainest_call(call: &Invocation) -> Option<Invocation> {
+    let [(_, variable)] = call.yields.as_slice() else { return None };
+    let procedure = PROCEDURES.iter().find(|it| it.job == Job::Scores)?;
+    let yields = vec![(procedure.columns[0].0.into(), variable.clone())];
+    let arguments = vec![Expr::Map(Vec::new())];
+    (procedure != call.procedure).then_some(Invocation { procedure, arguments, yields })
 }
 
 fn fewer_set_items(items: &Vec<SetItem>) -> Vec<Vec<SetItem>> {

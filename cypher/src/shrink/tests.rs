@@ -31,6 +31,15 @@ fn a_pattern_is_lifted_out_of_a_subquery() {
 }
 
 #[test]
+fn calls_of_any_procedure_come_down_to_one() {
+    for call in ["algo.betweenness({}) YIELD score", "algo.pageRank('A', 'T') YIELD node"] {
+        let text =
+            shrunk(&format!("CALL {call} AS x RETURN x AS c0"), |text| text.contains("YIELD"));
+        assert!(text.starts_with("CALL algo.WCC({}) YIELD node"), "{text}");
+    }
+}
+
+#[test]
 fn the_spelling_of_a_value_is_not_taken_apart() {
     let query = "WITH 0.0 / 0.0 AS x, $p AS y RETURN [y, x] AS c0";
     assert_eq!(shrunk(query, |text| text.contains('/')), "RETURN 0.0 / 0.0 AS c0");

@@ -203,13 +203,35 @@ impl<'a> Reducer<'a> {
             confirmed.flat.iter().map(|it| Evidence { setup: it.clone(), ..evidence.clone() });
         let flat =
             flat.flat_map(|it| starts(&it)).filter(|(_, goal)| !matches!(goal, Goal::Keeps(_)));
-        let narrowed = self.reduce_first(flat.chain(starts(evidence)), confirmed, is_familiar);
+        let mut narrowed = self.reduce_first(flat.chain(starts(evidence)), confirmed, is_familiar);
+        if let Some(reduced) = self.as_one_statement(&narrowed.reduced, confirmed, is_familiar) {
+            narrowed.reduced = reduced;
+        }
         let Some(write) = self.wrong_write(&narrowed.reduced) else { return narrowed };
         let write = Confirmed::assumed(write);
         Narrowed {
             culprit: None,
             ..self.reduce_first(starts(&write.evidence), &write, is_familiar)
         }
+    }
+
+    /// The evaluator may know the answer to a small query, though it did not to the large one. Each
+    /// rule would otherwise make a finding of its own for one fault.
+    fn as_one_statement(
+        &mut self,
+        reduced: &Reduced,
+        confirmed: &Confirmed,
+        is_familiar: &mut dyn FnMut(&Evidence) -> bool,
+    ) -> Option<Reduced> {
+        let Step::Check(check) = &reduced.evidence.step else { return None };
+        if reduced.ending != Ending::Minimal || self.language.trusts_evaluator(&check.oracle) {
+            return None;
+        }
+        let mut starts = starts(&reduced.evidence);
+        starts.retain(|(_, goal)| matches!(goal, Goal::Fails(Judges::Answers)));
+        let Narrowed { culprit, reduced: further } =
+            self.reduce_first(starts, confirmed, is_familiar);
+        culprit.map(|_| Reduced { steps: reduced.steps + further.steps, ..further })
     }
 
     /// A statement may only seem wrong, as a write in its setup has left another graph than it should.
