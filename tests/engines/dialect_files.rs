@@ -107,8 +107,11 @@ fn a_probe_finds_no_departure_in_a_correct_engine() {
 pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &str) {
     let folder = tempfile::tempdir().unwrap();
     let dialect = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/neo4j.toml");
-    // An index of Neo4j's gives 1 for a stored 1.0.
-    let known = concat!(env!("CARGO_MANIFEST_DIR"), "/known/neo4j/wrong-result-19d73c01");
+    // An index of Neo4j's gives 1 for a stored 1.0. Here the engine goes by the name `bolt`.
+    let known = include_str!("../../known/neo4j/wrong-result-19d73c01/case.test");
+    std::fs::create_dir(folder.path().join("known")).unwrap();
+    std::fs::write(folder.path().join("known/seek.test"), known.replace("neo4j@2026.08.1", "bolt"))
+        .unwrap();
     let url = format!("bolt://127.0.0.1:{port}/{database}");
     // The second run needs no --wipe only if the first took its data and indexes away.
     for seed in ["--seed=1", "--seed=2"] {
@@ -116,7 +119,7 @@ pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &s
         command.args(["--iterations=1", "--oracle=partition,model", "--focus=index"]);
         // Neo4j has a departure, which is a finding of a rank of its own.
         command.args(["--fail-on=crash,hang,internal-error,contradiction,disagreement"]);
-        command.args(["--known", known, "--timeout=60s", "--json"]);
+        command.args(["--known=known", "--timeout=60s", "--json"]);
         let (status, output) = outcome(command.env("GDBFUZZ_PASSWORD", password));
         assert!(status == Some(0) && output.contains("a Bolt server (Neo4j Kernel 5"), "{output}");
         assert!(summary(&output)["Informative"].as_u64() > Some(10), "{output}");
