@@ -75,7 +75,7 @@ class Nights(unittest.TestCase):
         job = self.schedule("shards")
         night = scheduled_at(job).date()
         folder = self.nights / str(night)
-        learned = self.nights / "2018-12-31/shard-1/steering/earlier.json"
+        learned = self.nights / str(night - timedelta(days=1)) / "shard-1/steering/earlier.json"
         learned.parent.mkdir(parents=True)
         learned.touch()
         first, evicted, killed, last = self.cluster.pending(job, 4)
