@@ -120,7 +120,6 @@ impl Worker<'_, '_> {
         start @ (number, _): (u64, usize),
     ) -> anyhow::Result<()> {
         let (campaign, gate) = (self.campaign, self.gate);
-
         let (file, text) = campaign.supply.take(&campaign.targets, self.archive.plan, number);
         let (header, case) = only_case(file);
         let engine = campaign.targets.main.engine_name();

@@ -44,7 +44,7 @@ pub(crate) static MANAGEMENT: Management = Management {
         finally { m.rollback() }",
     reset: concat!(include_str!("backends.groovy"), include_str!("reset.groovy")),
     startup_option: "assertions",
-await_indexes: AWAIT_INDEXES,
+    await_indexes: AWAIT_INDEXES,
 };
 
 pub(crate) struct JanusGraph;

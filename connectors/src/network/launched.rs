@@ -277,10 +277,16 @@ impl Server for Launched {
         if has_option == self.recipe.has_option || !self.may_have_twin {
             return false;
         }
+        let warn = |error: &Error| {
+            eprintln!(
+                "Going on without the server's startup option, as a second server did not start: \
+                 {error}"
+            )
+        };
         self.recipe.has_option = has_option;
         self.twin = match self.twin.take() {
             Some(twin) => Some(self.swap(twin)),
-            None => self.start_another().await.inspect_err(|error| eprintln!("Going on without the server's startup option, as a second server did not start: {error}")).ok(),
+            None => self.start_another().await.inspect_err(warn).ok(),
         };
         self.may_have_twin = self.twin.is_some();
         self.recipe.has_option &= self.may_have_twin;
