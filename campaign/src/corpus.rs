@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use gdbfuzz_case::{FileError, Input, Statement, Step, TestFile, Transaction};
+use gdbfuzz_case::{FileError, Input, Statement, Step, TestFile, Transaction, has_extension};
 use gdbfuzz_connectors::{Settings, Target};
 use gdbfuzz_findings::text::{clip, count};
 use gdbfuzz_language::{Corpus, CorpusEntry, Language, Mutability};
@@ -181,10 +181,6 @@ impl Reader<'_> {
             values: values.map(|(key, value)| (key.clone(), value.clone())).collect(),
         }
     }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
 impl Reading {

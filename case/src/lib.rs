@@ -35,4 +35,4 @@ pub use row_text::{RowText, kuzu_line};
 pub use step::{Case, CaseFile, Check, Header, Origin, Side, Source, Statement, Step};
 pub use stopwatch::{Activity, Timing};
 pub use suite::{Bound, Condition, EnginePattern, Place, Suite, TestCase, TestFile};
-pub use text::{FileError, MAX_FILE_BYTES, ParseError, read_text};
+pub use text::{FileError, MAX_FILE_BYTES, ParseError, has_extension, read_text};

@@ -63,6 +63,11 @@ pub(crate) fn read_text_up_to(path: &Path, limit: u64) -> Result<String, FileErr
     Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
 }
 
+/// Letter case does not count.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
 /// Refuses what would otherwise give a puzzling error further on.
 pub fn check_is_text(text: &str) -> Result<(), ParseError> {
     if let Some(at) = text.find('\0') {

@@ -22,6 +22,7 @@ const IMPLIED: [(&str, &str); 3] =
     [("regex", "punctuation"), ("regex", "empty-string"), ("shortest-path", "variable-length")];
 const COMPOSITE_INDEX: &str = "composite-index";
 pub(crate) const PARAMETER: &str = "parameter";
+pub(crate) const PLAINEST_PROCEDURE: &str = "algo.WCC";
 
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
@@ -179,7 +180,11 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
         Clause::When { .. } => return traits.tell_outline("when"),
         Clause::Finish => return traits.tell("finish"),
         Clause::Procedure { call, .. } => {
-            return traits.tell_outline(&format!("procedure:{}", call.procedure.name));
+            traits.tell_outline("procedure");
+            traits.tell_means("procedure");
+            // The reducer puts that one wherever any procedure will do.
+            let name = call.procedure.name;
+            return tell_if(traits, name != PLAINEST_PROCEDURE, &format!("procedure:{name}"));
         }
         Clause::LoadCsv { .. } => return traits.tell_outline("load-csv"),
         Clause::Return(projection) => return add_projection(traits, projection),

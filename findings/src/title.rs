@@ -1,6 +1,6 @@
 //! A finding's title, which says what goes wrong. Nothing else is made from these words.
 
-use gdbfuzz_case::{Mismatch, RowText, Statement, Step};
+use gdbfuzz_case::{Control, Mismatch, RowText, Statement, Step};
 use gdbfuzz_graph::{Graph, Row};
 use gdbfuzz_language::{Language, Traits};
 use gdbfuzz_replay::{Evidence, Symptom};
@@ -21,7 +21,7 @@ pub(crate) fn title(evidence: &Evidence, language: &dyn Language) -> String {
     }
     let query = evidence.subjects().pop().map(|subject| quoted(&subject, language));
     let (query, traits) =
-        (query.unwrap_or_else(|| "Housekeeping".into()), evidence.traits(language));
+        (query.unwrap_or_else(|| chore(&evidence.step).into()), evidence.traits(language));
     let message =
         |text: &str| clip(text.lines().next().unwrap_or_default().trim(), MESSAGE_CHARACTERS);
     let when = circumstances(evidence, &traits, language);
@@ -46,6 +46,14 @@ pub(crate) fn title(evidence: &Evidence, language: &dyn Language) -> String {
             Some(what) => format!("Index lookup {what} in {query}"),
             None => format!("{query} {}{when}", wrong_answer(evidence, mismatch)),
         },
+    }
+}
+
+fn chore(step: &Step) -> &'static str {
+    match step {
+        Step::Control(Control::Reopen) => "Reopening the database",
+        Step::Clear => "Deleting all data",
+        _ => "Housekeeping",
     }
 }
 

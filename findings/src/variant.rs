@@ -5,9 +5,11 @@
 //! the same way are one fault if each one's repairs mend the other, apart from a few such means.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use gdbfuzz_language::{Language, Traits};
-use gdbfuzz_replay::{Ending, Reduced, Symptom};
+use gdbfuzz_replay::{Ending, Evidence, Reduced, Symptom};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::Fingerprint;
@@ -18,6 +20,11 @@ use crate::fingerprint::names_its_place;
 const MOST_EXTRAS: usize = 2;
 /// So many shared needs that are no means say enough, whatever else differs.
 const TELLING_CORE: usize = 2;
+/// Two crashes in different functions can be one fault if they share so many callers.
+const CALLERS: usize = 2;
+/// One fault may give an error for each type, such as `NODE` or `REL`.
+static TYPE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b[A-Z][A-Z_]{2,}\b").expect("a valid pattern"));
 
 /// What two reduced cases are compared by, to tell whether one is a variant of the other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,15 +44,14 @@ impl VariantKey {
     /// `None` if the case says too little, or its symptom says all.
     pub fn of(reduced: &Reduced, language: &dyn Language) -> Option<VariantKey> {
         let (evidence, symptom) = (&reduced.evidence, &reduced.evidence.alarm.symptom);
-        if reduced.ending != Ending::Minimal
-            || names_its_place(symptom)
-            || evidence.shows_departure()
-        {
+        if reduced.ending != Ending::Minimal || evidence.shows_departure() {
             return None;
+        } else if names_its_place(symptom) {
+            return VariantKey::of_crash(evidence, language);
         }
         let Fingerprint { symptom: normalized, mut needs, .. } =
             Fingerprint::of(evidence, language);
-        let mut same = vec![normalized];
+        let mut same = vec![TYPE_NAME.replace_all(&normalized, "_").into_owned()];
         if let Symptom::Mismatch(mismatch) = symptom {
             let Difference::Common(difference) = Difference::of(mismatch, evidence)? else {
                 return None;
@@ -66,6 +72,19 @@ impl VariantKey {
             same.extend(std::mem::take(&mut causes));
         }
         Some(VariantKey { same, needs, causes })
+    }
+
+    /// A caller that passes on something broken crashes in whichever function uses it first.
+    fn of_crash(evidence: &Evidence, language: &dyn Language) -> Option<VariantKey> {
+        let Symptom::Crash(crash) = &evidence.alarm.symptom else { return None };
+        let Traits { telling, means, .. } = evidence.traits(language);
+        let (callers, causes) = (Vec::from_iter(crash.callers().take(CALLERS)), &telling - &means);
+        if callers.len() < CALLERS || causes.len() < TELLING_CORE {
+            return None;
+        }
+        let way = format!("{} under {callers:?} with {causes:?}", crash.message);
+        let same = [way].into_iter().chain(causes).collect();
+        Some(VariantKey { same, needs: telling, causes: BTreeSet::new() })
     }
 
     pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {

@@ -15,15 +15,51 @@ pub struct Shape {
     pub changes_indexes_slowly: bool,
 }
 
+/// The oracles that have queries made for them.
+#[derive(Clone, Copy, Default)]
+pub enum Turns {
+    #[default]
+    All,
+    Sole(&'static Oracle),
+    /// Those that ask the evaluator. Each query is then one statement for the engine to compile.
+    Evaluator,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Manner<'a> {
     /// Whether it has more queries than the dialect says, each on fewer graphs.
     pub has_few_graphs: bool,
     pub has_long_queries: bool,
-    /// The oracle that has all the queries made for it, if they do not take turns.
-    pub sole_oracle: Option<&'static Oracle>,
+    pub turns: Turns,
+    /// Whether the queries that were made for other oracles get a second plan too.
+    pub has_second_plans: bool,
     /// The query of the corpus that is mutated most.
     pub parent: Option<&'a CorpusEntry>,
+}
+
+impl Turns {
+    fn draw(random: &mut Random, oracles: &[&'static Oracle]) -> Turns {
+        let all = Turns::All.among(oracles);
+        if all.len() < 2 {
+            Turns::All
+        } else if random.chance(EvaluatorAlone) && !Turns::Evaluator.among(oracles).is_empty() {
+            Turns::Evaluator
+        } else if random.chance(SoleOracle) {
+            Turns::Sole(random.pick(&all))
+        } else {
+            Turns::All
+        }
+    }
+
+    pub fn among(self, oracles: &[&'static Oracle]) -> Vec<&'static Oracle> {
+        let has_turn = |oracle: &&Oracle| match self {
+            _ if matches!(oracle.stage, Stage::Fails | Stage::Spoils) => false,
+            Turns::All => true,
+            Turns::Sole(only) => only == *oracle,
+            Turns::Evaluator => oracle.uses_evaluator,
+        };
+        oracles.iter().copied().filter(has_turn).collect()
+    }
 }
 
 impl<'a> Manner<'a> {
@@ -33,14 +69,13 @@ impl<'a> Manner<'a> {
         oracles: &[&'static Oracle],
         corpus: &'a [CorpusEntry],
     ) -> Self {
-        let has_turns = |it: &&Oracle| !matches!(it.stage, Stage::Fails | Stage::Spoils);
-        let candidates = Vec::from_iter(oracles.iter().copied().filter(has_turns));
-        // A short run must give every oracle its turn.
-        let may_be_sole = number > ROTATION && candidates.len() > 1 && random.chance(SoleOracle);
+        let turns = Turns::draw(random, oracles);
         Manner {
             has_few_graphs: random.chance(FewGraphs),
             has_long_queries: random.chance(LongQueries),
-            sole_oracle: random.choose(&candidates).copied().filter(|_| may_be_sole),
+            // A short run must give every oracle its turn.
+            turns: if number > ROTATION { turns } else { Turns::All },
+            has_second_plans: random.chance(SecondPlans),
             parent: random.choose(corpus).filter(|_| random.chance(MutateCorpus)),
         }
     }

@@ -4,7 +4,7 @@
 use gdbfuzz_generators::{Random, swarm};
 use gdbfuzz_language::{Features, Ingredients, stable_hash};
 
-use crate::manner::Manner;
+use crate::manner::{Manner, Turns};
 use crate::setting::Generator;
 
 pub struct Recipe<'a, L: Generator> {
@@ -27,14 +27,21 @@ impl<'a, L: Generator> Recipe<'a, L> {
     }
 
     pub fn ingredients(&self) -> Ingredients {
-        let Manner { has_few_graphs, has_long_queries, sole_oracle, parent } = self.manner;
+        let Manner { has_few_graphs, has_long_queries, turns, has_second_plans, parent } =
+            self.manner;
         let graphs = if has_few_graphs { "few-graphs" } else { "many-graphs" };
         let queries = if has_long_queries { "long-queries" } else { "short-queries" };
-        let mut manner = vec![graphs.to_string(), queries.into()];
+        let plans = if has_second_plans { "second-plans" } else { "first-plans" };
+        let (judges, sole_oracle) = match turns {
+            Turns::All => ("all-oracles", None),
+            Turns::Sole(oracle) => ("one-oracle", Some(oracle.name)),
+            Turns::Evaluator => ("evaluator-alone", None),
+        };
+        let mut manner = Vec::from([graphs, queries, plans, judges].map(String::from));
         if let Some(parent) = parent {
             manner.extend(["corpus".into(), format!("corpus:{:016x}", stable_hash(&parent.query))]);
         }
         let features = self.features.iter().map(ToString::to_string).collect();
-        Ingredients { features, sole_oracle: sole_oracle.map(|oracle| oracle.name), manner }
+        Ingredients { features, sole_oracle, manner }
     }
 }

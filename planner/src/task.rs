@@ -43,15 +43,12 @@ impl<L: Generator> Task<L> {
     }
 
     /// The oracles take turns to have a query made for them. The evaluator judges each of the
-    /// reads too, and most queries get a second plan, since either costs one statement.
+    /// reads too, since that costs one statement at most.
     pub fn generate_all(random: &mut Random, setting: &Setting<L>, sample: &L::Store) -> Vec<Self> {
-        let mut oracles = setting.oracles.clone();
-        oracles.extend(setting.oracles.iter().filter(|it| L::FAVOURED_FORMS.contains(&it.form)));
-        oracles.retain(|oracle| !matches!(oracle.stage, Stage::Fails | Stage::Spoils));
+        let mut oracles = setting.manner.turns.among(&setting.oracles);
+        oracles
+            .extend(oracles.clone().into_iter().filter(|it| L::FAVOURED_FORMS.contains(&it.form)));
         random.shuffle(&mut oracles);
-        if let Some(only) = setting.manner.sole_oracle {
-            oracles = vec![only];
-        }
         let turns = oracles.iter().cycle().take(setting.shape().queries);
         let mut tasks: Vec<Self> =
             turns.filter_map(|oracle| Task::generate(random, setting, sample, oracle)).collect();
@@ -72,7 +69,7 @@ impl<L: Generator> Task<L> {
         tasks
     }
 
-    /// A query that was made for the plan oracle gets every plan, and another the likeliest one.
+    /// A query that was made for the plan oracle gets every plan, and another may get the likeliest one.
     fn under_other_plans(
         &self,
         random: &mut Random,
@@ -92,7 +89,8 @@ impl<L: Generator> Task<L> {
             random.shuffle(&mut others);
             return others.into_iter().filter(is_sound).take(MOST_PLANS - 1).collect();
         }
-        let has_turn = random.chance(PlanWeight::OtherPlanForAnyQuery);
+        let has_turn =
+            setting.manner.has_second_plans && random.chance(PlanWeight::SecondPlanForQuery);
         Vec::from_iter(all.filter(|it| has_turn && it.site == 0).find(is_sound))
     }
 

@@ -183,8 +183,7 @@ fn find(path: &Path, seen: &mut HashSet<PathBuf>) -> io::Result<Vec<PathBuf>> {
     let is_wanted = |path: &PathBuf| {
         let is_hidden =
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
-        let is_test =
-            path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("test"));
+        let is_test = path.is_file() && gdbfuzz_case::has_extension(path, "test");
         !is_hidden && (is_test || (path.is_dir() && !is_artifacts(path)))
     };
     entries

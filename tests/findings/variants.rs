@@ -142,3 +142,30 @@ fn a_nan_that_is_worked_out_is_a_variant_of_one_that_is_stored() {
     let computed = "CREATE ({p: 0}), ({p: 1})\nMATCH (a) RETURN 1.0 % a.p AS c0 ORDER BY c0";
     assert_eq!(Night::on("falkordb@4.22.1").meets(&[stored, computed]).len(), 1);
 }
+
+#[test]
+#[ignore = "needs FalkorDB"]
+fn crashes_under_one_caller_and_errors_after_any_procedure_are_one_finding_each() {
+    let merge = |value| format!("CREATE INDEX FOR (x:A) ON (x.p)\nMERGE (:A {{p: {value}}})");
+    let call = |name| {
+        format!(
+            "MATCH a = () CALL algo.{name}({{}}) YIELD node WHERE all(d IN nodes(a) WHERE true) RETURN 1"
+        )
+    };
+    for [first, second] in [
+        ["reduce(a = 1, b IN [1] | 1)", "single(a IN [1] WHERE true)"].map(merge),
+        ["WCC", "HarmonicCentrality"].map(call),
+    ] {
+        let findings = Night::on("falkordb@4.22.1").meets(&[&first, &second]);
+        assert_eq!(Vec::from_iter(findings.iter().map(|it| it.count)), [2], "{first}");
+    }
+}
+
+#[test]
+#[ignore = "needs Ladybug"]
+fn an_error_that_names_a_type_is_one_finding_for_all_types() {
+    let tables = "CREATE NODE TABLE A(p INT64, PRIMARY KEY(p))\nCREATE REL TABLE T(FROM A TO A)";
+    let [node, link] = ["(c0)", "()-[c0]->()"]
+        .map(|pattern| format!("{tables}\nMATCH {pattern} RETURN 1 AS c0 ORDER BY c0"));
+    assert_eq!(Night::on("ladybug@0.22.0").meets(&[&node, &link]).len(), 1);
+}

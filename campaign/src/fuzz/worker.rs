@@ -26,8 +26,6 @@ struct Worker<'a, 'c> {
     archive: Archive<'a>,
     triage: Triage<'a>,
     steering: &'a Mutex<Steering>,
-    /// That of the iteration in hand.
-    harvest: Harvest,
 }
 
 impl Campaign<'_> {
@@ -38,8 +36,8 @@ impl Campaign<'_> {
         let Begun { plan, gate, steering, deadline, .. } =
             self.begin(&mut executor, baseline.as_mut())?;
         let archive = Archive { targets: &self.targets, plan, log: &self.log };
-        let (triage, harvest) = (gate.triage(baseline), Harvest::default());
-        let mut worker = Worker { campaign: self, gate, archive, triage, steering, harvest };
+        let triage = gate.triage(baseline);
+        let mut worker = Worker { campaign: self, gate, archive, triage, steering };
         worker.triage.scheduler = Scheduler::until(*deadline);
         self.check(worker.fuzz(&mut executor, number));
         worker.abandon();
@@ -64,7 +62,7 @@ impl Worker<'_, '_> {
                 self.reproduce(executor, iteration, failures);
                 self.examine(executor)?;
             } else if let Some(start) = self.next_iteration() {
-                (*number, self.harvest) = (start.0, Harvest::default());
+                (*number, self.triage.harvest) = (start.0, Harvest::default());
                 self.iterate(executor, start)?;
                 self.examine(executor)?;
                 self.learn(start.0);
@@ -101,15 +99,16 @@ impl Worker<'_, '_> {
         let (Campaign { shard, settings, .. }, plan) = (self.campaign, self.archive.plan);
         let mut steering = lock(self.steering);
         let window = if settings.steers() { steering.next_window() } else { 1 };
-        progress.choose(*shard, settings.iterations, window, |numbers| {
-            steering.choose(&plan.tester.ingredients(&plan.aim, numbers))
+        progress.choose(*shard, settings.iterations, window, |numbers| match numbers {
+            [_] => 0,
+            _ => steering.choose(&plan.tester.ingredients(&plan.aim, numbers)),
         })
     }
 
     fn learn(&mut self, number: u64) {
         let Plan { tester, aim, .. } = self.archive.plan;
         for recipe in tester.ingredients(aim, &[number]) {
-            lock(self.steering).learn(&recipe, std::mem::take(&mut self.harvest));
+            lock(self.steering).learn(&recipe, std::mem::take(&mut self.triage.harvest));
         }
     }
 
@@ -144,7 +143,7 @@ impl Worker<'_, '_> {
             }
         }
         let (record, lost) = ended(run);
-        self.harvest.join(watcher.harvest);
+        self.triage.harvest.join(watcher.harvest);
         if let Some(trace) = &campaign.trace {
             lock(trace).runs.push((number, watcher.requests));
         }
@@ -250,12 +249,10 @@ impl Worker<'_, '_> {
         while let Some(met) = self.triage.next_finding(executor)? {
             self.announce(&met);
             if met.finding.is_new() && lock(self.steering).meet(&met.finding.id) {
-                self.harvest.add_finding(&met.step);
+                self.triage.harvest.add_finding(&met.step);
             }
         }
-        for (suspect, time) in self.triage.examined.drain(..) {
-            self.harvest.add_examination(suspect.step(), time);
-        }
+
         Ok(())
     }
 

@@ -16,6 +16,7 @@ use gdbfuzz_replay::{Alarm, Evidence, Executor, Lost, Suspect, Symptom};
 
 use crate::ledger::{FailureId, Ledger, State};
 use crate::lock;
+use crate::steering::Harvest;
 
 pub use scheduler::{Move, Scheduler};
 
@@ -37,8 +38,8 @@ struct Pending {
 
 pub struct Triage<'a> {
     pub scheduler: Scheduler,
-    /// The failures that have been examined since the last `enter`, each with the time that it took.
-    pub examined: Vec<(Suspect, Duration)>,
+    /// Each examination that brings nothing new is charged to it.
+    pub harvest: Harvest,
     findings: &'a Findings,
     ledger: &'a Mutex<Ledger>,
     baseline: Option<Executor>,
@@ -58,13 +59,12 @@ impl<'a> Triage<'a> {
     ) -> Triage<'a> {
         let (scheduler, examiner) =
             (Scheduler::until(None), Examiner::new(findings, Header::default()));
-        let (queue, met, lost, examined) = Default::default();
-        Triage { scheduler, examined, findings, ledger, baseline, examiner, queue, met, lost }
+        let (queue, met, lost, harvest) = Default::default();
+        Triage { scheduler, harvest, findings, ledger, baseline, examiner, queue, met, lost }
     }
 
     /// Enters a failure that is in no iteration into the ledger, and takes it in.
     pub fn enter(&mut self, header: &Header, suspect: Suspect) {
-        self.examined.clear();
         let id = lock(self.ledger).enter(None);
         self.add(header, vec![(id, suspect)]);
     }
@@ -97,7 +97,10 @@ impl<'a> Triage<'a> {
                 tracing::info!(symptom, ?state, ?time, "a failure was slow to examine");
             }
             self.scheduler.charge(time);
-            self.examined.push((suspect, time));
+            // The reduction of a new finding is what the run is for.
+            if self.met.is_empty() {
+                self.harvest.add_examination(suspect.step(), time);
+            }
         }
         Ok(self.met.pop_front())
     }

@@ -9,7 +9,7 @@ use gdbfuzz_graph::Parameters;
 use regex::{Captures, Regex};
 
 use crate::readable::Readable;
-use crate::text::read_text;
+use crate::text::{has_extension, read_text};
 use crate::{Control, PlainFile, PlainLanguage, Statement, Step};
 
 const SCHEMA: &str = "schema.cypher";
@@ -111,10 +111,6 @@ fn stored(
 /// The tables of a data set, without its rows.
 pub(crate) fn schema(root: &Path, readable: &Readable, name: &str) -> Result<Vec<Step>, String> {
     script(root, readable, &locate(root, name)?.join(SCHEMA), Flavour::Tables)
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
 fn script(

@@ -26,11 +26,11 @@ pub(crate) struct Supervisor {
     // Dropped first, so that nothing writes to the store while it is removed.
     driver: Arc<RunningDriver>,
     connections: u64,
-    recipe: Recipe,
+    starter: Starter,
 }
 
 /// All that it takes to start the driver again.
-struct Recipe {
+struct Starter {
     launcher: Launcher,
     target: Target,
     oversight: Oversight,
@@ -43,14 +43,14 @@ impl Supervisor {
         target: &Target,
         scratch: Scratch,
     ) -> Result<Supervisor, Error> {
-        let recipe =
-            Recipe { launcher, target: target.clone(), oversight: target.oversight(), scratch };
-        Ok(Supervisor { driver: recipe.start().await?, connections: 0, recipe })
+        let starter =
+            Starter { launcher, target: target.clone(), oversight: target.oversight(), scratch };
+        Ok(Supervisor { driver: starter.start().await?, connections: 0, starter })
     }
 
     /// A driver that cannot get through one statement would make a finding of every check.
     pub(super) async fn try_out(&mut self) -> Result<(), Error> {
-        let limit = self.recipe.target.settings.server_wait;
+        let limit = self.starter.target.settings.server_wait;
         let mut connection = self.connect().await?;
         let (request, failure) = match connection.reset(limit).await {
             Err(failure) => ("its first reset", failure),
@@ -61,11 +61,11 @@ impl Supervisor {
                 _ => return Ok(()),
             },
         };
-        Err(self.recipe.explain(request, failure, &mut *self.driver.channel.lock().await).await)
+        Err(self.starter.explain(request, failure, &mut *self.driver.channel.lock().await).await)
     }
 }
 
-impl Recipe {
+impl Starter {
     fn log(&self) -> PathBuf {
         self.scratch.path().join("driver.log")
     }
@@ -120,7 +120,7 @@ impl Server for Supervisor {
         let greeting = &self.driver.greeting;
         let name = format!("{} {}", greeting.engine, greeting.version.as_deref().unwrap_or(""));
         let name = name.trim().replace(char::is_control, " ");
-        match &self.recipe.target.build {
+        match &self.starter.target.build {
             Build::Local(path) => format!("{name} from {}", path.display()),
             Build::External(_) => format!("{name} through --driver"),
             Build::Version(_) | Build::Only => name,
@@ -136,7 +136,7 @@ impl Server for Supervisor {
     }
 
     fn log_file(&self) -> Option<PathBuf> {
-        Some(self.recipe.log())
+        Some(self.starter.log())
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
@@ -153,18 +153,18 @@ impl Server for Supervisor {
 
     async fn recover(&mut self) -> Result<(), Error> {
         self.driver.channel.lock().await.process.kill().await;
-        self.driver = self.recipe.start_on_its_store().await?;
+        self.driver = self.starter.start_on_its_store().await?;
         Ok(())
     }
 
     /// The protocol promises a user's driver an empty store at each start.
     fn signals(&self) -> Option<Signals> {
-        (!self.recipe.target.is_external()).then_some(self.driver.signals)
+        (!self.starter.target.is_external()).then_some(self.driver.signals)
     }
 
     async fn restart(&mut self) -> Result<(), Error> {
         self.driver.channel.lock().await.process.kill().await;
-        self.driver = self.recipe.start().await?;
+        self.driver = self.starter.start().await?;
         Ok(())
     }
 
@@ -181,7 +181,7 @@ impl Server for Supervisor {
     }
 
     fn review(&self, answer: Result<Table, Failure>) -> Result<Table, Failure> {
-        self.recipe.oversight.review(answer)
+        self.starter.oversight.review(answer)
     }
 
     fn logged_faults(&mut self) -> Vec<Crash> {

@@ -28,6 +28,10 @@ const DRIVER: [(&str, &str); 5] = [
     ("values.py", include_str!("driver/values.py")),
 ];
 
+/// Each write allocates megabytes. If glibc gives them back, it takes six times as long.
+const KEEP_FREED_MEMORY: [(&str, &str); 2] =
+    [("MALLOC_MMAP_THRESHOLD_", "33554432"), ("MALLOC_TRIM_THRESHOLD_", "268435456")];
+
 /// Ladybug went on from Kuzu's version numbers, so one list serves both.
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
@@ -163,6 +167,7 @@ impl Engine for Wheel {
             let mut command = program.command();
             // The engine takes `~` from here, and looks for extensions there.
             command.env("HOME", files);
+            command.envs(KEEP_FREED_MEMORY);
             command.arg("--read").args(&reach.read).arg("--write").args(&reach.write);
             if Confinement::of(&settings) == Confinement::Connector {
                 command.arg("--unconfined");

@@ -23,7 +23,7 @@ const PORT_ATTEMPTS: usize = 3;
 pub(super) struct Launched {
     // Dropped first, so that nothing writes to the store while it is removed.
     process: Process,
-    recipe: Recipe,
+    starter: Starter,
     build: String,
     dialect: AnyDialect,
     aside: Option<Aside>,
@@ -41,7 +41,7 @@ struct Aside {
 }
 
 /// All that it takes to start the server again.
-struct Recipe {
+struct Starter {
     client: Client,
     launcher: Launcher,
     settings: Settings,
@@ -63,7 +63,7 @@ impl Launched {
         };
         let client = Client { endpoint: Endpoint::new(protocol.schemes(), &settings)?, protocol };
         let (oversight, store) = (target.oversight(), Store::new(target)?);
-        let mut recipe = Recipe {
+        let mut starter = Starter {
             client,
             launcher,
             settings,
@@ -72,19 +72,19 @@ impl Launched {
             store,
             has_option: false,
         };
-        let (process, greeting) = recipe.start().await?;
+        let (process, greeting) = starter.start().await?;
         let build = match &target.build {
             Build::Local(path) => format!("{} from {}", greeting.build, path.display()),
             Build::External(_) => {
                 // The user's command may well open a store of their own.
-                recipe.client.claim(recipe.settings.wipe).await?;
+                starter.client.claim(starter.settings.wipe).await?;
                 format!("{} from --launch", greeting.build)
             }
             Build::Version(_) | Build::Only => greeting.build.clone(),
         };
         Ok(Launched {
             process,
-            recipe,
+            starter,
             build,
             dialect: choose_dialect(target, &greeting),
             aside: None,
@@ -95,12 +95,12 @@ impl Launched {
 
     /// Goes on with a fresh server, and gives the one so far.
     async fn start_another(&mut self) -> Result<Aside, Error> {
-        let Recipe { client, target, store, .. } = &mut self.recipe;
+        let Starter { client, target, store, .. } = &mut self.starter;
         let (port, store) = (client.endpoint.port, replace(store, Store::new(target)?));
-        match self.recipe.start().await {
+        match self.starter.start().await {
             Ok((fresh, _)) => Ok(Aside { process: replace(&mut self.process, fresh), store, port }),
             Err(error) => {
-                (self.recipe.store, self.recipe.client.endpoint.port) = (store, port);
+                (self.starter.store, self.starter.client.endpoint.port) = (store, port);
                 Err(error)
             }
         }
@@ -110,14 +110,14 @@ impl Launched {
     fn swap(&mut self, other: Aside) -> Aside {
         Aside {
             process: replace(&mut self.process, other.process),
-            store: replace(&mut self.recipe.store, other.store),
-            port: replace(&mut self.recipe.client.endpoint.port, other.port),
+            store: replace(&mut self.starter.store, other.store),
+            port: replace(&mut self.starter.client.endpoint.port, other.port),
         }
     }
 
     async fn replace_process(&mut self) -> Result<(), Error> {
         self.process.kill().await;
-        self.process = self.recipe.start().await?.0;
+        self.process = self.starter.start().await?.0;
         Ok(())
     }
 
@@ -130,7 +130,7 @@ impl Launched {
     }
 }
 
-impl Recipe {
+impl Starter {
     fn import_root(&self) -> Option<Root> {
         self.client
             .protocol
@@ -215,11 +215,11 @@ impl Server for Launched {
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
-        let inner = self.recipe.client.connect(self.dialect()).await?;
-        let Some(root) = self.recipe.import_root() else { return Ok(inner) };
+        let inner = self.starter.client.connect(self.dialect()).await?;
+        let Some(root) = self.starter.import_root() else { return Ok(inner) };
         Ok(Box::new(WithImports {
             inner,
-            folder: self.recipe.store.home().join(imports::FOLDER),
+            folder: self.starter.store.home().join(imports::FOLDER),
             root,
         }))
     }
@@ -227,29 +227,29 @@ impl Server for Launched {
     /// The user's own command may keep its data anywhere, or nowhere.
     fn can(&self, ability: Ability) -> bool {
         if ability == Ability::Files {
-            return self.recipe.import_root().is_some();
+            return self.starter.import_root().is_some();
         }
-        self.recipe.client.protocol.can(ability)
+        self.starter.client.protocol.can(ability)
             && (!matches!(ability, Ability::Reopening | Ability::Options)
-                || self.recipe.settings.launch.is_none())
+                || self.starter.settings.launch.is_none())
     }
 
     /// It has as long to come back as it had to start.
     async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let failed = |why: String| Failure::new(FailureKind::Internal, why);
-        let Client { protocol, endpoint } = &self.recipe.client;
+        let Client { protocol, endpoint } = &self.starter.client;
         protocol.save(endpoint).await.map_err(|why| failed(why.to_string()))?;
         if let Some(crash) = self.process.stop().await.into_iter().next() {
             return Err(failed(crash.message));
         }
-        let started = self.recipe.start_on_its_store().await;
+        let started = self.starter.start_on_its_store().await;
         self.process = started.map_err(|error| failed(error.to_string()))?.0;
         Ok(())
     }
 
     async fn recover(&mut self) -> Result<(), Error> {
         self.process.kill().await;
-        self.process = self.recipe.start_on_its_store().await?.0;
+        self.process = self.starter.start_on_its_store().await?.0;
         Ok(())
     }
 
@@ -258,23 +258,23 @@ impl Server for Launched {
     }
 
     fn port(&self) -> Option<u16> {
-        Some(self.recipe.client.endpoint.port)
+        Some(self.starter.client.endpoint.port)
     }
 
     fn log_file(&self) -> Option<PathBuf> {
-        Some(self.recipe.store.log())
+        Some(self.starter.store.log())
     }
 
     fn restarts_quickly(&self) -> bool {
-        self.recipe.client.protocol.restarts_quickly()
+        self.starter.client.protocol.restarts_quickly()
     }
 
     fn startup_option(&self) -> Option<&'static str> {
-        self.recipe.client.protocol.startup_option()
+        self.starter.client.protocol.startup_option()
     }
 
     async fn choose_process(&mut self, has_option: bool) -> bool {
-        if has_option == self.recipe.has_option || !self.may_have_twin {
+        if has_option == self.starter.has_option || !self.may_have_twin {
             return false;
         }
         let warn = |error: &Error| {
@@ -283,13 +283,13 @@ impl Server for Launched {
                  {error}"
             )
         };
-        self.recipe.has_option = has_option;
+        self.starter.has_option = has_option;
         self.twin = match self.twin.take() {
             Some(twin) => Some(self.swap(twin)),
             None => self.start_another().await.inspect_err(warn).ok(),
         };
         self.may_have_twin = self.twin.is_some();
-        self.recipe.has_option &= self.may_have_twin;
+        self.starter.has_option &= self.may_have_twin;
         self.may_have_twin
     }
 
@@ -300,7 +300,7 @@ impl Server for Launched {
 
     /// The user's own command may not bear running twice at once.
     async fn set_aside(&mut self) -> Result<(), Error> {
-        let Recipe { client, settings, .. } = &self.recipe;
+        let Starter { client, settings, .. } = &self.starter;
         if client.protocol.restarts_quickly() || settings.launch.is_some() || self.aside.is_some() {
             return self.restart().await;
         }
@@ -318,7 +318,7 @@ impl Server for Launched {
     }
 
     async fn revive(&mut self) -> Result<(), Error> {
-        let Client { protocol, endpoint } = &self.recipe.client;
+        let Client { protocol, endpoint } = &self.starter.client;
         let is_worth_keeping = !protocol.restarts_quickly() && self.process.exit_status().is_none();
         if is_worth_keeping && protocol.await_idle(endpoint).await.is_ok() {
             return Ok(());
@@ -331,7 +331,7 @@ impl Server for Launched {
             return Some(crash);
         }
         // The process may be a wrapper that lives on, or still be writing its report.
-        let Err(Unready::Down(_)) = self.recipe.client.greet(Duration::from_secs(2)).await else {
+        let Err(Unready::Down(_)) = self.starter.client.greet(Duration::from_secs(2)).await else {
             return None;
         };
         let death = self.process.death().await;
@@ -359,10 +359,10 @@ impl Server for Launched {
     }
 
     async fn stop(&mut self) -> Vec<Crash> {
-        if self.recipe.settings.launch.is_some() && self.process.exit_status().is_none() {
-            self.recipe.client.clean_up(self.dialect.clone()).await;
+        if self.starter.settings.launch.is_some() && self.process.exit_status().is_none() {
+            self.starter.client.clean_up(self.dialect.clone()).await;
         }
-        if matches!(self.recipe.target.build, Build::Version(_)) {
+        if matches!(self.starter.target.build, Build::Version(_)) {
             // Only the user's own build may report at its exit, and Neo4j takes ten seconds over it.
             self.drop_twin().await;
             self.process.kill().await;

@@ -67,7 +67,7 @@ pub(super) fn faults(log: &str) -> Vec<Crash> {
         let place = opening.name("place").map(|place| place.as_str().to_owned());
         Crash {
             message: parts.map(|part| part.as_str()).join(": "),
-            function: first_function(report).or(place),
+            function: functions(report).next().map(String::from).or(place),
             log: report.lines().take(REPORT_LINES).join("\n"),
             outside: false,
         }
@@ -96,16 +96,22 @@ pub(super) fn tail(log: &str) -> String {
         .join("\n")
 }
 
-fn first_function(report: &str) -> Option<String> {
+impl Crash {
+    /// The engine's functions that led to the one which crashed, the innermost first.
+    pub fn callers(&self) -> impl Iterator<Item = &str> {
+        functions(&self.log).skip(1)
+    }
+}
+
+fn functions(report: &str) -> impl Iterator<Item = &str> {
     static FRAME: LazyLock<Regex> = LazyLock::new(|| compile(&FRAMES.join("|")));
     static IS_RUNTIME: LazyLock<Regex> = LazyLock::new(|| compile(RUNTIME));
     // Redis prints every thread's stack, and stars the one that crashed.
     static STARRED: LazyLock<Regex> = LazyLock::new(|| compile(r"^\d+ .* \*\n(?:.+\n)*"));
     let stack = STARRED.find(report).map_or(report, |stack| stack.as_str());
     let frames = FRAME.captures_iter(stack);
-    let mut names =
-        frames.filter_map(|frame| Some(frame.iter().skip(1).flatten().next()?.as_str()));
-    names.find(|name| !IS_RUNTIME.is_match(name)).map(str::to_owned)
+    let names = frames.filter_map(|frame| Some(frame.iter().skip(1).flatten().next()?.as_str()));
+    names.filter(|name| !IS_RUNTIME.is_match(name))
 }
 
 #[cfg(test)]

@@ -198,7 +198,7 @@ fn row_count(expr: &Expr) -> Checked<()> {
         || matches!(expr, Expr::Literal(gdbfuzz_graph::Value::Integer(..0)))
     {
         return invalid("SKIP and LIMIT take an integer that is not negative");
-    } else if expr.any(|part| matches!(part, Part::Pattern(_))) {
+    } else if expr.any(|part| matches!(part, Part::Expr(it) if it.searches_graph())) {
         return invalid("SKIP and LIMIT cannot look at the graph");
     }
     require(super::expr::check(expr, &Scope::new())?, &[Type::INTEGER])

@@ -269,8 +269,14 @@ impl<'q> Run<'q> {
         }
         let mean = floats.iter().sum::<f64>() / count;
         let squares: f64 = floats.iter().map(|each| (each - mean).powi(2)).sum();
+        let variance = squares / (count - lost);
+        // An engine may subtract two sums of squares, which loses half the digits of a small deviation.
+        let cancelled = match squares == 0.0 && adds_exactly(&floats, size) {
+            true => 0.0,
+            false => 4.0 * f64::EPSILON * floats.iter().map(|each| each * each).sum::<f64>(),
+        };
         let error = 8.0 * size * f64::EPSILON + values.iter().map(Val::error).sum::<f64>();
-        Ok(self.inexact((squares / (count - lost)).sqrt(), error))
+        Ok(self.inexact(variance.sqrt(), error + ((variance + cancelled).sqrt() - variance.sqrt())))
     }
 
     fn percentile(&mut self, mut values: Vec<Val>, shares: &[Val], continuous: bool) -> Eval<Val> {

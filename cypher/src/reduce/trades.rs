@@ -1,20 +1,57 @@
 //! Changes that make the subject plainer at the price of more data. Without them, one fault would
 //! be a finding for each way in which a query can come by its rows.
 
-use gdbfuzz_graph::Graph;
+use gdbfuzz_graph::{Graph, Value};
 
-use super::script::{Line, Script, store_suggested_by};
+use super::script::{Line, Script, TableLine, store_suggested_by};
 use crate::ast::*;
-use crate::load;
-use crate::{shrink, validate};
+use crate::{Options, evaluate, load, shrink, validate};
 
 pub fn plainer_subjects<'a>(script: &Script<'a>) -> Vec<Script<'a>> {
-    let (mut node, mut hop) = (Graph::default(), Graph::default());
-    node.add_node(Default::default(), Default::default());
+    let on_data = smallest_graphs(script).into_iter().map(|graph| matching_on(script, &graph));
+    let others = [with_create_in_setup(script), directed(script), with_lines_spelt_out(script)];
+    others.into_iter().chain(on_data).flatten().collect()
+}
+
+/// One node and one relationship or, where tables are declared, a node of each.
+fn smallest_graphs(script: &Script) -> Vec<Graph> {
+    let lone = |labels, properties| {
+        let mut graph = Graph::default();
+        graph.add_node(labels, properties);
+        graph
+    };
+    if script.dialect.declares_tables() {
+        let of_table = |line: &Line| {
+            let Line::Table(TableLine { table, .. }) = line else { return None };
+            let key = (table.primary_key()?.into(), 1.into());
+            Some(lone([table.name.clone()].into(), [key].into()))
+        };
+        return script.lines.iter().filter_map(of_table).collect();
+    }
+    let mut hop = Graph::default();
     let [start, end] = [(); 2].map(|()| hop.add_node(Default::default(), Default::default()).id);
     hop.add_relationship(start, "T".into(), end, Default::default());
-    let on_data = [node, hop].map(|graph| matching_on(script, &graph));
-    [with_create_in_setup(script), directed(script)].into_iter().chain(on_data).flatten().collect()
+    vec![lone(Default::default(), Default::default()), hop]
+}
+
+/// A file may only be a source of values, which an UNWIND can list.
+fn with_lines_spelt_out<'a>(script: &Script<'a>) -> Option<Script<'a>> {
+    let (Line::Query(line), setup) = script.lines.split_last()? else { return None };
+    let mut query = line.query.clone();
+    query.walk_mut(|part| {
+        if let PartMut::Clause(clause) = part
+            && let Clause::LoadCsv { variable, .. } = clause.clone()
+            && let listing =
+                Query::of(vec![clause.clone(), Clause::returning([Expr::variable(&variable)])])
+            && let store = store_suggested_by(setup, script.dialect)
+            && let Ok(answer) =
+                evaluate(&listing, &store, &line.parameters, script.dialect, Options::default())
+        {
+            let list = Expr::of(Value::list(answer.table.rows.into_iter().flatten()));
+            *clause = Clause::Unwind { list, variable };
+        }
+    });
+    (query != line.query).then(|| script.with_line(script.subject_at(), line.with_query(query)))
 }
 
 /// A subject that begins with a CREATE may only need what that makes, and can match it instead.
@@ -34,7 +71,10 @@ fn with_create_in_setup<'a>(script: &Script<'a>) -> Option<Script<'a>> {
 
 /// On an empty graph, a subject may begin with OPTIONAL MATCH or WITH only to get a row.
 fn matching_on<'a>(script: &Script<'a>, graph: &Graph) -> Option<Script<'a>> {
-    let [subject @ Line::Query(line)] = script.lines.as_slice() else { return None };
+    let (subject @ Line::Query(line), tables) = script.lines.split_last()? else { return None };
+    if !tables.iter().all(|line| matches!(line, Line::Table(_))) {
+        return None;
+    }
     let mut query = line.query.clone();
     match query.branches.first_mut()?.first_mut()? {
         Clause::Match(first) if first.optional => first.optional = false,
@@ -43,7 +83,10 @@ fn matching_on<'a>(script: &Script<'a>, graph: &Graph) -> Option<Script<'a>> {
     }
     validate(&query).ok()?;
     let creating = Line::of_query(load::literal(graph)?, subject.sent()?);
-    Some(Script { lines: vec![creating, line.with_query(query)], dialect: script.dialect })
+    Some(Script {
+        lines: [tables, &[creating, line.with_query(query)]].concat(),
+        dialect: script.dialect,
+    })
 }
 
 /// An undirected hop may only serve to go both ways, which a directed one does if every

@@ -1,8 +1,9 @@
 use super::expressions::{items_of, replaced, substituted};
 use super::patterns;
 use super::variants::{Variants, shorter, shorter_but_some};
+use crate::PROCEDURES;
 use crate::ast::*;
-use crate::{Job, PROCEDURES};
+use crate::fingerprint::PLAINEST_PROCEDURE;
 
 /// Whether the query can be printed: no list that needs an item is empty.
 pub(super) fn is_complete(query: &Query) -> bool {
@@ -106,7 +107,17 @@ fn dissolved(clause: &Clause, after: &Vec<Clause>) -> Vec<Vec<Clause>> {
         }
         Clause::Foreach { variable, list, body } => {
             let bodies = for_each_item(list, variable, body).into_iter().chain([body.clone()]);
-            bodies.map(|body| [&body[..], after].concat()).collect()
+            let unwind = Clause::Unwind { list: list.clone(), variable: variable.clone() };
+            let unwound = [&[unwind], &body[..]].concat();
+            bodies.chain([unwound]).map(|body| [&body[..], after].concat()).collect()
+        }
+        Clause::Merge { pattern, on_create, on_match } => {
+            let found = Clause::matching([pattern.clone()], None);
+            let made = Clause::Create(vec![pattern.clone()]);
+            let ways = [(found, on_match), (made, on_create)].into_iter();
+            ways.filter(|(_, items)| !items.is_empty())
+                .map(|(first, items)| [&[first, Clause::Set(items.clone())], &after[..]].concat())
+                .collect()
         }
         Clause::Call { body, .. } => {
             let spliced = |branch: &Vec<Clause>| match branch.split_last() {
@@ -299,7 +310,7 @@ fn of_procedure(call: Invocation, filter: Option<Expr>) -> Vec<Clause> {
 /// Where any procedure will do it is always the same one, or each would give a finding of its own.
 fn plainest_call(call: &Invocation) -> Option<Invocation> {
     let [(_, variable)] = call.yields.as_slice() else { return None };
-    let procedure = PROCEDURES.iter().find(|it| it.job == Job::Scores)?;
+    let procedure = PROCEDURES.iter().find(|it| it.name == PLAINEST_PROCEDURE)?;
     let yields = vec![(procedure.columns[0].0.into(), variable.clone())];
     let arguments = vec![Expr::Map(Vec::new())];
     (procedure != call.procedure).then_some(Invocation { procedure, arguments, yields })

@@ -40,6 +40,22 @@ fn calls_of_any_procedure_come_down_to_one() {
 }
 
 #[test]
+fn merge_and_foreach_go_where_they_only_give_rows() {
+    let merge = shrunk("MERGE (a) ON MATCH SET a.p = 1", |text| text.contains("SET"));
+    assert!(!merge.contains("MERGE"), "{merge}");
+    let foreach = shrunk("FOREACH (a IN [1, 1] | MERGE ())", |text| {
+        text.contains("MERGE") && text.contains("[1, 1]") && !text.contains('{')
+    });
+    assert!(foreach.starts_with("UNWIND"), "{foreach}");
+}
+
+#[test]
+fn the_maps_of_a_list_can_lose_a_key_together() {
+    let rows = "[{a: 1, b: 1}, {a: 1, b: 1}]".parse().unwrap();
+    assert!(simpler_values(&rows).contains(&"[{a: 1}, {a: 1}]".parse().unwrap()));
+}
+
+#[test]
 fn the_spelling_of_a_value_is_not_taken_apart() {
     let query = "WITH 0.0 / 0.0 AS x, $p AS y RETURN [y, x] AS c0";
     assert_eq!(shrunk(query, |text| text.contains('/')), "RETURN 0.0 / 0.0 AS c0");

@@ -99,6 +99,7 @@ pub fn simpler_values(value: &Value) -> Vec<Value> {
             // Where a list is wanted, an engine may have faults of its own with anything else.
             values = vec![Value::list([Value::Integer(1)])];
             values.extend(shorter_but_some(items).into_iter().map(Value::list));
+            values.extend(without_each_key(items));
             for (at, item) in items.iter().enumerate().take(4) {
                 values.extend(simpler_values(item).into_iter().map(|simpler| {
                     let mut items = items.to_vec();
@@ -129,6 +130,20 @@ pub fn simpler_values(value: &Value) -> Vec<Value> {
     values.sort_by_cached_key(|simpler| (weight(simpler), simpler.clone()));
     values.dedup();
     values
+}
+
+/// An engine with types may take only a list whose maps all have the same keys.
+fn without_each_key(items: &[Value]) -> Vec<Value> {
+    let Some(Value::Map(first)) = items.first() else { return Vec::new() };
+    let without = |key: &String| {
+        Value::list(items.iter().map(|item| match item {
+            Value::Map(entries) => {
+                Value::map((**entries).clone().into_iter().filter(|it| it.0 != *key))
+            }
+            other => other.clone(),
+        }))
+    };
+    first.keys().map(without).collect()
 }
 
 /// Ways to replace all the values of one type at once and keep their order: with 1, 2, 3, with

@@ -169,6 +169,7 @@ fn a_limit_is_worked_out_before_the_graph_is_read() {
     let is_valid =
         |text| gdbfuzz_cypher::validate(&gdbfuzz_cypher::parse_query(text).unwrap()).is_ok();
     assert!(is_valid("RETURN 1 LIMIT [2][0]"));
+    assert!(!is_valid("RETURN 1 LIMIT abs(COUNT { UNWIND [1] AS x })"));
     assert!(
         !is_valid("RETURN 1 LIMIT COUNT { () }") && !is_valid("RETURN 1 SKIP size([()-->() | 1])")
     );

@@ -25,6 +25,7 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("MATCH (a)-[r:T]->(b {k: 2}) WITH a, r LIMIT 1 RETURN a.k", ""),
     ("RETURN COUNT { MATCH (n) RETURN n LIMIT 2 }", ""),
     ("RETURN COLLECT { MATCH (n) RETURN n.k LIMIT 2 }", "undetermined"),
+    ("UNWIND [13.404954, 13.404954, 13.404954] AS x RETURN stDev(x)", "undetermined"),
     ("MATCH (n) RETURN n.k AS k LIMIT 1 UNION ALL RETURN 0 AS k", "undetermined"),
     ("MATCH p = SHORTEST 2 GROUPS (a)-[*1..3]->(b) RETURN p", ""),
     ("MATCH p = SHORTEST 3 (a)-[*1..3]-(b) RETURN a.k, length(p)", ""),

@@ -40,7 +40,7 @@ pub fn read(folder: &Path) -> Result<Vec<Issue>, Error> {
     let mut issues = Vec::new();
     let (mut paths, mut visited) = (vec![folder.to_path_buf()], HashSet::new());
     while let Some(path) = paths.pop() {
-        let is_test = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("test"));
+        let is_test = gdbfuzz_case::has_extension(&path, "test");
         let (case, acceptance) = if path.join(CASE).is_file() {
             (path.join(CASE), read_note(&path.join(NOTE))?)
         } else if path.join(NOTE).exists() {

@@ -2,7 +2,7 @@
 
 use gdbfuzz_cypher::Cypher;
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_graph::{KEY, Node};
+use gdbfuzz_graph::{KEY, Node, Value};
 
 use crate::draft::Draft;
 
@@ -34,7 +34,9 @@ pub(super) fn constant(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let has_twin = nodes.values().filter(|it| it.properties.get(KEY) == Some(key)).count() > 1;
     let stored = with_properties(call, |key| Expr::variable(NODE).property(key));
     let constant = with_properties(call, |key| value_of(node, key));
-    if has_twin || call.aggregates() || stored == constant {
+    // Where tables are declared, a stored null has its column's type and a literal one has none.
+    let loses_a_type = subject.dialect().declares_tables() && constant.any(is_untyped);
+    if has_twin || loses_a_type || call.aggregates() || stored == constant {
         return None;
     }
     let pattern = NodePattern {
@@ -48,6 +50,15 @@ pub(super) fn constant(draft: &mut Draft<Cypher>, site: usize) -> Option<()> {
     let constant = draft.read("constant", &Query::of(vec![Clause::returning([constant])]))?;
     draft.expect_equal(stored, constant);
     Some(())
+}
+
+fn is_untyped(part: Part) -> bool {
+    match part {
+        Part::Expr(Expr::Literal(Value::List(items))) => items.iter().all(Value::is_null),
+        Part::Expr(Expr::Literal(value)) => value.is_null(),
+        Part::Expr(Expr::List(items)) => items.is_empty(),
+        _ => false,
+    }
 }
 
 fn value_of(node: &Node, key: &str) -> Expr {

@@ -251,6 +251,17 @@ fn a_nan_is_not_loaded_again_under_a_function_of_the_engine() {
 }
 
 #[test]
+fn a_stored_null_is_no_constant_where_columns_have_types() {
+    let query = "MATCH (n:A) RETURN toUpper(n.absent) AS c0";
+    assert!(applies(&dialects(), "law", "constant", query));
+    let mut dialect = Dialect::standard();
+    let column = "{ name = 'STRING', kind = 'string' }".parse::<toml::Value>().unwrap();
+    dialect.column_types = vec![column.try_into().unwrap()];
+    let typed = Dialects { main: dialect.into(), against: None };
+    assert!(!applies(&typed, "law", "constant", query));
+}
+
+#[test]
 fn a_rule_declines_where_a_departure_breaks_it() {
     let query = "MATCH (n:A) WITH n.i = 1 AS b WHERE b < true RETURN b";
     assert!(applies(&dialects(), "law", "trichotomy", query));

@@ -19,6 +19,8 @@ const START_ATTEMPTS: u32 = 6;
 /// A server that is killed from outside this often during one step is ended by that step, as by
 /// the system's limit on memory.
 const KILLS_TO_BLAME: u32 = 3;
+/// When so many steps in a row meet a limit, an earlier one may have used up the database for all.
+const LIMITS_TO_REBUILD: u32 = 2;
 
 /// Why the engine cannot be used any more.
 pub struct Gone(pub String);
@@ -65,6 +67,9 @@ pub struct Engine {
     /// The steps since the last reset that made the present state.
     history: Vec<Step>,
     pace: Pace,
+    limits_in_a_row: u32,
+    /// Whether the process has given an internal error, after which it may hold locks for good.
+    is_tainted: bool,
     pub restarts: u64,
 }
 
@@ -81,6 +86,8 @@ impl Engine {
             has_been_emptied: false,
             history: Vec::new(),
             pace: Pace::default(),
+            limits_in_a_row: 0,
+            is_tainted: false,
             restarts: 0,
         }
     }
@@ -154,7 +161,7 @@ impl Engine {
             && let Err(failure) = self.send(&Step::Reset, self.timeout).await.last
         {
             self.session = None;
-            if failure.kind != FailureKind::Host {
+            if failure.kind != FailureKind::Host && self.health == Health::Up {
                 self.health = Health::NeedsRevival;
             }
         }
@@ -205,6 +212,10 @@ impl Engine {
                     if !step.only_reads() || self.history.iter().any(is_transaction) {
                         self.session = None;
                     }
+                    continue;
+                }
+                answers if self.seems_used_up(step, &answers) => {
+                    self.session = None;
                     continue;
                 }
                 answers => {
@@ -278,6 +289,16 @@ impl Engine {
         })
     }
 
+    /// Counts the statements that meet a limit. This is true only once until one meets none.
+    fn seems_used_up(&mut self, step: &Step, answers: &Answers) -> bool {
+        if !matches!(step, Step::Statement(_)) {
+            return false;
+        }
+        let is_at_limit = answers.last.as_ref().is_err_and(|it| it.kind == FailureKind::Limit);
+        self.limits_in_a_row = if is_at_limit { self.limits_in_a_row + 1 } else { 0 };
+        self.limits_in_a_row == LIMITS_TO_REBUILD && self.server.is_replaceable()
+    }
+
     /// Whether there is memory for the least of statements.
     async fn has_memory(&mut self) -> bool {
         let Some(session) = &mut self.session else { return false };
@@ -324,6 +345,11 @@ impl Engine {
         answers.last = self.server.review(answers.last);
         if let Err(failure) = &mut answers.last {
             failure.recognize_trouble(if let Step::Statement(it) = step { &it.text } else { "" });
+        }
+        match answers.last.as_ref().map_err(|failure| failure.kind) {
+            Err(FailureKind::Internal) => self.is_tainted = true,
+            Err(FailureKind::Timeout) if self.is_tainted => self.restart_before_next_case(),
+            _ => {}
         }
         if matches!(step, Step::Statement(_)) && answers.last.is_ok() {
             self.pace.add(sent.elapsed());
@@ -391,6 +417,7 @@ impl Engine {
             self.restarts += 1;
             self.pace = Pace::default();
         }
+        self.is_tainted &= self.health != Health::NeedsRestart;
         match self.health {
             Health::Up => {}
             Health::NeedsRevival => self.server.revive().await?,

@@ -29,6 +29,8 @@ pub(super) struct Trip {
     pub failures: Vec<Evidence>,
     /// Whether a step ran to its end, and held if it was a check.
     pub has_passed: bool,
+    /// Whether the engine crashed or hung, in whatever way.
+    pub has_broken: bool,
 }
 
 impl Reducer<'_> {
@@ -82,6 +84,9 @@ impl Reducer<'_> {
                 if evidence.alarm.symptom.cause().is_runaway() {
                     self.steps += STEPS_PER_HANG.min((patience * STEPS_PER_TIMEOUT) as u64);
                 }
+                break;
+            } else if trip.has_broken {
+                // It has another fault, and each further run would cost a restart.
                 break;
             }
         }
@@ -169,6 +174,7 @@ impl Reducer<'_> {
             let Record { mut alarms, outcomes, statements, .. } =
                 self.unless_interrupted(outcome)?;
             self.has_met_a_hang |= alarms.iter().any(|alarm| alarm.symptom.is_runaway());
+            trip.has_broken |= alarms.iter().any(|alarm| alarm.symptom.is_costly());
             if case.is_experiment() && statements > 0 {
                 self.steps += STEPS_PER_EXPERIMENT - 1;
             }

@@ -70,6 +70,22 @@ fn a_hang_is_a_statement_that_overruns_twice() {
 }
 
 #[test]
+fn a_database_that_stays_at_a_limit_is_built_again_once() {
+    let (record, seen) = run("write a; check used-up-1; check used-up-2; check c");
+    assert_eq!(seen, "a used-up-1 used-up-2 reset a used-up-2 c");
+    assert_eq!(record.checks(), 2);
+    let seen = run(&["check too-large"; 4].join("; ")).1;
+    assert_eq!(seen.matches("reset").count(), 1, "{seen}");
+}
+
+#[test]
+fn after_an_internal_error_the_second_try_has_a_fresh_process() {
+    assert!(!run("check overrun-and-idle").1.contains("restart"));
+    let seen = run("check broken; check overrun-and-idle").1;
+    assert_eq!(seen, "broken overrun-and-idle restart reset overrun-and-idle");
+}
+
+#[test]
 fn a_query_that_hung_gets_no_more_checks() {
     let check = |source, text| format!("-CHECK c; -SOURCE {source}; check {text}");
     let steps = [check("q", "overrun"), check("q", "variant"), check("r", "other")].join("; ");

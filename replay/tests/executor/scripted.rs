@@ -60,6 +60,10 @@ impl Server for Scripted {
         self.0.note("restart").map_err(|failure| Error::Start(failure.message))
     }
 
+    async fn revive(&mut self) -> Result<(), Error> {
+        if self.0.last() == "overrun-and-idle" { Ok(()) } else { self.restart().await }
+    }
+
     async fn death(&mut self) -> Option<Crash> {
         let last = self.0.last();
         (!last.starts_with("overrun"))
@@ -82,8 +86,10 @@ impl Connection for Scripted {
             ("crash" | "killed" | "gone", _) | ("killed-once", false) => {
                 FailureKind::ConnectionLost
             }
-            ("overrun", _) | ("overrun-once", false) => FailureKind::Timeout,
+            ("overrun" | "overrun-and-idle", _) | ("overrun-once", false) => FailureKind::Timeout,
             ("refused", _) | ("works-once", true) => FailureKind::Refused,
+            (_, false) if text.starts_with("used-up") => FailureKind::Limit,
+            ("too-large", _) => FailureKind::Limit,
             ("broken", _) => FailureKind::Internal,
             ("wait", _) => std::future::pending().await,
             _ => return Ok(Table::default()),

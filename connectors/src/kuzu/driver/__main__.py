@@ -24,7 +24,9 @@ OUT_OF_MEMORY = re.compile(r"std::bad_alloc|^Buffer manager exception: Mmap for 
 # What the engine says at each limit, by the name under which a case sets it.
 LIMITS = {
     "timeout-ms": re.compile(r"^Interrupted"),
-    "buffer-pool": re.compile(r"^Buffer manager exception: .*The buffer pool is full"),
+    "buffer-pool": re.compile(
+        r"^(Transaction committed.*: )?Buffer manager exception: .*The buffer pool is full"
+    ),
     "max_db_size": re.compile(
         r"^Buffer manager exception: (No more frame groups|Maximum database)"
     ),
