@@ -157,6 +157,17 @@ fn what_a_failed_write_leaves_behind_is_found() {
 }
 
 #[test]
+#[ignore = "needs Ladybug"]
+fn an_error_that_names_a_type_is_one_finding_for_all_types() {
+    let statements = "CREATE NODE TABLE A(p INT64, PRIMARY KEY(p));
+        CREATE REL TABLE T(FROM A TO A);
+        MATCH (c0) RETURN 1 AS c0 ORDER BY c0;
+        MATCH ()-[c0]->() RETURN 1 AS c0 ORDER BY c0;";
+    let run = check("-db ladybug@0.22.0", statements).exits(1).says("by NODE").says("by REL");
+    assert_eq!(run.stdout.matches("ARTIFACTS finding.").count(), 1, "{}", run.stdout);
+}
+
+#[test]
 #[ignore = "needs Kuzu"]
 fn a_statement_gets_only_the_parameters_that_it_uses() {
     let statements = "CREATE NODE TABLE Town(id INT64, PRIMARY KEY(id));

@@ -63,8 +63,8 @@ fn a_kill_of_the_embedded_engine_is_outlived() {
 
 #[test]
 fn the_default_engine_and_oracles_show_a_wrong_answer() {
-    let flags = "--seed 1 --iterations 50 --fail-fast --fail-on contradiction,disagreement";
-    Folder::new().run(flags).exits(1).says("grafeo").says("instead of");
+    let flags = "--seed 1 --iterations 50 --fail-fast --fail-on contradiction";
+    Folder::new().run(flags).exits(1).says("grafeo").says("ARTIFACTS finding.wrong-result");
 }
 
 #[test]

@@ -5,8 +5,14 @@ use crate::support::{Folder, number};
 #[test]
 fn an_iteration_copies_and_reopens_and_replays_from_its_log_alone() {
     let folder = Folder::new();
-    let aim = "-o write,model --focus copy,reopen,maintenance --seed 1 --iterations 1";
-    let summary = folder.run(&format!("-db model@kuzu-0.11.3 {aim} --json")).exits(0).summary();
+    let aim = "-db model@kuzu-0.11.3 -o write,model --focus copy,reopen,maintenance";
+    let reopens = |seed: &u32| {
+        let text = folder.run(&format!("generate {aim} --seed {seed} --iteration 1")).stdout;
+        text.matches("-RELOADDB").count() > 1
+    };
+    let seed = (1..50).find(reopens).unwrap();
+    let summary =
+        folder.run(&format!("{aim} --seed {seed} --iterations 1 --json")).exits(0).summary();
     for feature in ["copy", "reopen", "maintenance"] {
         assert!(number(&summary["Features"][feature]["Informative"]) > 0, "{feature}");
     }

@@ -160,12 +160,3 @@ fn crashes_under_one_caller_and_errors_after_any_procedure_are_one_finding_each(
         assert_eq!(Vec::from_iter(findings.iter().map(|it| it.count)), [2], "{first}");
     }
 }
-
-#[test]
-#[ignore = "needs Ladybug"]
-fn an_error_that_names_a_type_is_one_finding_for_all_types() {
-    let tables = "CREATE NODE TABLE A(p INT64, PRIMARY KEY(p))\nCREATE REL TABLE T(FROM A TO A)";
-    let [node, link] = ["(c0)", "()-[c0]->()"]
-        .map(|pattern| format!("{tables}\nMATCH {pattern} RETURN 1 AS c0 ORDER BY c0"));
-    assert_eq!(Night::on("ladybug@0.22.0").meets(&[&node, &link]).len(), 1);
-}

@@ -131,9 +131,10 @@ fn is_silent_over_20_000_checks(oracle: &str) {
         campaign.plan.without = [Feature::ManyRows].into();
         let plan = campaign.plan.clone();
         let is_quick = move |number: &u64| {
-            plan.ingredients(&[*number])[0].manner == ["many-graphs", "short-queries"]
+            let manner = &plan.ingredients(&[*number])[0].manner;
+            ["many-graphs", "short-queries"].iter().all(|it| manner.contains(&it.to_string()))
         };
-        campaign.numbers = Box::new((0..).filter(is_quick));
+        campaign.numbers = Box::new((0..100_000).filter(is_quick));
     }
     Tally::gather(campaigns, 20_000, 20_000).assert_silent();
 }

@@ -42,9 +42,15 @@ fn an_oracle_that_judges_almost_no_checks_is_status_3() {
         let text = folder.run(&format!("generate {aim} --seed {seed} --iteration {number}")).stdout;
         text.lines().find(|line| line.contains("CREATE")).unwrap().contains("CONSTRAINT")
     };
-    let seed = (1..100).find(|seed| (1..=3).all(|number| begins_with_it(*seed, number))).unwrap();
-    folder
-        .run(&format!("{aim} --seed {seed} --iterations 3 --no-reduce --fail-on none"))
+    let seeds = (1..200).filter(|seed| (1..=3).all(|number| begins_with_it(*seed, number)));
+    let run = |seed| {
+        folder.run(&format!("{aim} --seed {seed} --iterations 3 --no-reduce --fail-on none"))
+    };
+    // Only a graph that lacks the constraint's labels can be loaded.
+    seeds
+        .map(run)
+        .find(|run| !run.stdout.contains("no check was judged"))
+        .unwrap()
         .exits(3)
         .says("the partition oracle judged only")
         .says("not sent after a write failed")
