@@ -185,7 +185,7 @@ pub trait Language: Send + Sync {
     -> bool;
 
     /// Whether an error that the dialect does not expect is lawful all the same, since the statement's
-    /// input may be bad.
+    /// input may be bad. A timeout is lawful if a fair plan may take that long.
     fn excuses(&self, failure: &Failure, statement: &Statement, history: Option<&[Step]>) -> bool;
 
     /// The dialect's functions that give the same for the same arguments.

@@ -9,6 +9,7 @@ mod alter;
 mod arithmetic;
 mod clause;
 mod compare;
+mod cost;
 mod doubt;
 mod due;
 mod dynamic;

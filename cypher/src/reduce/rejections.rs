@@ -39,23 +39,27 @@ fn on_main(step: &Step) -> Step {
 }
 
 /// Whether an error that the dialect does not expect is one of those that the statement's input
-/// may lawfully cause.
+/// may lawfully cause, or a timeout is one that a fair plan may cause.
 pub fn excuses(
     failure: &Failure,
-    statement: &Statement,
+    Statement { text, parameters, .. }: &Statement,
     history: Option<&[Step]>,
     dialect: &Dialect,
 ) -> bool {
-    if !dialect.input_errors.iter().any(|rule| rule.matches(&failure.code, &failure.message)) {
+    let is_timeout = failure.kind == FailureKind::Timeout;
+    let mut rules = dialect.input_errors.iter();
+    if !is_timeout && !rules.any(|rule| rule.matches(&failure.code, &failure.message)) {
         return false;
     }
-    let Ok(ast::Statement::Query(query)) = dialect.read(&statement.text) else { return false };
-    let is_doubtful = |history: &[Step]| {
-        let store = store_after(&Vec::from_iter(history.iter().map(on_main)), dialect);
-        store.is_some_and(|it| it.may_be_given_bad_input(&query, &statement.parameters, dialect))
-    };
+    let Ok(ast::Statement::Query(query)) = dialect.read(text) else { return false };
     let is_short = |history: &&[Step]| {
         history.iter().rev().take_while(|it| **it != Step::Clear).count() <= LONGEST_HISTORY
     };
-    dialect.has_foreign_call(&query) || history.filter(is_short).is_some_and(is_doubtful)
+    let store =
+        || store_after(&Vec::from_iter(history.filter(is_short)?.iter().map(on_main)), dialect);
+    if is_timeout {
+        return store().is_some_and(|it| it.hides_its_cost(&query, parameters, dialect));
+    }
+    dialect.has_foreign_call(&query)
+        || store().is_some_and(|it| it.may_be_given_bad_input(&query, parameters, dialect))
 }

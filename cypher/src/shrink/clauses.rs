@@ -96,6 +96,10 @@ fn dissolved(clause: &Clause, after: &Vec<Clause>) -> Vec<Vec<Clause>> {
         }
         Clause::Unwind { list, variable } => {
             let mut all = for_each_item(list, variable, after);
+            // Some engines unwind what is no list to itself.
+            if matches!(list, Expr::Variable(_)) {
+                all.push(defined(after, &[list.clone().aliased(variable)]));
+            }
             all.extend(items_of(list).into_iter().map(|item| {
                 let with = Clause::With {
                     projection: Projection::of([item.aliased(variable)]),

@@ -123,6 +123,7 @@ fn edits(query: &Query, position: usize, context: Context) -> Vec<Query> {
                 constants.retain(is_list);
             }
             simpler.extend(zoom::pinned(query, position, context));
+            simpler.extend(zoom::pickers(query, position, context));
             let mut edits = in_place!(Expr, simpler);
             for constant in constants {
                 edits.extend(in_place!(Expr, [constant.clone()]));

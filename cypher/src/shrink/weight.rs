@@ -78,6 +78,7 @@ fn surcharge(part: Part) -> usize {
         Part::Expr(expr) => match expr {
             Expr::Parameter(_) => 30,
             Expr::Variable(_) => 2,
+            Expr::HasLabels(..) => 8,
             Expr::Call { name, .. } if is_aggregate(name) && name != "count" => 6,
             Expr::Binary(BinaryOp::Equal | BinaryOp::And | BinaryOp::Add, ..) => 0,
             Expr::Binary(BinaryOp::Or, ..) => 2,

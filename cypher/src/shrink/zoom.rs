@@ -1,6 +1,6 @@
 //! Changes that cut a query off at one of its parts, to look at that part alone.
 
-use gdbfuzz_graph::Value;
+use gdbfuzz_graph::{KEY, Value};
 use itertools::Itertools;
 
 use super::Context;
@@ -135,4 +135,43 @@ pub(super) fn pinned(query: &Query, position: usize, context: Context) -> Vec<Ex
         constants.map(|constant| side.clone().binary(Equal, constant)).collect_vec()
     };
     sides.into_iter().flat_map(equalities).collect()
+}
+
+/// Plain tests for the filter of a WITH at `position`, each of which picks some of its rows. Any
+/// filter that tells two rows apart would otherwise make a finding of its own.
+pub(super) fn pickers(query: &Query, position: usize, context: Context) -> Vec<Expr> {
+    const MOST: usize = 6;
+    let (parts, Context { store, parameters, dialect }) = (query.parts(), context);
+    let is_its_filter = |clause: &Clause| match (clause, parts[position]) {
+        (Clause::With { filter: Some(filter), .. }, Part::Expr(expr)) => std::ptr::eq(filter, expr),
+        _ => false,
+    };
+    let lead_in = lead_ins(query, position).pop();
+    let Some(clauses) = lead_in.filter(|_| query.branches.iter().flatten().any(is_its_filter))
+    else {
+        return Vec::new();
+    };
+    let mut tests = Vec::new();
+    for name in scope_after(&clauses, &Scope::new()).unwrap_or_default().keys() {
+        let (variable, options) = (Expr::variable(name), Options::default());
+        let answer = evaluate(&returning(&clauses, &variable), store, parameters, dialect, options);
+        let values = answer.into_iter().flat_map(|answer| answer.table.rows).flatten();
+        tests.extend(values.take(2).flat_map(|value| tests_that_hold(&variable, value)));
+    }
+    tests.into_iter().dedup().take(MOST).collect()
+}
+
+fn tests_that_hold(variable: &Expr, value: Value) -> Vec<Expr> {
+    let properties = match value {
+        Value::Node(node) => node.properties.clone(),
+        Value::Relationship(link) => link.properties.clone(),
+        Value::Null => return vec![variable.clone().unary(UnaryOp::IsNull)],
+        _ if !can_be_spelled(&value) => return Vec::new(),
+        _ => return vec![variable.clone().binary(BinaryOp::Equal, Expr::Literal(value))],
+    };
+    // No two elements share the key that the generators give them.
+    let unique_first = properties.into_iter().sorted_by_key(|(key, _)| key != KEY).take(1);
+    unique_first
+        .flat_map(|(key, value)| tests_that_hold(&variable.clone().property(&key), value))
+        .collect()
 }

@@ -185,3 +185,15 @@ fn an_engine_may_reject_what_its_manual_rules_out() {
     assert!(!must_answer("RETURN duration.inDays(localtime('01:00'), localtime('02:00'))"));
     assert!(must_answer("RETURN duration.inDays(date('2020-01-01'), localtime('02:00'))"));
 }
+
+#[test]
+fn a_match_that_no_row_reaches_may_be_dear_all_the_same() {
+    let mut store = Store::default();
+    run(&mut store, "CREATE (a), (b) FOREACH (x IN range(1, 12) | CREATE (a)-[:T]->(b))").unwrap();
+    let hides = |text| {
+        store.hides_its_cost(&parse_query(text).unwrap(), &Parameters::new(), &Dialect::standard())
+    };
+    assert!(hides("MATCH (a) WHERE false MATCH (a)-[*]-({p: a.p}) RETURN 1"));
+    assert!(!hides("MATCH (a) WHERE false MATCH (a)-[*1..2]-() RETURN 1"));
+    assert!(!hides("MATCH (a)-[*]-() RETURN 1"));
+}

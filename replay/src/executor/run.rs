@@ -422,7 +422,15 @@ impl<'a> Run<'a> {
                 Failure::AMPLE_MEMORY => Symptom::OutOfMemory,
                 _ => Symptom::InternalError(failure),
             },
-            Reply::Fault(symptom) => symptom,
+            Reply::Fault(symptom) => match statement.filter(|_| symptom.is_runaway()) {
+                Some(statement) if self.may_be_slow(statement, side) => {
+                    return Err(refusal(
+                        &statement.text,
+                        "it ran too long, and a part of it is large when matched alone",
+                    ));
+                }
+                _ => symptom,
+            },
         };
         let symptom = symptom.without_echo(statement.map_or("", |it| &it.text));
         self.raise(statement.cloned(), side, symptom);
@@ -443,6 +451,16 @@ impl<'a> Run<'a> {
         // The check of a departure asks what the dialect does not expect the engine to answer.
         self.case.steps[self.record.outcomes.len()].departure().is_some()
             || referee.is_some_and(|it| it.rules_out(failure, statement, history))
+    }
+
+    fn may_be_slow(&self, statement: &Statement, side: Side) -> bool {
+        let engine = usize::from(side == Side::Against);
+        let (timeout, history) =
+            (Failure::new(FailureKind::Timeout, ""), self.executor.engines[engine].history());
+        self.executor
+            .referees
+            .get(engine)
+            .is_some_and(|it| it.excuses(&timeout, statement, history))
     }
 
     fn collect_logged_faults(&mut self) {
