@@ -44,10 +44,10 @@ fn a_filter_that_only_picks_rows_becomes_an_equality() {
     let keeps = |text: &str| {
         text.starts_with("UNWIND [1, 2] AS x WITH x LIMIT 1 WHERE")
             && text.matches('x').count() > 2
-            && (text.contains("sqrt(x) < 1.25") || text.contains("x = 1"))
+            && (text.contains("sqrt(x) > 1.25") || text.contains("x = 2"))
     };
-    let query = "UNWIND [1, 2] AS x WITH x LIMIT 1 WHERE sqrt(x) < 1.25 RETURN 1 AS c0";
-    assert!(shrunk(query, keeps).contains("WHERE x = 1"));
+    let query = "UNWIND [1, 2] AS x WITH x LIMIT 1 WHERE sqrt(x) > 1.25 RETURN 1 AS c0";
+    assert!(shrunk(query, keeps).contains("WHERE x = 2"));
 }
 
 #[test]

@@ -140,23 +140,32 @@ pub(super) fn pinned(query: &Query, position: usize, context: Context) -> Vec<Ex
 /// Plain tests for the filter of a WITH at `position`, each of which picks some of its rows. Any
 /// filter that tells two rows apart would otherwise make a finding of its own.
 pub(super) fn pickers(query: &Query, position: usize, context: Context) -> Vec<Expr> {
-    const MOST: usize = 6;
+    const MOST: usize = 9;
     let (parts, Context { store, parameters, dialect }) = (query.parts(), context);
     let is_its_filter = |clause: &Clause| match (clause, parts[position]) {
         (Clause::With { filter: Some(filter), .. }, Part::Expr(expr)) => std::ptr::eq(filter, expr),
         _ => false,
     };
     let lead_in = lead_ins(query, position).pop();
-    let Some(clauses) = lead_in.filter(|_| query.branches.iter().flatten().any(is_its_filter))
+    let Some(mut clauses) = lead_in.filter(|_| query.branches.iter().flatten().any(is_its_filter))
     else {
         return Vec::new();
     };
+    // The row that matters may be one that the clause cuts off.
+    if let Some(Clause::With { projection, .. }) = clauses.last_mut() {
+        (projection.skip, projection.limit) = (None, None);
+    }
     let mut tests = Vec::new();
     for name in scope_after(&clauses, &Scope::new()).unwrap_or_default().keys() {
         let (variable, options) = (Expr::variable(name), Options::default());
         let answer = evaluate(&returning(&clauses, &variable), store, parameters, dialect, options);
         let values = answer.into_iter().flat_map(|answer| answer.table.rows).flatten();
-        tests.extend(values.take(2).flat_map(|value| tests_that_hold(&variable, value)));
+        tests.extend(
+            values
+                .unique_by(Value::to_string)
+                .take(3)
+                .flat_map(|value| tests_that_hold(&variable, value)),
+        );
     }
     tests.into_iter().dedup().take(MOST).collect()
 }
