@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use crate::ast::*;
 use crate::constants::{fold, value_of};
+use crate::procedure::Procedure;
 use crate::{Feature, features_of};
 
 /// Fewer than any batch that an engine works in.
@@ -22,7 +23,6 @@ const IMPLIED: [(&str, &str); 3] =
     [("regex", "punctuation"), ("regex", "empty-string"), ("shortest-path", "variable-length")];
 const COMPOSITE_INDEX: &str = "composite-index";
 pub(crate) const PARAMETER: &str = "parameter";
-pub(crate) const PLAINEST_PROCEDURE: &str = "algo.WCC";
 
 pub fn traits_of_query(query: &Query, parameters: &Parameters) -> Traits {
     let mut traits = Traits::default();
@@ -184,7 +184,8 @@ fn add_clause(traits: &mut Traits, clause: &Clause) {
             traits.tell_means("procedure");
             // The reducer puts that one wherever any procedure will do.
             let name = call.procedure.name;
-            return tell_if(traits, name != PLAINEST_PROCEDURE, &format!("procedure:{name}"));
+            let is_telling = Some(call.procedure) != Procedure::plainest();
+            return tell_if(traits, is_telling, &format!("procedure:{name}"));
         }
         Clause::LoadCsv { .. } => return traits.tell_outline("load-csv"),
         Clause::Return(projection) => return add_projection(traits, projection),

@@ -93,6 +93,11 @@ impl Procedure {
         PROCEDURES.iter().find(|procedure| procedure.name == name)
     }
 
+    /// The first that needs nothing but a graph, and gives its nodes.
+    pub(crate) fn plainest() -> Option<&'static Procedure> {
+        PROCEDURES.iter().find(|procedure| procedure.job == Job::Scores)
+    }
+
     /// The place and the type of a column.
     pub fn column(&self, name: &str) -> Option<(usize, Type)> {
         self.columns.iter().zip(0..).find(|(it, _)| it.0 == name).map(|(it, at)| (at, it.1))

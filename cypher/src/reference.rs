@@ -201,6 +201,10 @@ impl Reference for Cypher {
         rejections::excuses(failure, statement, history, dialect)
     }
 
+    fn may_be_slow(statement: &Statement, history: &[Step], dialect: &Dialect) -> bool {
+        rejections::may_be_slow(statement, history, dialect)
+    }
+
     fn functions(dialect: &Dialect) -> BTreeSet<String> {
         let is_arbitrary =
             |name: &&String| FUNCTIONS.iter().any(|it| it.name == *name && it.arbitrary);

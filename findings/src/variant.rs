@@ -22,9 +22,10 @@ const MOST_EXTRAS: usize = 2;
 const TELLING_CORE: usize = 2;
 /// Two crashes in different functions can be one fault if they share so many callers.
 const CALLERS: usize = 2;
-/// One fault may give an error for each type, such as `NODE` or `REL`.
-static TYPE_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b[A-Z][A-Z_]{2,}\b").expect("a valid pattern"));
+/// One fault may give an error for each type, such as `NODE`, `REL` or `LongArray`.
+static TYPE_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b[A-Z][A-Z_]{2,}\b|\b[A-Z][a-z]+Array").expect("a valid pattern")
+});
 
 /// What two reduced cases are compared by, to tell whether one is a variant of the other.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

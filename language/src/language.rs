@@ -179,13 +179,16 @@ pub trait Language: Send + Sync {
     /// Whether the subject takes no more work than a generated query on a small graph may.
     fn is_thrifty(&self, scenario: &Scenario) -> bool;
 
+    /// Whether a fair plan may overrun the timeout, after the steps of `history`.
+    fn may_be_slow(&self, statement: &Statement, history: &[Step]) -> bool;
+
     /// Whether a correct engine never rejects the statement in this way. `history` holds the steps
     /// that made the database, unless it was filled in some other way.
     fn rules_out(&self, kind: FailureKind, statement: &Statement, history: Option<&[Step]>)
     -> bool;
 
     /// Whether an error that the dialect does not expect is lawful all the same, since the statement's
-    /// input may be bad. A timeout is lawful if a fair plan may take that long.
+    /// input may be bad.
     fn excuses(&self, failure: &Failure, statement: &Statement, history: Option<&[Step]>) -> bool;
 
     /// The dialect's functions that give the same for the same arguments.

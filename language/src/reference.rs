@@ -96,6 +96,10 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
         false
     }
 
+    fn may_be_slow(_statement: &Statement, _history: &[Step], _dialect: &Self::Dialect) -> bool {
+        false
+    }
+
     fn functions(_dialect: &Self::Dialect) -> BTreeSet<String> {
         BTreeSet::new()
     }

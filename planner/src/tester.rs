@@ -183,6 +183,10 @@ impl<L: Testable> Language for Tester<L> {
         !matches!(answer, Err(NoAnswer::TooCostly))
     }
 
+    fn may_be_slow(&self, statement: &Statement, history: &[Step]) -> bool {
+        L::may_be_slow(statement, history, self.dialect())
+    }
+
     fn rests_on_a_departure(&self, scenario: &Scenario) -> bool {
         L::rests_on_a_departure(scenario, self.dialect())
     }

@@ -101,7 +101,7 @@ fn failure_in(engine: &mut Executor, statements: &str) -> Suspect {
 
 /// Examines all the failures that wait, and gives the findings that were met on the way.
 fn finish(triage: &mut Triage, engine: &mut Executor) -> Vec<Finding> {
-    let next = || triage.next_finding(engine).unwrap();
+    let next = || triage.next_finding(engine, &mut |_, _| {}).unwrap();
     let mut met = Vec::from_iter(std::iter::from_fn(next));
     met.extend(triage.abandon());
     met.into_iter().map(|it| it.finding).collect()

@@ -26,6 +26,8 @@ struct Worker<'a, 'c> {
     archive: Archive<'a>,
     triage: Triage<'a>,
     steering: &'a Mutex<Steering>,
+    /// What the iteration in hand has brought and cost.
+    harvest: Harvest,
 }
 
 impl Campaign<'_> {
@@ -37,7 +39,8 @@ impl Campaign<'_> {
             self.begin(&mut executor, baseline.as_mut())?;
         let archive = Archive { targets: &self.targets, plan, log: &self.log };
         let triage = gate.triage(baseline);
-        let mut worker = Worker { campaign: self, gate, archive, triage, steering };
+        let mut worker =
+            Worker { campaign: self, gate, archive, triage, steering, harvest: Harvest::default() };
         worker.triage.scheduler = Scheduler::until(*deadline);
         self.check(worker.fuzz(&mut executor, number));
         worker.abandon();
@@ -62,7 +65,7 @@ impl Worker<'_, '_> {
                 self.reproduce(executor, iteration, failures);
                 self.examine(executor)?;
             } else if let Some(start) = self.next_iteration() {
-                (*number, self.triage.harvest) = (start.0, Harvest::default());
+                (*number, self.harvest) = (start.0, Harvest::default());
                 self.iterate(executor, start)?;
                 self.examine(executor)?;
                 self.learn(start.0);
@@ -108,7 +111,7 @@ impl Worker<'_, '_> {
     fn learn(&mut self, number: u64) {
         let Plan { tester, aim, .. } = self.archive.plan;
         for recipe in tester.ingredients(aim, &[number]) {
-            lock(self.steering).learn(&recipe, std::mem::take(&mut self.triage.harvest));
+            lock(self.steering).learn(&recipe, std::mem::take(&mut self.harvest));
         }
     }
 
@@ -143,7 +146,7 @@ impl Worker<'_, '_> {
             }
         }
         let (record, lost) = ended(run);
-        self.triage.harvest.join(watcher.harvest);
+        self.harvest.join(watcher.harvest);
         if let Some(trace) = &campaign.trace {
             lock(trace).runs.push((number, watcher.requests));
         }
@@ -246,14 +249,14 @@ impl Worker<'_, '_> {
     }
 
     fn examine(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
-        while let Some(met) = self.triage.next_finding(executor)? {
+        loop {
+            let charge = &mut |step: &_, time| self.harvest.add_examination(step, time);
+            let Some(met) = self.triage.next_finding(executor, charge)? else { return Ok(()) };
             self.announce(&met);
             if met.finding.is_new() && lock(self.steering).meet(&met.finding.id) {
-                self.triage.harvest.add_finding(&met.step);
+                self.harvest.add_finding(&met.step);
             }
         }
-
-        Ok(())
     }
 
     fn abandon(&mut self) {

@@ -177,7 +177,7 @@ impl Gate<'_> {
         suspect: Suspect,
     ) -> anyhow::Result<()> {
         triage.enter(header, suspect);
-        while let Some(met) = triage.next_finding(executor)? {
+        while let Some(met) = triage.next_finding(executor, &mut |_, _| {})? {
             self.announce(&met);
         }
         triage.abandon().iter().for_each(|met| self.announce(met));

@@ -16,7 +16,6 @@ use gdbfuzz_replay::{Alarm, Evidence, Executor, Lost, Suspect, Symptom};
 
 use crate::ledger::{FailureId, Ledger, State};
 use crate::lock;
-use crate::steering::Harvest;
 
 pub use scheduler::{Move, Scheduler};
 
@@ -38,8 +37,7 @@ struct Pending {
 
 pub struct Triage<'a> {
     pub scheduler: Scheduler,
-    /// Each examination that brings nothing new is charged to it.
-    pub harvest: Harvest,
+
     findings: &'a Findings,
     ledger: &'a Mutex<Ledger>,
     baseline: Option<Executor>,
@@ -59,8 +57,8 @@ impl<'a> Triage<'a> {
     ) -> Triage<'a> {
         let (scheduler, examiner) =
             (Scheduler::until(None), Examiner::new(findings, Header::default()));
-        let (queue, met, lost, harvest) = Default::default();
-        Triage { scheduler, harvest, findings, ledger, baseline, examiner, queue, met, lost }
+        let (queue, met, lost) = Default::default();
+        Triage { scheduler, findings, ledger, baseline, examiner, queue, met, lost }
     }
 
     /// Enters a failure that is in no iteration into the ledger, and takes it in.
@@ -81,8 +79,12 @@ impl<'a> Triage<'a> {
     }
 
     /// Works on the failures until it meets a finding. `None` means that none is left, or that the
-    /// run is stopped.
-    pub fn next_finding(&mut self, executor: &mut Executor) -> Result<Option<Met>, Box<Lost>> {
+    /// run is stopped. `charge` is told the time of each examination that brought no new finding.
+    pub fn next_finding(
+        &mut self,
+        executor: &mut Executor,
+        charge: &mut dyn FnMut(&Step, Duration),
+    ) -> Result<Option<Met>, Box<Lost>> {
         let _timing = Activity::Reducing.begin();
         while self.met.is_empty() {
             if let Some(lost) = self.lost.take() {
@@ -98,8 +100,8 @@ impl<'a> Triage<'a> {
             }
             self.scheduler.charge(time);
             // The reduction of a new finding is what the run is for.
-            if self.met.is_empty() {
-                self.harvest.add_examination(suspect.step(), time);
+            if !self.met.iter().any(|met| met.finding.is_new()) {
+                charge(suspect.step(), time);
             }
         }
         Ok(self.met.pop_front())

@@ -25,7 +25,7 @@ impl Store {
             }
             _ => false,
         };
-        !is_dear(query) && query.any(is_dear_alone)
+        query.any(is_dear_alone) && !is_dear(query)
     }
 }
 

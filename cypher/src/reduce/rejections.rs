@@ -38,28 +38,36 @@ fn on_main(step: &Step) -> Step {
     }
 }
 
+/// The database after a history, unless that is too long to follow.
+fn followed(history: &[Step], dialect: &Dialect) -> Option<Store> {
+    if history.iter().rev().take_while(|it| **it != Step::Clear).count() > LONGEST_HISTORY {
+        return None;
+    }
+    store_after(&Vec::from_iter(history.iter().map(on_main)), dialect)
+}
+
 /// Whether an error that the dialect does not expect is one of those that the statement's input
-/// may lawfully cause, or a timeout is one that a fair plan may cause.
+/// may lawfully cause.
 pub fn excuses(
     failure: &Failure,
     Statement { text, parameters, .. }: &Statement,
     history: Option<&[Step]>,
     dialect: &Dialect,
 ) -> bool {
-    let is_timeout = failure.kind == FailureKind::Timeout;
-    let mut rules = dialect.input_errors.iter();
-    if !is_timeout && !rules.any(|rule| rule.matches(&failure.code, &failure.message)) {
+    if !dialect.input_errors.iter().any(|rule| rule.matches(&failure.code, &failure.message)) {
         return false;
     }
     let Ok(ast::Statement::Query(query)) = dialect.read(text) else { return false };
-    let is_short = |history: &&[Step]| {
-        history.iter().rev().take_while(|it| **it != Step::Clear).count() <= LONGEST_HISTORY
-    };
-    let store =
-        || store_after(&Vec::from_iter(history.filter(is_short)?.iter().map(on_main)), dialect);
-    if is_timeout {
-        return store().is_some_and(|it| it.hides_its_cost(&query, parameters, dialect));
-    }
+    let store = || followed(history?, dialect);
     dialect.has_foreign_call(&query)
         || store().is_some_and(|it| it.may_be_given_bad_input(&query, parameters, dialect))
+}
+
+pub fn may_be_slow(
+    Statement { text, parameters, .. }: &Statement,
+    history: &[Step],
+    dialect: &Dialect,
+) -> bool {
+    let Ok(ast::Statement::Query(query)) = dialect.read(text) else { return false };
+    followed(history, dialect).is_some_and(|it| it.hides_its_cost(&query, parameters, dialect))
 }

@@ -1,9 +1,9 @@
 use super::expressions::{items_of, replaced, substituted};
 use super::patterns;
 use super::variants::{Variants, shorter, shorter_but_some};
-use crate::PROCEDURES;
+
 use crate::ast::*;
-use crate::fingerprint::PLAINEST_PROCEDURE;
+use crate::procedure::Procedure;
 
 /// Whether the query can be printed: no list that needs an item is empty.
 pub(super) fn is_complete(query: &Query) -> bool {
@@ -314,7 +314,7 @@ fn of_procedure(call: Invocation, filter: Option<Expr>) -> Vec<Clause> {
 /// Where any procedure will do it is always the same one, or each would give a finding of its own.
 fn plainest_call(call: &Invocation) -> Option<Invocation> {
     let [(_, variable)] = call.yields.as_slice() else { return None };
-    let procedure = PROCEDURES.iter().find(|it| it.name == PLAINEST_PROCEDURE)?;
+    let procedure = Procedure::plainest()?;
     let yields = vec![(procedure.columns[0].0.into(), variable.clone())];
     let arguments = vec![Expr::Map(Vec::new())];
     (procedure != call.procedure).then_some(Invocation { procedure, arguments, yields })

@@ -37,8 +37,7 @@ fn unfiltered(clause: &Clause) -> Clause {
 }
 
 fn returning(clauses: &[Clause], expr: &Expr) -> Query {
-    let last = Clause::Return(Projection::of([expr.clone().aliased("c0")]));
-    Query::of([clauses, &[last]].concat())
+    Query::of([clauses, &[Clause::returning([expr.clone()])]].concat())
 }
 
 /// The ways to end a query after `clauses`: with nothing, a constant or one of their variables.
@@ -146,11 +145,10 @@ pub(super) fn pickers(query: &Query, position: usize, context: Context) -> Vec<E
         (Clause::With { filter: Some(filter), .. }, Part::Expr(expr)) => std::ptr::eq(filter, expr),
         _ => false,
     };
-    let lead_in = lead_ins(query, position).pop();
-    let Some(mut clauses) = lead_in.filter(|_| query.branches.iter().flatten().any(is_its_filter))
-    else {
+    if !query.branches.iter().flatten().any(is_its_filter) {
         return Vec::new();
-    };
+    }
+    let mut clauses = lead_ins(query, position).pop().unwrap_or_default();
     // The row that matters may be one that the clause cuts off.
     if let Some(Clause::With { projection, .. }) = clauses.last_mut() {
         (projection.skip, projection.limit) = (None, None);

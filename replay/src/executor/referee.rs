@@ -24,6 +24,10 @@ impl Referee {
         self.language.excuses(failure, statement, Some(history).filter(|_| !self.has_other_data))
     }
 
+    pub(super) fn may_be_slow(&self, statement: &Statement, history: &[Step]) -> bool {
+        !self.has_other_data && self.language.may_be_slow(statement, history)
+    }
+
     pub(super) fn rules_out(
         &self,
         failure: &Failure,

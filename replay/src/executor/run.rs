@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::Executor;
 use super::engine::{Gone, Reply};
 use super::recent::Recent;
+use super::referee::Referee;
 use super::session::Answers;
 use super::state::State;
 use crate::symptom::is_rejection;
@@ -441,9 +442,7 @@ impl<'a> Run<'a> {
         let may_be_lawful = is_rejection(failure) || failure.code == Failure::AMPLE_MEMORY;
         let is_internal = failure.kind == FailureKind::Internal;
         let Some(statement) = statement else { return is_internal };
-        let engine = usize::from(side == Side::Against);
-        let (history, referee) =
-            (self.executor.engines[engine].history(), self.executor.referees.get(engine));
+        let (referee, history) = self.referee(side);
         if !may_be_lawful {
             return is_internal
                 && !referee.is_some_and(|it| it.excuses(failure, statement, history));
@@ -454,13 +453,14 @@ impl<'a> Run<'a> {
     }
 
     fn may_be_slow(&self, statement: &Statement, side: Side) -> bool {
+        let (referee, history) = self.referee(side);
+        referee.is_some_and(|it| it.may_be_slow(statement, history))
+    }
+
+    /// The referee of one engine, and the steps that made its state.
+    fn referee(&self, side: Side) -> (Option<&Referee>, &[Step]) {
         let engine = usize::from(side == Side::Against);
-        let (timeout, history) =
-            (Failure::new(FailureKind::Timeout, ""), self.executor.engines[engine].history());
-        self.executor
-            .referees
-            .get(engine)
-            .is_some_and(|it| it.excuses(&timeout, statement, history))
+        (self.executor.referees.get(engine), self.executor.engines[engine].history())
     }
 
     fn collect_logged_faults(&mut self) {
