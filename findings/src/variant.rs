@@ -104,11 +104,12 @@ impl VariantKey {
         is_alike && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
     }
 
-    /// Whether it needs an index, and whether it needs a history. Each leads through other code.
-    fn storage(&self) -> [bool; 2] {
+    /// Whether it needs an index, a history and an option. Each leads through other code.
+    fn storage(&self) -> [bool; 3] {
         [
             self.needs.iter().any(|it| it.ends_with(Traits::INDEX)),
             self.needs.iter().any(|it| it.starts_with(Traits::EARLIER)),
+            self.needs.iter().any(|it| it.starts_with(Traits::OPTION)),
         ]
     }
 
@@ -124,5 +125,25 @@ impl VariantKey {
     /// How many things the case needs.
     pub fn size(&self) -> usize {
         self.needs.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(difference: &str, needs: &[&str]) -> VariantKey {
+        let needs = BTreeSet::from_iter(needs.iter().map(|it| it.to_string()));
+        let way = [Symptom::WRONG_RESULT, difference].map(String::from);
+        let same = way.into_iter().chain(needs.clone()).collect();
+        VariantKey { same, needs, causes: BTreeSet::new() }
+    }
+
+    #[test]
+    fn a_case_that_needs_an_option_is_no_variant_of_one_that_does_not() {
+        let plain = key("too-few", &["variable-length", "zero-length"]);
+        let with = |extra| key("too-few", &["variable-length", "zero-length", extra]);
+        assert!(with("loop").is_variant_of(&plain));
+        assert!(!with("option:threshold=1").is_variant_of(&plain));
     }
 }

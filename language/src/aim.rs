@@ -29,6 +29,11 @@ pub struct Ingredients {
     pub manner: Vec<String>,
 }
 
+impl Ingredients {
+    /// The manner of an iteration that makes an engine which plans slowly plan each query only once.
+    pub const THRIFTY: &str = "thrifty";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Preset {

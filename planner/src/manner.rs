@@ -13,6 +13,8 @@ pub struct Shape {
     pub bindings: usize,
     /// Whether a change of indexes costs as much as hundreds of reads.
     pub changes_indexes_slowly: bool,
+    /// Whether planning a query costs far more than running it.
+    pub plans_slowly: bool,
 }
 
 /// The oracles that have queries made for them.

@@ -80,7 +80,8 @@ impl<L: Lifecycle> Plan<L> {
     pub fn ingredients(&self, numbers: &[u64]) -> Vec<Ingredients> {
         let available = self.available(&L::narrowed(&self.dialects, &self.without));
         let recipe = |number| self.recipe(&mut Random::new(self.seed, number), number, &available);
-        numbers.iter().map(|number| recipe(*number).ingredients()).collect()
+        let plans_slowly = L::iteration_shape(&self.dialects.main).plans_slowly;
+        numbers.iter().map(|number| recipe(*number).ingredients(plans_slowly)).collect()
     }
 
     fn available(&self, dialect: &L::Dialect) -> Features<L> {

@@ -5,6 +5,7 @@ use gdbfuzz_generators::{Random, swarm};
 use gdbfuzz_language::{Features, Ingredients, stable_hash};
 
 use crate::manner::{Manner, Turns};
+use crate::options;
 use crate::setting::Generator;
 
 pub struct Recipe<'a, L: Generator> {
@@ -26,7 +27,7 @@ impl<'a, L: Generator> Recipe<'a, L> {
         Recipe { features: swarm(random, number, available, &focus), manner }
     }
 
-    pub fn ingredients(&self) -> Ingredients {
+    pub fn ingredients(&self, plans_slowly: bool) -> Ingredients {
         let Manner { has_few_graphs, has_long_queries, turns, has_second_plans, parent } =
             self.manner;
         let graphs = if has_few_graphs { "few-graphs" } else { "many-graphs" };
@@ -41,7 +42,12 @@ impl<'a, L: Generator> Recipe<'a, L> {
         if let Some(parent) = parent {
             manner.extend(["corpus".into(), format!("corpus:{:016x}", stable_hash(&parent.query))]);
         }
-        let features = self.features.iter().map(ToString::to_string).collect();
+        let features = Vec::from_iter(self.features.iter().map(ToString::to_string));
+        // An option may need a second server, whose code is still cold.
+        let plans_once = matches!(turns, Turns::Evaluator)
+            && !has_second_plans
+            && !features.iter().any(|name| name == options::FEATURE);
+        manner.extend((plans_slowly && plans_once).then(|| Ingredients::THRIFTY.into()));
         Ingredients { features, sole_oracle, manner }
     }
 }

@@ -104,9 +104,12 @@ impl Symptom {
     pub(crate) fn without_echo(mut self, statement: &str) -> Symptom {
         if let Symptom::InternalError(Failure { message, .. })
         | Symptom::Crash(Crash { message, .. }) = &mut self
-            && let Some(echo) = echo_in(message, statement)
         {
-            *message = message.replace(echo, "<statement>");
+            if let Some(echo) = echo_in(message, statement) {
+                *message = message.replace(echo, "<statement>");
+            } else if let Some(echo) = quoted_echo_in(message, statement) {
+                *message = message.replace(echo, "<expression>");
+            }
         }
         self
     }
@@ -155,6 +158,13 @@ fn echo_in<'a>(message: &str, statement: &'a str) -> Option<&'a str> {
     [start, end].into_iter().filter(|it| it.len() >= SHORTEST_PART).max_by_key(|it| it.len())
 }
 
+/// A part of the statement that the message quotes, if that has strings, whose quotes would defeat the masks.
+fn quoted_echo_in<'a>(message: &str, statement: &'a str) -> Option<&'a str> {
+    let (quoted, _) = message.lines().next()?.split_once('\'')?.1.rsplit_once('\'')?;
+    let start = statement.find(quoted).filter(|_| quoted.contains('\''))?;
+    Some(&statement[start..start + quoted.len()])
+}
+
 /// Whether the engine itself blames the statement.
 pub(crate) fn is_rejection(failure: &Failure) -> bool {
     matches!(failure.kind, FailureKind::Refused | FailureKind::Expected)
@@ -187,6 +197,20 @@ mod tests {
             assert_eq!(symptoms[0], symptoms[1]);
         }
         assert_eq!(echo_in("MATCH cannot follow it", "MATCH (n) RETURN n"), None);
+    }
+
+    #[test]
+    fn an_error_that_quotes_an_expression_is_the_same_whatever_its_strings() {
+        let symptom = |expression: &str| {
+            let failure =
+                Failure::new(FailureKind::Internal, format!("no variable '{expression}'"));
+            let statement = format!("RETURN {expression} AS c0, count(*) AS c1");
+            Symptom::InternalError(failure).without_echo(&statement).normalized()
+        };
+        for expression in ["$v = '.*a.*'", "'|' + $v", r"CASE $v WHEN '\'' THEN '*' END"] {
+            assert_eq!(symptom(expression), symptom("$v + 1"), "{expression}");
+        }
+        assert_eq!(quoted_echo_in("cannot add 'a' to 'b'", "RETURN 'a' - 'b'"), None);
     }
 
     #[test]

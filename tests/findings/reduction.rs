@@ -110,6 +110,14 @@ fn a_history_stays_where_the_fault_needs_it() {
 }
 
 #[test]
+fn a_write_is_not_blamed_for_the_wrong_load_before_it() {
+    let finding =
+        reduce_statements("create-leftwards", "CREATE (:A)<-[:T]-(:B); MATCH (a:A) SET a.p = 1");
+    assert_eq!(finding.reduced.evidence.setup, [], "{}", text_of(&finding));
+    assert!(text_of(&finding).contains("<-[:T]-"), "{}", text_of(&finding));
+}
+
+#[test]
 fn a_cached_plan_keeps_the_read_that_made_it() {
     let file: CaseFile = "-FORMAT gdbfuzz 1\n--\n-CASE cached
 -STATEMENT CREATE (:A), (:A), (:A)\n---- ok

@@ -27,6 +27,9 @@ const FORMAT: u32 = 1;
 const CANDIDATES: usize = 32;
 /// One choice in so many is blind, so that nothing which once did badly is given up for good.
 const CHOICES_PER_BLIND_ONE: u64 = 4;
+/// An engine that plans slowly gets too few iterations in a night's first hour to learn much from,
+/// so this share of its time goes to those that bring the most queries.
+const THRIFTY_SHARE: f64 = 0.67;
 const FINDINGS_REMEMBERED: usize = 5_000;
 
 /// What the runs in one output folder have learned of one dialect.
@@ -79,14 +82,25 @@ impl Steering {
     /// Among how many iterations the next choice is to be.
     pub fn next_window(&mut self) -> usize {
         self.choices = self.choices.wrapping_add(1);
-        let is_blind = self.yields.is_empty() || self.choices.is_multiple_of(CHOICES_PER_BLIND_ONE);
-        if is_blind { 1 } else { CANDIDATES }
+        let is_thrift_due = self.thrifty_share().is_some_and(|share| share < THRIFTY_SHARE);
+        let is_blind = self.choices.is_multiple_of(CHOICES_PER_BLIND_ONE) && !is_thrift_due;
+        if is_blind || self.yields.is_empty() { 1 } else { CANDIDATES }
     }
 
     /// The place of the most promising recipe, or of the first of several.
     pub fn choose(&self, recipes: &[Ingredients]) -> usize {
-        let promises = recipes.iter().map(|recipe| self.yields.promise(recipe)).enumerate();
+        let is_thrifty =
+            |it: &Ingredients| it.manner.iter().any(|name| name == Ingredients::THRIFTY);
+        let needs_thrift = self.thrifty_share().is_none_or(|share| share < THRIFTY_SHARE)
+            && recipes.iter().any(is_thrifty);
+        let candidates =
+            recipes.iter().enumerate().filter(|(_, it)| !needs_thrift || is_thrifty(it));
+        let promises = candidates.map(|(at, recipe)| (at, self.yields.promise(recipe)));
         promises.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at)
+    }
+
+    fn thrifty_share(&self) -> Option<f64> {
+        self.yields.share_of(Ingredients::THRIFTY)
     }
 
     pub fn see(&mut self, plan: &QueryPlan) -> Novelty {
@@ -103,5 +117,32 @@ impl Steering {
 
     pub fn learn(&mut self, recipe: &Ingredients, harvest: Harvest) {
         self.yields.add(recipe, harvest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use gdbfuzz_case::{Check, Source};
+
+    use super::*;
+
+    #[test]
+    fn thrifty_iterations_get_their_share_of_the_time_though_the_others_promise_more() {
+        let recipes = ["lavish", Ingredients::THRIFTY]
+            .map(|name| Ingredients { manner: vec![name.into()], ..Ingredients::default() });
+        let check = Check { source: Some(Source::default()), ..Check::default() }.into();
+        let (mut steering, mut seconds) = (Steering::default(), [0, 0]);
+        for _ in 0..300 {
+            let window = steering.next_window().min(recipes.len());
+            let at = steering.choose(&recipes[..window]);
+            let ((time, plans), mut harvest) = ([(40, 900.0), (10, 1.0)][at], Harvest::default());
+            harvest.add_step(&check, Duration::from_secs(time), plans);
+            steering.learn(&recipes[at], harvest);
+            seconds[at] += time;
+        }
+        let share = seconds[1] as f64 / (seconds[0] + seconds[1]) as f64;
+        assert!((0.6..0.75).contains(&share), "{share}");
     }
 }

@@ -149,6 +149,11 @@ impl Yields {
         FEATURE_SHARE * sum(features) + of_oracle + sum(manner)
     }
 
+    /// The share of the time that has gone to a manner, if it has come up.
+    pub fn share_of(&self, manner: &str) -> Option<f64> {
+        self.by_ingredient.get(manner).map(|own| self.share_of_time(own))
+    }
+
     fn share_of_time(&self, own: &Yield) -> f64 {
         own.seconds / self.total.seconds.max(f64::MIN_POSITIVE)
     }

@@ -3,7 +3,7 @@
 use gdbfuzz_graph::{Entity, Value};
 
 use super::types::{Origin, Static};
-use super::{Binder, Bound, Scope, refused, unmodelled};
+use super::{Binder, Bound, Scope, grouped, refused, unmodelled};
 use crate::ast::*;
 use crate::dialect::Outcome;
 use crate::{Departure, FUNCTIONS, Kind, Restriction, Type, is_aggregate};
@@ -114,8 +114,10 @@ impl<'a> Binder<'a> {
             Expr::Call { name, .. } if !self.dialect.functions.contains(name) => {
                 unmodelled(&format!("the function {name:?}"))
             }
-            Expr::Call { name, arguments, .. } if is_aggregate(name) => {
-                self.aggregate(name, &self.all(arguments, scope)?)
+            Expr::Call { name, distinct, arguments } if is_aggregate(name) => {
+                let arguments = self.all(arguments, scope)?;
+                grouped(arguments.iter().filter(|_| *distinct))?;
+                self.aggregate(name, &arguments)
             }
             Expr::Call { name, arguments, .. } => self.call(name, &self.all(arguments, scope)?),
             Expr::Case { subject, arms, otherwise } => {

@@ -30,6 +30,9 @@ pub(crate) fn bind(
     binder.keeps_count(query)?;
     let returned = query.branches.iter().map(|branch| binder.clauses(branch));
     let returned: Vec<Vec<Static>> = returned.collect::<Bound<_>>()?;
+    if returned.len() > 1 && !query.union_all {
+        grouped(returned.iter().flatten())?;
+    }
     let agree = |pair: &[Vec<Static>]| pair[0] == pair[1] && pair[0].iter().all(Static::is_exact);
     require(returned.windows(2).all(agree), "the branches of a UNION return different types")
 }
@@ -46,6 +49,14 @@ fn refused<T>(message: impl Into<String>) -> Bound<T> {
 /// For what the engine may take, and answer by rules of its own.
 fn unmodelled<T>(what: &str) -> Bound<T> {
     Err(EvalError::Unsupported(format!("{what} under static types")))
+}
+
+/// For the types of values whose duplicates are merged.
+fn grouped<'s, 'a: 's>(types: impl IntoIterator<Item = &'s Static<'a>>) -> Bound<()> {
+    match types.into_iter().all(Static::has_plain_duplicates) {
+        true => Ok(()),
+        false => unmodelled("the duplicates of an undirected walk"),
+    }
 }
 
 struct Binder<'a> {
@@ -167,6 +178,10 @@ impl<'a> Binder<'a> {
     ) -> Bound<Vec<Static<'a>>> {
         let types = projection.items.iter().map(|item| self.expr(&item.expr, scope));
         let types: Vec<Static> = types.collect::<Bound<_>>()?;
+        if projection.distinct || projection.aggregates() {
+            let keys = projection.items.iter().zip(&types).filter(|(it, _)| !it.expr.aggregates());
+            grouped(keys.map(|(_, of)| of).chain(scope.values().filter(|_| projection.star)))?;
+        }
         let named = projection.items.iter().zip(&types);
         scope.extend(named.filter_map(|(item, of)| Some((item.name()?, of.clone()))));
         for key in &projection.order {

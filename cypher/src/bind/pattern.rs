@@ -61,7 +61,8 @@ impl<'a> Binder<'a> {
             };
             self.test(Some(test), &Scope::from([(variable.as_str(), Static::Element(tested))]))?;
         }
-        let of = if link.length.is_some() { Static::Walk } else { Static::Element(element) };
+        let walk = Static::Walk { is_directed: origin == Origin::Pattern };
+        let of = if link.length.is_some() { walk } else { Static::Element(element) };
         scope.extend(link.variable.as_deref().map(|name| (name, of)));
         self.test(link.filter.as_ref(), scope)
     }

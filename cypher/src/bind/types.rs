@@ -20,7 +20,9 @@ pub(super) enum Static<'a> {
     Element(Element<'a>),
     Path,
     /// The variable of a variable-length relationship, which is no list.
-    Walk,
+    Walk {
+        is_directed: bool,
+    },
     /// A type that only the engine has.
     Own,
 }
@@ -69,7 +71,7 @@ impl<'a> Static<'a> {
     /// The type in the language, by which a function's overload is found.
     pub fn dynamic(&self) -> Type {
         match self {
-            Static::Open | Static::Walk | Static::Own => Type::ANY,
+            Static::Open | Static::Walk { .. } | Static::Own => Type::ANY,
             Static::Scalar(kind) => Type::of(*kind),
             Static::Narrow | Static::Wide => Type::INTEGER,
             Static::List(item) => item.dynamic().list(),
@@ -104,6 +106,12 @@ impl<'a> Static<'a> {
     /// Whether the engine need not pick a type for some part of it.
     pub fn is_known(&self) -> bool {
         !self.holds(&Static::Open)
+    }
+
+    /// Whether the engine takes the same values for duplicates as the language does. A walk also holds
+    /// its inner nodes, so two that go to and fro from different ends are apart.
+    pub fn has_plain_duplicates(&self) -> bool {
+        !self.holds(&Static::Walk { is_directed: false })
     }
 
     /// Whether it is one type to the engine. Narrow integers are of several.

@@ -7,7 +7,7 @@ mod known_list;
 mod markdown;
 mod script;
 
-use gdbfuzz_case::{Mismatch, Relation, Step};
+use gdbfuzz_case::{FailureKind, Mismatch, Relation, Step};
 use gdbfuzz_graph::notation::inert_line;
 use gdbfuzz_replay::{Ending, Evidence, OnBaseline, Symptom};
 use itertools::Itertools;
@@ -93,7 +93,12 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
         Symptom::Hang => [answer(), vec!["no answer within the timeout, twice".into()]],
         Symptom::OutOfMemory => [answer(), vec!["the engine ran out of memory".into()]],
         Symptom::InternalError(failure) => [
-            answer(),
+            // The statement may have been made to fail, and then only the kind of error is wrong.
+            if failure.kind == FailureKind::Internal {
+                vec!["no internal error".into()]
+            } else {
+                answer()
+            },
             vec![format!("{} {}", failure.telling_code(), failure.message).trim().into()],
         ],
         Symptom::Mismatch(mismatch) if mismatch.is_missing_error() => {

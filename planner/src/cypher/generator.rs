@@ -45,7 +45,9 @@ impl Generator for Cypher {
     fn iteration_shape(dialect: &Dialect) -> Shape {
         let IterationShape { queries, graphs, bindings, load_by_parameters } = dialect.iteration;
         // Such an engine compiles slowly, and a change of indexes throws its cached plans away.
-        Shape { queries, graphs, bindings, changes_indexes_slowly: load_by_parameters }
+        let plans_slowly = load_by_parameters;
+        // A change of indexes throws the cached plans away.
+        Shape { queries, graphs, bindings, changes_indexes_slowly: plans_slowly, plans_slowly }
     }
 
     fn narrowed(dialects: &Dialects<Cypher>, without: &Features) -> Dialect {
@@ -116,7 +118,7 @@ impl Generator for Cypher {
         store: &Store,
     ) -> Parameters {
         const DRAWS: usize = 4;
-        let plans_slowly = setting.shape().changes_indexes_slowly;
+        let plans_slowly = setting.shape().plans_slowly;
         let bind = |Placeholder { name, meaning }: &Placeholder| {
             let first = &firsts[name];
             let mut draws = (0..DRAWS).map(|_| meaning.draw(random, &setting.schema, &store.graph));

@@ -34,7 +34,7 @@ impl Generator for Gremlin {
 
     fn iteration_shape(dialect: &Dialect) -> Shape {
         let IterationShape { queries, graphs } = dialect.iteration;
-        Shape { queries, graphs, bindings: 1, changes_indexes_slowly: true }
+        Shape { queries, graphs, bindings: 1, changes_indexes_slowly: true, plans_slowly: false }
     }
 
     fn narrowed(dialects: &Dialects<Gremlin>, without: &Features) -> Dialect {

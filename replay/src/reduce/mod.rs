@@ -240,7 +240,9 @@ impl<'a> Reducer<'a> {
             let needs = self.language.setup_traits(&evidence.setup).telling;
             needs.iter().any(|name| name.starts_with(Traits::EARLIER))
         };
-        if *ending != Ending::Minimal || evidence.alarm.symptom.is_costly() || !has_history() {
+        // The check of a write reads the whole graph, and so also fails for a wrong load.
+        let may_be_innocent = || has_history() || !evidence.step.only_reads();
+        if *ending != Ending::Minimal || evidence.alarm.symptom.is_costly() || !may_be_innocent() {
             return None;
         }
         for (at, step) in evidence.setup.iter().enumerate() {
