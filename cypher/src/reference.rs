@@ -6,6 +6,7 @@ use gdbfuzz_case::{Failure, FailureKind, Statement, Step};
 use gdbfuzz_graph::{Graph, Parameters, Row};
 use gdbfuzz_language::{
     Dialects, Evaluation, NoAnswer, OptionValues, Options, Pass, Reference, Scenario, Traits,
+    UnstoredNames,
 };
 
 use crate::ast::{Clause, Expr, Part, Query, Walk};
@@ -199,6 +200,10 @@ impl Reference for Cypher {
         dialect: &Dialect,
     ) -> bool {
         rejections::excuses(failure, statement, history, dialect)
+    }
+
+    fn unstored_names(scenario: &Scenario, dialect: &Dialect) -> Option<UnstoredNames> {
+        names::unstored(&Script::read(scenario, dialect)).filter(|_| !dialect.declares_tables())
     }
 
     fn may_be_slow(statement: &Statement, history: &[Step], dialect: &Dialect) -> bool {

@@ -16,6 +16,15 @@ pub struct Scenario {
     pub subject: Statement,
 }
 
+/// A server may remember names through a reset, and plan otherwise for those that it has met.
+#[derive(Debug)]
+pub struct UnstoredNames {
+    /// The scenario with names in their place that no generated graph has.
+    pub renamed: Scenario,
+    /// Steps that make a server meet the names, and leave no data.
+    pub introduction: Vec<Step>,
+}
+
 /// A kind of change that makes a scenario smaller, from the coarsest to the finest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -171,6 +180,9 @@ pub trait Language: Send + Sync {
 
     /// The scenario with the least change that rids it of a telling trait, if there is one.
     fn repaired(&self, scenario: &Scenario, need: &str) -> Option<Scenario>;
+
+    /// `None` if the setup stores every label, type and key that the subject names.
+    fn unstored_names(&self, scenario: &Scenario) -> Option<UnstoredNames>;
 
     /// Whether the scenario runs without error, and within bounds, by the rules of the language
     /// itself.

@@ -18,7 +18,7 @@ pub use dialect::{
     write_dialect,
 };
 pub use evaluation::{Openness, Options, allowed_answers};
-pub use language::{Judges, Language, Mutability, Pass, Scenario, Traits};
+pub use language::{Judges, Language, Mutability, Pass, Scenario, Traits, UnstoredNames};
 pub use reference::{Dialects, Evaluation, Features, NoAnswer, Reference};
 pub use shrink::{LONGEST_HISTORY, LONGEST_TAIL, name_series, runs_at, without_runs};
 pub use text::{MAX_STATEMENT_BYTES, stable_hash};

@@ -11,7 +11,7 @@ use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::dialect::OptionValues;
 use crate::evaluation::{Openness, Options};
-use crate::language::{Pass, Scenario, Traits};
+use crate::language::{Pass, Scenario, Traits, UnstoredNames};
 
 /// The typed side of a language, over which the oracles and the planner are written once. The
 /// methods that have a namesake in [`Language`](crate::Language) are described there.
@@ -94,6 +94,10 @@ pub trait Reference: Copy + Debug + Send + Sync + 'static {
         _dialect: &Self::Dialect,
     ) -> bool {
         false
+    }
+
+    fn unstored_names(_scenario: &Scenario, _dialect: &Self::Dialect) -> Option<UnstoredNames> {
+        None
     }
 
     fn may_be_slow(_statement: &Statement, _history: &[Step], _dialect: &Self::Dialect) -> bool {

@@ -9,7 +9,7 @@ use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
     Aim, Dialects, FeatureEntry, Ingredients, Judges, Language, Mutability, NoAnswer, Options,
-    OracleEntry, Pass, Reference, Scenario, Traits,
+    OracleEntry, Pass, Reference, Scenario, Traits, UnstoredNames,
 };
 use gdbfuzz_oracles::{ORACLES, Oracle, Stage, derive_on};
 use strum::{EnumMessage, IntoEnumIterator};
@@ -181,6 +181,10 @@ impl<L: Testable> Language for Tester<L> {
         let answer =
             L::evaluate(&query, &store, &subject.parameters, self.dialect(), Options::THRIFTY);
         !matches!(answer, Err(NoAnswer::TooCostly))
+    }
+
+    fn unstored_names(&self, scenario: &Scenario) -> Option<UnstoredNames> {
+        L::unstored_names(scenario, self.dialect())
     }
 
     fn may_be_slow(&self, statement: &Statement, history: &[Step]) -> bool {

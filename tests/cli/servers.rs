@@ -55,3 +55,16 @@ fn a_kill_9_of_neo4j_is_outlived() {
 fn neo4j_does_not_outlive_kill_9() {
     leaves_no_server_after_kill_9("neo4j@5.26.30");
 }
+
+#[test]
+#[ignore = "needs Neo4j"]
+fn a_case_that_needs_a_key_which_neo4j_has_met_before_stores_it_first() {
+    let statements = "CREATE ({k: 1});\nMATCH (a) DELETE a;\n\
+        CREATE (a {p: 1}), (a)-[:T {p: 1}]->(), ()-[:T {p: 1}]->();\n\
+        MATCH (a)-[b:$('T')]->() WHERE b.p = 1 RETURN a AS c0, b.k AS c1;";
+    let folder = Folder::with("case.cypher", statements);
+    let run = folder.run("reduce -db neo4j@2026.08.1 case.cypher --json").exits(1);
+    let findings = run.events("finding");
+    let case = folder.read(&format!("{}/case.test", findings[0]["Folder"].as_str().unwrap()));
+    assert!(case.contains("-STATEMENT CREATE ({k: 1})\n---- ok\n-CLEAR\n"), "{case}");
+}

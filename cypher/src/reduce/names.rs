@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_language::name_series;
+use gdbfuzz_case::{Statement, Step};
+use gdbfuzz_graph::{Graph, Parameters, Properties};
+use gdbfuzz_language::{UnstoredNames, name_series};
 use itertools::Itertools;
 
 use super::script::{Line, Script};
 use crate::ast::{
     Clause, Expr, LabelExpr, NameKind, NodePattern, Part, Query, RelationshipPattern, Walk, rename,
 };
+use crate::load;
 
 /// The sites are the variables, the labels, the relationship types and the property keys.
 pub fn standard<'a>(script: &Script<'a>, site: usize) -> Option<Vec<Script<'a>>> {
@@ -23,6 +26,38 @@ pub fn standard<'a>(script: &Script<'a>, site: usize) -> Option<Vec<Script<'a>>>
         _ => return None,
     }
     Some(Vec::from_iter((renamed.lines != script.lines).then_some(renamed)))
+}
+
+pub fn unstored(script: &Script) -> Option<UnstoredNames> {
+    let (mut renamed, mut setup) = (script.clone(), script.clone());
+    setup.lines.pop();
+    let [labels, keys] = [NameKind::Label, NameKind::Key].map(|kind| {
+        let (mut stored, mut unstored) = (BTreeSet::new(), BTreeSet::new());
+        each_name(&mut setup, kind, |name| stored.extend([name.clone()]));
+        each_name(&mut renamed, kind, |name| {
+            if !stored.contains(name) {
+                unstored.insert(name.clone());
+                name.push_str("_unknown");
+            }
+        });
+        unstored
+    });
+    if labels.is_empty() && keys.is_empty() {
+        return None;
+    }
+    let (all_types, _) = types_and_keys(script);
+    let (types, labels) =
+        labels.into_iter().partition::<BTreeSet<_>, _>(|it| all_types.contains(it));
+    let mut graph = Graph::default();
+    let node = graph.add_node(labels, keys.into_iter().map(|key| (key, 1_i64.into())).collect()).id;
+    for kind in types {
+        graph.add_relationship(node, kind, node, Properties::new());
+    }
+    let load = Statement::write(load::literal(&graph)?.to_string(), Parameters::new());
+    Some(UnstoredNames {
+        renamed: renamed.scenario()?,
+        introduction: vec![load.into(), Step::Clear],
+    })
 }
 
 fn rename_variables(query: &mut Query) {

@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use super::{Care, Ending, FLAKY_RUNS, Halt, Rate, Reduced, Reducer};
+use gdbfuzz_language::UnstoredNames;
+
+use super::{Care, Ending, FLAKY_RUNS, Halt, Rate, Reduced, Reducer, starts};
 use crate::{Confirmed, Evidence, Symptom};
 
 /// A statement that answers within so many timeouts is slow, and has not hung.
@@ -35,6 +37,9 @@ impl Reducer<'_> {
                 reduced = self.reduce(&confirmed);
                 continue;
             } else if rate.failures > 0 || reduced.ending == Ending::Unreduced {
+                if kept_server && reduced.ending == Ending::Minimal && rate.is_steady() {
+                    self.introduce_names(&mut reduced);
+                }
                 return Some(Reduced { rate, kept_server, ..reduced });
             }
             reduced = match confirmed.care {
@@ -45,6 +50,27 @@ impl Reducer<'_> {
                 Care::ClearPlans | Care::Restart => Reduced::from(confirmed.clone()),
             };
         }
+    }
+
+    /// A server that was kept knows the labels and keys of earlier cases, and a fresh one does not. A case
+    /// that fails only for names that are known must make them known itself.
+    fn introduce_names(&mut self, reduced: &mut Reduced) -> Option<()> {
+        let like = Confirmed::assumed(reduced.evidence.clone());
+        let (scenario, goal) = starts(&like.evidence).into_iter().next()?;
+        let UnstoredNames { renamed, introduction } = self.language.unstored_names(&scenario)?;
+        // A key may mean something to a function, as a point's x does.
+        if self.language.is_well_behaved(&renamed) != self.language.is_well_behaved(&scenario)
+            || self.attempt(&scenario, &goal, &like).ok()?.is_none()
+            || self.attempt(&renamed, &goal, &like).ok()?.is_some()
+        {
+            return None;
+        }
+        let introduced = |Evidence { setup, step, alarm }: Evidence| {
+            Evidence::new([introduction.clone(), setup].concat(), step, alarm)
+        };
+        reduced.evidence = self.rerun(&introduced(like.evidence), Care::ClearPlans).ok()??;
+        reduced.contradiction = reduced.contradiction.take().map(introduced);
+        Some(())
     }
 
     fn verify_runaway(
