@@ -4,7 +4,6 @@
 //! failure itself is run without one of those needs. If it still fails, it holds another fault too,
 //! and that is shrunk with the repair held. For a crash, a hang or an error, and for a query that has
 //! just been explained on another graph, the repairs are run first, and are enough if they mend it.
-//! A run that reduces nothing does the same with the repairs of its commonest wrong results.
 
 use std::collections::HashMap;
 
@@ -203,14 +202,9 @@ impl<'a> Examiner<'a> {
             self.queries.entry(key(failure)).or_default().push(fault);
             return Some(vec![finding]);
         }
-        let flat = self.flat(failure).unwrap_or_else(|| failure.clone());
-        let Some(Fault { statement: likely, .. }) = faults.first() else {
-            let (finding, culprit, repairs) = examination.common_mending(&flat)?;
-            let fault = Fault { finding, statement: culprit.subjects().pop()?.text, repairs };
-            self.queries.entry(key(failure)).or_default().push(fault);
-            return Some(vec![finding]);
-        };
+        let likely = &faults.first()?.statement;
         let reducer = &mut examination.reducer;
+        let flat = self.flat(failure).unwrap_or_else(|| failure.clone());
         let culprit = Confirmed::assumed(reducer.culprit(&flat, likely)?);
         for Fault { finding, repairs, .. } in &faults {
             if reducer.is_mended_by(&culprit, &repairs[..repairs.len().min(REPAIRS_PER_SIBLING)]) {

@@ -1,7 +1,5 @@
 //! From a reduced failure to its finding: looks it up, or proves it and makes a new one.
 
-use std::cmp::Reverse;
-
 use gdbfuzz_case::{CaseFile, Header};
 use gdbfuzz_language::Traits;
 use gdbfuzz_replay::{
@@ -12,8 +10,6 @@ use crate::fingerprint::names_its_place;
 use crate::{Finding, FindingIndex, Findings, Fingerprint};
 
 const RETRIES: u32 = 3;
-/// A wrong result is common once so many failures have been put down to it.
-const COMMON: u64 = 3;
 
 /// The work on one failure.
 pub(crate) struct Examination<'a> {
@@ -69,36 +65,6 @@ impl Examination<'_> {
         candidates.sort_by_key(|(_, repairs)| usize::MAX - repairs.len());
         let mends = |(_, repairs): &(_, Vec<String>)| self.reducer.is_mended_by(failure, repairs);
         Some(candidates.into_iter().find(mends)?.0)
-    }
-
-    /// The common finding whose repairs each make a wrong result pass, the statement at fault, and those
-    /// repairs. A rarer fault may be mended by them too, so this never counts towards a known issue.
-    pub fn common_mending(
-        &mut self,
-        failure: &Evidence,
-    ) -> Option<(FindingIndex, Evidence, Vec<String>)> {
-        if self.findings.settings().reduction_steps.is_some() {
-            return None;
-        }
-        let (language, groups) = (self.findings.language(), self.findings.groups());
-        let mut candidates = groups.repairs_for(Symptom::WRONG_RESULT, self.on_baseline.is_some());
-        candidates.retain(|(at, repairs)| {
-            let finding = &groups.list[*at].finding;
-            finding.is_new() && finding.count >= COMMON && repairs.len() > 1
-        });
-        candidates.sort_by_key(|(at, _)| Reverse(groups.list[*at].finding.count));
-        drop(groups);
-        if candidates.is_empty() {
-            return None;
-        }
-        let culprit = Confirmed::assumed(self.reducer.culprit(failure, "")?);
-        let mut traits = culprit.evidence.traits(language).telling;
-        traits.extend(culprit.evidence.computed_values(language));
-        let (at, repairs) = candidates.into_iter().find(|(_, repairs)| {
-            repairs.iter().all(|need| traits.contains(need))
-                && self.reducer.is_mended_by(&culprit, repairs)
-        })?;
-        Some((at, culprit.evidence, repairs))
     }
 
     /// Tests on a failure the repairs of the fault that it was reduced to, which needs `traits`.

@@ -38,10 +38,6 @@ impl<'a> Skipper<'a> {
         self.findings.settings().skips
     }
 
-    pub fn reduces_nothing(&self) -> bool {
-        self.findings.settings().reduction_steps.is_none()
-    }
-
     /// `check` is the next step of `run`, and only reads.
     pub fn skips(&mut self, check: &'a Check, run: &mut Run) -> bool {
         let Some(source) = check.source.as_ref().filter(|_| self.is_on()) else { return false };

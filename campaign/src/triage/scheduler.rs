@@ -32,9 +32,9 @@ impl Scheduler {
     pub fn for_iteration<'a>(&self, case: &'a Case, skipper: Skipper<'a>) -> StepScheduler<'a> {
         let examines_at = self.spent.is_zero().then(|| Instant::now() + FIRST_WAIT);
         // Without a deadline there is time for all, and a seed then always sends the same checks.
-        let is_behind = self.spent > HEAD_START + self.began.elapsed() / 2;
-        let is_hasty = self.deadline.is_some() && (is_behind || skipper.reduces_nothing());
-        let failed = (is_hasty && skipper.is_on()).then(HashSet::new);
+        let is_behind =
+            self.deadline.is_some() && self.spent > HEAD_START + self.began.elapsed() / 2;
+        let failed = (is_behind && skipper.is_on()).then(HashSet::new);
         StepScheduler { case, skipper, failed, deadline: self.deadline, examines_at }
     }
 
@@ -66,7 +66,7 @@ pub enum Move {
 pub struct StepScheduler<'a> {
     case: &'a Case,
     skipper: Skipper<'a>,
-    /// While time is short: the queries that have failed, which are not sent again. What
+    /// While failures come too fast: the queries that have failed, which are not sent again. What
     /// is known has no say in this, and the failure of each is examined in full.
     failed: Option<HashSet<&'a str>>,
     deadline: Option<Instant>,

@@ -53,6 +53,18 @@ mod tests {
     }
 
     #[test]
+    fn a_null_for_the_epoch_is_the_fault_of_the_query() {
+        let kind = |function: &str| {
+            let message =
+                format!("Invalid call signature for {function}: Provided input was [NO_VALUE]");
+            let dialect = crate::neo4j::DIALECTS.at(None);
+            classify(&dialect, "Neo.ClientError.Procedure.ProcedureCallFailed", &message).kind
+        };
+        assert_eq!(kind("FromEpochMillis"), FailureKind::Expected);
+        assert_eq!(kind("Between"), FailureKind::Internal);
+    }
+
+    #[test]
     fn an_error_is_the_same_in_a_batch_and_after_load_csv() {
         for note in [
             "(Transactions committed: 2)",
