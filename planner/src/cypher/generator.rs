@@ -46,7 +46,6 @@ impl Generator for Cypher {
         let IterationShape { queries, graphs, bindings, load_by_parameters } = dialect.iteration;
         // Such an engine compiles slowly, and a change of indexes throws its cached plans away.
         let plans_slowly = load_by_parameters;
-        // A change of indexes throws the cached plans away.
         Shape { queries, graphs, bindings, changes_indexes_slowly: plans_slowly, plans_slowly }
     }
 
