@@ -1,9 +1,12 @@
 //! The way in which an answer is wrong, as a key.
 
+use std::cmp::Ordering;
+
 use gdbfuzz_case::{Mismatch, Relation};
 use gdbfuzz_graph::{Row, Value};
 use gdbfuzz_replay::Evidence;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::mismatch::MismatchView;
 
@@ -12,7 +15,15 @@ pub(crate) enum Difference {
     /// It is so rare that it names its fault, as an error message does.
     Peculiar(String),
     /// Many faults show in this way.
-    Common(String),
+    Common(String, Direction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Direction {
+    TooFew,
+    TooMany,
+    OtherRows,
 }
 
 impl Difference {
@@ -22,22 +33,24 @@ impl Difference {
             MismatchView::new(mismatch, &evidence.step).expected_and_actual()?;
         let difference = Difference::between(expected.rows, actual.rows);
         Some(match (difference, &mismatch.relation) {
-            (Difference::Common(words), Relation::SameGraph(..)) => {
-                Difference::Common(format!("graph:{words}"))
+            (Difference::Common(words, direction), Relation::SameGraph(..)) => {
+                Difference::Common(format!("graph:{words}"), direction)
             }
             (difference, _) => difference,
         })
     }
 
     fn between(expected: &[Row], actual: &[Row]) -> Difference {
-        let common = |words: &str| Difference::Common(words.into());
-        if expected.len() != actual.len() {
-            return common(if actual.len() < expected.len() { "too-few" } else { "too-many" });
+        let common = |words: &str, direction| Difference::Common(words.into(), direction);
+        match actual.len().cmp(&expected.len()) {
+            Ordering::Less => return common("too-few", Direction::TooFew),
+            Ordering::Greater => return common("too-many", Direction::TooMany),
+            Ordering::Equal => {}
         }
         let values = |rows| Vec::from_iter(<[Row]>::iter(rows).sorted().flatten());
         match values(expected).into_iter().zip(values(actual)).find(|(right, got)| right != got) {
             Some((right, got)) => Difference::of_value(right, got),
-            None => common("order"),
+            None => common("order", Direction::OtherRows),
         }
     }
 
@@ -52,7 +65,7 @@ impl Difference {
             (right, kind) if is_blank && right != kind && right != NULL => {
                 Difference::Peculiar(format!("blank-{kind}-for-another-type"))
             }
-            (right, got) => Difference::Common(format!("{got}-for-{right}")),
+            (right, got) => Difference::Common(format!("{got}-for-{right}"), Direction::OtherRows),
         }
     }
 }
@@ -114,7 +127,7 @@ mod tests {
     fn picking_the_wrong_value_is_nothing_peculiar() {
         for (expected, actual) in [("'a'", "1"), ("1", "0"), ("null", "0"), ("[1, 2]", "[1]")] {
             assert!(
-                matches!(difference(expected, actual), Difference::Common(_)),
+                matches!(difference(expected, actual), Difference::Common(..)),
                 "{expected}, {actual}"
             );
         }

@@ -147,6 +147,12 @@ impl Finding {
             .min_by_key(VariantKey::size)
     }
 
+    /// Whether, as a known issue whose key is `own`, it stands for a case with this key.
+    pub(crate) fn hides(&self, own: &VariantKey, other: &Finding, key: &VariantKey) -> bool {
+        own.hides(key)
+            && self.forms().any(|it| it.fingerprint.has_the_direction_of(&other.fingerprint))
+    }
+
     /// Whether it is this build's doing and nobody has accepted it.
     pub fn is_new(&self) -> bool {
         self.known.is_none() && (self.baseline.is_none() || self.is_regression())

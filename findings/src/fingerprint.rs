@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::difference::Difference;
+use crate::difference::{Difference, Direction};
 
 /// The same for one fault whatever the seed, the run or the oracle.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Fingerprint {
     pub(crate) symptom: String,
     /// The keys of what the reduced case cannot do without.
     pub(crate) needs: BTreeSet<String>,
+    /// It is no part of the id, as one fault may go wrong in several directions.
+    #[serde(default)]
+    direction: Option<Direction>,
 }
 
 /// Whether the symptom alone says which fault it is, by naming a place in the engine's code. A
@@ -49,11 +52,15 @@ impl Fingerprint {
         if names_its_place(&reduced.alarm.symptom) || reduced.shows_departure() {
             return Fingerprint::with(reduced, []);
         }
-        if let Symptom::Mismatch(mismatch) = &reduced.alarm.symptom
-            && let Some(Difference::Peculiar(difference)) = Difference::of(mismatch, reduced)
-        {
-            return Fingerprint::with(reduced, [difference]);
-        }
+        let difference = match &reduced.alarm.symptom {
+            Symptom::Mismatch(mismatch) => Difference::of(mismatch, reduced),
+            _ => None,
+        };
+        let direction = match difference {
+            Some(Difference::Peculiar(name)) => return Fingerprint::with(reduced, [name]),
+            Some(Difference::Common(_, direction)) => Some(direction),
+            None => None,
+        };
         let Traits { telling, outline, incidental, .. } = reduced.traits(language);
         let needs = match reduced.alarm.symptom {
             // The error that is due says as much as one that came.
@@ -67,7 +74,24 @@ impl Fingerprint {
             _ => telling,
         };
         let wrong_graph = leaves_a_wrong_graph(reduced).then(|| "wrong-graph".into());
-        Fingerprint::with(reduced, needs.into_iter().chain(wrong_graph))
+        Fingerprint {
+            direction,
+            ..Fingerprint::with(reduced, needs.into_iter().chain(wrong_graph))
+        }
+    }
+
+    /// Whether the two have one symptom and the same needs.
+    pub(crate) fn is_like(&self, other: &Fingerprint) -> bool {
+        (&self.kind, &self.symptom, &self.needs) == (&other.kind, &other.symptom, &other.needs)
+    }
+
+    /// Whether they also go wrong in one direction, as far as that is known.
+    pub(crate) fn matches(&self, other: &Fingerprint) -> bool {
+        self.is_like(other) && self.has_the_direction_of(other)
+    }
+
+    pub(crate) fn has_the_direction_of(&self, other: &Fingerprint) -> bool {
+        self.direction.zip(other.direction).is_none_or(|(own, other)| own == other)
     }
 
     /// Goes by what the case needs, if its reduction got far enough to tell.
@@ -94,7 +118,8 @@ impl Fingerprint {
     fn with(evidence: &Evidence, needs: impl IntoIterator<Item = String>) -> Fingerprint {
         if let Some(name) = evidence.step.departure().filter(|_| evidence.shows_departure()) {
             let symptom = format!("{}: {name}", Check::DEPARTURE);
-            return Fingerprint { kind: Check::DEPARTURE.into(), symptom, needs: BTreeSet::new() };
+            let (needs, direction) = Default::default();
+            return Fingerprint { kind: Check::DEPARTURE.into(), symptom, needs, direction };
         }
         let second_engine = (evidence.alarm.side == Side::Against).then(|| "second-engine".into());
         let symptom = &evidence.alarm.symptom;
@@ -102,6 +127,7 @@ impl Fingerprint {
             kind: if symptom.is_runaway() { symptom.normalized() } else { symptom.name().into() },
             symptom: symptom.normalized(),
             needs: needs.into_iter().chain(second_engine).collect(),
+            direction: None,
         }
     }
 
@@ -114,5 +140,12 @@ impl Fingerprint {
         }
         let hash = Sha256::digest([&self.symptom].into_iter().chain(&self.needs).join("\n"));
         format!("{}-{:02x}", self.kind.replace(' ', "-"), hash[..4].iter().format(""))
+    }
+
+    /// For a finding whose id is that of a known issue which goes wrong in another direction.
+    pub(crate) fn id_with_direction(&self) -> String {
+        let mut longer = self.clone();
+        longer.needs.extend(self.direction.map(|it| format!("direction:{it:?}")));
+        longer.id()
     }
 }

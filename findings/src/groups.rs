@@ -100,9 +100,7 @@ impl Findings {
             return (at, false);
         }
         let variant_key = finding.variant_key(self.language());
-        let takes = |group: &Group| {
-            variant_key.as_ref().is_some_and(|key| group.takes_variant(&finding, key))
-        };
+        let takes = |group: &Group| group.takes_variant(&finding, variant_key.as_ref());
         let related = Vec::from_iter(groups.list.iter().positions(takes));
         if let Some((&at, others)) = related.split_first() {
             groups.list[at].adopt(finding, &self.writer);
@@ -110,6 +108,10 @@ impl Findings {
                 groups.join(at, *other, variant_key.as_ref(), &self.writer);
             }
             return (at, false);
+        }
+        let is_namesake = |it: &Group| it.finding.known.is_some() && it.finding.id == finding.id;
+        if finding.known.is_none() && groups.list.iter().any(is_namesake) {
+            finding.id = finding.fingerprint.id_with_direction();
         }
         let folder = original.and_then(|_| Folder::create(&mut finding, original, &self.writer));
         let (aliases, retries, joined) = Default::default();
@@ -277,10 +279,14 @@ impl Groups {
 impl Group {
     fn has(&self, fingerprint: &Fingerprint, is_regression: bool) -> bool {
         let is_variant = |variant: &Finding| {
-            variant.fingerprint == *fingerprint
+            variant.fingerprint.matches(fingerprint)
                 && (variant.is_regression() || variant.known.is_some() || !is_regression)
         };
-        let is_own = self.finding.fingerprint == *fingerprint || self.aliases.contains(fingerprint);
+        let is_own = self
+            .aliases
+            .iter()
+            .chain([&self.finding.fingerprint])
+            .any(|it| it.matches(fingerprint));
         self.joined.is_none()
             && ((is_own && self.takes(is_regression))
                 || self.finding.variants.iter().any(is_variant))
@@ -288,15 +294,17 @@ impl Group {
 
     /// A known issue takes no regression, and no case that is plainer than its own: that may be a
     /// new and wider fault.
-    fn takes_variant(&self, other: &Finding, key: &VariantKey) -> bool {
-        let Some(own) =
-            self.variant_key.as_ref().filter(|_| other.known.is_none() && self.joined.is_none())
-        else {
-            return false;
-        };
-        match self.finding.known {
-            Some(_) => !other.is_regression() && key.is_variant_of(own),
-            None => self.finding.is_new() == other.is_new() && key.is_related_to(own),
+    fn takes_variant(&self, other: &Finding, key: Option<&VariantKey>) -> bool {
+        let (own, keys) = (&self.finding, self.variant_key.as_ref().zip(key));
+        if other.known.is_some() || self.joined.is_some() {
+            false
+        } else if own.known.is_some() {
+            !other.is_regression()
+                && keys.is_some_and(|(plainest, key)| own.hides(plainest, other, key))
+        } else {
+            own.is_new() == other.is_new()
+                && (own.forms().any(|it| it.fingerprint.is_like(&other.fingerprint))
+                    || keys.is_some_and(|(plainest, key)| key.is_related_to(plainest)))
         }
     }
 

@@ -24,11 +24,14 @@ const TELLING_CORE: usize = 2;
 const CALLERS: usize = 2;
 /// One fault may give an error for each type, such as `NODE`, `REL` or `LongArray`.
 static TYPE_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b[A-Z][A-Z_]{2,}\b|\b[A-Z][a-z]+Array").expect("a valid pattern")
+    let names = "ANY|ARRAY|BLOB|BOOL|BOOLEAN|DATE|DECIMAL|DOUBLE|DURATION|FLOAT|U?INT|INTEGER|\
+        INTERNAL_ID|INTERVAL|LIST|MAP|NODE|NULL|PATH|POINT|RECURSIVE_REL|REL|RELATIONSHIP|SERIAL|\
+        STRING|STRUCT|[A-Z]*TIME[A-Z_]*|UUID";
+    Regex::new(&format!(r"\b({names})\b|\b[A-Z][a-z]+Array")).expect("a valid pattern")
 });
 
 /// What two reduced cases are compared by, to tell whether one is a variant of the other.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct VariantKey {
     /// What a variant has exactly as it is: the symptom, an error's history, and the needs of any
@@ -39,6 +42,9 @@ pub struct VariantKey {
     /// have none of this in common.
     #[serde(default)]
     causes: BTreeSet<String>,
+    /// What else the case could not do without, such as a hop.
+    #[serde(default)]
+    incidental: BTreeSet<String>,
 }
 
 impl VariantKey {
@@ -54,12 +60,12 @@ impl VariantKey {
             Fingerprint::of(evidence, language);
         let mut same = vec![TYPE_NAME.replace_all(&normalized, "_").into_owned()];
         if let Symptom::Mismatch(mismatch) = symptom {
-            let Difference::Common(difference) = Difference::of(mismatch, evidence)? else {
+            let Difference::Common(difference, _) = Difference::of(mismatch, evidence)? else {
                 return None;
             };
             same.push(difference);
         }
-        let Traits { telling, means, .. } = evidence.traits(language);
+        let Traits { telling, means, incidental, .. } = evidence.traits(language);
         let mut causes = &telling - &means;
         if matches!(symptom, Symptom::InternalError(_)) {
             same.extend(needs.iter().filter(|it| it.starts_with(Traits::EARLIER)).cloned());
@@ -72,7 +78,7 @@ impl VariantKey {
             needs.extend(computed);
             same.extend(std::mem::take(&mut causes));
         }
-        Some(VariantKey { same, needs, causes })
+        Some(VariantKey { same, needs, causes, incidental })
     }
 
     /// A caller that passes on something broken crashes in whichever function uses it first.
@@ -85,7 +91,7 @@ impl VariantKey {
         }
         let way = format!("{} under {callers:?} with {causes:?}", crash.message);
         let same = [way].into_iter().chain(causes).collect();
-        Some(VariantKey { same, needs: telling, causes: BTreeSet::new() })
+        Some(VariantKey { same, needs: telling, ..VariantKey::default() })
     }
 
     pub fn is_variant_of(&self, plainer: &VariantKey) -> bool {
@@ -102,6 +108,13 @@ impl VariantKey {
                 && self.storage() == plainer.storage()
         };
         is_alike && self.needs.difference(&plainer.needs).count() <= MOST_EXTRAS
+    }
+
+    /// A variant is shown with its finding, but one of a known issue is not seen at all. So a case that
+    /// says little hides only those that have all that it has.
+    pub(crate) fn hides(&self, other: &VariantKey) -> bool {
+        let is_telling = self.core().count() + self.causes.len() >= TELLING_CORE;
+        other.is_variant_of(self) && (is_telling || self.incidental.is_subset(&other.incidental))
     }
 
     /// Whether it needs an index, a history and an option. Each leads through other code.
@@ -136,7 +149,24 @@ mod tests {
         let needs = BTreeSet::from_iter(needs.iter().map(|it| it.to_string()));
         let way = [Symptom::WRONG_RESULT, difference].map(String::from);
         let same = way.into_iter().chain(needs.clone()).collect();
-        VariantKey { same, needs, causes: BTreeSet::new() }
+        VariantKey { same, needs, ..VariantKey::default() }
+    }
+
+    #[test]
+    fn a_known_case_that_says_little_hides_only_those_with_its_incidental_traits() {
+        let with_a_hop =
+            |needs| VariantKey { incidental: ["hop".into()].into(), ..key("too-few", needs) };
+        let mut skipping = key("too-few", &["call"]);
+        skipping.needs.insert("skip-limit".into());
+        assert!(key("too-few", &["call"]).hides(&skipping));
+        assert!(!with_a_hop(&["call"]).hides(&skipping));
+        assert!(with_a_hop(&["call", "union"]).hides(&key("too-few", &["call", "union", "loop"])));
+    }
+
+    #[test]
+    fn only_the_names_of_types_are_masked() {
+        let masked = TYPE_NAME.replace_all("SUBQUERY of NODE or LongArray", "_");
+        assert_eq!(masked, "SUBQUERY of _ or _");
     }
 
     #[test]

@@ -45,7 +45,8 @@ impl Night {
     }
 
     fn knowing(earlier: &Night) -> Night {
-        let (mut night, issues) = (Night::new(), tempfile::tempdir().unwrap());
+        let name = earlier.findings.header().engine.as_deref().unwrap();
+        let (mut night, issues) = (Night::on(name), tempfile::tempdir().unwrap());
         let issues = crate::accepted(earlier.folder.path(), issues.path());
         crate::accept(&night.findings, &mut night.engine, &issues);
         night
@@ -102,6 +103,23 @@ fn a_known_issue_hides_a_narrower_case_but_not_a_wider_one() {
     assert!(!is_new_after(&[PLAIN], NARROW));
     assert!(is_new_after(&[NARROW], PLAIN));
     assert!(!is_new_after(&[NARROW, PLAIN], PLAIN));
+}
+
+#[test]
+#[ignore = "needs Python and pip"]
+fn a_known_issue_does_not_hide_a_case_with_its_needs_that_goes_wrong_the_other_way() {
+    let tables = "CREATE NODE TABLE A(p INT64, PRIMARY KEY(p))
+        CREATE REL TABLE T(FROM A TO A)
+        CREATE REL TABLE U(FROM A TO A)
+        CREATE (:A {p: 1})-[:T]->(:A {p: 2})";
+    let too_few = format!("{tables}\nMATCH (a) MERGE (a)-[:U]->(a)");
+    let too_many = format!("{tables}\nMATCH (a)-[]->(b) MERGE (b)-[:U]->(a)");
+    let mut earlier = Night::on("ladybug@0.22.0");
+    earlier.meets(&[&too_few]);
+    let [new, known] = &Night::knowing(&earlier).meets(&[&too_many, &too_few])[..] else {
+        panic!("not two findings")
+    };
+    assert!(new.is_new() && !known.is_new() && new.id != known.id);
 }
 
 #[test]

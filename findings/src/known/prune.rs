@@ -25,11 +25,11 @@ pub fn twins(issues: &[(&Issue, Option<&Finding>)], language: &dyn Language) -> 
     for (place, (at, issue, finding, key)) in order.iter().enumerate() {
         for (other_at, other_issue, other, other_key) in &order[..place] {
             let mut pairs = finding.forms().cartesian_product(other.forms().collect_vec());
-            let is_same = pairs.any(|(own, other)| own.fingerprint == other.fingerprint)
+            let is_same = pairs.any(|(own, other)| own.fingerprint.matches(&other.fingerprint))
                 || key
                     .as_ref()
                     .zip(other_key.as_ref())
-                    .is_some_and(|(own, it)| own.is_variant_of(it));
+                    .is_some_and(|(own, it)| other.hides(it, finding, own));
             // Only a folder can hold another's cases.
             let can_hold = other_issue.path.is_dir() && twins[*other_at].is_none();
             if is_same && can_hold && issue.acceptance.status == other_issue.acceptance.status {
