@@ -6,6 +6,7 @@
 //! just been explained on another graph, the repairs are run first, and are enough if they mend it.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use gdbfuzz_case::{Header, Step};
 use gdbfuzz_replay::{
@@ -23,6 +24,9 @@ const FAULTS_PER_FAILURE: usize = 4;
 const REPAIRS_PER_SIBLING: usize = 2;
 /// The reruns of a failure that does not show again, once one of its kind has had them all in vain.
 const RUNS_AFTER_A_FLAKY_ONE: u32 = 2;
+/// The time for the reduction of a flaky failure, and of one whose kind has already had that in vain.
+const FLAKY_TIME: Duration = Duration::from_secs(45);
+const FLAKY_TIME_AGAIN: Duration = Duration::from_secs(5);
 
 /// What a failure turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -229,6 +233,14 @@ impl<'a> Examiner<'a> {
         let runs =
             if examination.has_met_flaky(failure) { RUNS_AFTER_A_FLAKY_ONE } else { FLAKY_RUNS };
         let mut confirmed = examination.reducer.confirm_on(suspect, flat.as_deref(), runs);
+        if self.findings.settings().skips {
+            let is_again = examination.find(&Fingerprint::of_unreduced(failure)).is_some();
+            examination.reducer.limit_flaky_reductions(if is_again {
+                FLAKY_TIME_AGAIN
+            } else {
+                FLAKY_TIME
+            });
+        }
         let (mut attributions, mut statement) = (Vec::<Attribution>::new(), None);
         while attributions.len() < FAULTS_PER_FAILURE {
             let (attribution, Narrowed { culprit, reduced }) =

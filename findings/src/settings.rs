@@ -14,6 +14,6 @@ pub struct Settings {
     pub baseline: Option<String>,
     /// The steps that one reduction may take, or `None` if failures are reported as they are.
     pub reduction_steps: Option<u64>,
-    /// Whether checks that would only repeat a finding are left out.
+    /// Whether checks that would only repeat a finding are left out, and long reductions of flaky failures.
     pub skips: bool,
 }

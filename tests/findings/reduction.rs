@@ -177,6 +177,22 @@ fn a_flaky_failure_is_kept_and_reduced_with_its_rate() {
 }
 
 #[test]
+fn only_a_flaky_failure_is_kept_as_it_is_when_its_time_is_up() {
+    let ending_on = |mut engine| {
+        let case = crate::plain("RETURN toUpper('x') AS shout, 1 AS one");
+        let suspect = (0..4).find_map(|_| failures(&mut engine, &case).pop()).unwrap();
+        let language = Tester::new(dialects());
+        let mut reducer = Reducer::new(&mut engine, &language, 100);
+        reducer.limit_flaky_reductions(Duration::ZERO);
+        let confirmed = reducer.confirm(&suspect);
+        reducer.reduce(&confirmed).ending
+    };
+    let flaky = moody(|text, sent| text.contains("toUpper") && sent % 4 == 0);
+    assert_eq!(ending_on(flaky), Ending::Unreduced);
+    assert_eq!(ending_on(moody(|text, _| text.contains("toUpper"))), Ending::Minimal);
+}
+
+#[test]
 fn a_hang_does_not_shrink_into_a_slow_answer() {
     let engine = &mut sluggish(|text| match (text.contains("toUpper"), text.contains("trim")) {
         (true, true) => Duration::MAX,

@@ -40,6 +40,12 @@ impl Confirmed {
     pub fn is_plain(&self) -> bool {
         self.rate.is_steady() && self.care == Care::Reset
     }
+
+    /// Whether it rests on chance, or on all that ran before it. An experiment's violation is expected to.
+    pub(super) fn is_flaky(&self) -> bool {
+        let is_violation = matches!(self.evidence.alarm.symptom, Symptom::Violation(_));
+        !self.is_plain() && self.care != Care::Restart && !is_violation
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

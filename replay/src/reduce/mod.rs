@@ -16,7 +16,7 @@ mod trial;
 mod verify;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Side, Statement, Step};
 use gdbfuzz_language::live::Effect;
@@ -43,6 +43,8 @@ pub struct Reducer<'a> {
     held: Vec<BTreeSet<String>>,
     budget: u64,
     steps: u64,
+    /// When the reduction of a failure that does not show after every reset is given up.
+    flaky_deadline: Option<Instant>,
     has_met_a_hang: bool,
     /// The longest trip that showed the failure.
     slowest: Duration,
@@ -84,6 +86,7 @@ pub enum Ending {
 #[derive(Clone, Copy, Debug)]
 enum Halt {
     OutOfSteps,
+    OutOfTime,
     Interrupted,
 }
 
@@ -156,6 +159,7 @@ impl<'a> Reducer<'a> {
             held: Vec::new(),
             budget,
             steps: 0,
+            flaky_deadline: None,
             has_met_a_hang: false,
             slowest: Duration::ZERO,
             hasty_patience: None,
@@ -166,6 +170,11 @@ impl<'a> Reducer<'a> {
     /// With `keeps_regression`, only candidates that pass on the baseline are taken.
     pub fn set_baseline(&mut self, baseline: Option<&'a mut Executor>, keeps_regression: bool) {
         (self.baseline, self.keeps_regression) = (baseline, keeps_regression);
+    }
+
+    /// Each candidate of a flaky failure needs many runs, so one could take most of a night.
+    pub fn limit_flaky_reductions(&mut self, time: Duration) {
+        self.flaky_deadline = Some(Instant::now() + time);
     }
 
     /// Keeps later reductions from sliding into the fault that has these needs.
@@ -361,6 +370,7 @@ impl From<Halt> for Ending {
     fn from(halt: Halt) -> Ending {
         match halt {
             Halt::OutOfSteps => Ending::OutOfSteps,
+            Halt::OutOfTime => Ending::Unreduced,
             Halt::Interrupted => Ending::Interrupted,
         }
     }

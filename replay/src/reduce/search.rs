@@ -100,7 +100,12 @@ impl<'s, 'a> Search<'s, 'a> {
 
     pub fn run(mut self, is_familiar: &mut dyn FnMut(&Evidence) -> bool) -> Reduced {
         let best = if self.needs_its_writes() { Ending::Unreduced } else { Ending::Minimal };
-        let ending = self.rounds(is_familiar).map_or_else(Ending::from, |()| best);
+        let ending = match self.rounds(is_familiar) {
+            Ok(()) => best,
+            // A case that is half reduced may have lost most of its chance to fail.
+            Err(Halt::OutOfTime) => return self.confirmed.clone().into(),
+            Err(halt) => halt.into(),
+        };
         let (rate, steps) = (self.confirmed.rate, self.reducer.steps);
         Reduced { rate, ending, steps, ..Reduced::as_it_is(self.evidence) }
     }

@@ -69,6 +69,9 @@ impl Reducer<'_> {
         for _ in (0..like.rate.runs_to_see_it()).filter(|_| !steps.is_empty()) {
             if self.steps >= self.budget {
                 return Err(Halt::OutOfSteps);
+            } else if like.is_flaky() && self.flaky_deadline.is_some_and(|it| Instant::now() >= it)
+            {
+                return Err(Halt::OutOfTime);
             }
             self.steps += 1;
             let (patience, start) = (self.patience(&candidate.setup, like)?, Instant::now());
