@@ -203,7 +203,10 @@ async fn a_script_means_the_same_compiled_or_not(server: &mut dyn Server) {
         connection.reset(PATIENCE).await.unwrap();
         for step in tester.iteration(&aim, number).steps.iter().flat_map(Step::parts) {
             match step {
-                Step::Statement(it) if it.writes => drop(send(connection, &it.text).await.unwrap()),
+                Step::Statement(it) if it.writes => {
+                    assert!(calls_of(&it.text).is_some(), "{}", it.text);
+                    send(connection, &it.text).await.unwrap();
+                }
                 Step::Statement(it) if compared.insert(it.text.clone()) => {
                     assert!(calls_of(&it.text).is_some(), "{}", it.text);
                     let mut answers = Vec::new();

@@ -8,6 +8,7 @@ use crate::ast::{Line, Test};
 use crate::scalar::uuid_text;
 
 const TRAVERSAL: &str = "org.apache.tinkerpop.gremlin.process.traversal";
+const JANUSGRAPH: &str = "org.janusgraph.core";
 const STRUCTURE: &str = "org.apache.tinkerpop.gremlin.structure";
 
 /// Each takes its operands from a stack, and leaves its result there.
@@ -30,10 +31,10 @@ pub enum Call {
 }
 
 /// The script's value is on top afterwards. This is `None` for a script that is not as the printer
-/// writes it, since Groovy might read more into it, and for one that changes the schema.
+/// writes it, since Groovy might read more into it, and for one that waits for an index.
 pub fn calls_of(text: &str) -> Option<Vec<Call>> {
     let script = parse(text).ok().filter(|script| script.to_string() == text)?;
-    if script.lines.iter().any(|line| matches!(line, Line::Manage(_) | Line::Await { .. })) {
+    if script.lines.iter().any(|line| matches!(line, Line::Await { .. })) {
         return None;
     }
     let mut writer = Writer { calls: Vec::new(), variables: vec!["g".into()] };
@@ -86,6 +87,16 @@ impl Writer {
             _ if self.variables.contains(name) => {
                 self.calls.push(Call::Load(name.clone()));
                 return Some(rest);
+            }
+            ("graph", _) => {
+                self.calls.extend([Call::Load("g".into()), Call::Field("graph".into())]);
+                return Some(rest);
+            }
+            (_, [last]) if last.name == "class" => (class_named(name)?, &[][..]),
+            ("Multiplicity", _) => (format!("{JANUSGRAPH}.{name}"), rest),
+            ("Mapping" | "SchemaAction", _) => (format!("{JANUSGRAPH}.schema.{name}"), rest),
+            ("org", [_, _, class, rest @ ..]) if class.name == "Cardinality" => {
+                (format!("{JANUSGRAPH}.{}", class.name), rest)
             }
             ("__", _) => (format!("{TRAVERSAL}.dsl.graph.__"), rest),
             ("P" | "Order" | "Merge", _) => (format!("{TRAVERSAL}.{name}"), rest),
@@ -140,10 +151,21 @@ impl Writer {
     }
 }
 
+fn class_named(name: &str) -> Option<String> {
+    let package = match name {
+        "Vertex" | "Edge" => STRUCTURE,
+        "Date" | "UUID" => "java.util",
+        "Boolean" | "Byte" | "Character" | "Double" | "Float" | "Integer" | "Long" | "Short"
+        | "String" => "java.lang",
+        _ => return None,
+    };
+    Some(format!("{package}.{name}"))
+}
+
 fn class_of_test(test: Test) -> String {
     match test.is_on_text() {
         false => format!("{TRAVERSAL}.P"),
-        true if test.to_string().starts_with("text") => "org.janusgraph.core.attribute.Text".into(),
+        true if test.to_string().starts_with("text") => format!("{JANUSGRAPH}.attribute.Text"),
         true => format!("{TRAVERSAL}.TextP"),
     }
 }

@@ -9,6 +9,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import needs
@@ -43,11 +44,19 @@ CAPABILITIES = [
 ]
 
 
+def imported(package: str) -> ModuleType:
+    # The binding imports asyncio for a class that is never used here: a third of each restart.
+    unused = ModuleType(f"{package}.async_connection")
+    vars(unused)["AsyncConnection"] = None
+    sys.modules[unused.__name__] = unused
+    return importlib.import_module(package)
+
+
 class Driver:
     def __init__(self, package: str, guard: Guard) -> None:
         self.guard = guard
         self.package = package
-        self.engine = importlib.import_module(package)
+        self.engine = imported(package)
         self.settings: dict[str, Any] = dict(SETTINGS)
         self.store = Path()
         self.database: Any = None
