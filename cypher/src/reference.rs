@@ -203,7 +203,11 @@ impl Reference for Cypher {
     }
 
     fn unstored_names(scenario: &Scenario, dialect: &Dialect) -> Option<UnstoredNames> {
-        names::unstored(&Script::read(scenario, dialect)).filter(|_| !dialect.declares_tables())
+        if dialect.declares_tables() {
+            None
+        } else {
+            names::unstored(&Script::read(scenario, dialect))
+        }
     }
 
     fn may_be_slow(statement: &Statement, history: &[Step], dialect: &Dialect) -> bool {

@@ -31,7 +31,7 @@ pub struct Ingredients {
 
 impl Ingredients {
     /// The manner of an iteration that makes an engine which plans slowly plan each query only once.
-    pub const THRIFTY: &str = "thrifty";
+    pub const PLANNED_ONCE: &str = "planned-once";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]

@@ -101,8 +101,8 @@ impl<L: Lifecycle> Plan<L> {
 
     fn setting(&self, random: &mut Random, number: u64) -> Setting<'_, L> {
         let dialect = L::narrowed(&self.dialects, &self.without);
-        let Recipe { features, manner } = self.recipe(random, number, &self.available(&dialect));
-        let sets_options = features.iter().any(|it| it.to_string() == options::FEATURE);
+        let recipe = self.recipe(random, number, &self.available(&dialect));
+        let (sets_options, Recipe { features, manner }) = (recipe.sets_options(), recipe);
         let mut schema = L::GENERATE_SCHEMA(random, &dialect, features);
         if let Some(parent) = manner.parent.and_then(parent_of::<L>) {
             L::ADMIT(&mut schema, &parent);

@@ -27,6 +27,10 @@ impl<'a, L: Generator> Recipe<'a, L> {
         Recipe { features: swarm(random, number, available, &focus), manner }
     }
 
+    pub fn sets_options(&self) -> bool {
+        self.features.iter().any(|it| it.to_string() == options::FEATURE)
+    }
+
     pub fn ingredients(&self, plans_slowly: bool) -> Ingredients {
         let Manner { has_few_graphs, has_long_queries, turns, has_second_plans, parent } =
             self.manner;
@@ -44,10 +48,9 @@ impl<'a, L: Generator> Recipe<'a, L> {
         }
         let features = Vec::from_iter(self.features.iter().map(ToString::to_string));
         // An option may need a second server, whose code is still cold.
-        let plans_once = matches!(turns, Turns::Evaluator)
-            && !has_second_plans
-            && !features.iter().any(|name| name == options::FEATURE);
-        manner.extend((plans_slowly && plans_once).then(|| Ingredients::THRIFTY.into()));
+        let plans_once =
+            matches!(turns, Turns::Evaluator) && !has_second_plans && !self.sets_options();
+        manner.extend((plans_slowly && plans_once).then(|| Ingredients::PLANNED_ONCE.into()));
         Ingredients { features, sole_oracle, manner }
     }
 }

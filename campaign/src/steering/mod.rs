@@ -29,7 +29,7 @@ const CANDIDATES: usize = 32;
 const CHOICES_PER_BLIND_ONE: u64 = 4;
 /// An engine that plans slowly gets too few iterations in a night's first hour to learn much from,
 /// so this share of its time goes to those that bring the most queries.
-const THRIFTY_SHARE: f64 = 0.67;
+const PLANNED_ONCE_SHARE: f64 = 0.67;
 const FINDINGS_REMEMBERED: usize = 5_000;
 
 /// What the runs in one output folder have learned of one dialect.
@@ -42,12 +42,15 @@ pub struct Steering {
     plans: SeenPlans,
     /// The ids of the findings so far.
     findings: BTreeSet<String>,
+    /// Whether the last choice had to be an iteration that plans each query once.
+    #[serde(skip)]
+    is_catching_up: bool,
 }
 
 impl Default for Steering {
     fn default() -> Steering {
-        let (choices, yields, plans, findings) = Default::default();
-        Steering { format: FORMAT, choices, yields, plans, findings }
+        let (choices, yields, plans, findings, is_catching_up) = Default::default();
+        Steering { format: FORMAT, choices, yields, plans, findings, is_catching_up }
     }
 }
 
@@ -82,25 +85,20 @@ impl Steering {
     /// Among how many iterations the next choice is to be.
     pub fn next_window(&mut self) -> usize {
         self.choices = self.choices.wrapping_add(1);
-        let is_thrift_due = self.thrifty_share().is_some_and(|share| share < THRIFTY_SHARE);
-        let is_blind = self.choices.is_multiple_of(CHOICES_PER_BLIND_ONE) && !is_thrift_due;
+        let is_blind = self.choices.is_multiple_of(CHOICES_PER_BLIND_ONE) && !self.is_catching_up;
         if is_blind || self.yields.is_empty() { 1 } else { CANDIDATES }
     }
 
     /// The place of the most promising recipe, or of the first of several.
-    pub fn choose(&self, recipes: &[Ingredients]) -> usize {
-        let is_thrifty =
-            |it: &Ingredients| it.manner.iter().any(|name| name == Ingredients::THRIFTY);
-        let needs_thrift = self.thrifty_share().is_none_or(|share| share < THRIFTY_SHARE)
-            && recipes.iter().any(is_thrifty);
+    pub fn choose(&mut self, recipes: &[Ingredients]) -> usize {
+        let plans_once =
+            |it: &Ingredients| it.manner.iter().any(|name| name == Ingredients::PLANNED_ONCE);
+        let share = self.yields.share_of(Ingredients::PLANNED_ONCE).unwrap_or_default();
+        self.is_catching_up = share < PLANNED_ONCE_SHARE && recipes.iter().any(plans_once);
         let candidates =
-            recipes.iter().enumerate().filter(|(_, it)| !needs_thrift || is_thrifty(it));
+            recipes.iter().enumerate().filter(|(_, it)| !self.is_catching_up || plans_once(it));
         let promises = candidates.map(|(at, recipe)| (at, self.yields.promise(recipe)));
         promises.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at)
-    }
-
-    fn thrifty_share(&self) -> Option<f64> {
-        self.yields.share_of(Ingredients::THRIFTY)
     }
 
     pub fn see(&mut self, plan: &QueryPlan) -> Novelty {
@@ -129,8 +127,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn thrifty_iterations_get_their_share_of_the_time_though_the_others_promise_more() {
-        let recipes = ["lavish", Ingredients::THRIFTY]
+    fn iterations_that_plan_once_get_their_share_of_the_time_though_the_others_promise_more() {
+        let recipes = ["lavish", Ingredients::PLANNED_ONCE]
             .map(|name| Ingredients { manner: vec![name.into()], ..Ingredients::default() });
         let check = Check { source: Some(Source::default()), ..Check::default() }.into();
         let (mut steering, mut seconds) = (Steering::default(), [0, 0]);
