@@ -82,6 +82,7 @@ pub fn evaluate(
     let columns = check::columns(query)?;
     let writes = query.writes();
     let mut run = Run::begin(query, store, parameters, dialect, options)?;
+    run.find_searched_indexes(query)?;
     let rows = run.statement(query, &columns)?;
     if writes {
         run.commit()?;

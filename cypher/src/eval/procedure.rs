@@ -27,7 +27,6 @@ impl<'q> Run<'q> {
         } else if matches!(self.graph, Cow::Owned(_)) || !self.watches.is_empty() {
             self.undetermined("a procedure may not see what its own statement writes");
         }
-        self.find_index(call)?;
         let mut output = Vec::new();
         for mut row in rows {
             let arguments = self.eval_all(&call.arguments, &mut row)?;

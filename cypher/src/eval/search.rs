@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::procedure::{OWN_SCORE, Record};
 use super::val::Val;
 use super::{Eval, Run, unsupported};
-use crate::ast::{Expr, Invocation};
+use crate::ast::*;
 use crate::{Job, Lookup};
 
 /// The short words that an English analyser may leave out of its index.
@@ -17,10 +17,17 @@ const LONGEST_WORD: usize = 200;
 pub const DIMENSIONS: usize = 2;
 /// An engine works out scores in single precision.
 const SCORE_DIGITS: u8 = 5;
+const NO_INDEX: &str = "a search without its index";
 
 impl<'q> Run<'q> {
-    /// The indexes that a search reads. An engine fails without one, even if no row comes to it.
-    pub(super) fn find_index(&self, call: &Invocation) -> Eval<Vec<&'q Index>> {
+    /// An engine may fail without one, even in a subquery that no row comes to.
+    pub(super) fn find_searched_indexes(&self, query: &Query) -> Eval<()> {
+        let lacks_its_index = |part: Part| matches!(part, Part::Clause(Clause::Procedure { call, .. }) if self.find_index(call).is_err());
+        if query.any(lacks_its_index) { unsupported(NO_INDEX) } else { Ok(()) }
+    }
+
+    /// The indexes that a search reads.
+    fn find_index(&self, call: &Invocation) -> Eval<Vec<&'q Index>> {
         let (kind, entity, lookup) = match call.procedure.job {
             Job::TextSearch(entity, lookup) => (IndexKind::FullText, entity, lookup),
             Job::VectorSearch(entity, lookup) => (IndexKind::Vector, entity, lookup),
@@ -38,7 +45,7 @@ impl<'q> Run<'q> {
         };
         let fitting = self.indexes.iter().filter(|it| (it.kind, it.entity) == (kind, entity));
         let found = fitting.filter(|index| is_named(index)).collect_vec();
-        if found.is_empty() { unsupported("a search without its index") } else { Ok(found) }
+        if found.is_empty() { unsupported(NO_INDEX) } else { Ok(found) }
     }
 
     /// Each element of the indexes' label, with the values that they hold of it.

@@ -33,7 +33,9 @@ fn punctuation_endings_and_scores_are_up_to_the_analyser() {
 #[test]
 fn a_stop_word_a_missing_index_and_an_unknown_file_are_declined() {
     let unknown_file = "LOAD CSV FROM 'file:///a.csv' AS row RETURN row".into();
-    for text in [search("a"), search("c").replace("words", "other"), unknown_file] {
+    let no_index = search("c").replace("words", "other");
+    let unreached = format!("MATCH (a:B) WHERE EXISTS {{ {no_index} }} RETURN a");
+    for text in [search("a"), no_index, unreached, unknown_file] {
         assert!(matches!(run(&mut store(), &text), Err(EvalError::Unsupported(_))), "{text}");
     }
 }
