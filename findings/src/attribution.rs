@@ -6,7 +6,7 @@
 //! just been explained on another graph, the repairs are run first, and are enough if they mend it.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Header, Step};
 use gdbfuzz_replay::{
@@ -27,6 +27,8 @@ const RUNS_AFTER_A_FLAKY_ONE: u32 = 2;
 /// The time for the reduction of a flaky failure, and of one whose kind has already had that in vain.
 const FLAKY_TIME: Duration = Duration::from_secs(45);
 const FLAKY_TIME_AGAIN: Duration = Duration::from_secs(5);
+/// A query that takes the engine seconds to plan may fail on every graph of its iteration.
+const TIME_PER_QUERY: Duration = Duration::from_secs(20);
 
 /// What a failure turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +75,14 @@ pub struct Examiner<'a> {
     /// The last setup, and its outcome as one statement.
     flattened: Option<(Vec<Step>, Option<Vec<Step>>)>,
     /// By the text of the query and the symptom.
-    queries: HashMap<(Vec<String>, String), Vec<Fault>>,
+    queries: HashMap<Key, Vec<Fault>>,
+    spent: HashMap<Key, Duration>,
+    /// Once the failures of one query have taken this long, the rest count as its latest fault. They
+    /// might as well have been skipped, so this holds only where checks are.
+    pub time_per_query: Duration,
 }
+
+type Key = (Vec<String>, String);
 
 /// A fault that a query was found to have.
 #[derive(Clone)]
@@ -88,7 +96,8 @@ struct Fault {
 
 impl<'a> Examiner<'a> {
     pub fn new(findings: &'a Findings, header: Header) -> Examiner<'a> {
-        Examiner { findings, header, flattened: None, queries: HashMap::new() }
+        let (flattened, queries, spent) = Default::default();
+        Examiner { findings, header, flattened, queries, spent, time_per_query: TIME_PER_QUERY }
     }
 
     pub fn header(&self) -> &Header {
@@ -101,7 +110,10 @@ impl<'a> Examiner<'a> {
         baseline: Option<&mut Executor>,
         suspect: &Suspect,
     ) -> Explanation {
-        self.examine(executor, baseline, suspect, false)
+        let (key, began) = (key(&suspect.isolated()), Instant::now());
+        let explanation = self.examine(executor, baseline, suspect, false);
+        *self.spent.entry(key).or_default() += began.elapsed();
+        explanation
     }
 
     /// Reduces each fault of a failure in full, with none of the shortcuts that `explain` takes.
@@ -206,10 +218,15 @@ impl<'a> Examiner<'a> {
             self.queries.entry(key(failure)).or_default().push(fault);
             return Some(vec![finding]);
         }
-        let likely = &faults.first()?.statement;
+        let Fault { finding: latest, statement: likely, .. } = faults.first()?;
+        let is_overdue = self.spent.get(&key(failure)).is_some_and(|it| *it >= self.time_per_query);
+        if is_overdue && self.findings.settings().skips {
+            return Some(vec![*latest]);
+        }
         let reducer = &mut examination.reducer;
-        let flat = self.flat(failure).unwrap_or_else(|| failure.clone());
-        let culprit = Confirmed::assumed(reducer.culprit(&flat, likely)?);
+        // A fault that rests on the order of ids may show only after the history itself.
+        let on_flat = self.flat(failure).and_then(|flat| reducer.culprit(&flat, likely));
+        let culprit = Confirmed::assumed(on_flat.or_else(|| reducer.culprit(failure, likely))?);
         for Fault { finding, repairs, .. } in &faults {
             if reducer.is_mended_by(&culprit, &repairs[..repairs.len().min(REPAIRS_PER_SIBLING)]) {
                 return Some(vec![*finding]);
@@ -274,7 +291,7 @@ impl<'a> Examiner<'a> {
     }
 }
 
-fn key(failure: &Evidence) -> (Vec<String>, String) {
+fn key(failure: &Evidence) -> Key {
     let queries = failure.step.subjects().into_iter().map(|query| query.text);
     (queries.collect(), failure.alarm.symptom.normalized())
 }

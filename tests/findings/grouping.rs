@@ -7,7 +7,7 @@ use std::time::Duration;
 use gdbfuzz_campaign::ledger::Totals;
 use gdbfuzz_campaign::triage::{Move, Scheduler, Triage};
 use gdbfuzz_case::{Case, Header};
-use gdbfuzz_findings::{Finding, Findings, Harm, Settings, Skipper};
+use gdbfuzz_findings::{Attribution, Examiner, Finding, Findings, Harm, Settings, Skipper};
 use gdbfuzz_language::{Judges, Scenario};
 use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{Ending, Executor, Outcome, Policy, Record, Run, Suspect};
@@ -170,6 +170,24 @@ fn one_repeat_in_fifty_is_reduced() {
             "repro.cypher"
         ]
     );
+}
+
+#[test]
+fn a_query_that_has_had_its_time_is_not_sent_again_unless_nothing_is_to_be_skipped() {
+    let is_presumed = |time_per_query, skips| {
+        let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
+        let settings = Settings { skips, ..settings_in(folder.path()) };
+        let findings = Findings::new(Arc::new(Tester::new(dialects())), settings);
+        let mut examiner = Examiner::new(&findings, Header::default());
+        examiner.time_per_query = time_per_query;
+        let failure = failure_in(engine, "RETURN -7 % 4 AS c0");
+        examiner.explain(engine, None, &failure);
+        // No experiment on an engine without the fault would show it to be a repeat.
+        examiner.explain(&mut engine_with(&[]), None, &failure).attribution
+            == Attribution::Repeat(0)
+    };
+    assert!(is_presumed(Duration::ZERO, true));
+    assert!(!is_presumed(Duration::MAX, true) && !is_presumed(Duration::ZERO, false));
 }
 
 pub const TWO_FAULTS: [&str; 2] = ["modulo-sign", "xor-with-null"];
