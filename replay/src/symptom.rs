@@ -108,7 +108,7 @@ impl Symptom {
             if let Some(echo) = echo_in(message, statement) {
                 *message = message.replace(echo, "<statement>");
             } else if let Some(echo) = quoted_echo_in(message, statement) {
-                *message = message.replace(echo, "<expression>");
+                *message = message.replace(&echo, "<expression>");
             }
         }
         self
@@ -159,10 +159,12 @@ fn echo_in<'a>(message: &str, statement: &'a str) -> Option<&'a str> {
 }
 
 /// A part of the statement that the message quotes, if that has strings, whose quotes would defeat the masks.
-fn quoted_echo_in<'a>(message: &str, statement: &'a str) -> Option<&'a str> {
+/// The engine may print it in its own way, so a few words from its start are enough to know it by.
+fn quoted_echo_in(message: &str, statement: &str) -> Option<String> {
     let (quoted, _) = message.lines().next()?.split_once('\'')?.1.rsplit_once('\'')?;
-    let start = statement.find(quoted).filter(|_| quoted.contains('\''))?;
-    Some(&statement[start..start + quoted.len()])
+    let start = quoted.split_once('\'')?.0.trim().to_lowercase();
+    let has_its_start = start.contains(' ') && statement.to_lowercase().contains(&start);
+    (has_its_start || statement.contains(quoted)).then(|| quoted.into())
 }
 
 /// Whether the engine itself blames the statement.
@@ -210,6 +212,8 @@ mod tests {
         for expression in ["$v = '.*a.*'", "'|' + $v", r"CASE $v WHEN '\'' THEN '*' END"] {
             assert_eq!(symptom(expression), symptom("$v + 1"), "{expression}");
         }
+        let reprinted = "no variable 'CASE NULL WHEN 'a' THEN (...) END'";
+        assert!(quoted_echo_in(reprinted, "RETURN CASE null WHEN 'a' THEN (1 + 2) END").is_some());
         assert_eq!(quoted_echo_in("cannot add 'a' to 'b'", "RETURN 'a' - 'b'"), None);
     }
 

@@ -136,6 +136,14 @@ fn a_merge_joins_what_two_shards_found_apart() {
 }
 
 #[test]
+fn a_statement_that_the_evaluator_refuses_is_not_reduced_to_nonsense() {
+    let script = "CREATE ()-[:T]->()
+        MATCH (a)<-[r]-() FOREACH (x IN [(a)<-[r]-()-[r]->() | r.d] | DETACH DELETE a)";
+    let title = Night::new().meets(&[script]).remove(0).title;
+    assert!(title.contains("]-"), "{title}");
+}
+
+#[test]
 fn a_null_that_is_left_out_is_one_finding_in_any_container() {
     let list = "CREATE ()\nMATCH (a) RETURN [a.p]";
     let findings = Night::new().meets(&[list, "CREATE ()\nMATCH (a) RETURN a {.p}"]);

@@ -218,7 +218,10 @@ impl<'s, 'a> Search<'s, 'a> {
         // No check is derived from a query that is too large, so that may be asked afterwards.
         let is_derived = matches!(self.goal, Goal::Fails(Judges::Answers));
         let is_thrifty = language.is_thrifty(&candidate);
-        if (self.is_thrifty && !is_thrifty) || (!is_derived && misbehaves()) {
+        // What is left of a statement that no longer parses would be shrunk by tokens, to nonsense.
+        let is_broken =
+            || !language.parses(&candidate.subject) && language.parses(&self.scenario.subject);
+        if (self.is_thrifty && !is_thrifty) || (!is_derived && (misbehaves() || is_broken())) {
             return Ok(false);
         }
         let Some(evidence) = self.reducer.attempt(&candidate, &self.goal, self.confirmed)? else {
