@@ -35,6 +35,7 @@ impl Store {
                 answer.open.undetermined.is_none()
                     && !answer.open.may_fail
                     && !self.may_overflow_a_column(&query, dialect)
+                    && !reads_after_deleting(&query)
                     && answer.graph.iter().all(|after| !self.may_clash_midway(&query, after))
                     && [&self.graph].into_iter().chain(&answer.graph).all(is_safe_on)
             }
@@ -195,6 +196,21 @@ fn reads_own(patterns: &[Pattern], earlier: &BTreeSet<&str>) -> bool {
             has(&|other| element_variable(other) == Some(name))
         }
         _ => false,
+    })
+}
+
+/// A planner may fetch a property of a deleted element ahead of a MATCH that leaves no rows.
+fn reads_after_deleting(query: &Query) -> bool {
+    let deletes = |part: Part| matches!(part, Part::Clause(Clause::Delete { .. }));
+    let reads = |part: Part| {
+        matches!(
+            part,
+            Part::Expr(Expr::Property(..) | Expr::HasLabels(..) | Expr::MapProjection { .. })
+        )
+    };
+    query.any(|part| {
+        let Part::Clauses(clauses) = part else { return false };
+        clauses.iter().skip_while(|it| !it.any(deletes)).skip(1).any(|it| it.any(reads))
     })
 }
 

@@ -85,6 +85,7 @@ fn a_statement_that_no_plan_can_fail_must_be_answered() {
         "MATCH p = (a)-[*1..2]->() RETURN [x IN nodes(p) | x.p - a.k]",
         "MATCH (n) RETURN sum(n.p), size(collect(n.k)), COUNT { (n)--() }",
         "MATCH (n:A {k: 1}) SET n.k = 7",
+        "MATCH (n:B) WHERE n.p = 0 DELETE n RETURN count(*)",
         "CREATE (:A {k: 7})",
         "CREATE INDEX two FOR (x:B) ON (x.p)",
     ] {
@@ -110,6 +111,7 @@ fn an_error_is_lawful_if_a_row_that_is_dropped_could_raise_it() {
         "MATCH p = shortestPath((a:A {k: 1})-[*]->(b:A {k: 2})) RETURN length(p)",
         "MATCH (n:A) SET n.k = n.k + 1",
         "MATCH (n:A)-[r]-() DELETE n, r",
+        "MATCH (n:B) DELETE n WITH n MATCH (:None) RETURN n.p",
         "RETURN 1 / toInteger(rand() * 1000)",
         "RETURN 1 / 0",
         "RETURN x",
