@@ -33,7 +33,7 @@ const TIME_PER_QUERY: Duration = Duration::from_secs(20);
 /// What a failure turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attribution {
-    /// An experiment, or the place that its crash names, shows it to be this finding again.
+    /// An experiment, the place that its crash names, or its query shows it to be this finding again.
     Repeat(FindingIndex),
     Reduced(FindingIndex),
     /// It counts towards this finding, though no reduction of it came to an end.
@@ -75,14 +75,20 @@ pub struct Examiner<'a> {
     /// The last setup, and its outcome as one statement.
     flattened: Option<(Vec<Step>, Option<Vec<Step>>)>,
     /// By the text of the query and the symptom.
-    queries: HashMap<Key, Vec<Fault>>,
-    spent: HashMap<Key, Duration>,
-    /// Once the failures of one query have taken this long, the rest count as its latest fault. They
-    /// might as well have been skipped, so this holds only where checks are.
+    queries: HashMap<Key, FailedQuery>,
+    /// Once the failures of one query have taken this long, the rest count as its latest fault, if
+    /// that is a new one. They might as well have been skipped, so this holds only where checks are.
     pub time_per_query: Duration,
 }
 
 type Key = (Vec<String>, String);
+
+#[derive(Clone, Default)]
+struct FailedQuery {
+    /// The latest comes first.
+    faults: Vec<Fault>,
+    spent: Duration,
+}
 
 /// A fault that a query was found to have.
 #[derive(Clone)]
@@ -96,8 +102,8 @@ struct Fault {
 
 impl<'a> Examiner<'a> {
     pub fn new(findings: &'a Findings, header: Header) -> Examiner<'a> {
-        let (flattened, queries, spent) = Default::default();
-        Examiner { findings, header, flattened, queries, spent, time_per_query: TIME_PER_QUERY }
+        let (flattened, queries) = Default::default();
+        Examiner { findings, header, flattened, queries, time_per_query: TIME_PER_QUERY }
     }
 
     pub fn header(&self) -> &Header {
@@ -110,9 +116,9 @@ impl<'a> Examiner<'a> {
         baseline: Option<&mut Executor>,
         suspect: &Suspect,
     ) -> Explanation {
-        let (key, began) = (key(&suspect.isolated()), Instant::now());
-        let explanation = self.examine(executor, baseline, suspect, false);
-        *self.spent.entry(key).or_default() += began.elapsed();
+        let (began, isolated) = (Instant::now(), suspect.isolated());
+        let explanation = self.examine(executor, baseline, suspect, &isolated, false);
+        self.queries.entry(key(&isolated)).or_default().spent += began.elapsed();
         explanation
     }
 
@@ -123,7 +129,7 @@ impl<'a> Examiner<'a> {
         baseline: Option<&mut Executor>,
         suspect: &Suspect,
     ) -> Explanation {
-        self.examine(executor, baseline, suspect, true)
+        self.examine(executor, baseline, suspect, &suspect.isolated(), true)
     }
 
     fn examine(
@@ -131,11 +137,11 @@ impl<'a> Examiner<'a> {
         executor: &mut Executor,
         mut baseline: Option<&mut Executor>,
         suspect: &Suspect,
+        isolated: &Evidence,
         is_audit: bool,
     ) -> Explanation {
         let alone = |attribution, lost| Explanation { attribution, others: Vec::new(), lost };
-        let isolated = suspect.isolated();
-        let on_baseline = match baseline.as_mut().map(|it| self.ask(it, &isolated)).transpose() {
+        let on_baseline = match baseline.as_mut().map(|it| self.ask(it, isolated)).transpose() {
             Err(lost) => return alone(Attribution::Interrupted, Some(lost)),
             // A baseline that is stopped judges nothing, which would pass for a regression.
             Ok(_) if executor.is_stopped() => return alone(Attribution::Interrupted, None),
@@ -151,11 +157,11 @@ impl<'a> Examiner<'a> {
 
         let repeated = match is_audit {
             true => None,
-            false => self.by_repairs(&mut examination, &isolated),
+            false => self.by_repairs(&mut examination, isolated),
         };
         let mut attributions = match repeated {
             Some(findings) => findings.into_iter().map(Attribution::Repeat).collect(),
-            None => self.by_shrinking(&mut examination, suspect, &isolated, is_audit),
+            None => self.by_shrinking(&mut examination, suspect, isolated, is_audit),
         };
         let attribution = attributions.remove(0);
         let others = attributions.into_iter().filter_map(Attribution::finding).collect();
@@ -206,7 +212,8 @@ impl<'a> Examiner<'a> {
         } else if symptom.is_costly() {
             return Some(vec![examination.mending(&Confirmed::assumed(failure.clone()))?]);
         }
-        let faults = self.queries.get(&key(failure)).cloned().unwrap_or_default();
+        let key = key(failure);
+        let FailedQuery { faults, spent } = self.queries.get(&key).cloned().unwrap_or_default();
         if symptom.name() != Symptom::WRONG_RESULT {
             let statement = failure.subjects().pop()?.text;
             if let Some(fault) = faults.iter().find(|it| it.statement == statement) {
@@ -215,12 +222,13 @@ impl<'a> Examiner<'a> {
             // A message says enough that the repairs need only bear it out.
             let finding = examination.mending(&Confirmed::assumed(failure.clone()))?;
             let fault = Fault { finding, statement, repairs: Vec::new() };
-            self.queries.entry(key(failure)).or_default().push(fault);
+            self.queries.entry(key).or_default().faults.push(fault);
             return Some(vec![finding]);
         }
         let Fault { finding: latest, statement: likely, .. } = faults.first()?;
-        let is_overdue = self.spent.get(&key(failure)).is_some_and(|it| *it >= self.time_per_query);
-        if is_overdue && self.findings.settings().skips {
+        let is_overdue = spent >= self.time_per_query && self.findings.settings().skips;
+        // A guess must not leave a run green, as one in favour of a known issue could.
+        if is_overdue && self.findings.get(*latest).is_new() {
             return Some(vec![*latest]);
         }
         let reducer = &mut examination.reducer;
@@ -280,7 +288,7 @@ impl<'a> Examiner<'a> {
             let text = culprit.subjects().pop().map(|it| it.text).unwrap_or_default();
             let statement = statement.get_or_insert(text).clone();
             let (repairs, rest) = examination.rest_of(culprit, &traits);
-            let faults = self.queries.entry(key(failure)).or_default();
+            let faults = &mut self.queries.entry(key(failure)).or_default().faults;
             if faults.iter().all(|it| (it.finding, &it.repairs) != (finding, &repairs)) {
                 faults.insert(0, Fault { finding, statement, repairs });
             }

@@ -15,7 +15,8 @@ use itertools::Itertools;
 
 use crate::moody::sluggish;
 use crate::{
-    dialects, engine_with, failure_in, findings_in, finish, plain, settings_in, text_of, triage,
+    accept, accepted, dialects, engine_with, failure_in, findings_in, finish, plain, settings_in,
+    text_of, triage,
 };
 
 fn run_skipping(engine: &mut Executor, findings: &Findings, case: &Case) -> Record {
@@ -173,21 +174,28 @@ fn one_repeat_in_fifty_is_reduced() {
 }
 
 #[test]
-fn a_query_that_has_had_its_time_is_not_sent_again_unless_nothing_is_to_be_skipped() {
-    let is_presumed = |time_per_query, skips| {
+fn a_query_that_has_had_its_time_is_not_sent_again_unless_a_fault_could_be_hidden() {
+    let is_presumed = |time_per_query, skips, is_known| {
         let (folder, engine) = (tempfile::tempdir().unwrap(), &mut engine_with(&["modulo-sign"]));
         let settings = Settings { skips, ..settings_in(folder.path()) };
         let findings = Findings::new(Arc::new(Tester::new(dialects())), settings);
+        let failure = failure_in(engine, "RETURN -7 % 4 AS c0");
+        if is_known {
+            let [first, known] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+            triage(&findings_in(first.path()), engine, None, vec![failure.clone()]);
+            accept(&findings, engine, &accepted(first.path(), known.path()));
+        }
         let mut examiner = Examiner::new(&findings, Header::default());
         examiner.time_per_query = time_per_query;
-        let failure = failure_in(engine, "RETURN -7 % 4 AS c0");
-        examiner.explain(engine, None, &failure);
+        assert_eq!(examiner.explain(engine, None, &failure).attribution.finding(), Some(0));
         // No experiment on an engine without the fault would show it to be a repeat.
         examiner.explain(&mut engine_with(&[]), None, &failure).attribution
             == Attribution::Repeat(0)
     };
-    assert!(is_presumed(Duration::ZERO, true));
-    assert!(!is_presumed(Duration::MAX, true) && !is_presumed(Duration::ZERO, false));
+    assert!(is_presumed(Duration::ZERO, true, false));
+    assert!(!is_presumed(Duration::MAX, true, false));
+    assert!(!is_presumed(Duration::ZERO, false, false));
+    assert!(!is_presumed(Duration::ZERO, true, true));
 }
 
 pub const TWO_FAULTS: [&str; 2] = ["modulo-sign", "xor-with-null"];

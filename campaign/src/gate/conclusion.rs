@@ -83,7 +83,7 @@ fn folder_name(finding: &Finding) -> String {
 fn ends_of(totals: Totals) -> Option<String> {
     let ends = [
         (totals.reductions, "reduced"),
-        (totals.presumed, "shown to be repeats"),
+        (totals.presumed, "repeats"),
         (totals.on_baseline, "on the baseline too"),
         (totals.flaky, "not seen again"),
         (totals.slow, "slow, but answered when given longer"),
