@@ -54,7 +54,14 @@ impl<'q> Run<'q> {
 
     /// Notices keys that an engine could group in another way.
     fn check_grouping(&mut self, keys: &[Vec<Val>]) -> Eval<()> {
-        let is_shaky = |part: &Val| matches!(part, Val::List(_, Order::Any)) || part.error() > 0.0;
+        let ignores_offsets = self.departs(Departure::OffsetsDoNotCount);
+        let is_shaky = |part: &Val| match part {
+            Val::List(_, Order::Any) => true,
+            Val::Atom(atom) => {
+                ignores_offsets && matches!(**atom, Value::Time(_) | Value::DateTime(_))
+            }
+            _ => part.error() > 0.0,
+        };
         for (index, key) in keys.iter().enumerate() {
             self.spend(key.iter().map(Val::weight).sum())?;
             if self.open.undetermined.is_some() || !key.iter().any(|value| value.holds(&is_shaky)) {
@@ -68,7 +75,7 @@ impl<'q> Run<'q> {
                     && key.iter().zip(other).all(|(a, b)| may_coincide(a, b))
             };
             if keys[..index].iter().chain(&keys[index + 1..]).any(is_open) {
-                self.undetermined("rows are grouped on an unordered list or an inexact float");
+                self.undetermined("rows are grouped on values that may or may not be the same");
             }
         }
         Ok(())

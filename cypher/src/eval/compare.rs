@@ -143,7 +143,8 @@ pub(super) fn identical(left: &Val, right: &Val) -> bool {
     }
 }
 
-/// Whether DISTINCT could take two values as one, in some order of their lists or some rounding.
+/// Whether DISTINCT could take two values as one, in some order of their lists, some rounding, or
+/// without their offsets.
 pub(super) fn may_coincide(left: &Val, right: &Val) -> bool {
     match (left.plain(), right.plain()) {
         (Val::List(left, Order::Fixed), Val::List(right, Order::Fixed)) => {
@@ -160,6 +161,7 @@ pub(super) fn may_coincide(left: &Val, right: &Val) -> bool {
             left.keys().eq(right.keys())
                 && left.values().zip(right.values()).all(|(a, b)| may_coincide(a, b))
         }
+        (Val::Atom(left), Val::Atom(right)) if temporal::same_moment(left, right) => true,
         _ => order(left, right).is_eq() || too_close(left, right),
     }
 }

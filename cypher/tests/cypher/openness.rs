@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gdbfuzz_cypher::{Dialect, Openness, Options};
+use gdbfuzz_cypher::{Departure, DepartureEntry, Dialect, Openness, Options};
 use gdbfuzz_graph::Parameters;
 
 use crate::support::{check_choices, people, run};
@@ -182,4 +182,19 @@ fn the_search_for_bags_that_may_be_equal_is_paid_for() {
         UNWIND range(1, 50) AS y RETURN DISTINCT bag, y";
     let outcome = run(&mut Default::default(), text);
     assert!(matches!(outcome, Err(gdbfuzz_cypher::EvalError::Budget)));
+}
+
+#[test]
+fn times_at_one_moment_may_be_one_group_where_offsets_do_not_count() {
+    let mut careless = Dialect::standard();
+    let name = Departure::OffsetsDoNotCount;
+    careless.departures.push(DepartureEntry { name, documented: None, probe: Vec::new() });
+    let is_open = |other: &str, dialect: &Dialect| {
+        let text = format!("UNWIND [time('11:00Z'), time('{other}')] AS t RETURN t, count(*)");
+        let answer = people().run(&text, &Parameters::new(), dialect, Options::default());
+        answer.unwrap().open.undetermined.is_some()
+    };
+    assert!(is_open("12:00+01:00", &careless) && is_open("23:00-12:00", &careless));
+    assert!(!is_open("11:00Z", &careless) && !is_open("11:00+01:00", &careless));
+    assert!(!is_open("12:00+01:00", &Dialect::standard()));
 }
