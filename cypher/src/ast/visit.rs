@@ -206,6 +206,16 @@ impl<'a> Part<'a> {
         if let Some(LabelExpr::Dynamic { names, .. }) = labels { Some(names) } else { None }
     }
 
+    /// The variable that it reads, or that names its element.
+    pub(crate) fn variable(self) -> Option<&'a str> {
+        match self {
+            Part::Expr(Expr::Variable(name) | Expr::MapProjection { variable: name, .. })
+            | Part::Node(NodePattern { variable: Some(name), .. })
+            | Part::Relationship(RelationshipPattern { variable: Some(name), .. }) => Some(name),
+            _ => None,
+        }
+    }
+
     fn walk(self, visit: &mut dyn FnMut(Part<'a>)) {
         visit(self);
         self.children(&mut |child| child.walk(visit));

@@ -153,6 +153,10 @@ impl<'a> Context<'a> {
             return invalid("reduce needs two different variables");
         }
         let next = self.inside(&self.scope_with(&[total, item])).expr(step)?;
+        let plain = [Type::INTEGER, Type::STRING, Type::BOOLEAN];
+        if total.1 != next && plain.contains(&total.1) && plain.contains(&next) {
+            return invalid("reduce changes the type of its accumulator");
+        }
         Ok(either(total.1, next))
     }
 

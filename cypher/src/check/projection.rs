@@ -83,12 +83,7 @@ impl<'a> Finder<'a> {
 impl Expr {
     /// Whether a variable that passes `test` is named anywhere in it.
     pub(crate) fn mentions(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.any(|part| match part {
-            Part::Expr(Expr::Variable(name) | Expr::MapProjection { variable: name, .. })
-            | Part::Node(NodePattern { variable: Some(name), .. })
-            | Part::Relationship(RelationshipPattern { variable: Some(name), .. }) => test(name),
-            _ => false,
-        })
+        self.any(|part| part.variable().is_some_and(&test))
     }
 }
 

@@ -110,6 +110,7 @@ impl<'q> Run<'q> {
         let mut groups = self.groups(&keys)?;
         if groups.is_empty() && !projection.star && !is_key.contains(&true) {
             groups.push((vec![Val::Null; items.len()], Vec::new()));
+            self.empty_groups += 1;
         }
         let names = items.iter().map(|item| item.name().unwrap_or_default());
         let names = starred.iter().copied().chain(names).collect_vec();

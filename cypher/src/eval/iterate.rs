@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::pattern::PATH;
 use super::val::{Order, Val};
-use super::{Eval, EvalError, Row, Run, wrong_type};
+use super::{Eval, EvalError, Row, Run, get, wrong_type};
 use crate::Departure;
 use crate::ast::*;
 
@@ -159,7 +159,11 @@ impl<'q> Run<'q> {
         query: &'q Query,
         row: &Row<'q>,
     ) -> Eval<Val> {
+        let empty_groups = self.empty_groups;
         let output = self.query(query, row, |_| row.clone())?;
+        if self.empty_groups > empty_groups && may_group_by_outer_variables(query, row) {
+            self.undetermined("a subquery's outer variables may be grouping keys");
+        }
         match kind {
             SubqueryKind::Exists => Ok(Val::Bool(!output.rows.is_empty())),
             SubqueryKind::Count => Ok(Val::Int(output.rows.len() as i64)),
@@ -171,6 +175,17 @@ impl<'q> Run<'q> {
             }
         }
     }
+}
+
+/// Neo4j's Cypher 5 adds them to each WITH, and takes a RETURN that sorts or cuts for a WITH.
+fn may_group_by_outer_variables(query: &Query, outer: &Row) -> bool {
+    let groups = |part: Part| match part {
+        Part::Clause(Clause::With { projection, .. }) => projection.aggregates(),
+        Part::Clause(Clause::Return(it)) => it.aggregates() && (it.cuts() || !it.order.is_empty()),
+        _ => false,
+    };
+    query.any(groups)
+        && query.any(|part| part.variable().is_some_and(|it| get(outer, it).is_some()))
 }
 
 /// So small that no order of adding such numbers overflows.

@@ -118,6 +118,8 @@ pub(crate) struct Run<'q> {
     /// Aggregates and repeated items, by address, whose values a projection has worked out.
     known: Vec<(&'q Expr, Val)>,
     watches: Vec<access::Watch>,
+    /// How often an aggregation has made its one row out of none.
+    empty_groups: usize,
 }
 
 impl<'q> Run<'q> {
@@ -170,6 +172,7 @@ impl<'q> Run<'q> {
             non_finite: BTreeSet::new(),
             known: Vec::new(),
             watches: Vec::new(),
+            empty_groups: 0,
         })
     }
 

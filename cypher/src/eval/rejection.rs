@@ -140,6 +140,9 @@ impl Dialect {
         self.takes(query)
             && !searches_in_merge
             && !query.any(has_a_key_twice)
+            && !query.any(aggregates_in_reduce)
+            && !reads_ahead(query)
+            && !query.branches.iter().any(|clauses| begins_with_a_star(clauses))
             && !reads_what_it_makes(query)
             && !self.has_foreign_call(query)
             && !has_empty_range
@@ -171,6 +174,29 @@ fn has_a_key_twice(part: Part) -> bool {
     matches!(part, Part::Expr(Expr::Map(entries)) if !entries.iter().map(|it| &it.0).all_unique())
 }
 
+/// Some engines rule that out, whichever operand it is in.
+fn aggregates_in_reduce(part: Part) -> bool {
+    matches!(part, Part::Expr(reduce @ Expr::Reduce { .. }) if reduce.aggregates())
+}
+
+/// Whether a clause reads a variable before the element that binds it. Some engines bind from left to right.
+fn reads_ahead(query: &Query) -> bool {
+    let (mut bound, mut read) = (BTreeSet::new(), BTreeSet::new());
+    query.parts().into_iter().any(|part| {
+        match part {
+            Part::Clause(_) => read.clear(),
+            Part::Expr(Expr::Variable(name)) => read.extend([name.as_str()]),
+            _ => {}
+        }
+        element_variable(part).is_some_and(|name| bound.insert(name) && read.contains(name))
+    })
+}
+
+/// The star then stands for no variable.
+fn begins_with_a_star(clauses: &[Clause]) -> bool {
+    matches!(clauses.first(), Some(Clause::With { projection, .. }) if projection.star)
+}
+
 /// Whether a CREATE or a MERGE reads an element that it may make itself.
 /// Cypher 25 and some engines rule that out.
 fn reads_what_it_makes(query: &Query) -> bool {
@@ -190,13 +216,13 @@ fn reads_what_it_makes(query: &Query) -> bool {
 }
 
 fn reads_own(patterns: &[Pattern], earlier: &BTreeSet<&str>) -> bool {
-    let has = |test: &dyn Fn(Part) -> bool| patterns.iter().any(|pattern| pattern.any(test));
-    has(&|part| match part {
-        Part::Expr(Expr::Variable(name)) if !earlier.contains(name.as_str()) => {
-            has(&|other| element_variable(other) == Some(name))
-        }
-        _ => false,
-    })
+    let mut own = BTreeSet::new();
+    for pattern in patterns {
+        pattern.variables(&mut |name, _| own.extend((!earlier.contains(name)).then_some(name)));
+    }
+    let reads =
+        |part: Part| matches!(part, Part::Expr(it) if it.mentions(|name| own.contains(name)));
+    patterns.iter().any(|pattern| pattern.any(reads))
 }
 
 /// A planner may fetch a property of a deleted element ahead of a MATCH that leaves no rows.

@@ -8,6 +8,7 @@ use gdbfuzz_graph::{Id, IndexKind, Properties, Value};
 use itertools::Itertools;
 
 use super::access::Place;
+use super::compare::identical;
 use super::element::DELETED;
 use super::store::check_unique;
 use super::table::check_tables;
@@ -90,9 +91,13 @@ impl<'q> Run<'q> {
         row: &mut Row<'q>,
     ) -> Eval<()> {
         let Some((items, order)) = self.items(list, row)? else { return Ok(()) };
+        // The items reach the body as rows, and a clause that gathers its rows may pass them on in any order.
+        let may_gather = body.iter().any(|it| !matches!(it, Clause::Set(_) | Clause::Remove(_)));
+        let are_alike = items.iter().tuple_windows().all(|(one, next)| identical(one, next));
+        let is_unordered = order == Order::Any || (may_gather && !are_alike);
         self.watched(true, |run| {
             for item in items.iter() {
-                if order == Order::Any {
+                if is_unordered {
                     run.next_turn();
                 }
                 let inner = row.iter().cloned().chain([(variable, item.clone())]).collect();

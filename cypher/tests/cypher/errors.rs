@@ -146,9 +146,17 @@ fn a_refusal_is_lawful_beyond_what_the_dialect_claims() {
         "RETURN {a: 1, a: 2}",
         "CREATE (a {p: 1})-[:T]->({p: a.p})",
         "MATCH (a) WITH 1 AS b CREATE (a {p: 1})-[:T]->({p: a.p})",
+        "CREATE (a {p: COUNT { (a) }})",
+        "RETURN reduce(a = 1, b IN ['b'] | b + 'c') AS c",
+        "WITH * RETURN 1 AS a",
+        "RETURN reduce(a = 1, b IN collect(1) | a) AS c",
+        "MATCH ({p: a.p})-[]->(), (a) RETURN 1 AS c",
     ] {
         assert!(!must_take(text), "{text}");
     }
+    assert!(must_take(
+        "MATCH (a) MATCH ({p: a.p})-[]->(a) WITH * RETURN reduce(s = 1, b IN [1] | s) AS c"
+    ));
     let (mut dialect, text) = (Dialect::standard(), "UNWIND [1] AS x RETURN x");
     assert!(!store().must_take(text, &[("unused".into(), 1.into())].into(), &dialect));
     dialect.features.remove(&Feature::Unwind);

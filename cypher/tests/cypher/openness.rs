@@ -32,6 +32,11 @@ pub const EXAMPLES: &[(&str, &str)] = &[
     ("MATCH p = SHORTEST 3 (a)-[*1..3]-(b) RETURN p", "undetermined"),
     ("MATCH p = ANY 1 (a)-[*1..3]-(b) RETURN a.k, b.k", ""),
     ("MATCH p = ANY 1 (a)-[*1..3]-(b) RETURN length(p)", "undetermined"),
+    ("WITH 1 AS a RETURN COUNT { MATCH (:None) WITH count(a) AS b RETURN b }", "undetermined"),
+    ("WITH 1 AS a RETURN COUNT { MATCH (:None) RETURN count(a) AS b ORDER BY b }", "undetermined"),
+    ("WITH 1 AS a RETURN COUNT { MATCH (:None) RETURN count(a) AS b }", ""),
+    ("WITH 1 AS a RETURN COUNT { MATCH (:None) WITH count(*) AS b RETURN b }", ""),
+    ("WITH 1 AS a RETURN COUNT { MATCH () WITH count(a) AS b RETURN b }", ""),
     // Equal rows have one order
     ("UNWIND [7, 7] AS x MERGE (n:C {k: x}) ON CREATE SET n.i = 1 ON MATCH SET n.i = n.i + 1", ""),
     (
@@ -96,6 +101,10 @@ pub const EXAMPLES: &[(&str, &str)] = &[
         "undetermined",
     ),
     ("MATCH (n {k: 4}) FOREACH (x IN [1, 2] | SET n.q = x)", ""),
+    ("MATCH (n {k: 4}) FOREACH (x IN [1, 2] | FOREACH (y IN [1] | SET n.q = x))", "undetermined"),
+    ("FOREACH (x IN [1, 2] | MERGE (n:C) ON CREATE SET n.q = x)", "undetermined"),
+    ("FOREACH (x IN [1, 1] | MERGE (n:C) ON CREATE SET n.q = x)", ""),
+    ("FOREACH (x IN [1, 2] | CREATE (:C {q: x}))", ""),
     ("MATCH (n {k: 3}) FOREACH (x IN labels(n) | SET n.q = x)", "undetermined"),
     ("MATCH (n) MERGE (c:C {odd: n.k % 2}) ON CREATE SET c.new = true", ""),
     ("MATCH (n) MERGE (c:C {odd: n.k % 2}) ON CREATE SET c.first = n.k", "undetermined"),
