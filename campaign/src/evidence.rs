@@ -70,7 +70,7 @@ pub fn details(step: &Step, alarm: &Alarm) -> String {
         Symptom::OutOfMemory => format!("{}\nThe engine ran out of memory.", culprit()),
         Symptom::Violation(violation) => {
             let cause = match &violation.cause {
-                Symptom::Hang => String::new(),
+                _ if !violation.has_telling_cause() => String::new(),
                 cause => details(step, &Alarm { symptom: cause.clone(), ..alarm.clone() }) + "\n",
             };
             let timeline = violation.timeline_lines().join("\n");

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use gdbfuzz_case::{Flavour, PlainLanguage};
 use gdbfuzz_connectors::AnyDialect;
 use gdbfuzz_cypher::{Dialect, Options, Store};
+use gdbfuzz_experiments::WithHistories;
 use gdbfuzz_graph::{Parameters, Value};
 use gdbfuzz_language::Language;
 use gdbfuzz_planner::{cypher_tester, gremlin_tester};
@@ -15,10 +16,12 @@ use crate::exit::Usage;
 /// The tester for an engine of the `main` dialect, perhaps beside a second engine.
 pub fn tester(main: AnyDialect, against: Option<AnyDialect>) -> Result<Arc<dyn Language>, Usage> {
     against.iter().try_for_each(|against| ensure_same_language(&main, against))?;
-    Ok(match main {
+    let dialect = main.clone();
+    let language = match main {
         AnyDialect::Cypher(main) => cypher_tester(main, against.and_then(|it| it.cypher())),
         AnyDialect::Gremlin(main) => gremlin_tester(main, against.and_then(|it| it.gremlin())),
-    })
+    };
+    Ok(Arc::new(WithHistories { language, dialect }))
 }
 
 pub fn ensure_same_language(one: &AnyDialect, other: &AnyDialect) -> Result<(), Usage> {

@@ -24,11 +24,24 @@ pub enum Control {
     },
     /// A remark for whoever reads the results. Nothing is sent.
     Log(String),
+    /// Runs the engine's own consistency checker on the store. Open transactions are lost.
+    CheckStore,
+    /// From here on each connection is a client, and they all run at once.
+    Clients(Pacing),
     /// The experiment runs on a primary with so many replicas.
     Replicas(u8),
     Effect(Strike),
     /// Ends an experiment's workload: undoes its effects, waits for every node, and judges them.
     Heal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Pacing {
+    /// Each statement is sent once the one before it is answered, or waits for a lock.
+    Interleaved,
+    /// Each client sends its statements as fast as they are answered.
+    Free,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +84,11 @@ pub enum Ability {
     Connections,
     #[strum(to_string = "store that gdbfuzz can reopen")]
     Reopening,
+    /// Without it, a statement that waits for a lock holds up every connection.
+    #[strum(to_string = "way to run two statements at once")]
+    Overlap,
+    #[strum(to_string = "consistency checker that gdbfuzz can run")]
+    StoreCheck,
     #[strum(to_string = "folder for data files")]
     Files,
     #[strum(to_string = "setting for the number of threads")]
@@ -138,9 +156,10 @@ impl Control {
     /// What an engine must be able to do for this step to run.
     pub fn need(&self) -> Option<Ability> {
         match self {
-            Control::Reopen | Control::Replicas(_) | Control::Effect(_) | Control::Heal => {
-                Some(Ability::Reopening)
-            }
+            Control::Reopen | Control::Replicas(_) | Control::Effect(_) => Some(Ability::Reopening),
+            Control::CheckStore => Some(Ability::StoreCheck),
+            Control::Clients(_) => Some(Ability::Connections),
+            Control::Heal => None,
             Control::Renew | Control::File { .. } => Some(Ability::Files),
             // The others tune an engine, and the right answers are the same without them.
             Control::Set(_) | Control::Log(_) => None,
@@ -160,6 +179,9 @@ impl Control {
             Control::Set(Setting::Option(option)) => format!("set the option {option}"),
             Control::File { name, text } => format!("the file {name} holds {}", Quoted(text)),
             Control::Log(remark) => format!("log {}", Quoted(remark)),
+            Control::CheckStore => "run the engine's consistency checker".into(),
+            Control::Clients(Pacing::Interleaved) => "let the clients go on in this order".into(),
+            Control::Clients(Pacing::Free) => "let all clients run at once".into(),
             Control::Replicas(count) => format!("give the primary {count} replicas"),
             Control::Effect(strike) => strike.description(),
             Control::Heal => "wait for every node, and read it".into(),

@@ -37,6 +37,12 @@ pub enum Span {
     Transactions(u32),
 }
 
+impl EffectKind {
+    pub fn acts_on_a_link(self) -> bool {
+        matches!(self, EffectKind::Cut | EffectKind::Slow)
+    }
+}
+
 impl NodeName {
     pub const PRIMARY: NodeName = NodeName(0);
     pub const MOST_REPLICAS: u8 = 8;

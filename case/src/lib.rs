@@ -19,7 +19,7 @@ mod stopwatch;
 mod suite;
 mod text;
 
-pub use control::{Ability, Control, ServerOption, Setting, Transaction};
+pub use control::{Ability, Control, Pacing, ServerOption, Setting, Transaction};
 pub use dataset::{Dataset, Flavour};
 pub use effect::{EffectKind, NodeName, Span, Strike};
 pub use expected::{Answer, Comparison, Expected, Message, Notation, Phase};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use gdbfuzz_graph::{Parameters, Row};
 
 use crate::{
-    Ability, Control, Expected, Relation, ServerOption, Setting, Term, Tolerance, Transaction,
+    Ability, Control, Expected, Pacing, Relation, ServerOption, Setting, Term, Tolerance,
+    Transaction,
 };
 
 /// An iteration's log, a finding or a regression test.
@@ -73,6 +74,8 @@ pub struct Statement {
     pub connection: Option<String>,
     /// What it must answer. Without this, it must only run.
     pub expected: Option<Arc<Expected>>,
+    /// What it stands for in an experiment's history, which works out the right answers from this.
+    pub operation: Option<String>,
 }
 
 /// Where a statement goes when the case has a second engine.
@@ -132,7 +135,8 @@ impl Statement {
 
 impl Step {
     pub(crate) fn is_experimental(&self) -> bool {
-        matches!(self, Step::Control(Control::Replicas(_) | Control::Effect(_) | Control::Heal))
+        use Control::{Clients, Effect, Heal, Replicas};
+        matches!(self, Step::Control(Replicas(_) | Effect(_) | Clients(_) | Heal))
     }
 
     /// The statement that the step is about: itself, or the source of a check. A check without a
@@ -166,6 +170,21 @@ impl Step {
             Step::Control(Control::Set(Setting::Option(option))) => Some(option),
             _ => None,
         }
+    }
+
+    /// How it begins or ends a transaction, if that is what it does.
+    pub fn transaction(&self) -> Option<Transaction> {
+        if let Step::Statement(statement) = self { Transaction::of(&statement.text) } else { None }
+    }
+
+    /// Whether it is, or holds, a statement of an experiment's history.
+    pub fn has_operation(&self) -> bool {
+        self.parts().iter().any(|it| matches!(it, Step::Statement(it) if it.operation.is_some()))
+    }
+
+    /// How the clients take turns, if it starts them.
+    pub fn pacing(&self) -> Option<Pacing> {
+        if let Step::Control(Control::Clients(pacing)) = self { Some(*pacing) } else { None }
     }
 
     pub fn departure(&self) -> Option<&str> {

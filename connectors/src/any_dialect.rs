@@ -3,7 +3,7 @@ use std::sync::Arc;
 use gdbfuzz_case::{Failure, ServerOption};
 use gdbfuzz_cypher::{self as cypher};
 use gdbfuzz_gremlin as gremlin;
-use gdbfuzz_language::{DialectError, DialectReader};
+use gdbfuzz_language::{DialectError, DialectReader, StoreFacts};
 
 /// A dialect of either language. Most connectors need only its name and its classes of errors.
 #[derive(Clone, Debug)]
@@ -30,6 +30,13 @@ impl AnyDialect {
         match self {
             AnyDialect::Cypher(dialect) => &dialect.name,
             AnyDialect::Gremlin(dialect) => &dialect.name,
+        }
+    }
+
+    pub fn store(&self) -> &StoreFacts {
+        match self {
+            AnyDialect::Cypher(dialect) => &dialect.store,
+            AnyDialect::Gremlin(dialect) => &dialect.store,
         }
     }
 

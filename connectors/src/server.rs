@@ -39,6 +39,16 @@ pub trait Server: Send {
     /// With [`Ability::Connections`], each connection has a transaction of its own.
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error>;
 
+    /// With [`Ability::Overlap`], its statements run beside those of other such connections.
+    async fn connect_client(&mut self) -> Result<Box<dyn Connection>, Error> {
+        self.connect().await
+    }
+
+    /// Runs the engine's consistency checker on the store. Every connection is dropped before.
+    async fn check_store(&mut self) -> Result<(), Failure> {
+        Err(unable(Ability::StoreCheck))
+    }
+
     /// Closes the database and opens the same store again. Every connection is dropped before.
     async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
         Err(unable(Ability::Reopening))

@@ -38,7 +38,10 @@ pub trait Shell: Sync {
         let mut script = String::new();
         for step in &reproducer.steps {
             let remark = match step {
-                Step::Statement(Statement { text, parameters, name, .. }) => {
+                Step::Statement(Statement { text, parameters, name, connection, .. }) => {
+                    if let Some(connection) = connection {
+                        script += &self.comment(&format!("On the connection {connection}:"));
+                    }
                     if let Some(name) = name.as_ref().filter(|_| reproducer.shows_names) {
                         script += &self.comment(&format!("{name}:"));
                     }

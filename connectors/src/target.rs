@@ -65,6 +65,11 @@ pub(crate) trait Engine: Sync {
         self.is_harmless_option(key) && value.chars().all(is_plain) && !value.contains("..")
     }
 
+    /// The option without which its store does not outlast its process, if there is one.
+    fn persistence(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
     /// Whether it never writes in the folder that this option names, which may then hold files.
     fn only_reads(&self, _key: &str) -> bool {
         false
@@ -158,6 +163,18 @@ impl Target {
     /// The same build as a node of a cluster.
     pub fn in_role(&self, role: Role) -> Target {
         Target { settings: Settings { role: Some(role), ..self.settings.clone() }, ..self.clone() }
+    }
+
+    /// The same build with a store on disk, where that is a matter of an option which the user has not set.
+    pub fn persistent(&self) -> Target {
+        let mut target = self.clone();
+        if let Some((key, value)) = self.engine.persistence().filter(|_| !self.is_external())
+            && self.settings.engine_options.iter().all(|(given, _)| given != key)
+        {
+            target.settings.engine_options.push((key.into(), value.into()));
+            target.recorded_options.push((key.into(), value.into()));
+        }
+        target
     }
 
     /// Whether the user, and not gdbfuzz, starts or configures it.

@@ -106,6 +106,7 @@ impl Reference for Cypher {
     fn statement_writes(statement: &Statement, dialect: &Dialect) -> Option<bool> {
         match Line::of_statement(statement, dialect) {
             Line::Query(line) => Some(line.query.writes()),
+            Line::Other(step) if step.transaction().is_some() => Some(true),
             Line::Other(_) if !dialect.maintenance.contains(&statement.text) => None,
             _ => Some(statement.writes),
         }

@@ -1,6 +1,6 @@
 //! The database that the steps of a case leave.
 
-use gdbfuzz_case::{Control, Side, Step};
+use gdbfuzz_case::{Control, Side, Step, Transaction};
 use gdbfuzz_graph::Graph;
 use gdbfuzz_language::Options;
 
@@ -9,8 +9,32 @@ use crate::{Dialect, Store, parse_query};
 /// The graph and indexes that `setup` leaves, or `None` if the evaluator cannot tell.
 pub fn store_after(setup: &[Step], dialect: &Dialect) -> Option<Store> {
     let (mut store, mut knows_graph) = (Store::default(), true);
+    let mut before_transaction = None;
     for step in setup.iter().flat_map(Step::parts) {
+        let is_in_transaction = before_transaction.is_some();
         match step {
+            // Engines differ in what these do to an open transaction.
+            Step::Statement(it)
+                if is_in_transaction && (it.must_fail() || it.connection.is_some()) =>
+            {
+                return None;
+            }
+            Step::Statement(it) if let Some(action) = step.transaction() => {
+                match (action, before_transaction.take()) {
+                    _ if it.connection.is_some() => return None,
+                    (Transaction::Begin, None) => {
+                        before_transaction = Some((store.clone(), knows_graph))
+                    }
+                    (Transaction::Commit, Some(_)) => {}
+                    (Transaction::Rollback, Some(before)) => (store, knows_graph) = before,
+                    _ => return None,
+                }
+            }
+            Step::Control(Control::Reopen | Control::CheckStore | Control::Renew)
+                if is_in_transaction =>
+            {
+                return None;
+            }
             Step::Statement(statement) if statement.must_fail() => {}
             Step::Statement(it) if it.writes && it.side != Side::Against => {
                 match store.run(&it.text, &it.parameters, dialect, Options::GENEROUS) {
@@ -29,7 +53,9 @@ pub fn store_after(setup: &[Step], dialect: &Dialect) -> Option<Store> {
                 store = Store { files: store.files, ..Store::default() }
             }
             Step::Clear => (store.graph, knows_graph) = (Graph::default(), true),
-            Step::Reset => (store, knows_graph) = (Store::default(), true),
+            Step::Reset => {
+                (store, knows_graph, before_transaction) = (Store::default(), true, None)
+            }
             Step::Statement(_) | Step::AwaitIndexes | Step::Control(_) | Step::Check(_) => {}
         }
     }

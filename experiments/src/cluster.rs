@@ -35,6 +35,15 @@ pub async fn start(
     Ok(servers)
 }
 
+/// The first is the primary.
+pub fn nodes<'a>(servers: &'a mut Servers, address: &watch::Sender<Option<u16>>) -> Vec<Node<'a>> {
+    let nodes = servers.iter_mut().zip(0..).map(|((server, link), number)| {
+        let address = (number == 0).then(|| address.clone());
+        Node::new(NodeName(number), &mut **server, link.as_ref(), address)
+    });
+    nodes.collect()
+}
+
 pub struct Node<'a> {
     pub name: NodeName,
     server: Mutex<&'a mut dyn Server>,
@@ -75,8 +84,11 @@ impl<'a> Node<'a> {
     }
 
     pub async fn connect(&self) -> Result<Box<dyn Connection>, Failure> {
-        let connection = self.server.lock().await.connect().await;
-        connection.map_err(|error| Failure::new(FailureKind::ConnectionLost, error.to_string()))
+        self.server.lock().await.connect().await.map_err(unreachable)
+    }
+
+    pub async fn connect_client(&self) -> Result<Box<dyn Connection>, Failure> {
+        self.server.lock().await.connect_client().await.map_err(unreachable)
     }
 
     pub fn signal(&self, send: fn(Signals)) {
@@ -144,6 +156,10 @@ impl<'a> Node<'a> {
         };
         Vec::from_iter(self.logs.borrow().iter().map(read)).join("\n(started again)\n")
     }
+}
+
+fn unreachable(error: Error) -> Failure {
+    Failure::new(FailureKind::ConnectionLost, error.to_string())
 }
 
 fn identity(file: &File) -> Option<u64> {

@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Case, Failure, FailureKind, NodeName, Side, Step};
+use gdbfuzz_case::{Case, Failure, NodeName, Side};
 use gdbfuzz_connectors::{Error, Server, Target, profiles};
 use gdbfuzz_graph::Value;
 use gdbfuzz_replay::{Alarm, Course, Observer, Outcome, Record, Symptom, Violation};
 use itertools::Itertools;
 use tokio::sync::watch;
 
-use crate::Profile;
 use crate::cluster::{self, Node};
 use crate::health::{self, Breach, HealthCheck};
 use crate::history::{Entry, Event};
 use crate::run::Run;
-use crate::script::{Flaw, Script, statement};
+use crate::script::{Flaw, Script, rejection, statement, unjudged};
+use crate::{Profile, concurrent};
 
 /// A node may stay silent for so many times a statement's timeout. A loaded machine is not a fault.
 const TIMEOUTS_OF_PATIENCE: u32 = 6;
@@ -42,6 +42,10 @@ impl gdbfuzz_replay::Runner for Runner {
         timeout: Duration,
         observer: &mut dyn Observer,
     ) -> Result<Record, Error> {
+        let patience = timeout.saturating_mul(TIMEOUTS_OF_PATIENCE);
+        if case.steps.iter().any(|step| step.pacing().is_some()) {
+            return concurrent::run(case, &self.0, server, patience, observer).await;
+        }
         let (profile, dialect) = match (profile_of(&self.0), server.dialect().cypher()) {
             (Ok(profile), Some(dialect)) => (profile, dialect),
             (profile, _) => return Ok(unjudged(case, (0, profile.err().unwrap_or_default()))),
@@ -50,7 +54,6 @@ impl gdbfuzz_replay::Runner for Runner {
             Ok(script) => script,
             Err(flaw) => return Ok(unjudged(case, flaw)),
         };
-        let patience = timeout.saturating_mul(TIMEOUTS_OF_PATIENCE);
         let statements = case.steps.iter().filter_map(statement).count() as u64;
         let mut trial = self.trial(&script, server, true, patience, observer).await?;
         if let Some((step, why)) = trial.primary_fault.take().filter(|_| trial.memory_cap.is_none())
@@ -85,11 +88,7 @@ impl Runner {
             vec![Node::new(NodeName::PRIMARY, server, None, None)]
         } else {
             servers.extend(cluster::start(&self.0, script.replicas, &address).await?);
-            let nodes = servers.iter_mut().zip(0..).map(|((server, link), number)| {
-                let address = (number == 0).then(|| address.clone());
-                Node::new(NodeName(number), &mut **server, link.as_ref(), address)
-            });
-            nodes.collect()
+            cluster::nodes(&mut servers, &address)
         };
         let run = Run::new(script, &nodes, is_calm, patience);
         run.perform(observer).await?;
@@ -140,7 +139,9 @@ fn violation(
         promise: check.promise().into(),
         summary: format!("{role} {words}"),
         detail: format!("At step {}, {node} {words}{calm}.{}", step + 1, lookup_in(event)),
+        why: "With no effects, the primary answers the same steps as it should.".into(),
         cause: cause.clone(),
+        smaller: Vec::new(),
         timeline: entries.iter().filter_map(Entry::moment).collect(),
         logs: nodes.iter().map(|node| (node.name.to_string(), node.log())).collect(),
     }
@@ -175,18 +176,6 @@ fn record(script: &Script, Trial { course, violation, .. }: Trial) -> Record {
         Alarm { step, statement: None, side: Side::Main, symptom }
     });
     Record { outcomes, alarms: Vec::from_iter(alarm), course, ..Record::default() }
-}
-
-fn unjudged(case: &Case, flaw: Flaw) -> Record {
-    let mut outcomes = vec![Outcome::StateUnknown; case.steps.len()];
-    outcomes[flaw.0] = rejection(&case.steps, flaw.clone());
-    Record { outcomes, ..Record::default() }
-}
-
-fn rejection(steps: &[Step], (step, why): Flaw) -> Outcome {
-    let subject = steps[step].subjects().pop().map(|statement| statement.text);
-    let statement = subject.unwrap_or_else(|| steps[step].to_string().trim_end().into());
-    Outcome::Rejected { statement, failure: Failure::new(FailureKind::Limit, why) }
 }
 
 /// The error says why no experiment can run on the target.

@@ -4,9 +4,12 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::time::Duration;
 
-use gdbfuzz_case::{Case, Check, Control, Mismatch, Statement, Step, Strike, Transaction};
+use gdbfuzz_case::{
+    Case, Check, Control, Failure, FailureKind, Mismatch, Statement, Step, Strike, Transaction,
+};
 use gdbfuzz_cypher::{Dialect, Options, Store, dump};
 use gdbfuzz_graph::Row;
+use gdbfuzz_replay::{Outcome, Record};
 
 use crate::snapshot::{Snapshot, graph_difference, listing_difference, numbers};
 use crate::{Profile, lookups};
@@ -205,4 +208,17 @@ pub fn follow(store: &mut Store, statement: &Statement, dialect: &Dialect) -> Re
         Some(why) => Err(format!("the reference evaluator knows no one right outcome: {why}")),
         None => Ok(()),
     }
+}
+
+/// The record of a case that cannot be judged.
+pub fn unjudged(case: &Case, flaw: Flaw) -> Record {
+    let mut outcomes = vec![Outcome::StateUnknown; case.steps.len()];
+    outcomes[flaw.0] = rejection(&case.steps, flaw.clone());
+    Record { outcomes, ..Record::default() }
+}
+
+pub fn rejection(steps: &[Step], (step, why): Flaw) -> Outcome {
+    let subject = steps[step].subjects().pop().map(|statement| statement.text);
+    let statement = subject.unwrap_or_else(|| steps[step].to_string().trim_end().into());
+    Outcome::Rejected { statement, failure: Failure::new(FailureKind::Limit, why) }
 }

@@ -7,12 +7,12 @@ use gdbfuzz_cypher::Dialect;
 use gdbfuzz_language::stable_hash;
 
 use crate::schedule::Schedule;
-use crate::{Experiment, Profile};
+use crate::{FaultExperiment, Profile};
 
 /// A case is made of parts, each drawn from a stream of its own: a transaction, or all the queries.
 /// One that the engine gets wrong with no effects can so be drawn again, in the same schedule.
 pub struct Workload {
-    experiment: &'static dyn Experiment,
+    experiment: &'static dyn FaultExperiment,
     profile: &'static Profile,
     dialect: Arc<Dialect>,
     seed: u64,
@@ -23,7 +23,7 @@ pub struct Workload {
 
 impl Workload {
     pub fn new(
-        experiment: &'static dyn Experiment,
+        experiment: &'static dyn FaultExperiment,
         profile: &'static Profile,
         dialect: Arc<Dialect>,
         seed: u64,
@@ -53,14 +53,14 @@ mod tests {
     use gdbfuzz_connectors::{Settings, Target, profiles};
 
     use super::*;
-    use crate::EXPERIMENTS;
+    use crate::experiments::FAULT_EXPERIMENTS;
     use crate::script::{Script, strike};
 
     fn workloads(seed: u64) -> impl Iterator<Item = Workload> {
         profiles().into_iter().flat_map(move |profile| {
             let target = Target::parse(profile.engine, Settings::default()).unwrap();
             let dialect = target.dialect().cypher().unwrap();
-            let fitting = EXPERIMENTS.iter().filter(|it| it.misfit(profile).is_none());
+            let fitting = FAULT_EXPERIMENTS.iter().filter(|it| it.misfit(profile).is_none());
             fitting.map(move |it| Workload::new(*it, profile, dialect.clone(), seed))
         })
     }

@@ -31,6 +31,7 @@ impl Harm {
             _ if evidence.shows_departure() => Harm::Boundary,
             _ if leaves_a_wrong_graph(evidence) => Harm::Data,
             Symptom::Violation(it) if matches!(it.cause, Symptom::Mismatch(_)) => Harm::Data,
+            Symptom::Mismatch(_) if evidence.step.has_operation() => Harm::Data,
             Symptom::Mismatch(it) if it.is_missing_error() && !evidence.step.only_reads() => {
                 Harm::Data
             }

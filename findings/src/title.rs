@@ -52,6 +52,7 @@ pub(crate) fn title(evidence: &Evidence, language: &dyn Language) -> String {
 fn chore(step: &Step) -> &'static str {
     match step {
         Step::Control(Control::Reopen) => "Reopening the database",
+        Step::Control(Control::CheckStore) => "The consistency check",
         Step::Clear => "Deleting all data",
         _ => "Housekeeping",
     }
@@ -73,7 +74,13 @@ fn wrong_answer(evidence: &Evidence, mismatch: &Mismatch) -> String {
     let Some([expected, actual]) =
         MismatchView::new(mismatch, &evidence.step).expected_and_actual()
     else {
-        return "contradicts a related query".into();
+        let is_read_back = evidence.step.has_operation();
+        let words = if is_read_back {
+            "returns other rows than were written"
+        } else {
+            "contradicts a related query"
+        };
+        return words.into();
     };
     let (right, got) = (expected.rows.len(), actual.rows.len());
     let shown = |row: &Row| clip(&RowText(row).to_string(), VALUE_CHARACTERS);

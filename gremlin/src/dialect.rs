@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
-use gdbfuzz_language::{ErrorRule, OptionValues};
+use gdbfuzz_language::{ErrorRule, OptionValues, StoreFacts};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -35,6 +35,8 @@ pub struct Dialect {
     /// The runtime errors that the language calls for.
     #[serde(default)]
     pub expected_errors: Vec<ErrorRule>,
+    #[serde(default)]
+    pub store: StoreFacts,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -73,6 +75,7 @@ impl Dialect {
             iteration: IterationShape { queries: 16, graphs: 5 },
             refusals: Vec::new(),
             expected_errors: Vec::new(),
+            store: StoreFacts::default(),
         }
     }
 

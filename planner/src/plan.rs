@@ -45,6 +45,9 @@ pub trait Lifecycle: Generator {
     /// Writes this round's upkeep, which must change no answer.
     fn maintain(writer: &mut Writer<Self>, round: usize, last_round: usize);
 
+    /// Writes in a transaction, and checks some of these reads inside it and after it.
+    fn transact(_writer: &mut Writer<Self>, _reads: &[&Task<Self>], _round: usize) {}
+
     /// Loads the graph again if the checks that write have made it too small or too large.
     fn restore(_writer: &mut Writer<Self>) {}
 
@@ -157,6 +160,7 @@ fn write_rounds<L: Lifecycle>(writer: &mut Writer<L>) {
         for task in of_stage(Stage::Reads) {
             writer.run(task, task.bindings(&shape));
         }
+        L::transact(writer, &Vec::from_iter(of_stage(Stage::Reads)), round);
         // Where these are slow they wait for the last round, unless there is nothing else to run.
         let are_all = of_stage(Stage::ChangesIndexes).count() == tasks.len();
         if round == last || are_all || !shape.changes_indexes_slowly {

@@ -29,6 +29,8 @@ weights! {
         Migrate = 40,
         MaintainBetweenWrites = 30,
         ReopenBetweenWrites = 15,
+        TransactionInRound = 35,
+        RollBack = 70,
     }
     choice "when indexes are made" {
         IndexBeforeData = 3,

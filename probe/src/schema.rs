@@ -1,6 +1,6 @@
 //! Finds the indexes that the engine has, among the spellings of the engines that gdbfuzz knows.
 
-use gdbfuzz_case::Step;
+use gdbfuzz_case::{Step, Transaction};
 use gdbfuzz_connectors::built_in_dialects;
 use gdbfuzz_cypher::samples::{SAMPLE_GRAPH, sample_index};
 use gdbfuzz_cypher::{Dialect, Feature, Housekeeping, IndexTemplate};
@@ -109,6 +109,9 @@ fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
             prober.draft.plan_prefixes.push(prefix);
         }
     }
+    let pair = [Transaction::Begin, Transaction::Rollback].map(Transaction::statement);
+    let has_transactions = prober.ask(&pair)?.table().is_some();
+    prober.set(Feature::Transaction, has_transactions);
     prober.set(Feature::ServerOptions, !prober.draft.options.is_empty());
     prober.set(Feature::Maintenance, !prober.draft.maintenance.is_empty());
     Ok(())

@@ -75,6 +75,10 @@ impl Record {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Course {
     pub transactions: u64,
+    /// The transactions that the engine turned away because of others.
+    pub conflicts: u64,
+    /// The most nodes and relationships that the store held.
+    pub elements: u64,
     pub effects: u64,
     pub kills: u64,
     /// The kills that landed on a write or an index build.
@@ -86,6 +90,8 @@ pub struct Course {
 impl Course {
     pub fn add(&mut self, other: &Course) {
         self.transactions += other.transactions;
+        self.conflicts += other.conflicts;
+        self.elements = self.elements.max(other.elements);
         self.effects += other.effects;
         self.kills += other.kills;
         self.kills_in_flight += other.kills_in_flight;

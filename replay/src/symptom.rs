@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use gdbfuzz_case::{Failure, FailureKind, Mismatch};
+use gdbfuzz_case::{Failure, FailureKind, Mismatch, Step};
 use gdbfuzz_connectors::Crash;
 use regex::Regex;
 
@@ -50,8 +50,12 @@ pub struct Violation {
     pub summary: String,
     /// Where and when it did.
     pub detail: String,
+    /// Why the engine is to blame.
+    pub why: String,
     /// The rows that differ, the error or the crash. `Hang` if something never happened.
     pub cause: Symptom,
+    /// Setups that may show it with less, the smallest first.
+    pub smaller: Vec<Vec<Step>>,
     pub timeline: Vec<Moment>,
     /// By the name of each node, over all its restarts.
     pub logs: Vec<(String, String)>,
@@ -65,6 +69,14 @@ pub struct Moment {
 }
 
 impl Violation {
+    /// Whether its cause says more than its detail does.
+    pub fn has_telling_cause(&self) -> bool {
+        match &self.cause {
+            Symptom::Mismatch(it) => !it.left.is_empty() || !it.right.is_empty(),
+            cause => *cause != Symptom::Hang,
+        }
+    }
+
     /// One line for each moment.
     pub fn timeline_lines(&self) -> Vec<String> {
         let line = |it: &Moment| format!("{:8.3} s  {}", it.at.as_secs_f64(), it.text);

@@ -51,7 +51,7 @@ enum Command {
     Check(Box<check::CheckArgs>),
     /// Run case files as a regression suite
     Test(Box<test::TestArgs>),
-    /// Kill, pause or cut off servers during writes, and check what is left
+    /// Age a store, race several clients, or kill, pause or cut off servers during writes
     Experiment(Box<experiment::ExperimentArgs>),
     /// Print a finding as a test in Kuzu's own notation
     Export(export::ExportArgs),

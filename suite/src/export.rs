@@ -104,7 +104,10 @@ impl Export<'_> {
 Control::Renew => self.lines.push("-IMPORT_DATABASE \"${KUZU_EXPORT_DB_DIRECTORY}\"".into()),
             Control::Reopen => self.lines.push("-RELOADDB".into()),
             Control::Log(_) => {}
-            Control::Replicas(_) | Control::Effect(_) | Control::Heal => {
+            Control::CheckStore => {
+                return Err(Usage("Kuzu's runner has no consistency checker".into()).into());
+            }
+            Control::Replicas(_) | Control::Clients(_) | Control::Effect(_) | Control::Heal => {
                 return Err(Usage("Kuzu's runner cannot run a fault experiment".into()).into());
             }
             Control::File { .. } | Control::Set(Setting::BufferPool(_)) => self.lines.extend([

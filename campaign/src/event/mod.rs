@@ -253,7 +253,7 @@ pub enum Event<'a> {
         #[serde(flatten)]
         counts: ExperimentCounts<'a>,
         set_aside: u64,
-        failures: usize,
+        failures: u64,
         #[serde(flatten)]
         findings: Option<FindingList>,
         error: Option<&'a str>,

@@ -169,6 +169,8 @@ pub struct Rates {
 #[serde(rename_all = "PascalCase")]
 pub struct ExperimentCounts<'a> {
     transactions: u64,
+    conflicts: u64,
+    elements: u64,
     effects: u64,
     kills: u64,
     kills_in_flight: u64,
@@ -178,9 +180,26 @@ pub struct ExperimentCounts<'a> {
 
 impl<'a> From<&'a Course> for ExperimentCounts<'a> {
     fn from(course: &'a Course) -> ExperimentCounts<'a> {
-        let &Course { transactions, effects, kills, kills_in_flight, ref checks } = course;
+        let &Course {
+            transactions,
+            conflicts,
+            elements,
+            effects,
+            kills,
+            kills_in_flight,
+            ref checks,
+        } = course;
         let (checks, health_checks) = (checks.values().sum(), checks);
-        ExperimentCounts { transactions, effects, kills, kills_in_flight, checks, health_checks }
+        ExperimentCounts {
+            transactions,
+            conflicts,
+            elements,
+            effects,
+            kills,
+            kills_in_flight,
+            checks,
+            health_checks,
+        }
     }
 }
 

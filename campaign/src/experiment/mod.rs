@@ -1,13 +1,16 @@
-//! `gdbfuzz experiment`: is the graph still right after a crash, a pause or a cut link?
+//! `gdbfuzz experiment`: is the graph still right after a crash, after a long history, or among
+//! several clients?
 
+mod history;
 mod list;
 mod seed;
 mod totals;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use gdbfuzz_experiments::{Experiment, profile_of};
+use gdbfuzz_connectors::{Server, Target};
+use gdbfuzz_experiments::{Aging, Concurrent, Experiment, Requests, Scale, profile_of};
 use gdbfuzz_findings::run::Run;
 
 use crate::diagnostics;
@@ -17,17 +20,21 @@ use crate::gate::{Conclusion, GatePlan, Policy, Verdict};
 use crate::reports::Reports;
 use crate::session::Session;
 use crate::targets::Targets;
-use seed::Series;
+use seed::{Series, Source};
 use totals::Totals;
 
 pub use list::list;
 
 pub struct Settings {
-    pub experiment: &'static dyn Experiment,
+    pub experiment: Experiment,
+    /// Only `concurrent` takes these.
+    pub requests: Requests,
     pub targets: Targets,
     pub first_seed: u64,
     /// How many seeds are run, from the first upwards.
     pub seeds: u64,
+    /// No seed is begun after this long.
+    pub duration: Option<Duration>,
     pub fail_fast: bool,
     pub policy: Policy,
     pub reports: Reports,
@@ -35,14 +42,17 @@ pub struct Settings {
 
 pub fn run(session: &Session, settings: &Settings) -> anyhow::Result<Exit> {
     let &Settings { experiment, ref targets, first_seed, ref reports, .. } = settings;
-    let profile = profile_of(&targets.main).map_err(Usage)?;
-    if let Some(lack) = experiment.misfit(profile) {
-        bail!(Usage(format!(
-            "{} does not fit {}, which has no {lack}",
-            experiment.name(),
-            profile.engine
-        )));
-    } else if targets.against.is_some() {
+    if let Experiment::Fault(experiment) = experiment {
+        let profile = profile_of(&targets.main).map_err(Usage)?;
+        if let Some(lack) = experiment.misfit(profile) {
+            bail!(Usage(format!(
+                "{} does not fit {}, which has no {lack}",
+                experiment.name(),
+                profile.engine
+            )));
+        }
+    }
+    if targets.against.is_some() {
         bail!(Usage("an experiment runs on one engine, and takes no --against".into()));
     }
     let plan = GatePlan::new(&settings.policy, &reports.output_dir, targets)?;
@@ -53,10 +63,8 @@ pub fn run(session: &Session, settings: &Settings) -> anyhow::Result<Exit> {
     // Before any engine starts, so that an earlier run's green report cannot stand for this one.
     reports.publish(&mut run)?;
 
-    let (output, folder) = (&session.output, reports.output_dir.join("experiments"));
-    let series = Series { experiment, profile, folder, output };
     let mut totals = Totals::default();
-    let ended = run_seeds(settings, &series, session, &plan, &mut totals, &mut run);
+    let ended = run_seeds(settings, session, &plan, &mut totals, &mut run);
     let exit = match &ended {
         Err(error) => exit::report(error),
         Ok(conclusion) => Verdict {
@@ -80,18 +88,44 @@ pub fn run(session: &Session, settings: &Settings) -> anyhow::Result<Exit> {
         seconds: totals.elapsed.as_secs_f64(),
         counts: (&totals.course).into(),
         set_aside: totals.set_aside,
-        failures: totals.violations.len(),
+        failures: totals.failures(),
         findings,
         error: run.error.as_deref(),
         exit,
     };
-    output.report(&summary, [totals.text(), text.unwrap_or_default()].join("\n").trim_end());
+    session
+        .output
+        .report(&summary, [totals.text(), text.unwrap_or_default()].join("\n").trim_end());
     Ok(exit)
+}
+
+fn source_for(settings: &Settings, target: &Target, server: &dyn Server) -> Result<Source, Usage> {
+    let misfit = |why: &str| {
+        Usage(format!(
+            "{} does not fit {}: {why}",
+            settings.experiment.name(),
+            target.engine_name()
+        ))
+    };
+    Ok(match settings.experiment {
+        Experiment::Fault(experiment) => {
+            Source::Fault(experiment, profile_of(target).map_err(Usage)?)
+        }
+        Experiment::Aging => {
+            let scale = if target.is_evaluator() { Scale::Evaluator } else { Scale::Engine };
+            Source::Aging(Aging::new(server, scale).map_err(misfit)?)
+        }
+        Experiment::Concurrent => {
+            let has_replicas = target.profile().is_some_and(|profile| profile.replicas > 0);
+            let concurrent = Concurrent::new(server, has_replicas, settings.requests.clone());
+            Source::Concurrent(concurrent.map_err(|why| misfit(&why))?)
+        }
+    })
 }
 
 fn run_seeds(
     settings: &Settings,
-    series: &Series,
+
     session: &Session,
     plan: &GatePlan,
     totals: &mut Totals,
@@ -99,21 +133,35 @@ fn run_seeds(
 ) -> anyhow::Result<Conclusion> {
     let executor = session.start(&settings.targets)?;
     let mut executor = executor.context("stopped before the engine was up")?;
+    let (target, output) = (&settings.targets.main, &session.output);
+    let source = source_for(settings, target, executor.server())?;
+    if let Source::Concurrent(_) = source {
+        output.say(&format!(
+            "The clients are promised {}.",
+            executor.server().dialect().store().isolation
+        ));
+    }
     let gate = plan.open(session, &settings.targets, &mut executor)?;
     let mut triage = gate.triage(plan.start_baseline(session)?);
     let began = Instant::now();
+    let name = format!("experiments/{}-{}", settings.experiment.name(), target.engine_name());
+    let deadline = settings.duration.and_then(|duration| began.checked_add(duration));
+    let mut series = Series::new(source, settings.reports.output_dir.join(name), output, deadline);
     for offset in 0..settings.seeds {
         let has_failed = run.findings.iter().any(|finding| finding.fails);
-        if executor.is_stopped() || (settings.fail_fast && has_failed) {
+        if executor.is_stopped() || series.is_out_of_time() || (settings.fail_fast && has_failed) {
             break;
         }
         let seed = run.seed.wrapping_add(offset);
-        series.run(seed, &gate, &mut executor, &mut triage, totals)?;
+        let is_told = series.run(seed, &gate, &mut executor, &mut triage, totals)?;
         totals.elapsed = began.elapsed();
-        totals.describe(run);
         gate.describe(run);
-        run.write(&settings.reports.output_dir)?;
+        if is_told {
+            totals.describe(run);
+            run.write(&settings.reports.output_dir)?;
+        }
     }
+    totals.describe(run);
     gate.shut_down(&mut triage, executor);
     gate.describe(run);
     Ok(gate.conclude())

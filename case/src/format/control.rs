@@ -32,6 +32,11 @@ pub fn parse(directive: Directive, mut argument: &str) -> Result<Control, String
             let count = whole(argument, |text| take_number(text, NodeName::MOST_REPLICAS.into()))?;
             Ok(Control::Replicas(count as u8))
         }
+        Directive::CheckStore => whole(argument, |_| Ok(Control::CheckStore)),
+        Directive::Clients => {
+            let word = whole(argument, take_name)?;
+            word.parse().map(Control::Clients).map_err(|_| expected("interleaved or free", &word))
+        }
         Directive::Effect => whole(argument, take_effect).map(Control::Effect),
         Directive::Heal => whole(argument, |_| Ok(Control::Heal)),
         _ => text(argument).map(Control::Log),
@@ -84,6 +89,8 @@ impl Display for Control {
             Control::Log(remark) => writeln!(f, "-LOG {}", Text(remark)),
             Control::Replicas(count) => writeln!(f, "-REPLICAS {count}"),
             Control::Effect(effect) => writeln!(f, "-EFFECT {effect}"),
+            Control::CheckStore => writeln!(f, "-CHECK_STORE"),
+            Control::Clients(pacing) => writeln!(f, "-CLIENTS {pacing}"),
             Control::Heal => writeln!(f, "-HEAL"),
         }
     }

@@ -46,7 +46,10 @@ pub enum Directive {
     Replicas,
     Effect,
     Heal,
+    CheckStore,
+    Clients,
 
+    Operation,
     Parameters,
     On,
     Connection,
@@ -191,8 +194,10 @@ impl Directive {
             | Rollback
             | Replicas
             | Effect
-            | Heal => Role::Step,
-            Parameters | On | Connection | ReadOnly | Notation => Role::Modifier,
+            | Heal
+            | CheckStore
+            | Clients => Role::Step,
+            Operation | Parameters | On | Connection | ReadOnly | Notation => Role::Modifier,
             CheckOrder | CheckColumnNames | CheckPrecision => Role::Comparison,
             Set | Define | DefineStatementBlock | InsertStatementBlock | StatementBlock | Loop
             | Endloop | Include => Role::Reuse,

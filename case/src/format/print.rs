@@ -9,7 +9,7 @@ use super::lines::{Name, Text, is_bare, is_ignored, is_structure};
 use super::print_answer::answer_lines;
 use crate::suite::Syntax;
 use crate::{
-    Case, CaseFile, Check, Comparison, Expected, Header, Notation, RowText, Side, Source,
+    Case, CaseFile, Check, Comparison, Control, Expected, Header, Notation, RowText, Side, Source,
     Statement, Step, Tolerance,
 };
 
@@ -25,6 +25,8 @@ impl Display for CaseFile {
 fn oldest_format(CaseFile { header, cases }: &CaseFile) -> u32 {
     let of_step = |step: &Step| match step {
         _ if step.is_experimental() || step.option().is_some() => 3,
+        _ if step.has_operation() => 3,
+        Step::Control(Control::CheckStore) => 3,
         Step::Check(check) if !check.explained.is_empty() => 3,
         Step::Statement(it) if it.connection.is_some() || it.expected.is_some() => 2,
         Step::Control(_) => 2,
@@ -94,6 +96,7 @@ impl Display for Statement {
             Side::Both => writeln!(f, "-ON both")?,
         }
         self.connection.iter().try_for_each(|name| writeln!(f, "-CONNECTION {}", Name(name)))?;
+        optional(f, "OPERATION", self.operation.as_deref())?;
         if let Some(expected) = &self.expected {
             return write!(f, "{}{expected}", if self.writes { "" } else { "-READ_ONLY\n" });
         }

@@ -132,7 +132,7 @@ impl Comparison {
         lines
     }
 
-    pub(crate) fn digest(self, table: &Table) -> String {
+    pub fn digest(self, table: &Table) -> String {
         let mut lines = self.lines(table);
         if !self.in_order {
             lines.sort();

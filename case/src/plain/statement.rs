@@ -97,11 +97,7 @@ pub fn without_transactions(mut statements: Vec<PlainStatement>) -> Vec<PlainSta
 impl Case {
     /// As [`without_transactions`], for the case that plain statements have become.
     pub fn without_transactions(self) -> Case {
-        let transaction = |step: &Step| match step {
-            Step::Statement(statement) => Transaction::of(&statement.text),
-            _ => None,
-        };
-        Case { steps: committed(self.steps, transaction), ..self }
+        Case { steps: committed(self.steps, Step::transaction), ..self }
     }
 }
 

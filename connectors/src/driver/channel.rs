@@ -1,14 +1,16 @@
 //! A driver's process, and the exchange of requests and replies with it.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use gdbfuzz_case::{Failure, FailureKind};
 use serde_json::Value as Json;
 use tokio::process::Command;
+use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
-use super::messages::{self, Breach, Envelope, Request};
+use super::messages::{self, Breach, Envelope, Request, Route};
 use crate::process::{Oversight, PipeError, Pipes, Process, Streams};
 use crate::server::{connection_lost, within};
 use crate::{Crash, Error};
@@ -20,7 +22,7 @@ const FAREWELL: Duration = Duration::from_secs(2);
 pub(super) struct Channel {
     pub process: Process,
     /// Gone once the driver has broken the protocol, or has been told to stop.
-    pipes: Option<Pipes>,
+    pipes: Option<Arc<Pipes>>,
     requests: u64,
     has_closed: bool,
     breach: Option<Crash>,
@@ -29,32 +31,44 @@ pub(super) struct Channel {
 impl Channel {
     pub fn open(command: Command, log: &Path, oversight: &Oversight) -> Result<Channel, Error> {
         let mut process = Process::spawn(command, log, Streams::Piped)?.under(oversight)?;
-        let pipes = process.take_pipes();
+        let pipes = process.take_pipes().map(Arc::new);
         Ok(Channel { process, pipes, requests: 0, has_closed: false, breach: None })
     }
 
-    /// Sends a request, and gives its reply to `read`. A breach of the protocol ends the driver,
-    /// since nothing that it says afterwards could be trusted.
+    /// Sends a request, and gives its reply to `read`. The channel is free for others meanwhile.
     pub async fn ask<T>(
-        &mut self,
+        channel: &Mutex<Channel>,
         request: Request<'_>,
-        connection: Option<u64>,
+        route: Route,
         limit: Duration,
         read: impl FnOnce(&Json) -> Result<T, Breach>,
     ) -> Result<T, Failure> {
-        self.requests += 1;
-        let id = self.requests;
-        let line = serde_json::to_vec(&Envelope { id, request, connection })
+        let (id, pipes) = {
+            let mut channel = channel.lock().await;
+            channel.requests += 1;
+            (channel.requests, channel.pipes.clone())
+        };
+        let pipes = pipes.ok_or_else(|| connection_lost("the driver has ended"))?;
+        let line = serde_json::to_vec(&Envelope { id, request, route })
             .map_err(|cause| Failure::new(FailureKind::Limit, cause.to_string()))?;
-        let pipes = self.pipes.as_mut().ok_or_else(|| connection_lost("the driver has ended"))?;
-        let process = &self.process;
         let exchange = async {
             tokio::select! {
-                reply = pipes.exchange(line) => Ok(reply),
-                never = keep_log_short(process) => never,
+                reply = pipes.exchange(id, line) => Ok(reply),
+                never = keep_log_short(channel) => never,
             }
         };
-        let (breach, line) = match within(limit, exchange).await? {
+        let reply = within(limit, exchange).await?;
+        channel.lock().await.receive(id, reply, read).await
+    }
+
+    /// A breach of the protocol ends the driver, since nothing that it says afterwards could be trusted.
+    async fn receive<T>(
+        &mut self,
+        id: u64,
+        reply: Result<Vec<u8>, PipeError>,
+        read: impl FnOnce(&Json) -> Result<T, Breach>,
+    ) -> Result<T, Failure> {
+        let (breach, line) = match reply {
             Ok(line) => match messages::parse(&line, id).and_then(|reply| read(&reply)) {
                 Ok(answer) => return Ok(answer),
                 Err(breach) => (breach, line),
@@ -105,9 +119,9 @@ impl Channel {
     }
 }
 
-async fn keep_log_short<Never>(process: &Process) -> Never {
+async fn keep_log_short<Never>(channel: &Mutex<Channel>) -> Never {
     loop {
         sleep(Duration::from_millis(100)).await;
-        process.trim_log();
+        channel.lock().await.process.trim_log();
     }
 }

@@ -12,7 +12,7 @@ use gdbfuzz_graph::{Parameters, Table};
 use tokio::sync::Mutex;
 
 use super::channel::Channel;
-use super::messages::{self, Capability, Configuration, Greeting, Opening, Request};
+use super::messages::{self, Breach, Capability, Configuration, Greeting, Opening, Request, Route};
 use super::values::encode_map;
 use crate::query_plan::{QueryPlan, text_in};
 use crate::server::unable;
@@ -21,6 +21,8 @@ use crate::{AnyDialect, Connection, Signals, housekeeping};
 /// What the connections to one process share.
 pub(super) struct RunningDriver {
     pub channel: Mutex<Channel>,
+    /// A request that does not overlap holds this until it is answered.
+    pub turn: Mutex<()>,
     pub signals: Signals,
     pub opening: Mutex<Opening>,
     pub greeting: Greeting,
@@ -33,6 +35,8 @@ impl RunningDriver {
         self.greeting.capabilities.contains(&match ability {
             Ability::Transactions => Capability::Transactions,
             Ability::Connections => Capability::Connections,
+            Ability::Overlap => Capability::Overlap,
+            Ability::StoreCheck => return false,
             Ability::Reopening => Capability::Reopen,
             Ability::Files => Capability::Files,
             Ability::Threads => Capability::Threads,
@@ -47,22 +51,31 @@ impl RunningDriver {
         self.can(ability).then_some(()).ok_or_else(|| unable(ability))
     }
 
+    async fn ask<T>(
+        &self,
+        request: Request<'_>,
+        route: Route,
+        timeout: Duration,
+        read: impl FnOnce(&serde_json::Value) -> Result<T, Breach>,
+    ) -> Result<T, Failure> {
+        let _turn = if route.overlap { None } else { Some(self.turn.lock().await) };
+        Channel::ask(&self.channel, request, route, timeout, read).await
+    }
+
     /// For a request whose reply says only whether it worked.
     pub async fn tell(
         &self,
         request: Request<'_>,
-        connection: Option<u64>,
+        route: Route,
         timeout: Duration,
     ) -> Result<(), Failure> {
-        let read = |reply: &_| messages::done(reply, &self.dialect);
-        self.channel.lock().await.ask(request, connection, timeout, read).await?
+        self.ask(request, route, timeout, |reply| messages::done(reply, &self.dialect)).await?
     }
 }
 
 pub(super) struct DriverConnection {
     pub driver: Arc<RunningDriver>,
-    /// A connection has a number only if the driver has several.
-    pub number: Option<u64>,
+    pub route: Route,
 }
 
 #[async_trait]
@@ -83,11 +96,11 @@ impl Connection for DriverConnection {
                 Transaction::Commit => Request::Commit,
                 Transaction::Rollback => Request::Rollback,
             };
-            return driver.tell(request, self.number, timeout).await.map(|()| Table::default());
+            return driver.tell(request, self.route, timeout).await.map(|()| Table::default());
         }
         let request = Request::Execute { statement: text, parameters: encode_map(parameters)? };
         let read = |reply: &_| messages::table(reply, &driver.dialect);
-        driver.channel.lock().await.ask(request, self.number, timeout, read).await?
+        driver.ask(request, self.route, timeout, read).await?
     }
 
     async fn execute_as_text(
@@ -106,7 +119,7 @@ impl Connection for DriverConnection {
             let parameters = encode_map(parameters)?;
             let request = Request::ExecuteAsText { statement: text, parameters };
             let read = |reply: &_| messages::texts(reply, &driver.dialect);
-            driver.channel.lock().await.ask(request, self.number, timeout, read).await
+            driver.ask(request, self.route, timeout, read).await
         };
         outcomes.await.unwrap_or_else(|failure| vec![Err(failure)])
     }
@@ -124,7 +137,7 @@ impl Connection for DriverConnection {
                 return Ok(());
             }
         };
-        self.driver.tell(Request::Configure(configuration), self.number, timeout).await
+        self.driver.tell(Request::Configure(configuration), self.route, timeout).await
     }
 
     async fn put_file(
@@ -143,7 +156,7 @@ impl Connection for DriverConnection {
 
     async fn renew(&mut self, timeout: Duration) -> Result<(), Failure> {
         let opening = *self.driver.opening.lock().await;
-        self.driver.tell(Request::Reset(opening), None, timeout).await
+        self.driver.tell(Request::Reset(opening), Route::default(), timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {

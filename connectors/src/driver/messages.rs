@@ -47,8 +47,19 @@ pub(super) struct Envelope<'a> {
     pub id: u64,
     #[serde(flatten)]
     pub request: Request<'a>,
+    #[serde(flatten)]
+    pub route: Route,
+}
+
+/// Whose a request is.
+#[derive(Clone, Copy, Default, Serialize)]
+pub(super) struct Route {
+    /// A connection has a number only if the driver has several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connection: Option<u64>,
+    /// Whether other requests may be sent before this one is answered.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub overlap: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -56,6 +67,7 @@ pub(super) struct Envelope<'a> {
 pub(super) enum Capability {
     Connections,
     Transactions,
+    Overlap,
     Reopen,
     Files,
     Text,

@@ -9,10 +9,11 @@ use gdbfuzz_case::FailureKind::{ConnectionLost, Timeout};
 use gdbfuzz_case::{Ability, Failure};
 use gdbfuzz_graph::Table;
 use tokio::process::Command;
+use tokio::sync::Mutex;
 
 use super::channel::Channel;
 use super::connection::{DriverConnection, RunningDriver};
-use super::messages::{self, PROTOCOL, Request};
+use super::messages::{self, PROTOCOL, Request, Route};
 use crate::process::{Oversight, Scratch};
 use crate::target::Build;
 use crate::{AnyDialect, Connection, Crash, Error, Server, Signals, Target, confine};
@@ -48,6 +49,15 @@ impl Supervisor {
         Ok(Supervisor { driver: starter.start().await?, connections: 0, starter })
     }
 
+    fn connection(&mut self, overlap: bool) -> Box<dyn Connection> {
+        self.connections += 1;
+        let connection = self.driver.can(Ability::Connections).then_some(self.connections);
+        Box::new(DriverConnection {
+            driver: self.driver.clone(),
+            route: Route { connection, overlap },
+        })
+    }
+
     /// A driver that cannot get through one statement would make a finding of every check.
     pub(super) async fn try_out(&mut self) -> Result<(), Error> {
         let limit = self.starter.target.settings.server_wait;
@@ -80,20 +90,21 @@ impl Starter {
         let store = self.scratch.path().join(STORE);
         let files = self.scratch.fresh_folder("files")?;
         let command = (self.launcher)(&store, &files)?;
-        let mut channel = Channel::open(command, &self.log(), &self.oversight)?;
+        let mut channel = Mutex::new(Channel::open(command, &self.log(), &self.oversight)?);
         let options = settings.engine_options.iter().map(|(key, value)| (&**key, &**value));
         let (store, options) = (&store, options.collect());
         let hello = Request::Hello { protocol: PROTOCOL, store, files: &files, options };
         let dialect = self.target.dialect();
         let read = |reply: &_| messages::greeting(reply, &dialect);
-        let greeting = match channel.ask(hello, None, settings.server_wait, read).await.flatten() {
+        let asking = Channel::ask(&channel, hello, Route::default(), settings.server_wait, read);
+        let greeting = match asking.await.flatten() {
             Ok(greeting) => greeting,
-            Err(failure) => return Err(self.explain("hello", failure, &mut channel).await),
+            Err(failure) => return Err(self.explain("hello", failure, channel.get_mut()).await),
         };
         let dialect = self.target.dialect_for(greeting.version.as_deref());
-        let signals = channel.process.signals();
-        let (channel, opening) = (channel.into(), Default::default());
-        Ok(Arc::new(RunningDriver { channel, signals, opening, greeting, dialect, files }))
+        let signals = channel.get_mut().process.signals();
+        let (turn, opening) = Default::default();
+        Ok(Arc::new(RunningDriver { channel, turn, signals, opening, greeting, dialect, files }))
     }
 
     async fn explain(&self, request: &str, failure: Failure, channel: &mut Channel) -> Error {
@@ -140,15 +151,17 @@ impl Server for Supervisor {
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
-        self.connections += 1;
-        let number = self.driver.can(Ability::Connections).then_some(self.connections);
-        Ok(Box::new(DriverConnection { driver: self.driver.clone(), number }))
+        Ok(self.connection(false))
+    }
+
+    async fn connect_client(&mut self) -> Result<Box<dyn Connection>, Error> {
+        Ok(self.connection(self.driver.can(Ability::Overlap)))
     }
 
     async fn reopen(&mut self, timeout: Duration) -> Result<(), Failure> {
         self.driver.needs(Ability::Reopening)?;
         let opening = *self.driver.opening.lock().await;
-        self.driver.tell(Request::Reopen(opening), None, timeout).await
+        self.driver.tell(Request::Reopen(opening), Route::default(), timeout).await
     }
 
     async fn recover(&mut self) -> Result<(), Error> {

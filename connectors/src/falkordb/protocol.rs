@@ -161,7 +161,10 @@ impl Protocol for Resp {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        matches!(ability, Ability::Connections | Ability::Reopening | Ability::Options)
+        matches!(
+            ability,
+            Ability::Connections | Ability::Overlap | Ability::Reopening | Ability::Options
+        )
     }
 
     async fn save(&self, endpoint: &Endpoint) -> Result<(), Unready> {

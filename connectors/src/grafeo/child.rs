@@ -2,23 +2,45 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
 use gdbfuzz_case::{Failure, FailureKind, Transaction};
 use gdbfuzz_graph::{Parameters, Row};
 use grafeo_engine::{Config, GrafeoDB, Session};
 use serde::{Deserialize, Serialize};
 
-use super::values::{from_grafeo, to_grafeo};
+use super::values::{View, from_grafeo, to_grafeo};
 use crate::server::misplaced;
 
 pub(super) const CHILD_ARGUMENT: &str = "--embedded-engine-child";
 
+/// That of a main thread.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A request, or the reply that repeats its `id`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Envelope<T> {
+    pub id: u64,
+    pub content: T,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Execute { connection: u64, text: String, parameters: Parameters },
+    Execute(Statement),
+    /// It gets a thread of its own, and later requests do not wait for it.
+    Overlap(Statement),
     Reset,
     ClearPlanCache,
     CollectGarbage,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Statement {
+    pub connection: u64,
+    pub text: String,
+    pub parameters: Parameters,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,44 +64,73 @@ pub fn serve_if_child() {
     std::process::exit(0);
 }
 
-fn serve() -> io::Result<()> {
-    // The parent keeps the time, for every kind of query alike.
-    let open = || {
-        GrafeoDB::with_config(Config::in_memory().without_query_timeout()).map_err(io::Error::other)
-    };
-    let mut database = open()?;
-    let mut transactions: HashMap<u64, Session> = HashMap::new();
-    for line in io::stdin().lines() {
-        let reply = match serde_json::from_str(&line?) {
-            Ok(Request::Execute { connection, text, parameters }) => {
-                let mut open = transactions.remove(&connection);
-                let reply = match Transaction::of(&text) {
-                    Some(action) => transact(&database, &mut open, action),
-                    None => execute(&database, open.as_ref(), &text, &parameters),
-                };
-                transactions.extend(open.map(|session| (connection, session)));
-                reply
-            }
-            Ok(Request::Reset) => {
-                transactions.clear();
-                database = open()?;
-                done()
-            }
-            Ok(Request::ClearPlanCache) => {
-                database.clear_plan_cache();
-                done()
-            }
-            Ok(Request::CollectGarbage) => {
-                database.gc();
-                done()
-            }
-            Err(error) => Reply::NotRun(super::beyond_the_pipe(&error)),
+struct State {
+    /// By the number of their connections.
+    transactions: Mutex<HashMap<u64, Session>>,
+    database: GrafeoDB,
+}
+
+impl State {
+    fn open() -> io::Result<Arc<State>> {
+        // The parent keeps the time, for every kind of query alike.
+        let config = Config::in_memory().without_query_timeout();
+        let database = GrafeoDB::with_config(config).map_err(io::Error::other)?;
+        Ok(Arc::new(State { transactions: Mutex::default(), database }))
+    }
+
+    fn answer(&self, Statement { connection, text, parameters }: &Statement) -> Reply {
+        let transactions = || self.transactions.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = transactions().remove(connection);
+        let reply = match Transaction::of(text) {
+            Some(action) => transact(&self.database, &mut open, action),
+            None => execute(&self.database, open.as_ref(), text, parameters),
         };
-        let mut line = serde_json::to_vec(&reply)?;
-        line.push(b'\n');
-        io::stdout().write_all(&line)?;
+        transactions().extend(open.map(|session| (*connection, session)));
+        reply
+    }
+}
+
+fn serve() -> io::Result<()> {
+    let mut state = State::open()?;
+    for line in io::stdin().lines() {
+        let Envelope { id, content } = match serde_json::from_str(&line?) {
+            Ok(envelope) => envelope,
+            Err(error) => {
+                send(0, Reply::NotRun(super::beyond_the_pipe(&error)))?;
+                continue;
+            }
+        };
+        match content {
+            Request::Execute(statement) => {
+                send(id, state.answer(&statement))?;
+                continue;
+            }
+            Request::Overlap(statement) => {
+                answer_beside(state.clone(), id, statement)?;
+                continue;
+            }
+            Request::Reset => state = State::open()?,
+            Request::ClearPlanCache => state.database.clear_plan_cache(),
+            Request::CollectGarbage => state.database.gc(),
+        }
+        send(id, done())?;
     }
     Ok(())
+}
+
+/// A panic ends the process, as it does on the main thread.
+fn answer_beside(state: Arc<State>, id: u64, statement: Statement) -> io::Result<()> {
+    let answer = move || match catch_unwind(AssertUnwindSafe(|| state.answer(&statement))) {
+        Ok(reply) => send(id, reply),
+        Err(_) => std::process::exit(101),
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(answer).map(drop)
+}
+
+fn send(id: u64, content: Reply) -> io::Result<()> {
+    let mut line = serde_json::to_vec(&Envelope { id, content })?;
+    line.push(b'\n');
+    io::stdout().write_all(&line)
 }
 
 fn done() -> Reply {
@@ -122,7 +173,8 @@ fn execute(
     };
     match result {
         Ok(result) => {
-            let row = |row: &Vec<_>| row.iter().map(|cell| from_grafeo(cell, database)).collect();
+            let view = &View { database, transaction: open };
+            let row = |row: &Vec<_>| row.iter().map(|cell| from_grafeo(cell, view)).collect();
             Reply::Rows { rows: result.iter().map(row).collect(), columns: result.columns }
         }
         Err(error) => error_reply(error),

@@ -6,6 +6,7 @@ mod guard;
 mod values;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -13,10 +14,9 @@ use async_trait::async_trait;
 use gdbfuzz_case::{Ability, Failure, FailureKind};
 use gdbfuzz_graph::{Parameters, Table};
 use tokio::process::Command;
-use tokio::sync::Mutex;
 
 pub use child::serve_if_child;
-use child::{CHILD_ARGUMENT, Reply, Request};
+use child::{CHILD_ARGUMENT, Envelope, Reply, Request, Statement};
 
 use crate::confine::{Confinement, Reach, confine};
 use crate::dialects::{Dialects, dialect_file};
@@ -85,9 +85,9 @@ async fn spawn(target: &Target, scratch: &Scratch) -> Result<(Process, PipeConne
     confine(&mut command, settings, reach)?;
     let process = Process::spawn(command, &scratch.path().join(LOG), Streams::Piped)?;
     let mut process = process.under(&target.oversight())?;
-    let pipes = Arc::new(Mutex::new(process.take_pipes().expect("both were asked for")));
+    let pipes = Arc::new(process.take_pipes().expect("both were asked for"));
     let dialect = settings.dialect.clone().unwrap_or_else(|| DIALECTS.at(None));
-    let mut connection = PipeConnection { pipes, dialect, guard, number: 0 };
+    let mut connection = PipeConnection { pipes, dialect, guard, number: 0, overlaps: false };
     match connection.reset(settings.server_wait).await {
         Ok(()) => Ok((process, connection)),
         Err(failure) => {
@@ -117,7 +117,7 @@ impl Server for Supervisor {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        matches!(ability, Ability::Transactions | Ability::Connections)
+        matches!(ability, Ability::Transactions | Ability::Connections | Ability::Overlap)
     }
 
     fn log_file(&self) -> Option<PathBuf> {
@@ -127,6 +127,11 @@ impl Server for Supervisor {
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
         self.connection.number += 1;
         Ok(Box::new(self.connection.clone()))
+    }
+
+    async fn connect_client(&mut self) -> Result<Box<dyn Connection>, Error> {
+        self.connection.number += 1;
+        Ok(Box::new(PipeConnection { overlaps: true, ..self.connection.clone() }))
     }
 
     async fn restart(&mut self) -> Result<(), Error> {
@@ -166,19 +171,23 @@ impl Server for Supervisor {
 
 #[derive(Clone)]
 struct PipeConnection {
-    pipes: Arc<Mutex<Pipes>>,
+    pipes: Arc<Pipes>,
     dialect: AnyDialect,
     /// What statements may read, if the kernel does not see to that.
     guard: Option<Reach>,
     /// Tells its transaction from those of the other connections.
     number: u64,
+    overlaps: bool,
 }
 
 impl PipeConnection {
     async fn send(&self, request: Request, timeout: Duration) -> Result<Table, Failure> {
-        let line = serde_json::to_vec(&request).map_err(|error| beyond_the_pipe(&error))?;
-        let exchange = async { Ok(self.pipes.lock().await.exchange(line).await?) };
-        match serde_json::from_slice(&within(timeout, exchange).await?).map_err(unreadable)? {
+        static REQUESTS: AtomicU64 = AtomicU64::new(1);
+        let id = REQUESTS.fetch_add(1, Ordering::Relaxed);
+        let line = serde_json::to_vec(&Envelope { id, content: request });
+        let line = line.map_err(|error| beyond_the_pipe(&error))?;
+        let reply = within(timeout, async { Ok(self.pipes.exchange(id, line).await?) }).await?;
+        match serde_json::from_slice::<Envelope<Reply>>(&reply).map_err(unreadable)?.content {
             Reply::Rows { columns, rows } => Ok(Table { columns, rows }),
             Reply::Error { code, message } => Err(self.dialect.classify(&code, &message)),
             Reply::NotRun(failure) => Err(failure),
@@ -208,15 +217,17 @@ impl Connection for PipeConnection {
         if let Some(reach) = &self.guard {
             guard::check(text, reach)?;
         }
+        let statement = Statement {
+            connection: self.number,
+            text: text.into(),
+            parameters: parameters.clone(),
+        };
         // Grafeo's maintenance is a call of its Rust API, not a statement.
         let request = match text {
             "db.gc()" => Request::CollectGarbage,
             "db.clear_plan_cache()" => Request::ClearPlanCache,
-            _ => Request::Execute {
-                connection: self.number,
-                text: text.into(),
-                parameters: parameters.clone(),
-            },
+            _ if self.overlaps => Request::Overlap(statement),
+            _ => Request::Execute(statement),
         };
         self.send(request, timeout).await
     }

@@ -7,11 +7,17 @@ use chrono::{NaiveDate, NaiveTime, TimeDelta, Timelike};
 use gdbfuzz_case::Failure;
 use gdbfuzz_graph::{DateTime, Duration, Node, Path, Properties, Relationship, Time, Value};
 use grafeo_common::types as grafeo;
-use grafeo_engine::GrafeoDB;
+use grafeo_engine::{GrafeoDB, Session};
 
 use crate::server::unsendable;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// The store as a statement saw it.
+pub(super) struct View<'a> {
+    pub database: &'a GrafeoDB,
+    pub transaction: Option<&'a Session>,
+}
 
 pub(super) fn to_grafeo(value: &Value) -> Result<grafeo::Value, Failure> {
     convert(value).ok_or_else(|| unsendable(value))
@@ -55,11 +61,11 @@ fn convert(value: &Value) -> Option<grafeo::Value> {
     })
 }
 
-pub(super) fn from_grafeo(value: &grafeo::Value, database: &GrafeoDB) -> Value {
-    read(value, database).unwrap_or_else(|| Value::Opaque(value.to_string().into()))
+pub(super) fn from_grafeo(value: &grafeo::Value, view: &View) -> Value {
+    read(value, view).unwrap_or_else(|| Value::Opaque(value.to_string().into()))
 }
 
-fn read(value: &grafeo::Value, database: &GrafeoDB) -> Option<Value> {
+fn read(value: &grafeo::Value, view: &View) -> Option<Value> {
     let utc = |at: grafeo::Timestamp| {
         Some(chrono::DateTime::from_timestamp_micros(at.as_micros())?.naive_utc())
     };
@@ -69,14 +75,12 @@ fn read(value: &grafeo::Value, database: &GrafeoDB) -> Option<Value> {
         grafeo::Value::Int64(integer) => Value::Integer(*integer),
         grafeo::Value::Float64(float) => Value::Float(*float),
         grafeo::Value::String(string) => string.as_str().into(),
-        grafeo::Value::List(items) => {
-            Value::list(items.iter().map(|item| from_grafeo(item, database)))
-        }
+        grafeo::Value::List(items) => Value::list(items.iter().map(|item| from_grafeo(item, view))),
         grafeo::Value::Map(entries) => {
-            let entries = properties(entries.iter(), database);
+            let entries = properties(entries.iter(), view);
             element(entries.clone()).unwrap_or(Value::Map(Arc::new(entries)))
         }
-        grafeo::Value::Path { nodes, edges } => path(nodes, edges, database)?,
+        grafeo::Value::Path { nodes, edges } => path(nodes, edges, view)?,
         grafeo::Value::Date(date) => Value::Date(NaiveDate::from_epoch_days(date.as_days())?),
         grafeo::Value::Time(at) => {
             let local =
@@ -105,9 +109,9 @@ fn read(value: &grafeo::Value, database: &GrafeoDB) -> Option<Value> {
 
 fn properties<'a>(
     entries: impl Iterator<Item = (&'a grafeo::PropertyKey, &'a grafeo::Value)>,
-    database: &GrafeoDB,
+    view: &View,
 ) -> Properties {
-    entries.map(|(key, value)| (key.as_str().into(), from_grafeo(value, database))).collect()
+    entries.map(|(key, value)| (key.as_str().into(), from_grafeo(value, view))).collect()
 }
 
 /// Grafeo returns a node or a relationship as a map with some keys of its own.
@@ -131,27 +135,33 @@ fn element(mut entries: BTreeMap<String, Value>) -> Option<Value> {
 }
 
 /// A path may hold bare ids, which are then looked up in the store.
-fn path(nodes: &[grafeo::Value], edges: &[grafeo::Value], database: &GrafeoDB) -> Option<Value> {
-    let node = |value| match from_grafeo(value, database) {
+fn path(nodes: &[grafeo::Value], edges: &[grafeo::Value], view: &View) -> Option<Value> {
+    let node = |value| match from_grafeo(value, view) {
         Value::Node(node) => Some(node),
         Value::Integer(id) => {
-            let stored = database.get_node(grafeo::NodeId::new(id.cast_unsigned()))?;
+            let own = grafeo::NodeId::new(id.cast_unsigned());
+            let stored = view
+                .transaction
+                .map_or_else(|| view.database.get_node(own), |it| it.get_node(own))?;
             let labels = stored.labels.iter().map(ToString::to_string).collect();
-            let properties = properties(stored.properties.iter(), database);
+            let properties = properties(stored.properties.iter(), view);
             Some(Arc::new(Node { id, labels, properties }))
         }
         _ => None,
     };
-    let relationship = |value| match from_grafeo(value, database) {
+    let relationship = |value| match from_grafeo(value, view) {
         Value::Relationship(relationship) => Some(relationship),
         Value::Integer(id) => {
-            let stored = database.get_edge(grafeo::EdgeId::new(id.cast_unsigned()))?;
+            let own = grafeo::EdgeId::new(id.cast_unsigned());
+            let stored = view
+                .transaction
+                .map_or_else(|| view.database.get_edge(own), |it| it.get_edge(own))?;
             Some(Arc::new(Relationship {
                 id,
                 kind: stored.edge_type.to_string(),
                 start: stored.src.as_u64().cast_signed(),
                 end: stored.dst.as_u64().cast_signed(),
-                properties: properties(stored.properties.iter(), database),
+                properties: properties(stored.properties.iter(), view),
             }))
         }
         _ => None,

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Failure, FailureKind, Setting};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting, Transaction};
 use gdbfuzz_graph::{Parameters, Table};
 use gdbfuzz_gremlin::ast::Line;
 use gdbfuzz_gremlin::{Call, calls_of, table_of};
@@ -18,7 +18,7 @@ use super::socket::{ScriptError, Socket};
 use super::{Management, graphson, guard, interpreter};
 use crate::network::CHORE_LIMIT;
 use crate::query_plan::{QueryPlan, text_in};
-use crate::server::{connection_lost, unable, unsendable, within};
+use crate::server::{connection_lost, misplaced, unable, unsendable, within};
 use crate::{AnyDialect, Connection, housekeeping};
 
 const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";
@@ -39,6 +39,16 @@ impl BuiltIndexes {
     }
 }
 
+/// The options that the graph was last opened with, as `name=value`. All connections share them.
+#[derive(Clone, Default)]
+pub(super) struct OptionsInForce(Arc<Mutex<Vec<String>>>);
+
+impl OptionsInForce {
+    fn list(&self) -> MutexGuard<'_, Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(super) struct GremlinConnection {
     pub socket: Socket,
     pub dialect: AnyDialect,
@@ -47,9 +57,8 @@ pub(super) struct GremlinConnection {
     pub built: BuiltIndexes,
     /// Whether the last change to an index was to disable it, which its status does not show.
     pub is_disabling: bool,
-    /// The options that the graph was last opened with, as `name=value`.
-    pub options: Vec<String>,
-    /// Whether a statement has been sent since then.
+    pub options: OptionsInForce,
+    /// Whether it has sent a statement since the graph was last opened.
     pub is_in_use: bool,
     /// Whether the server lets a script call a method by its name, once that is known.
     pub can_interpret: Option<bool>,
@@ -96,10 +105,33 @@ impl GremlinConnection {
         Ok(self.can_interpret == Some(true))
     }
 
+    /// The server commits after each script, unless that is sent in a session.
+    async fn transact(&mut self, action: Transaction, timeout: Duration) -> Result<(), Failure> {
+        let script = match (action, self.socket.is_in_session) {
+            _ if self.management.is_none() => return Err(unable(Ability::Transactions)),
+            (Transaction::Begin, false) => {
+                self.socket.is_in_session = true;
+                return Ok(());
+            }
+            (Transaction::BeginReadOnly, false) => {
+                return Err(Failure::new(
+                    FailureKind::Limit,
+                    "Gremlin has no read-only transactions",
+                ));
+            }
+            (Transaction::Commit, true) => "g.tx().commit()",
+            (Transaction::Rollback, true) => "g.tx().rollback()",
+            _ => return Err(misplaced(action)),
+        };
+        let ended = self.run(script, timeout).await;
+        self.socket.is_in_session = false;
+        ended.map(drop)
+    }
+
     /// Runs one of the scripts of [`Management`].
     pub async fn manage(&mut self, script: &str, timeout: Duration) -> Result<(), Failure> {
         let built = self.built.names().iter().join(" ");
-        let options = self.options.join(" ");
+        let options = self.options.list().join(" ");
         self.run_with(script, json!({"built": built, "chosen": options}), timeout).await.map(drop)
     }
 
@@ -161,6 +193,9 @@ impl Connection for GremlinConnection {
         if let Some(value) = parameters.values().next() {
             return Err(unsendable(value));
         }
+        if let Some(action) = Transaction::of(text) {
+            return self.transact(action, timeout).await.map(|()| Table::default());
+        }
         if !self.allows_groovy {
             guard::admit(text).map_err(|why| Failure::new(FailureKind::Limit, why.to_string()))?;
         }
@@ -203,17 +238,23 @@ impl Connection for GremlinConnection {
         let (Setting::Option(option), Some(management)) = (&setting, self.management) else {
             return Err(unable(setting.ability()));
         };
-        if self.is_in_use {
+        if self.options.list().contains(&option.to_string()) {
+            return Ok(());
+        } else if self.is_in_use {
             let why =
                 format!("{} takes an option only before the first statement", management.name);
             return Err(Failure::new(FailureKind::Limit, why));
         }
-        self.options.push(option.to_string());
+        self.options.list().push(option.to_string());
         self.manage(management.reset, timeout).await
     }
 
     async fn reset(&mut self, timeout: Duration) -> Result<(), Failure> {
-        (self.options, self.is_in_use) = (Vec::new(), false);
+        if self.socket.is_in_session {
+            self.transact(Transaction::Rollback, timeout).await?;
+        }
+        self.options.list().clear();
+        self.is_in_use = false;
         match self.management {
             Some(management) => self.manage(management.reset, timeout).await,
             None => self.clear(timeout).await,

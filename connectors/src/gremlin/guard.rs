@@ -1,6 +1,7 @@
 //! Keeps a script to Gremlin. The server would run any Groovy, and a file may come from anyone.
 //!
-//! A script may hold literals, lists, maps, variables of its own, and calls by the names listed here.
+//! A script may hold literals, lists, maps, variables of its own, arithmetic, plain `for` loops, and
+//! calls by the names listed here.
 //! That leaves out closures, interpolation, subscripts, properties and computed names, which are
 //! Groovy's ways to reach a method without naming it. This is wider than gdbfuzz's own grammar, so
 //! that steps which the evaluator lacks can still be watched for errors.
@@ -56,8 +57,10 @@ const TOKEN: &str = r#"(?x)^(?:
   | (?<constructor>new\x20(?:BigDecimal|BigInteger|Date|UUID)\b)
   | (?<def>(?:def|int|long|Edge|EdgeLabel|JanusGraphManagement|PropertyKey|String|Vertex|VertexLabel)
       \x20)
+  | (?<loop>for\x20\([a-z]\x20in\x20)
+  | (?<operator>\.\. | == | [%*] | \?\x20null\x20:)
   | (?<word>[A-Za-z_][A-Za-z0-9_]*)
-  | (?<mark>[()\[\],.;=:+-])
+  | (?<mark>[(){}\[\],.;=:+-])
 )"#;
 /// Groovy 2 reads these as the quote, backslash, dollar or line end itself, wherever they stand.
 const HIDDEN_MARK: &str = r"(?i)\\u+00(?:0a|0d|22|24|27|5c)";
@@ -80,6 +83,8 @@ enum After {
     Method,
     /// The variable that is about to be assigned.
     Target,
+    /// The head of a loop, which only its block may follow.
+    Head,
 }
 
 fn lists(words: &str, word: &str) -> bool {
@@ -94,7 +99,13 @@ pub(super) fn admit(script: &str) -> Result<(), Unsafe> {
     if let Some(found) = hidden_mark.find(script) {
         return Err(refusal(found.as_str()));
     }
-    let mut scan = Scan { variables: vec!["g", "graph"], after: After::Statement, depth: 0 };
+    let mut scan = Scan {
+        variables: vec!["g", "graph"],
+        after: After::Statement,
+        depth: 0,
+        is_in_head: false,
+        blocks: 0,
+    };
     let mut rest = script;
     while !rest.is_empty() {
         let found = token.captures(rest).ok_or_else(|| refusal(rest))?;
@@ -111,6 +122,8 @@ struct Scan<'a> {
     variables: Vec<&'a str>,
     after: After,
     depth: usize,
+    is_in_head: bool,
+    blocks: usize,
 }
 
 impl<'a> Scan<'a> {
@@ -133,6 +146,24 @@ impl<'a> Scan<'a> {
                 self.depth += 1;
                 Operator
             }
+            (Statement, "loop", _) if self.depth == 0 => {
+                self.variables.extend(text.split(['(', ' ']).nth(2));
+                (self.depth, self.is_in_head) = (1, true);
+                Operator
+            }
+            (Operand, _, ")") if self.is_in_head && self.depth == 1 => {
+                (self.depth, self.is_in_head) = (0, false);
+                Head
+            }
+            (Head, _, "{") => {
+                self.blocks += 1;
+                Statement
+            }
+            (Operand | Statement, _, "}") if self.depth == 0 => {
+                self.blocks = self.blocks.checked_sub(1)?;
+                Statement
+            }
+            (Operand, "operator", _) => Operator,
             (Operand | Operator, _, ")" | "]") => {
                 self.depth = self.depth.checked_sub(1)?;
                 Operand
@@ -183,6 +214,7 @@ mod tests {
             "g.withoutStrategies(org.janusgraph.a.JanusGraphStepStrategy, CountStrategy).V()",
             "g.V()\n  .has('s', textContainsPrefix('a')).\n  order().by('n', desc)",
             "g.inject([1, 2.5e-3d], [name: 'x' as char, (T.label): 'A']).unfold();",
+            "for (n in 0L..9L) { g.addV('A').property('f', n % 3L == 0L ? null : n * 0.25d).iterate() }",
             "g.mergeE([(Direction.from): 1, (Direction.to): 2]).option(Merge.onMatch, [:])",
         ] {
             assert!(admit(script).is_ok(), "{script}: {:?}", admit(script));
@@ -206,6 +238,11 @@ mod tests {
             "g.metaClass = 1",
             "g.\nlabel = 1",
             "g.V().map { it }",
+            "for (n in g.V()) { g.V().map { it } }",
+            "for (n in g.V().map() { 1 }) { 1 }",
+            "for (n in [1]) { 1 } { 2 }",
+            "g?['class']",
+            "g.V()*.getClass()",
             r#"g.inject("${1}")"#,
             r"g.inject('\u0027 + evaluate(\u00271\u0027) + \u0027')",
             "g.inject('''a' + 'b''')",

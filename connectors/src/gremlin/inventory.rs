@@ -75,6 +75,10 @@ impl Inspect for GremlinConnection {
         self.on_variables("remove('gdbfuzz')").await.map(drop)
     }
 
+    fn is_in_transaction(&self) -> bool {
+        self.socket.is_in_session
+    }
+
     fn may_invent_names(&self, text: &str) -> bool {
         self.allows_groovy && guard::admit(text).is_err()
     }

@@ -7,7 +7,7 @@ use gdbfuzz_case::Ability;
 use gdbfuzz_gremlin::Feature;
 use serde_json::json;
 
-use super::connection::{BuiltIndexes, GremlinConnection};
+use super::connection::{BuiltIndexes, GremlinConnection, OptionsInForce};
 use super::socket::Socket;
 use super::{DIALECTS, Management};
 use crate::network::{
@@ -28,6 +28,9 @@ pub(crate) struct GremlinProtocol {
     dialect: AnyDialect,
     built: BuiltIndexes,
     ownership: Ownership,
+    options: OptionsInForce,
+    /// Whether a server that gdbfuzz starts keeps its graph on disk.
+    pub persists: bool,
 }
 
 impl GremlinProtocol {
@@ -40,6 +43,8 @@ impl GremlinProtocol {
             dialect: target.dialect(),
             built: BuiltIndexes::default(),
             ownership: Ownership::default(),
+            options: OptionsInForce::default(),
+            persists: false,
         })
     }
 
@@ -55,7 +60,7 @@ impl GremlinProtocol {
             allows_groovy: self.allows_groovy,
             built: self.built.clone(),
             is_disabling: false,
-            options: Vec::new(),
+            options: self.options.clone(),
             is_in_use: false,
             can_interpret: None,
         })
@@ -92,7 +97,9 @@ impl Protocol for GremlinProtocol {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        ability == Ability::Options && self.management.is_some()
+        use Ability::{Connections, Options, Overlap, Reopening, Transactions};
+        let is_managed = matches!(ability, Options | Transactions | Connections | Overlap);
+        self.management.is_some() && (is_managed || (ability == Reopening && self.persists))
     }
 
     fn startup_option(&self) -> Option<&'static str> {

@@ -33,6 +33,9 @@ pub(super) const TIMEOUT: u16 = 598;
 pub(super) struct Socket {
     stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
     endpoint: Endpoint,
+    /// The server makes the session when it is first named, and ends it with the socket.
+    session: Uuid,
+    pub is_in_session: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -76,7 +79,12 @@ impl Socket {
             tungstenite::Error::Io(cause) => cause.into(),
             other => Unready::Unusable(other.to_string()),
         })?;
-        Ok(Socket { stream, endpoint: endpoint.clone() })
+        Ok(Socket {
+            stream,
+            endpoint: endpoint.clone(),
+            session: Uuid::new_v4(),
+            is_in_session: false,
+        })
     }
 
     /// Runs a script in a transaction of its own, and gives its items as GraphSON. The server stops
@@ -127,9 +135,12 @@ impl Socket {
         json!({"saslMechanism": "PLAIN", "sasl": plain})
     }
 
-    async fn send(&mut self, id: Uuid, op: &str, arguments: Json) -> Result<(), ScriptError> {
-        let request =
-            json!({"requestId": id.to_string(), "op": op, "processor": "", "args": arguments});
+    async fn send(&mut self, id: Uuid, op: &str, mut arguments: Json) -> Result<(), ScriptError> {
+        let mut processor = "";
+        if self.is_in_session {
+            (processor, arguments["session"]) = ("session", self.session.to_string().into());
+        }
+        let request = json!({"requestId": id.to_string(), "op": op, "processor": processor, "args": arguments});
         let frame = format!("{}{MIME_TYPE}{request}", char::from(MIME_TYPE.len() as u8));
         self.stream.send(Message::binary(frame)).await.map_err(broken)
     }

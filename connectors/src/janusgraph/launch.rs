@@ -18,6 +18,11 @@ const INDEX_FOLDER: &str = "index.search.directory";
 /// other, only `JanusGraphFactory.drop` takes a schema back, and that empties a whole keyspace or
 /// table (cql, hbase), every index under an alias (elasticsearch), or every collection (solr).
 const LOCAL_BACKENDS: [&str; 3] = ["inmemory", "berkeleyje", "lucene"];
+pub(super) const ON_DISK: (&str, &str) = ("storage.backend", "berkeleyje");
+const STORE_FOLDER: &str = "storage.directory";
+/// An instance that was killed stays registered, and a new index would wait for it for ever.
+const ONE_INSTANCE: [(&str, &str); 2] =
+    [("graph.unique-instance-id", "gdbfuzz"), ("graph.replace-instance-if-exists", "true")];
 const GRAPH: &[(&str, &str)] = &[
     ("storage.backend", "inmemory"),
     ("index.search.backend", "lucene"),
@@ -75,6 +80,12 @@ impl Distribution {
         let (chosen, reach) = store::placed(settings, home);
         let mut options = graph_options(&chosen);
         options.entry(INDEX_FOLDER).or_insert(&index_folder);
+        let store_folder = home.join("data").display().to_string();
+        if is_on_disk(&chosen) {
+            for (key, value) in ONE_INSTANCE.into_iter().chain([(STORE_FOLDER, &*store_folder)]) {
+                options.entry(key).or_insert(value);
+            }
+        }
         for (name, text) in [
             // JSON is YAML too.
             ("server.yaml", format!("{server:#}")),
@@ -117,6 +128,10 @@ fn check_options(options: &[(String, String)]) -> Result<(), Error> {
     Ok(())
 }
 
+pub(super) fn is_on_disk(options: &[(String, String)]) -> bool {
+    graph_options(options).get(ON_DISK.0).is_some_and(|backend| backend.trim() == ON_DISK.1)
+}
+
 fn graph_options(engine_options: &[(String, String)]) -> BTreeMap<&str, &str> {
     let chosen = engine_options.iter().map(|(key, value)| (&**key, &**value));
     GRAPH.iter().copied().chain(chosen).collect()
@@ -128,8 +143,12 @@ pub fn opening_statement(engine_options: &[(String, String)]) -> String {
     let mut options = graph_options(engine_options);
     options.retain(|key, value| *key != INDEX_FOLDER && *value != HIDDEN);
     let set = |(key, value): (&&str, &&str)| format!(".set({}, {})", quoted(key), quoted(value));
+    options.remove(STORE_FOLDER);
+    let folders =
+        [INDEX_FOLDER].into_iter().chain(is_on_disk(engine_options).then_some(STORE_FOLDER));
     format!(
-        "graph = JanusGraphFactory.build().set('{INDEX_FOLDER}', File.createTempDir().path){}.open()",
+        "graph = JanusGraphFactory.build(){}{}.open()",
+        folders.map(|key| format!(".set('{key}', File.createTempDir().path)")).join(""),
         options.iter().map(set).join("")
     )
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use async_trait::async_trait;
 use gdbfuzz_case::Step;
 
-use launch::{Distribution, opening_statement};
+use launch::{Distribution, ON_DISK, is_on_disk, opening_statement};
 
 use crate::dialects::{Dialects, dialect_file};
 use crate::gremlin::{Console, GremlinProtocol, Management, mentions};
@@ -76,10 +76,15 @@ impl Engine for JanusGraph {
         DIALECTS.at(version)
     }
 
-    /// A strategy may be the name of a class.
+    /// A strategy may be the name of a class. A backend that is not local is refused at the start.
     fn is_harmless_option(&self, key: &str) -> bool {
         ["query.", "cache."].iter().any(|prefix| key.starts_with(prefix))
             && !key.ends_with("strategy")
+            || key == ON_DISK.0
+    }
+
+    fn persistence(&self) -> Option<(&'static str, &'static str)> {
+        Some(ON_DISK)
     }
 
     fn runs_on_java(&self) -> bool {
@@ -87,31 +92,40 @@ impl Engine for JanusGraph {
     }
 
     async fn install(&self, version: &str) -> Result<Option<PathBuf>, Error> {
-        let parts = ["server", "inmemory", "lucene"];
-        let mut artifacts =
-            parts.map(|it| format!("org.janusgraph:janusgraph-{it}:{version}")).to_vec();
-        artifacts.push("org.slf4j:slf4j-simple:1.7.36".into());
-        // With the version that Maven would pick, 1.1.0 exits at once and says nothing.
-        artifacts.push("org.apache.commons:commons-lang3:3.14.0".into());
-        java::install("JanusGraph", version, &artifacts).await.map(Some)
+        java::install("JanusGraph", version, &artifacts(version, "inmemory")).await.map(Some)
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        let protocol = GremlinProtocol::new(target, &MANAGEMENT);
-        match &target.build {
+        let mut protocol = GremlinProtocol::new(target, &MANAGEMENT);
+        protocol.persists = is_on_disk(&target.settings.engine_options);
+        let folder = match &target.build {
             Build::External(_) => return network::start_external(protocol, target).await,
-            // Java is looked for first, as the download would be in vain without it.
-            Build::Version(version) => drop(launch::java_for(version)?),
-            _ => {}
-        }
-        let distribution =
-            Distribution::open(target.install().await?.expect("a version or a path"))?;
+            Build::Version(version) => {
+                // Java is looked for first, as the download would be in vain without it.
+                launch::java_for(version)?;
+                let (name, backend) = match protocol.persists {
+                    true => ("JanusGraph-BerkeleyDB", ON_DISK.1),
+                    false => ("JanusGraph", "inmemory"),
+                };
+                java::install(name, version, &artifacts(version, backend)).await?
+            }
+            _ => target.install().await?.expect("a path"),
+        };
+        let distribution = Distribution::open(folder)?;
         let settings = target.settings.clone();
         let launcher = move |port, home: &_, has_option| {
             distribution.command(port, home, &settings, has_option)
         };
         network::launch(protocol, Box::new(launcher), target).await
     }
+}
+
+fn artifacts(version: &str, backend: &str) -> Vec<String> {
+    let own =
+        ["server", backend, "lucene"].map(|it| format!("org.janusgraph:janusgraph-{it}:{version}"));
+    // With the commons-lang3 that Maven would pick, 1.1.0 exits at once and says nothing.
+    let others = ["org.slf4j:slf4j-simple:1.7.36", "org.apache.commons:commons-lang3:3.14.0"];
+    own.into_iter().chain(others.map(String::from)).collect()
 }
 
 /// The console for a case that ran on JanusGraph, or that uses its schema or its transactions.

@@ -89,7 +89,11 @@ impl Server for Database {
     fn can(&self, ability: Ability) -> bool {
         matches!(
             ability,
-            Ability::Reopening | Ability::Files | Ability::Transactions | Ability::Connections
+            Ability::Reopening
+                | Ability::Files
+                | Ability::Transactions
+                | Ability::Connections
+                | Ability::Overlap
         )
     }
 

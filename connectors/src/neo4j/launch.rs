@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use crate::confine::Confinement;
+use crate::confine::{Confinement, Reach};
 use crate::dialects::numbers;
 use crate::error::IoContext;
 use crate::java::{self, Java, JavaServer};
 use crate::{Error, Settings, store};
 
+const REPORT: &str = "inconsistencies.report";
 const IMPORT_FOLDER: &str = "server.directories.import";
 /// The folders that Neo4j reads and never writes.
 const INPUTS: [&str; 3] =
@@ -95,19 +96,42 @@ impl Distribution {
         let text = java::properties(&options);
         fs::write(home.join("neo4j.conf"), text).during("write Neo4j's configuration")?;
 
-        let mut command = self.java.command(settings, reach)?;
-        for package in ["java.nio", "java.io", "sun.nio.ch"] {
-            command.arg(format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
-        }
+        let mut command = self.java_in(home, settings, reach)?;
         // Neo4j's own start script would read this setting, but it is not used here.
         command
             .args(options.get("server.jvm.additional").iter().flat_map(|it| it.split_whitespace()));
         command.args(has_option.then_some("-ea"));
         command.arg(self.main_class);
         command.args(["home", "config"].map(|kind| format!("--{kind}-dir={}", home.display())));
+        Ok(command)
+    }
+
+    /// It reads the configuration that the server in `home` was started with.
+    pub fn checker(&self, home: &Path, settings: &Settings) -> Result<Command, Error> {
+        let mut command = self.java_in(home, settings, store::placed(settings, home).1)?;
+        command.env("NEO4J_HOME", home).env("NEO4J_CONF", home);
+        command.args(["org.neo4j.cli.AdminTool", "database", "check", "neo4j"]);
+        command.arg(format!("--report-path={}", home.join(REPORT).display()));
+        let _ = fs::remove_file(home.join(REPORT));
+        Ok(command)
+    }
+
+    fn java_in(&self, home: &Path, settings: &Settings, reach: Reach) -> Result<Command, Error> {
+        let mut command = self.java.command(settings, reach)?;
+        for package in ["java.nio", "java.io", "sun.nio.ch"] {
+            command.arg(format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
+        }
         command.current_dir(home);
         Ok(command)
     }
+}
+
+/// The first error in the checker's report, with the lines about its records.
+pub(super) fn inconsistencies(home: &Path) -> Option<String> {
+    let report = fs::read_to_string(home.join(REPORT)).ok()?;
+    let (_, first) = report.split_once("ERROR")?;
+    let lines = Vec::from_iter(first.trim_start_matches([':', ' ']).lines().take(4));
+    Some(format!("the store is inconsistent: {}", lines.join("\n")))
 }
 
 /// The class has been renamed, and a local build may be from either side of that.

@@ -12,7 +12,7 @@ mod socket;
 mod values;
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
 use gdbfuzz_case::ServerOption;
@@ -21,6 +21,7 @@ use launch::Distribution;
 pub(crate) use protocol::{Bolt, Make};
 
 use crate::dialects::{Dialects, dialect_file};
+use crate::network::Checker;
 use crate::settings::Hosting;
 use crate::target::{Build, Engine};
 use crate::{AnyDialect, Error, Profile, Server, Shell, Target, java, network};
@@ -129,10 +130,16 @@ impl Engine for Neo4j {
         }
         let distribution =
             Distribution::open(target.install().await?.expect("a version or a path"))?;
-        let settings = target.settings.clone();
-        let launcher = move |port, home: &_, has_option| {
-            distribution.command(port, home, &settings, has_option)
+        let parts = Arc::new((distribution, target.settings.clone()));
+        let checker = Checker {
+            command: Box::new({
+                let parts = parts.clone();
+                move |home: &_| parts.0.checker(home, &parts.1)
+            }),
+            report: launch::inconsistencies,
         };
-        network::launch(bolt, Box::new(launcher), target).await
+        let launcher =
+            move |port, home: &_, has_option| parts.0.command(port, home, &parts.1, has_option);
+        network::launch_with_checker(bolt, Box::new(launcher), checker, target).await
     }
 }

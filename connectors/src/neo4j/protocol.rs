@@ -163,8 +163,10 @@ impl Protocol for Bolt {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        matches!(ability, Ability::Transactions | Ability::Connections | Ability::Reopening)
-            || (ability == Ability::Options && self.make == Make::Neo4j)
+        matches!(
+            ability,
+            Ability::Transactions | Ability::Connections | Ability::Overlap | Ability::Reopening
+        ) || (ability == Ability::Options && self.make == Make::Neo4j)
     }
 
     fn restarts_quickly(&self) -> bool {

@@ -8,15 +8,19 @@ use std::time::Duration;
 use async_trait::async_trait;
 use gdbfuzz_case::{Ability, Failure, FailureKind};
 use gdbfuzz_graph::Table;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::imports::{self, Root, WithImports};
-use super::{CHORE_LIMIT, Client, Endpoint, Greeting, Launcher, Protocol, Unready, choose_dialect};
+use super::{
+    CHORE_LIMIT, Checker, Client, Endpoint, Greeting, Launcher, Protocol, Unready, choose_dialect,
+};
 use crate::error::IoContext;
 use crate::process::{Oversight, Process, Streams, describe_exit};
 use crate::store::Store;
 use crate::target::Build;
-use crate::{AnyDialect, Connection, Crash, Error, Server, Settings, Signals, Target, confine};
+use crate::{
+    AnyDialect, Connection, Crash, Error, Server, Settings, Signals, Target, confine, unable,
+};
 
 const PORT_ATTEMPTS: usize = 3;
 
@@ -26,6 +30,7 @@ pub(super) struct Launched {
     starter: Starter,
     build: String,
     dialect: AnyDialect,
+    checker: Option<Checker>,
     aside: Option<Aside>,
     /// The server that differs from this one in the startup option.
     twin: Option<Aside>,
@@ -55,6 +60,7 @@ impl Launched {
     pub async fn start(
         protocol: Box<dyn Protocol>,
         launcher: Launcher,
+        checker: Option<Checker>,
         target: &Target,
     ) -> Result<Launched, Error> {
         let settings = match target.build {
@@ -87,6 +93,7 @@ impl Launched {
             starter,
             build,
             dialect: choose_dialect(target, &greeting),
+            checker,
             aside: None,
             twin: None,
             may_have_twin: true,
@@ -121,6 +128,35 @@ impl Launched {
         Ok(())
     }
 
+    async fn shut_down(&mut self) -> Result<(), Failure> {
+        let Client { protocol, endpoint } = &self.starter.client;
+        protocol.save(endpoint).await.map_err(internal)?;
+        self.process.stop().await.into_iter().next().map_or(Ok(()), |it| Err(internal(it.message)))
+    }
+
+    async fn start_again(&mut self) -> Result<(), Failure> {
+        self.process = self.starter.start_on_its_store().await.map_err(internal)?.0;
+        Ok(())
+    }
+
+    /// Only a report counts against the engine. A checker that does not run says nothing of the store.
+    async fn run_checker(&mut self) -> Result<(), Failure> {
+        let checker = self.checker.as_ref().ok_or_else(|| unable(Ability::StoreCheck))?;
+        let unjudged = |why: String| {
+            Failure::new(FailureKind::Limit, format!("the consistency checker did not run: {why}"))
+        };
+        let home = self.starter.store.home();
+        let spawn = |command| Process::spawn(command, &home.join("checker.log"), Streams::Logged);
+        let mut process =
+            (checker.command)(&home).and_then(spawn).map_err(|it| unjudged(it.to_string()))?;
+        let status = timeout(self.starter.settings.server_wait + CHORE_LIMIT, process.wait()).await;
+        match (status, (checker.report)(&home)) {
+            (Ok(Ok(status)), _) if status.success() => Ok(()),
+            (_, Some(report)) => Err(internal(report)),
+            _ => Err(unjudged(process.log_tail())),
+        }
+    }
+
     /// Leaves only a server without the startup option.
     async fn drop_twin(&mut self) {
         self.choose_process(false).await;
@@ -128,6 +164,10 @@ impl Launched {
             twin.process.kill().await;
         }
     }
+}
+
+fn internal(why: impl ToString) -> Failure {
+    Failure::new(FailureKind::Internal, why.to_string())
 }
 
 impl Starter {
@@ -228,6 +268,8 @@ impl Server for Launched {
     fn can(&self, ability: Ability) -> bool {
         if ability == Ability::Files {
             return self.starter.import_root().is_some();
+        } else if ability == Ability::StoreCheck {
+            return self.checker.is_some();
         }
         self.starter.client.protocol.can(ability)
             && (!matches!(ability, Ability::Reopening | Ability::Options)
@@ -236,15 +278,14 @@ impl Server for Launched {
 
     /// It has as long to come back as it had to start.
     async fn reopen(&mut self, _timeout: Duration) -> Result<(), Failure> {
-        let failed = |why: String| Failure::new(FailureKind::Internal, why);
-        let Client { protocol, endpoint } = &self.starter.client;
-        protocol.save(endpoint).await.map_err(|why| failed(why.to_string()))?;
-        if let Some(crash) = self.process.stop().await.into_iter().next() {
-            return Err(failed(crash.message));
-        }
-        let started = self.starter.start_on_its_store().await;
-        self.process = started.map_err(|error| failed(error.to_string()))?.0;
-        Ok(())
+        self.shut_down().await?;
+        self.start_again().await
+    }
+
+    async fn check_store(&mut self) -> Result<(), Failure> {
+        self.shut_down().await?;
+        let checked = self.run_checker().await;
+        self.start_again().await.and(checked)
     }
 
     async fn recover(&mut self) -> Result<(), Error> {

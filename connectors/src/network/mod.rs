@@ -34,6 +34,16 @@ pub(crate) const CHORE_LIMIT: Duration = Duration::from_secs(60);
 /// without its [startup option](Server::startup_option).
 pub(crate) type Launcher = Box<dyn Fn(u16, &Path, bool) -> Result<Command, Error> + Send + Sync>;
 
+/// Makes a command for the store in a server's home.
+pub(crate) type CheckerCommand = Box<dyn Fn(&Path) -> Result<Command, Error> + Send + Sync>;
+
+/// An engine's own consistency checker, which needs the server to be stopped.
+pub(crate) struct Checker {
+    pub command: CheckerCommand,
+    /// What it has reported to be wrong, after a run in this home.
+    pub report: fn(&Path) -> Option<String>,
+}
+
 #[async_trait]
 pub(crate) trait Protocol: Send + Sync {
     fn schemes(&self) -> &'static Schemes;
@@ -164,7 +174,16 @@ pub(crate) async fn launch(
     launcher: Launcher,
     target: &Target,
 ) -> Result<Box<dyn Server>, Error> {
-    Ok(Box::new(Launched::start(protocol, launcher, target).await?))
+    Ok(Box::new(Launched::start(protocol, launcher, None, target).await?))
+}
+
+pub(crate) async fn launch_with_checker(
+    protocol: Box<dyn Protocol>,
+    launcher: Launcher,
+    checker: Checker,
+    target: &Target,
+) -> Result<Box<dyn Server>, Error> {
+    Ok(Box::new(Launched::start(protocol, launcher, Some(checker), target).await?))
 }
 
 /// A protocol, and the server that it is spoken to.

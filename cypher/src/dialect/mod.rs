@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
 use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
-use gdbfuzz_language::{ErrorRule, OptionValues, PlanOption};
+use gdbfuzz_language::{ErrorRule, OptionValues, PlanOption, StoreFacts};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +99,8 @@ pub struct Dialect {
     pub departures: Vec<DepartureEntry>,
     #[serde(default)]
     pub housekeeping: Housekeeping,
+    #[serde(default)]
+    pub store: StoreFacts,
 }
 
 /// The features that the engine has only in a version of the language that a query must ask for.

@@ -1,7 +1,7 @@
 //! The dialect of the reference evaluator itself.
 
 use gdbfuzz_graph::{Entity, IndexKind};
-use gdbfuzz_language::OptionValues;
+use gdbfuzz_language::{Isolation, OptionValues, StoreFacts};
 use itertools::iproduct;
 use strum::IntoEnumIterator;
 
@@ -87,6 +87,11 @@ impl Dialect {
             },
             departures: Vec::new(),
             housekeeping: Default::default(),
+            store: StoreFacts {
+                sizes: vec![8],
+                isolation: Isolation::Serializable,
+                ..StoreFacts::default()
+            },
         }
     }
 }

@@ -223,6 +223,8 @@ pub enum Feature {
     ComputedLimit,
     /// Options of the server that must change no answer, such as low thresholds
     ServerOptions,
+    /// Reads that see their own transaction's writes, and a rollback that leaves nothing
+    Transaction,
 }
 
 impl Feature {
@@ -238,7 +240,7 @@ impl Feature {
     pub fn is_of_storage(self) -> bool {
         use Feature::*;
         matches!(self, Index | CompositeIndex | TextIndex | PointIndex | RelationshipIndex)
-            || matches!(self, Constraint | Maintenance | Reopen | Copy)
+            || matches!(self, Constraint | Maintenance | Reopen | Copy | Transaction)
             || matches!(self, ColumnTypes | ColumnDefault | AlterTable | ServerOptions)
     }
 }

@@ -1,6 +1,6 @@
 //! A scenario with its statements parsed.
 
-use gdbfuzz_case::{Control, Statement, Step};
+use gdbfuzz_case::{Control, Statement, Step, Transaction};
 use gdbfuzz_graph::{Index, Parameters};
 use gdbfuzz_language::Scenario;
 
@@ -105,8 +105,16 @@ impl<'a> Script<'a> {
 pub fn store_suggested_by(lines: &[Line], dialect: &Dialect) -> Store {
     let mut store = Store::default();
     let cleared = lines.iter().rposition(|line| matches!(line, Line::Other(Step::Clear)));
+    let mut before_transaction = None;
     for (at, line) in lines.iter().enumerate() {
         match line {
+            Line::Other(step) if let Some(action) = step.transaction() => {
+                match (action, before_transaction.take()) {
+                    (Transaction::Begin, _) => before_transaction = Some(store.clone()),
+                    (Transaction::Rollback, Some(before)) => store = before,
+                    _ => {}
+                }
+            }
             Line::Query(QueryLine { query, parameters, .. })
                 if Some(at) > cleared && query.writes() =>
             {

@@ -1,6 +1,6 @@
 //! What a statement and a setup are made of.
 
-use gdbfuzz_case::{Control, Step};
+use gdbfuzz_case::{Control, Step, Transaction};
 use gdbfuzz_language::Traits;
 
 use super::script::{Line, store_suggested_by};
@@ -33,6 +33,10 @@ pub fn of_line(line: &Line) -> Traits {
         }
         Line::Other(Step::Statement(statement)) if statement.text.starts_with("ALTER TABLE ") => {
             Traits { features: [Feature::AlterTable.to_string()].into(), ..named("alter-table") }
+        }
+        Line::Other(step) if let Some(action) = step.transaction() => {
+            let name = if action == Transaction::Rollback { "rollback" } else { "transaction" };
+            Traits { features: [Feature::Transaction.to_string()].into(), ..named(name) }
         }
         // Its leading words are all that is known of a statement that does not parse.
         Line::Other(Step::Statement(statement)) => {

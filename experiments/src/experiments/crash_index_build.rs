@@ -1,10 +1,10 @@
-use super::{Affected, Experiment};
+use super::{Affected, FaultExperiment};
 use crate::Profile;
 use crate::schedule::Schedule;
 
 pub struct CrashIndexBuild;
 
-impl Experiment for CrashIndexBuild {
+impl FaultExperiment for CrashIndexBuild {
     fn name(&self) -> &'static str {
         "crash-index-build"
     }

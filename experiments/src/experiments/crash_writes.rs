@@ -1,11 +1,11 @@
 use gdbfuzz_case::{EffectKind, NodeName};
 
-use super::{Affected, BRIEFLY, Experiment};
+use super::{Affected, BRIEFLY, FaultExperiment};
 use crate::schedule::Schedule;
 
 pub struct CrashWrites;
 
-impl Experiment for CrashWrites {
+impl FaultExperiment for CrashWrites {
     fn name(&self) -> &'static str {
         "crash-writes"
     }

@@ -1,11 +1,11 @@
 use gdbfuzz_case::{EffectKind, Span};
 
-use super::{Affected, Experiment};
+use super::{Affected, FaultExperiment};
 use crate::schedule::Schedule;
 
 pub struct CutReplica;
 
-impl Experiment for CutReplica {
+impl FaultExperiment for CutReplica {
     fn name(&self) -> &'static str {
         "cut-replica"
     }

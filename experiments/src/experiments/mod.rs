@@ -15,7 +15,7 @@ use gdbfuzz_case::Span;
 use crate::Profile;
 use crate::schedule::Schedule;
 
-pub static EXPERIMENTS: &[&dyn Experiment] = &[
+pub static FAULT_EXPERIMENTS: &[&dyn FaultExperiment] = &[
     &crash_writes::CrashWrites,
     &crash_index_build::CrashIndexBuild,
     &restart_loop::RestartLoop,
@@ -27,7 +27,7 @@ pub static EXPERIMENTS: &[&dyn Experiment] = &[
 
 const BRIEFLY: Span = Span::Time(Duration::ZERO);
 
-pub trait Experiment: Sync {
+pub trait FaultExperiment: Sync {
     fn name(&self) -> &'static str;
 
     fn summary(&self) -> &'static str;

@@ -2,13 +2,13 @@ use std::time::Duration;
 
 use gdbfuzz_case::{EffectKind, NodeName, Span};
 
-use super::{Affected, Experiment};
+use super::{Affected, FaultExperiment};
 use crate::schedule::Schedule;
 use crate::weights::ScheduleWeight::*;
 
 pub struct Pause;
 
-impl Experiment for Pause {
+impl FaultExperiment for Pause {
     fn name(&self) -> &'static str {
         "pause"
     }

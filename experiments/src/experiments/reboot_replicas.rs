@@ -1,12 +1,12 @@
 use gdbfuzz_case::{EffectKind, Span};
 
-use super::{Affected, BRIEFLY, Experiment};
+use super::{Affected, BRIEFLY, FaultExperiment};
 use crate::schedule::Schedule;
 use crate::weights::ScheduleWeight::*;
 
 pub struct RebootReplicas;
 
-impl Experiment for RebootReplicas {
+impl FaultExperiment for RebootReplicas {
     fn name(&self) -> &'static str {
         "reboot-replicas"
     }

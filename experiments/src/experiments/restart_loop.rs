@@ -1,11 +1,11 @@
 use gdbfuzz_case::{EffectKind, NodeName};
 
-use super::{Affected, BRIEFLY, Experiment};
+use super::{Affected, BRIEFLY, FaultExperiment};
 use crate::schedule::Schedule;
 
 pub struct RestartLoop;
 
-impl Experiment for RestartLoop {
+impl FaultExperiment for RestartLoop {
     fn name(&self) -> &'static str {
         "restart-loop"
     }

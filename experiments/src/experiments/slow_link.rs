@@ -1,11 +1,11 @@
 use gdbfuzz_case::{EffectKind, Span};
 
-use super::{Affected, Experiment};
+use super::{Affected, FaultExperiment};
 use crate::schedule::Schedule;
 
 pub struct SlowLink;
 
-impl Experiment for SlowLink {
+impl FaultExperiment for SlowLink {
     fn name(&self) -> &'static str {
         "slow-link"
     }

@@ -29,6 +29,10 @@ pub static HEALTH_CHECKS: &[&dyn HealthCheck] = &[
     &queries::Queries,
 ];
 
+/// These two hold among several clients as well.
+pub const LIVENESS: &dyn HealthCheck = &liveness::Liveness;
+pub const CONVERGENCE: &dyn HealthCheck = &convergence::Convergence;
+
 pub trait HealthCheck: Sync {
     fn name(&self) -> &'static str;
 

@@ -45,7 +45,12 @@ impl<'a> Schedule<'a> {
     ) -> Schedule<'a> {
         let mut random = Random::new(seed, 0);
         // A COPY checkpoints by itself, so it is no statement of a transaction.
-        let left_out = Features::from([Feature::ManyRows, Feature::Copy, Feature::CopySubquery]);
+        let left_out = Features::from([
+            Feature::ManyRows,
+            Feature::Copy,
+            Feature::CopySubquery,
+            Feature::Transaction,
+        ]);
         let mut available = &dialect.features - &left_out;
         // The profile has the only options that an experiment sets.
         available.remove(&Feature::ServerOptions);

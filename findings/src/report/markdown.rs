@@ -71,6 +71,12 @@ pub(super) fn why(
         _ if evidence.shows_departure() => {
             "The language asks for the expected result, and the engine's makers have not declared that it is meant to differ.".into()
         }
+        (Symptom::Mismatch(_), step) if step.has_operation() => {
+            "The expected result follows from the writes before it that were committed.".into()
+        }
+        (Symptom::Hang | Symptom::OutOfMemory, step) if step.has_operation() => {
+            "The statement touches each element at most once.".into()
+        }
         (Symptom::Mismatch(_), Step::Check(check)) if check.source.is_none() => {
             "The case states what must hold.".into()
         }
@@ -92,9 +98,7 @@ pub(super) fn why(
         (Symptom::Crash(_), _) => {
             "No statement should crash the server or make it report a fault.".into()
         }
-        (Symptom::Violation(_), _) => {
-            "With no effects, the primary answers the same steps as it should.".into()
-        }
+        (Symptom::Violation(violation), _) => violation.why.clone(),
         (Symptom::Hang | Symptom::OutOfMemory, _) => "The graph is small, and so is the answer.".into(),
         _ => "The statement is valid, and this is not an error that it may give.".into(),
     }

@@ -56,7 +56,8 @@ fn statement_lines(evidence: &Evidence) -> Vec<String> {
             None
         }
         Step::Statement(statement) => {
-            let mut line = statement_text(statement);
+            let client = statement.connection.iter().map(|name| format!("[{name}] ")).join("");
+            let mut line = client + &statement_text(statement);
             line.extend(
                 statement.name.iter().filter(|_| names_matter).map(|name| format!("  // {name}")),
             );
@@ -82,8 +83,8 @@ fn outcome(evidence: &Evidence) -> [Vec<String>; 2] {
             let mut cause = evidence.clone();
             cause.alarm.symptom = violation.cause.clone();
             let [_, mut actual] = outcome(&cause);
-            actual.retain(|_| violation.cause != Symptom::Hang);
-            actual.insert(0, violation.detail.clone());
+            actual.retain(|_| violation.has_telling_cause());
+            actual.splice(..0, violation.detail.lines().map(String::from));
             [vec![violation.promise.clone()], actual]
         }
         Symptom::Crash(crash) => {

@@ -3,9 +3,11 @@
 mod errors;
 mod options;
 mod read;
+mod store;
 mod write;
 
 pub use errors::ErrorRule;
 pub use options::{OptionValues, PlanOption};
 pub use read::{DialectError, DialectReader, is_dialect_name};
+pub use store::{Isolation, StoreFacts};
 pub use write::write_dialect;

@@ -58,6 +58,8 @@ impl Generator for Cypher {
             // Files are given to the main engine alone, and only its graph is read back.
             dialect.features.remove(&Feature::Copy);
             dialect.features.remove(&Feature::LoadCsv);
+            // The second engine would not be in the transaction.
+            dialect.features.remove(&Feature::Transaction);
             // The two engines would have four processes between them.
             dialect.features.remove(&Feature::ServerOptions);
             // These change what the tables hold, and the second engine has no indexes to search.

@@ -11,6 +11,7 @@ use gdbfuzz_oracles::cypher::{COLUMN, INDEX, copy_check};
 use gdbfuzz_oracles::{ERROR, Stage, Subject, source_of};
 
 use super::generator::scans_once;
+use super::transaction;
 use crate::plan::Lifecycle;
 use crate::task::Task;
 use crate::weights::CypherPlanWeight::*;
@@ -74,6 +75,14 @@ impl Lifecycle for Cypher {
         }
         if writer.history.maintained_at == Some(round) {
             writer.send_maintenance();
+        }
+    }
+
+    fn transact(writer: &mut Writer<Cypher>, reads: &[&Task<Cypher>], round: usize) {
+        if writer.setting.schema.has(Feature::Transaction)
+            && (round == 0 || writer.random.chance(TransactionInRound))
+        {
+            transaction::write(writer, reads);
         }
     }
 
@@ -171,7 +180,7 @@ impl Writer<'_, Cypher> {
     }
 
     /// Leaves out a write that a constraint would refuse.
-    fn change(&mut self, query: &Query, parameters: Parameters) {
+    pub(super) fn change(&mut self, query: &Query, parameters: Parameters) {
         let answer = evaluate(query, &self.store, &parameters, self.dialect(), Options::GENEROUS);
         if let Ok(answer) = answer
             && answer.open.undetermined.is_none()

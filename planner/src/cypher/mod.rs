@@ -3,6 +3,7 @@
 mod generator;
 mod lifecycle;
 mod model;
+mod transaction;
 
 use std::sync::Arc;
 

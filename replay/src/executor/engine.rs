@@ -20,6 +20,8 @@ use trouble::Wait;
 const KILLS_TO_BLAME: u32 = 3;
 /// When so many steps in a row meet a limit, an earlier one may have used up the database for all.
 const LIMITS_TO_REBUILD: u32 = 2;
+/// A statement of an experiment's history may touch a hundred thousand elements.
+const TIMEOUTS_PER_OPERATION: f64 = 6.0;
 
 /// Why the engine cannot be used any more.
 pub struct Gone(pub String);
@@ -111,6 +113,13 @@ impl Engine {
         (self.session, self.history) = (None, history);
     }
 
+    /// An error may have ended the open transaction, so that is begun again before the next request.
+    pub fn renew_transaction(&mut self) {
+        if self.history.iter().rev().find_map(Step::transaction) == Some(Transaction::Begin) {
+            self.session = None;
+        }
+    }
+
     pub fn logged_faults(&mut self) -> Vec<Crash> {
         self.server.logged_faults()
     }
@@ -152,7 +161,9 @@ impl Engine {
                         wait.pause(&failure).await?;
                     }
                     // A part of it may have run, and an error ends a transaction.
-                    if !step.only_reads() || self.history.iter().any(is_transaction) {
+                    if !step.only_reads()
+                        || self.history.iter().any(|it| it.transaction().is_some())
+                    {
                         self.session = None;
                     }
                     continue;
@@ -224,6 +235,7 @@ impl Engine {
         }
         (self.session, self.health) = (Some(session), Health::Up);
         if let Err(failure) = &mut plan {
+            self.renew_transaction();
             failure.recognize_trouble(text);
         }
         plan.or_else(|failure| match self.server.review(Err(failure)) {
@@ -260,7 +272,8 @@ impl Engine {
 
     fn timeout_of(&self, step: &Step) -> Duration {
         let least = if matches!(step, Step::Statement(_)) { 0.0 } else { 1.0 };
-        self.timeouts(self.patience.max(least))
+        let factor = if step.has_operation() { TIMEOUTS_PER_OPERATION } else { 1.0 };
+        self.timeouts(self.patience.max(least) * factor)
     }
 
     pub fn timeouts(&self, count: f64) -> Duration {
@@ -302,10 +315,6 @@ impl Engine {
         }
         answers
     }
-}
-
-pub fn is_transaction(step: &Step) -> bool {
-    matches!(step, Step::Statement(statement) if Transaction::of(&statement.text).is_some())
 }
 
 fn must_fail(step: &Step) -> bool {

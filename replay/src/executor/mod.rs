@@ -165,7 +165,7 @@ impl Executor {
         let is_loaded = record.outcomes.len() == case.steps.len()
             && record.outcomes[..setup_length].iter().all(|outcome| *outcome == Outcome::Done);
         // A read in a setup is there for what it leaves in a cache, and an error ends a transaction.
-        let is_plain = !setup.iter().any(|step| step.only_reads() || engine::is_transaction(step));
+        let is_plain = !setup.iter().any(|step| step.only_reads() || step.transaction().is_some());
         let is_well = !record.alarms.iter().any(|alarm| alarm.symptom.is_costly());
         let is_unchanged = steps.iter().all(|step| step.only_reads() && !step.has_options());
         if is_loaded && is_plain && is_well && is_unchanged {

@@ -25,6 +25,7 @@ fn query(step: &Step) -> Option<(&String, (&str, &Parameters))> {
             writes: false,
             connection: None,
             expected: None,
+            operation: _,
         }) => Some((name, (text, parameters))),
         _ => None,
     }

@@ -37,7 +37,7 @@ impl Referee {
         let known = Some(history).filter(|_| !self.has_other_data);
         failure.code != Failure::READ_ONLY
             && statement.connection.is_none()
-            && history.iter().all(is_plain)
+            && (statement.operation.is_some() || history.iter().all(is_plain))
             && self.language.rules_out(failure.kind, statement, known)
     }
 }

@@ -280,6 +280,9 @@ impl<'a> Run<'a> {
             }
         }
         self.is_undoing = false;
+        if failed.is_some() && check.source.is_some() {
+            self.executor.engines[0].renew_transaction();
+        }
         let alarms = self.record.alarms_of(self.record.outcomes.len());
         if alarms.iter().any(|alarm| alarm.symptom.is_runaway()) {
             self.hung_queries.extend(check.source.as_ref().map(|source| source.query.as_str()));

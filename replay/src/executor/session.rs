@@ -90,8 +90,10 @@ impl Session {
                 self.start_over(server, false, longer).await
             }
             Step::AwaitIndexes => self.first.await_indexes(longer).await,
-            Step::Control(Control::Reopen) if server.can(Ability::Reopening) => {
-                return match self.reopen(server, longer).await {
+            Step::Control(control @ (Control::Reopen | Control::CheckStore))
+                if control.need().is_some_and(|ability| server.can(ability)) =>
+            {
+                return match self.reopen(server, control, longer).await {
                     Ok(session) => (Some(session), Ok(Table::default()).into()),
                     Err(failure) => (None, Err(failure).into()),
                 };
@@ -169,6 +171,7 @@ impl Session {
     ) -> Result<(), Failure> {
         match control {
             Control::Reopen => Err(unable(Ability::Reopening)),
+            Control::CheckStore => Err(unable(Ability::StoreCheck)),
             Control::Renew => {
                 self.named.clear();
                 self.first.renew(timeout).await?;
@@ -201,16 +204,24 @@ impl Session {
             }
             Control::File { name, text } => self.first.put_file(name, text, timeout).await,
             Control::Log(_) => Ok(()),
-            Control::Replicas(_) | Control::Effect(_) | Control::Heal => {
+            Control::Replicas(_) | Control::Clients(_) | Control::Effect(_) | Control::Heal => {
                 Err(Failure::new(FailureKind::Limit, "no fault experiment can run here"))
             }
         }
     }
 
-    async fn reopen(self, server: &mut dyn Server, timeout: Duration) -> Result<Session, Failure> {
+    async fn reopen(
+        self,
+        server: &mut dyn Server,
+        control: &Control,
+        timeout: Duration,
+    ) -> Result<Session, Failure> {
         let Session { first, named, settings, is_in_use, .. } = self;
         drop((first, named));
-        server.reopen(timeout).await?;
+        match control {
+            Control::CheckStore => server.check_store().await?,
+            _ => server.reopen(timeout).await?,
+        }
         let first = connect(server, &settings, timeout).await?;
         Ok(Session { settings, is_in_use, ..Session::new(first) })
     }

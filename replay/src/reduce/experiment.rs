@@ -1,23 +1,36 @@
 //! Smaller fault experiments. Their right answers are worked out afresh from whatever is left, so
 //! any step may go.
 
-use gdbfuzz_case::{Check, Control, Step, Strike, Transaction};
+use gdbfuzz_case::{Case, Check, Control, Pacing, Step, Strike, Transaction};
 use gdbfuzz_language::{Judges, Language, Scenario, without_runs};
 use itertools::Itertools;
 
 /// An experiment runs twice and restarts servers.
-pub(super) const STEPS_PER_EXPERIMENT: u64 = 15;
+const STEPS_PER_EXPERIMENT: u64 = 15;
+/// Clients that meet no effect restart nothing, and cost a step for so many statements.
+const STATEMENTS_PER_STEP: u64 = 50;
 
-fn transaction(step: &Step) -> Option<Transaction> {
-    let Step::Statement(statement) = step else { return None };
-    Transaction::of(&statement.text)
+/// What a run of an experiment costs, beyond the one step of any candidate.
+pub(super) fn extra_steps(case: &Case, statements: u64) -> u64 {
+    let is_effect = |step: &Step| matches!(step, Step::Control(Control::Effect(_)));
+    if statements == 0 {
+        0
+    } else if pacing(&case.steps).is_some() && !case.steps.iter().any(is_effect) {
+        statements / STATEMENTS_PER_STEP
+    } else {
+        STEPS_PER_EXPERIMENT - 1
+    }
+}
+
+pub(super) fn pacing(steps: &[Step]) -> Option<Pacing> {
+    steps.iter().find_map(Step::pacing)
 }
 
 /// Each transaction of several statements, and each other step alone.
 fn units(steps: &[Step]) -> Vec<&[Step]> {
     let mut is_open = false;
     let ends_unit = |step: &Step| {
-        is_open = transaction(step).map_or(is_open, |it| it == Transaction::Begin);
+        is_open = step.transaction().map_or(is_open, |it| it == Transaction::Begin);
         !is_open
     };
     let ends: Vec<bool> = steps.iter().map(ends_unit).collect();
@@ -58,11 +71,11 @@ pub(super) fn shorter(steps: &[Step], site: usize) -> Option<Vec<Vec<Step>>> {
 pub(super) fn check_after(setup: &[Step], check: &Check, language: &dyn Language) -> Option<Check> {
     let is_undone = |unit: &&[Step]| match unit {
         [Step::Statement(only)] => only.must_fail(),
-        _ => unit.last().and_then(transaction) == Some(Transaction::Rollback),
+        _ => unit.last().and_then(Step::transaction) == Some(Transaction::Rollback),
     };
     let committed = units(setup).into_iter().filter(|unit| !is_undone(unit)).flatten();
     let scenario = Scenario {
-        setup: committed.filter(|step| transaction(step).is_none()).cloned().collect(),
+        setup: committed.filter(|step| step.transaction().is_none()).cloned().collect(),
         subject: Step::from(check.clone()).subjects().pop()?,
     };
     let rule = check.source.as_ref()?.rule.clone();

@@ -3,6 +3,7 @@
 //! The reducer never edits a check. It shrinks the statement that the check was derived from and
 //! derives the check again, so every candidate is one that a correct engine passes.
 
+mod clients;
 mod confirm;
 mod contradiction;
 mod diagnosis;

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use gdbfuzz_case::Step;
 use gdbfuzz_language::{Judges, Language, Pass, Scenario, without_runs};
 
-use super::{Ending, Goal, Halt, Reduced, Reducer, experiment, tokens};
+use super::{Ending, Goal, Halt, Reduced, Reducer, clients, experiment, tokens};
 use crate::{Confirmed, Evidence, Symptom};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,6 +143,23 @@ impl<'s, 'a> Search<'s, 'a> {
         let (scenario, language) = (&self.scenario, self.reducer.language);
         let with_setup = |setup| Scenario { setup, subject: scenario.subject.clone() };
         match (phase, &self.goal) {
+            (Phase::Language(Pass::History), Goal::Violates(_)) => {
+                let Symptom::Violation(violation) = &self.evidence.alarm.symptom else {
+                    return None;
+                };
+                (site == 0).then(|| violation.smaller.iter().cloned().map(with_setup).collect())
+            }
+            (Phase::Statements, Goal::Violates(_))
+                if experiment::pacing(&scenario.setup).is_some() =>
+            {
+                Some(clients::shorter(&scenario.setup, site)?.into_iter().map(with_setup).collect())
+            }
+            // A reopening or a consistency check must work after any history.
+            (Phase::Language(pass), Goal::Keeps(Step::Control(_) | Step::AwaitIndexes))
+                if scenario.setup.iter().any(Step::has_operation) =>
+            {
+                language.smaller(scenario, pass, site)
+            }
             (Phase::Statements, Goal::Violates(_)) => Some(
                 experiment::shorter(&scenario.setup, site)?.into_iter().map(with_setup).collect(),
             ),

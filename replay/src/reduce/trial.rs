@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Case, Step};
+use gdbfuzz_case::{Case, Pacing, Step};
 use gdbfuzz_language::Scenario;
 
-use super::experiment::{self, STEPS_PER_EXPERIMENT};
+use super::experiment;
 use super::{Care, Goal, Halt, Reducer};
 use crate::{Alarm, Confirmed, Evidence, Lost, Outcome, Record, Symptom};
 
@@ -19,6 +19,8 @@ const HASTY_TIMEOUTS: f64 = 0.25;
 /// What a candidate that overruns costs, for a whole timeout and at most.
 const STEPS_PER_TIMEOUT: f64 = 400.0;
 const STEPS_PER_HANG: u64 = 300;
+/// A long history on a large store may take a minute to run.
+const STEPS_PER_SECOND_OF_HISTORY: f64 = 5.0;
 /// The reduction of another fault may stray into a hang. After that its candidates get only so many
 /// times as long as the slowest one that showed the fault.
 const SLOWEST_TRIPS: f64 = 10.0;
@@ -66,7 +68,9 @@ impl Reducer<'_> {
             Goal::Keeps(step) | Goal::Violates(step) => vec![step.clone()],
         };
         let mut trip = Trip::default();
-        for _ in (0..like.rate.runs_to_see_it()).filter(|_| !steps.is_empty()) {
+        let replays_exactly = experiment::pacing(&candidate.setup) == Some(Pacing::Interleaved);
+        let runs = if replays_exactly { 1 } else { like.rate.runs_to_see_it() };
+        for _ in (0..runs).filter(|_| !steps.is_empty()) {
             if self.steps >= self.budget {
                 return Err(Halt::OutOfSteps);
             } else if like.is_flaky() && self.flaky_deadline.is_some_and(|it| Instant::now() >= it)
@@ -173,13 +177,16 @@ impl Reducer<'_> {
                 Care::ClearPlans => self.executor.clear_plan_cache(),
                 Care::Restart => self.executor.restart(),
             }
+            let began = Instant::now();
             let outcome = self.executor.run_after(setup.len(), &case);
             let Record { mut alarms, outcomes, statements, .. } =
                 self.unless_interrupted(outcome)?;
             self.has_met_a_hang |= alarms.iter().any(|alarm| alarm.symptom.is_runaway());
             trip.has_broken |= alarms.iter().any(|alarm| alarm.symptom.is_costly());
-            if case.is_experiment() && statements > 0 {
-                self.steps += STEPS_PER_EXPERIMENT - 1;
+            if case.is_experiment() {
+                self.steps += experiment::extra_steps(&case, statements);
+            } else if setup.iter().any(Step::has_operation) {
+                self.steps += (began.elapsed().as_secs_f64() * STEPS_PER_SECOND_OF_HISTORY) as u64;
             }
             // A setup that fails makes a case that would not pass once the fault is mended.
             if outcomes.iter().take(setup.len()).all(|outcome| *outcome == Outcome::Done) {

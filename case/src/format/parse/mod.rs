@@ -177,7 +177,7 @@ impl Parser {
     fn add(&mut self, step: Step, place: Place) -> Result<(), String> {
         if let Some(open) = &mut self.check {
             if step.is_experimental() {
-                return Err("-REPLICAS, -EFFECT and -HEAL belong outside a -CHECK".into());
+                return Err("-REPLICAS, -CLIENTS, -EFFECT and -HEAL belong outside a -CHECK".into());
             }
             return open.add(step);
         }

@@ -179,6 +179,7 @@ impl Parser {
                 (Directive::Parameters, map) => {
                     statement.parameters.extend(parameters(&self.expand_row(map, lines.syntax)?)?);
                 }
+                (Directive::Operation, words) => statement.operation = Some(text(words)?),
                 (Directive::On, side) => statement.side = self::side(side)?,
                 (Directive::Connection, name) => {
                     statement.connection = Some(whole(name, take_name)?)

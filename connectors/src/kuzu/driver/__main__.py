@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -35,6 +36,7 @@ LIMITS = {
 CAPABILITIES = [
     "connections",
     "transactions",
+    "overlap",
     "reopen",
     "files",
     "threads",
@@ -208,10 +210,20 @@ def main() -> None:
     if given.needs:
         print(json.dumps(needs.paths(driver.engine)), file=replies, flush=True)
         return
+    printing = threading.Lock()
+
+    def serve(request: Message) -> None:
+        reply = json.dumps({"id": request["id"], **driver.answer(request)})
+        with printing:
+            print(reply, file=replies, flush=True)
+
     for line in sys.stdin.buffer:
         request = json.loads(line)
-        reply = {"id": request["id"], **driver.answer(request)}
-        print(json.dumps(reply), file=replies, flush=True)
+        if request.get("overlap"):
+            # The binding lets other threads run while the engine works.
+            threading.Thread(target=serve, args=[request], daemon=True).start()
+        else:
+            serve(request)
     driver.close()
 
 
