@@ -3,6 +3,7 @@
 mod benchmark;
 mod commands;
 mod grouping;
+mod histories;
 mod known;
 mod ledger;
 mod moody;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{Ability, Failure, FailureKind, Setting};
+use gdbfuzz_case::{Ability, Failure, FailureKind, Setting, Transaction};
 use gdbfuzz_connectors::{AnyDialect, Connection, Crash, Error, Server};
 use gdbfuzz_cypher::{Answer, Cypher, Dialect, EvalError, Options, Store, evaluate, parse_query};
 use gdbfuzz_graph::{Graph, Id, Parameters, Table};
@@ -14,6 +14,7 @@ use gdbfuzz_planner::Tester;
 use gdbfuzz_replay::{Executor, Referee, Settings};
 
 use super::statement::{Mishap, Statement, rewrite};
+use super::transactions::{Session, Shared, StoreFault};
 use super::{Effect, Fault};
 
 const BUDGET: Options = Options { steps: 20_000_000, rows: 100_000, choices: None };
@@ -40,12 +41,14 @@ pub struct Planted {
     faults: Vec<&'static Fault>,
     dialect: Arc<Dialect>,
     state: Arc<Mutex<State>>,
+    session: Session,
 }
 
 #[derive(Default)]
-struct State {
-    store: Store,
-    history: History,
+pub(super) struct State {
+    pub store: Store,
+    pub history: History,
+    pub shared: Shared,
     /// The parameters with which each text first ran. As in Neo4j, this outlives a reset.
     plans: HashMap<String, Parameters>,
     has_option: bool,
@@ -82,11 +85,25 @@ impl History {
 impl Planted {
     pub fn new(faults: &[&'static Fault]) -> Planted {
         let dialect = Arc::new(Dialect::standard());
-        Planted { faults: faults.to_vec(), dialect, state: Arc::default() }
+        Planted {
+            faults: faults.to_vec(),
+            dialect,
+            state: Arc::default(),
+            session: Session::default(),
+        }
     }
 
-    fn run(&self, text: &str, parameters: &Parameters) -> Result<Table, Failure> {
-        let state = &mut *self.state.lock().unwrap();
+    pub fn with_store_fault(mut self, fault: Option<StoreFault>) -> Planted {
+        self.session.fault = fault;
+        self
+    }
+
+    fn run(
+        &self,
+        state: &mut State,
+        text: &str,
+        parameters: &Parameters,
+    ) -> Result<Table, Failure> {
         if state.crash.is_some() {
             return Err(Failure::new(FailureKind::ConnectionLost, "the server is down"));
         }
@@ -162,7 +179,10 @@ impl Server for Planted {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        ability == Ability::Options
+        matches!(
+            ability,
+            Ability::Options | Ability::Transactions | Ability::Connections | Ability::Overlap
+        )
     }
 
     async fn connect(&mut self) -> Result<Box<dyn Connection>, Error> {
@@ -185,10 +205,18 @@ impl Connection for Planted {
         &mut self,
         text: &str,
         parameters: &Parameters,
-        _writes: bool,
+        writes: bool,
         _timeout: Duration,
     ) -> Result<Table, Failure> {
-        self.run(text, parameters)
+        let state = &mut *self.state.lock().unwrap();
+        if let Some(action) = Transaction::of(text) {
+            return self.session.transact(state, action).map(|()| Table::default());
+        }
+        let mut session = std::mem::take(&mut self.session);
+        let outcome =
+            session.within(state, (text, writes), |state| self.run(state, text, parameters));
+        self.session = session;
+        outcome
     }
 
     async fn configure(&mut self, _: Setting, _: Duration) -> Result<(), Failure> {
@@ -209,7 +237,8 @@ impl Connection for Planted {
 
     async fn reset(&mut self, _timeout: Duration) -> Result<(), Failure> {
         let state = &mut *self.state.lock().unwrap();
-        (state.store, state.history, state.has_option) = Default::default();
+        (state.store, state.history, state.has_option, state.shared) = Default::default();
+        self.session.open = None;
         Ok(())
     }
 

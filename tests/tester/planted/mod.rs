@@ -11,6 +11,7 @@ mod indexes;
 mod patterns;
 mod statement;
 mod switches;
+mod transactions;
 mod writes;
 
 use gdbfuzz_cypher::Answer;
@@ -19,6 +20,8 @@ use gdbfuzz_cypher::ast::Expr;
 #[allow(unused_imports, reason = "each test binary uses a part")]
 pub use engine::{Planted, executor, refereed};
 use statement::Statement;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use transactions::StoreFault;
 
 pub struct Fault {
     pub name: &'static str,

@@ -1,0 +1,118 @@
+//! `aging` and `concurrent` catch and reduce planted faults, and raise nothing without them.
+
+use std::time::Instant;
+
+use gdbfuzz_campaign::languages;
+use gdbfuzz_case::{Case, Pacing};
+use gdbfuzz_connectors::Target;
+use gdbfuzz_cypher::Dialect;
+use gdbfuzz_experiments::{Aging, Concurrent, Requests, Runner, Scale};
+use gdbfuzz_findings::{Finding, Findings};
+use gdbfuzz_replay::{Ending, Executor, Referee, Settings};
+
+use crate::planted::{Planted, StoreFault};
+use crate::{failures, settings_in, text_of, triage};
+
+const SEEDS: u64 = 100;
+
+struct Bench {
+    engine: Executor,
+    referee: Referee,
+}
+
+impl Bench {
+    fn with(fault: Option<StoreFault>) -> Bench {
+        let referee = || {
+            let language = languages::tester(Dialect::standard().into(), None).unwrap();
+            Referee { dialect: Dialect::standard().into(), language, has_other_data: false }
+        };
+        let server = Box::new(Planted::new(&[]).with_store_fault(fault));
+        let runner = Runner(Target::parse("model", Default::default()).unwrap());
+        let engine = Executor::new(server, None, Settings::default()).unwrap();
+        Bench {
+            engine: engine.with_referees(vec![referee()]).with_runner(runner),
+            referee: referee(),
+        }
+    }
+
+    fn aging(&self, seed: u64) -> Case {
+        let aging = Aging::new(self.engine.server(), Scale::Evaluator).unwrap();
+        aging.case_of_length(seed, 12, usize::MAX, &*self.referee.language).0
+    }
+
+    fn interleaved(&self, seed: u64) -> Case {
+        let requests = Requests { pacing: Some(Pacing::Interleaved), ..Requests::default() };
+        Concurrent::new(self.engine.server(), false, requests).unwrap().case(seed)
+    }
+}
+
+/// The finding of the first seed that fails.
+fn caught(fault: StoreFault, case: fn(&Bench, u64) -> Case) -> Finding {
+    let (mut bench, folder) = (Bench::with(Some(fault)), tempfile::tempdir().unwrap());
+    let first_failure = |seed| {
+        let case = case(&bench, seed);
+        failures(&mut bench.engine, &case).into_iter().next()
+    };
+    let suspect = (1..=SEEDS).find_map(first_failure).expect("a seed shows the fault");
+    let findings = Findings::new(bench.referee.language.clone(), settings_in(folder.path()));
+    let finding = triage(&findings, &mut bench.engine, None, vec![suspect]).remove(0);
+    assert_eq!(finding.reduced.ending, Ending::Minimal, "{}", text_of(&finding));
+    assert!(finding.reduced.rate.is_steady());
+    finding
+}
+
+fn assert_shows(finding: &Finding, parts: &[&str], most_statements: usize) {
+    let text = text_of(finding);
+    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+    assert!(text.lines().count() <= most_statements, "{text}");
+}
+
+#[test]
+fn a_lost_update_comes_down_to_two_writers() {
+    let finding = caught(StoreFault::LostUpdate, Bench::interleaved);
+    assert_shows(&finding, &["BEGIN TRANSACTION", "COMMIT"], 9);
+}
+
+#[test]
+fn a_dirty_read_comes_down_to_a_writer_and_a_reader() {
+    let finding = caught(StoreFault::DirtyRead, Bench::interleaved);
+    assert_shows(&finding, &["BEGIN TRANSACTION", "RETURN"], 8);
+}
+
+#[test]
+fn an_entry_that_a_rollback_leaves_comes_down_to_an_index_and_one_write() {
+    let finding = caught(StoreFault::RollbackLeavesIndexEntry, Bench::aging);
+    assert_shows(&finding, &["CREATE INDEX", "ROLLBACK"], 6);
+}
+
+#[test]
+fn a_value_that_a_checkpoint_drops_comes_down_to_a_range_of_nodes() {
+    let finding = caught(StoreFault::CheckpointDropsValue, Bench::aging);
+    assert_shows(&finding, &["range(", "CHECKPOINT"], 4);
+}
+
+#[test]
+fn a_correct_engine_passes_every_history() {
+    let mut bench = Bench::with(None);
+    for seed in 1..=SEEDS {
+        for case in [bench.aging(seed), bench.interleaved(seed)] {
+            let record = bench.engine.run(&case).unwrap();
+            assert!(record.alarms.is_empty(), "{}: {:?}", case.name, record.alarms[0]);
+            assert!(record.checks() > 0, "{}", case.name);
+        }
+    }
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn benchmark_the_model_of_a_long_history() {
+    let bench = Bench::with(None);
+    let aging = Aging::new(bench.engine.server(), Scale::Evaluator).unwrap();
+    let [short, long] = [10_000, 100_000].map(|length| {
+        let began = Instant::now();
+        let (case, _) = aging.case_of_length(1, length, usize::MAX, &*bench.referee.language);
+        began.elapsed().as_secs_f64() / case.steps.len() as f64
+    });
+    println!("A step of the longer history takes {:.2} times as long.", long / short);
+    assert!(long < 3.0 * short);
+}
