@@ -12,7 +12,7 @@ use gdbfuzz_graph::Graph;
 use gdbfuzz_language::live::Model;
 use gdbfuzz_language::{
     Aim, FeatureEntry, Ingredients, Judges, Language, Mutability, OracleEntry, Pass, Scenario,
-    Traits,
+    Traits, UnstoredNames,
 };
 
 use crate::aging::{self, History};
@@ -79,6 +79,10 @@ impl Language for WithHistories {
             true => aging::repaired(scenario, need, &self.dialect),
             false => self.language.repaired(scenario, need),
         }
+    }
+
+    fn unstored_names(&self, scenario: &Scenario) -> Option<UnstoredNames> {
+        if is_of_history(scenario) { None } else { self.language.unstored_names(scenario) }
     }
 
     fn is_well_behaved(&self, scenario: &Scenario) -> bool {
