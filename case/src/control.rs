@@ -184,7 +184,7 @@ impl Control {
             Control::Clients(Pacing::Free) => "let all clients run at once".into(),
             Control::Replicas(count) => format!("give the primary {count} replicas"),
             Control::Effect(strike) => strike.description(),
-            Control::Heal => "wait for every node, and read it".into(),
+            Control::Heal => "wait for every server, and read what it holds".into(),
         }
     }
 

@@ -98,7 +98,7 @@ impl Language for WithHistories {
 
     fn may_be_slow(&self, statement: &Statement, history: &[Step]) -> bool {
         match statement.operation {
-            Some(_) => false,
+            Some(_) => History::may_be_slow(&self.dialect, statement, history),
             // A query of the oracles has only the usual time.
             None => is_history(history) || self.language.may_be_slow(statement, history),
         }

@@ -5,6 +5,7 @@ mod corpus;
 mod experiments;
 mod fuzzing;
 mod gremlin;
+mod histories;
 mod hunted;
 mod known_faults;
 mod nightly;

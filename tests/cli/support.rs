@@ -176,6 +176,13 @@ impl Running {
         (serde_json::from_str(&last).unwrap(), processes)
     }
 
+    /// The bytes in one line of the process's status, such as `VmHWM:`. `None` once it has ended.
+    pub fn memory(&self, kind: &str) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix(kind))?;
+        Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    }
+
     /// Every process that the run has started, and those that they have.
     pub fn descendants(&self) -> Vec<u32> {
         let all = fs::read_dir("/proc").unwrap().flatten();

@@ -93,9 +93,13 @@ pub fn run(session: &Session, settings: &Settings) -> anyhow::Result<Exit> {
         error: run.error.as_deref(),
         exit,
     };
-    session
-        .output
-        .report(&summary, [totals.text(), text.unwrap_or_default()].join("\n").trim_end());
+    if exit == Exit::BadInput {
+        session.output.event(&summary);
+    } else {
+        session
+            .output
+            .report(&summary, [totals.text(), text.unwrap_or_default()].join("\n").trim_end());
+    }
     Ok(exit)
 }
 
@@ -125,7 +129,6 @@ fn source_for(settings: &Settings, target: &Target, server: &dyn Server) -> Resu
 
 fn run_seeds(
     settings: &Settings,
-
     session: &Session,
     plan: &GatePlan,
     totals: &mut Totals,

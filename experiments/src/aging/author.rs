@@ -141,7 +141,10 @@ impl<'a> Author<'a> {
                 Kind::Fail | Kind::Index => (true, 2),
                 Kind::Transact => (aging.can(Ability::Transactions), 3),
                 Kind::Alter => (aging.dialect.cypher().is_some_and(|it| it.declares_tables()), 1),
-                Kind::Reopen => (aging.can(Ability::Reopening), 1),
+                Kind::Reopen => {
+                    let is_worth_it = aging.restarts_quickly || random.chance(SlowReopening);
+                    (aging.can(Ability::Reopening) && is_worth_it, 1)
+                }
             };
             if (random.chance(KindIsOn) && is_possible) || kind == Kind::Load {
                 kinds.push((share, kind));

@@ -8,8 +8,12 @@ use gdbfuzz_graph::Parameters;
 use gdbfuzz_language::Scenario;
 
 use super::model::{Model, Outcome};
-use super::operation::Operation;
+use super::operation::{Keys, Operation};
 use super::spelling::{self, Spelling};
+
+/// No engine needs long to read so many elements, or to compare so many pairs of them.
+const QUICK_SCAN: i64 = 50_000;
+const QUICK_WRITE: i64 = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
@@ -98,6 +102,22 @@ impl History {
         kind == FailureKind::Expected
             && !(changes_the_schema && ending == Some(Transaction::Begin))
             && History::is_sound(dialect, scenario)
+    }
+
+    /// Whether the store is so large that the statement may rightly overrun. A write may take a
+    /// scan for each of its rows, as one under a constraint does on some engines.
+    pub fn may_be_slow(dialect: &AnyDialect, statement: &Statement, setup: &[Step]) -> bool {
+        let (Some(history), Some(operation)) =
+            (History::read(dialect, setup), Operation::of(statement))
+        else {
+            return true;
+        };
+        let size = history.model.size() as i64;
+        let rows = operation.keys().filter(|keys| keys.is_valid()).map_or(size, Keys::count);
+        match operation {
+            Operation::Read(_) | Operation::Maintain(_) => size > QUICK_SCAN,
+            _ => rows.saturating_mul(size + rows) > QUICK_WRITE,
+        }
     }
 
     pub fn is_in_transaction(&self) -> bool {

@@ -1,9 +1,12 @@
 //! Plainer forms of one operation.
 
+use super::model::Model;
 use super::operation::{Formula, Keys, Operation, Read};
 
 /// A range is cut by up to so small a part of it. Finer cuts would each cost a run of a long history.
 const FINEST_CUT: i64 = 8;
+/// An answer of so many rows is plainer than a test of the keys.
+const FEW_ROWS: usize = 2;
 
 fn fewer_keys(keys: Keys) -> Vec<Keys> {
     let Keys { first, last, step } = keys;
@@ -70,13 +73,15 @@ pub fn plainer(operation: &Operation) -> Vec<Operation> {
 }
 
 /// Reads of fewer rows and columns. No key is above `greatest`.
-pub fn narrower(read: &Read, greatest: i64) -> Vec<Read> {
+pub fn narrower(read: &Read, greatest: i64, model: &Model) -> Vec<Read> {
+    let is_short = |read: &Read| model.answer(read).len() <= FEW_ROWS;
     let mut all = vec![
         // Plain rows show the most, so a count or a search is kept only if the fault needs it.
         Read { columns: Some(read.columns.clone().unwrap_or_default()), ..read.clone() },
         Read { filter: None, ..read.clone() },
         Read { scans: read.keys.is_some(), ..read.clone() },
     ];
+    all.extend(Some(Read { keys: None, scans: false, ..read.clone() }).filter(is_short));
     for at in 0..read.columns.as_ref().map_or(0, Vec::len) {
         let mut fewer = read.clone();
         if let Some(columns) = &mut fewer.columns {
@@ -85,7 +90,7 @@ pub fn narrower(read: &Read, greatest: i64) -> Vec<Read> {
         all.push(fewer);
     }
     let Keys { first, last, .. } = read.keys.unwrap_or(Keys::between(0, greatest));
-    if first < last {
+    if first < last && !is_short(read) {
         let (middle, scans) = (first.midpoint(last), read.scans || read.keys.is_none());
         for keys in [Keys::between(first, middle), Keys::between(middle + 1, last)] {
             all.push(Read { keys: Some(keys), scans, ..read.clone() });

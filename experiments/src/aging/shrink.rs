@@ -229,12 +229,16 @@ impl Draft {
         drafts
     }
 
-    fn narrower_subjects(&self) -> Vec<Draft> {
+    fn narrower_subjects(&self, dialect: &AnyDialect) -> Vec<Draft> {
         let Some(subject) = self.subject() else { return Vec::new() };
         let greatest = self.landmarks().pop();
         let subjects = match subject {
             Operation::Read(read) => {
-                narrower(read, greatest.unwrap_or(0)).into_iter().map(Operation::Read).collect()
+                let model = History::of(dialect, &self.entries).model;
+                narrower(read, greatest.unwrap_or(0), &model)
+                    .into_iter()
+                    .map(Operation::Read)
+                    .collect()
             }
             write => plainer(write),
         };
@@ -260,7 +264,7 @@ pub fn smaller(
             );
         }
         (Pass::History, _) => vec![draft.without_run(site - 2)?],
-        (Pass::Clauses, 0) => draft.narrower_subjects(),
+        (Pass::Clauses, 0) => draft.narrower_subjects(dialect),
         (Pass::Clauses, 1) => Column::VALUES.map(|column| draft.without_column(column)).into(),
         (Pass::Expressions, 0) => {
             Column::VALUES[1..].iter().map(|it| draft.with_integers_for(*it)).collect()

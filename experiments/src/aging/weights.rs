@@ -15,8 +15,9 @@ gdbfuzz_language::weights! {
         DefaultValue = 50,
         UniqueIndex = 30,
         RollBack = 65,
-        SchemaTransaction = 30,
+        SchemaTransaction = 40,
         CheckLargeStore = 35,
-        CheckStoreAtTheEnd = 60,
+        CheckStoreAtTheEnd = 25,
+        SlowReopening = 30,
     }
 }

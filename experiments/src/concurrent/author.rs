@@ -1,4 +1,5 @@
-//! From a seed to the clients' transactions, and the order of their statements.
+//! From a seed to the clients' transactions, and the order of their statements. Each history leaves some
+//! things out, so that a common fault, which ends it, cannot hide the rare ones.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -95,29 +96,44 @@ impl Concurrent {
         clients: usize,
     ) -> Vec<Step> {
         let spelling = Spelling { dialect: &self.dialect, has_parameters: pacing == Pacing::Free };
-        let mut author =
-            Author { spelling, workload: Lists, pacing, values: 0, has_checkpoints: false };
-        author.workload =
-            [Lists, Merges, Links, Indexes][random.choice(&[Lists, Merges, Links, Indexes])];
+        let has_one_writer = random.chance(if self.dialect.store().single_writer {
+            OneWriterOfOne
+        } else {
+            OneWriter
+        });
+        // Only these workloads have anything for a client that reads.
+        let workloads =
+            if has_one_writer { &[Lists, Indexes][..] } else { &[Lists, Merges, Links, Indexes] };
+        let mut author = Author {
+            spelling,
+            workload: workloads[random.choice(workloads)],
+            pacing,
+            values: 0,
+            has_checkpoints: pacing == Pacing::Free && random.chance(Checkpoints),
+            has_explicit: self.has_transactions
+                && (pacing == Pacing::Interleaved || random.chance(HasIt)),
+            has_rollbacks: random.chance(HasIt),
+            has_reads: has_one_writer || random.chance(HasIt),
+        };
         if author.setup(length, self.ballast).is_none() {
             author.workload = Lists;
         }
-        author.has_checkpoints = pacing == Pacing::Free && random.chance(Checkpoints);
         let has_link = self.requests.effects.iter().any(|kind| kind.acts_on_a_link());
         let mut steps = Vec::from_iter(has_link.then(|| Control::Replicas(1).into()));
         steps.extend(author.setup(length, self.ballast).into_iter().flatten().map(Step::from));
         steps.push(Control::Clients(pacing).into());
 
-        let (start, index_at) = (steps.len(), random.count(length / 4, length / 2));
+        let (start, mut index_at) = (steps.len(), Some(random.count(length / 4, length / 2)));
         let (mut queues, mut begun) = (vec![VecDeque::new(); clients], 0);
         while begun < length || queues.iter().any(|queue| !queue.is_empty()) {
             let client = random.count(0, clients - 1);
             if queues[client].is_empty() && begun < length {
-                let statements = match author.workload {
-                    Indexes if begun == index_at => {
-                        Vec::from_iter(author.spelling.statement(&Operation::BuildIndex))
-                    }
-                    _ => author.transaction(random, begun, self.has_transactions),
+                let may_write = client == 0 || !has_one_writer;
+                let is_due =
+                    |at: &mut usize| author.workload == Indexes && may_write && *at <= begun;
+                let statements = match index_at.take_if(is_due) {
+                    Some(_) => Vec::from_iter(author.spelling.statement(&Operation::BuildIndex)),
+                    None => author.transaction(random, begun, may_write),
                 };
                 (queues[client], begun) = (statements.into(), begun + 1);
             }
@@ -166,6 +182,9 @@ struct Author<'a> {
     /// How many values have been given out.
     values: i64,
     has_checkpoints: bool,
+    has_explicit: bool,
+    has_rollbacks: bool,
+    has_reads: bool,
 }
 
 impl Author<'_> {
@@ -189,13 +208,13 @@ impl Author<'_> {
         &mut self,
         random: &mut Random,
         number: usize,
-        may_be_explicit: bool,
+        may_write: bool,
     ) -> Vec<Statement> {
-        if self.has_checkpoints && random.chance(Checkpoint) {
+        if self.has_checkpoints && may_write && random.chance(Checkpoint) {
             return Vec::from_iter(self.spelling.statement(&Operation::Checkpoint));
         }
-        let (is_explicit, only_reads) =
-            (may_be_explicit && random.chance(ExplicitTransaction), random.chance(OnlyReads));
+        let is_explicit = self.has_explicit && random.chance(ExplicitTransaction);
+        let only_reads = !may_write || (self.has_reads && random.chance(OnlyReads));
         let count = if is_explicit { random.count(1, 4) } else { 1 };
         let operations =
             Vec::from_iter((0..count).map(|_| self.operation(random, number, only_reads)));
@@ -205,8 +224,11 @@ impl Author<'_> {
             let says_so = self.spelling.dialect.store().single_writer
                 && !operations.iter().any(Operation::writes);
             let begin = if says_so { Transaction::BeginReadOnly } else { Transaction::Begin };
-            let end =
-                if random.chance(RollBack) { Transaction::Rollback } else { Transaction::Commit };
+            let end = if self.has_rollbacks && random.chance(RollBack) {
+                Transaction::Rollback
+            } else {
+                Transaction::Commit
+            };
             let [begin, end] =
                 [begin, end].map(|it| Statement::write(it.statement().into(), Parameters::new()));
             statements.insert(0, begin);
@@ -217,7 +239,7 @@ impl Author<'_> {
 
     fn operation(&mut self, random: &mut Random, number: usize, only_reads: bool) -> Operation {
         self.values += 1;
-        let (value, reads) = (self.values, only_reads || random.chance(Reads));
+        let (value, reads) = (self.values, only_reads || (self.has_reads && random.chance(Reads)));
         let offset = random.between(0, KEYS_IN_USE - 1);
         let key = (number / TRANSACTIONS_PER_NODE) as i64 + offset;
         match self.workload {

@@ -23,7 +23,8 @@ use crate::effects::{self, Harm};
 
 /// How often the server is asked whether the statements in flight wait for locks.
 const POLL: Duration = Duration::from_millis(15);
-/// Where it cannot be asked, a statement is taken to wait once it has had this part of the patience.
+/// A statement is also taken to wait once it has had this part of the patience. Not every engine can be
+/// asked, and none lists every kind of wait.
 const PATIENCE_PER_GRACE: u32 = 40;
 /// A free client begins no transaction that stands so many steps past the slowest client's next one.
 const LONGEST_LEAD: usize = 80;
@@ -69,6 +70,7 @@ struct Client {
 struct Reply {
     transaction: usize,
     sent: Tick,
+    sent_at: Duration,
     connection: Box<dyn Connection>,
     answer: Result<Vec<Row>, Failure>,
 }
@@ -173,6 +175,7 @@ impl<'a, 'n> Conductor<'a, 'n> {
         client.is_busy = true;
         let (Statement { text, parameters, .. }, is_explicit) =
             (request.statement, planned.requests.len() > 1);
+        let sent_at = self.began.elapsed();
         let exchange = async move {
             // An engine in this process would otherwise answer one client to its end.
             tokio::task::yield_now().await;
@@ -183,7 +186,7 @@ impl<'a, 'n> Conductor<'a, 'n> {
                     .execute(Transaction::Rollback.statement(), &Parameters::new(), true, limit)
                     .await;
             }
-            Reply { transaction, sent, connection, answer: answer.map(|table| table.rows) }
+            Reply { transaction, sent, sent_at, connection, answer: answer.map(|table| table.rows) }
         };
         self.in_flight.push(exchange.boxed_local());
     }
@@ -203,9 +206,9 @@ impl<'a, 'n> Conductor<'a, 'n> {
     }
 
     async fn all_wait(&mut self, heard: Instant) -> bool {
-        let Some((watcher, query)) = self.watcher.as_mut().zip(self.facts.waiting.as_ref()) else {
-            return heard.elapsed() > self.patience / PATIENCE_PER_GRACE;
-        };
+        let is_overdue = heard.elapsed() > self.patience / PATIENCE_PER_GRACE;
+        let asked = self.watcher.as_mut().zip(self.facts.waiting.as_ref());
+        let Some((watcher, query)) = asked.filter(|_| !is_overdue) else { return is_overdue };
         match watcher.execute(query, &Parameters::new(), true, self.patience).await {
             Ok(waiting) => waiting.rows.len() >= self.in_flight.len(),
             Err(_) => {
@@ -217,7 +220,7 @@ impl<'a, 'n> Conductor<'a, 'n> {
 
     fn receive(
         &mut self,
-        Reply { transaction, sent, connection, answer }: Reply,
+        Reply { transaction, sent, sent_at, connection, answer }: Reply,
     ) -> Result<(), Halt> {
         let (planned, answered) = (&self.script.transactions[transaction], self.tick());
         let (client, attempt) =
@@ -227,8 +230,8 @@ impl<'a, 'n> Conductor<'a, 'n> {
         let is_last = attempt.exchanges.len() + 1 == planned.requests.len();
         let commits = is_last && request.action() != Some(Transaction::Rollback);
         let failure = answer.as_ref().err().cloned();
-        let (operation, at) = (request.operation.clone(), self.began.elapsed());
-        attempt.exchanges.push(Exchange { operation, sent, answered, at, answer });
+        let (operation, time) = (request.operation.clone(), sent_at..self.began.elapsed());
+        attempt.exchanges.push(Exchange { operation, sent, answered, time, answer });
 
         let is_conflict = |it: &Failure| {
             self.facts.conflicts.iter().any(|rule| rule.matches(&it.code, &it.message))

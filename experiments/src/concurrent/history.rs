@@ -1,5 +1,6 @@
 //! What each client sent and saw. Nothing in it is judged until the run is over.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use gdbfuzz_case::Failure;
@@ -41,8 +42,8 @@ pub struct Exchange {
     pub operation: Option<Operation>,
     pub sent: Tick,
     pub answered: Tick,
-    /// When it was answered, since the clients began.
-    pub at: Duration,
+    /// When it was in flight, since the clients began.
+    pub time: Range<Duration>,
     pub answer: Result<Vec<Row>, Failure>,
 }
 

@@ -72,6 +72,10 @@ pub enum Operation {
     Scan {
         group: i64,
     },
+    /// The last write of all. A replica that has it has all the others.
+    Mark,
+    /// A row if the mark is there.
+    Marked,
 }
 
 impl Operation {
@@ -83,8 +87,27 @@ impl Operation {
         use Operation::*;
         !matches!(
             self,
-            Read { .. } | Search { .. } | ReadAll | Merged | Survivors | Links { .. } | Scan { .. }
+            Read { .. }
+                | Search { .. }
+                | ReadAll
+                | Merged
+                | Survivors
+                | Links { .. }
+                | Scan { .. }
+                | Marked
         )
+    }
+
+    /// What a write is called in a violation.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Operation::Append { .. } => "an append",
+            Operation::Merge { .. } => "a merged node",
+            Operation::Link { .. } => "a relationship",
+            Operation::Delete { .. } => "a deletion",
+            Operation::Insert { .. } => "a new node",
+            _ => "a write",
+        }
     }
 
     /// The value that it writes.

@@ -83,12 +83,17 @@ impl Report<'_, '_, '_> {
                         format!(" fails: {}", failure.message.lines().next().unwrap_or_default())
                     }
                 };
-                let text = format!(
-                    "{}: {}{given}{answer:.MOST_CHARACTERS$}",
-                    name(at),
-                    request.statement.text
-                );
-                moments.push(Moment { at: exchange.at, text });
+                let mut text = format!("{}: {}{given}", name(at), request.statement.text);
+                if exchange.answered > exchange.sent + 1 {
+                    moments.push(Moment { at: exchange.time.start, text: text + " is sent" });
+                    text = format!(
+                        "{}: it{}",
+                        name(at),
+                        if answer.is_empty() { " is done" } else { "" }
+                    );
+                }
+                let text = format!("{text}{answer:.MOST_CHARACTERS$}");
+                moments.push(Moment { at: exchange.time.end, text });
             }
         }
         moments.sort_by_key(|moment| moment.at);

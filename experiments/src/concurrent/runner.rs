@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Ability, Case, Failure, FailureKind, NodeName, Side};
-use gdbfuzz_connectors::{AnyDialect, Connection, Error, Server, Target};
+use gdbfuzz_case::{Ability, Case, Failure, FailureKind, NodeName, Side, Statement};
+use gdbfuzz_connectors::{AnyDialect, Error, Server, Target};
 use gdbfuzz_graph::Row;
 use gdbfuzz_replay::{Alarm, Observer, Outcome, Record, Symptom, Violation};
 use itertools::Itertools;
@@ -17,10 +17,12 @@ use super::report::{Report, wrong_data};
 use super::script::Script;
 use super::spelling::Spelling;
 use crate::cluster::{self, Node};
-use crate::health::{CONVERGENCE, HealthCheck, LIVENESS};
+use crate::health::{CONVERGENCE, LIVENESS};
 use crate::script::{Flaw, statement, unjudged};
 
 const POLL: Duration = Duration::from_millis(20);
+
+type Answers = Vec<(Operation, Vec<Row>)>;
 
 /// What came of a run that its host did not spoil.
 enum Ending {
@@ -106,8 +108,10 @@ pub async fn run(
 }
 
 fn promises() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let shared: [&dyn HealthCheck; 2] = [LIVENESS, CONVERGENCE];
-    PROMISES.into_iter().chain(shared.map(|check| (check.name(), check.promise())))
+    let answers = "Each statement is answered, or turned away because of another transaction.";
+    PROMISES
+        .into_iter()
+        .chain([(LIVENESS.name(), answers), (CONVERGENCE.name(), CONVERGENCE.promise())])
 }
 
 fn promise_name(check: &str) -> &'static str {
@@ -149,19 +153,14 @@ impl Run<'_, '_> {
         if let Some(anomaly) = anomaly {
             return Ok(self.violated(anomaly, wrong_data()));
         }
+        if self.nodes.len() > 1
+            && let Err(failure) = self.ask(&self.nodes[0], vec![Operation::Mark]).await
+        {
+            return self.failed(None, failure, "a write fails after the clients have ended").await;
+        }
         for replica in &self.nodes[1..] {
             *self.conductor.course.checks.entry(CONVERGENCE.name()).or_default() += 1;
-            if !self.catches_up(replica).await {
-                let reasons = vec![format!(
-                    "After {:?}, {} holds other data than the primary.",
-                    self.patience, replica.name
-                )];
-                let anomaly = Anomaly {
-                    check: CONVERGENCE.name(),
-                    words: "a replica does not catch up with the clients",
-                    transactions: Vec::new(),
-                    reasons,
-                };
+            if let Some(anomaly) = self.divergence(replica).await {
                 return Ok(self.violated(anomaly, wrong_data()));
             }
         }
@@ -193,31 +192,68 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// The last reads, with the rows of each in order.
-    async fn read(&self, node: &Node<'_>) -> Result<Vec<(Operation, Vec<Row>)>, Failure> {
+    /// Sends each operation on a new connection, and gives its rows in order.
+    async fn ask(&self, node: &Node<'_>, operations: Vec<Operation>) -> Result<Answers, Failure> {
         let spelling = Spelling { dialect: self.dialect, has_parameters: false };
-        let mut connection: Box<dyn Connection> = node.connect().await?;
+        let mut connection = node.connect().await?;
         connection.await_indexes(self.patience).await?;
-        let mut finals = Vec::new();
-        for operation in self.script.setup.iter().flat_map(Operation::final_reads) {
-            let Some(read) = spelling.statement(&operation) else { continue };
-            let table =
-                connection.execute(&read.text, &read.parameters, false, self.patience).await?;
-            finals.push((operation, table.rows.into_iter().sorted().collect()));
+        let mut answers = Vec::new();
+        for operation in operations {
+            let Some(Statement { text, parameters, writes, .. }) = spelling.statement(&operation)
+            else {
+                continue;
+            };
+            let table = connection.execute(&text, &parameters, writes, self.patience).await?;
+            answers.push((operation, table.rows.into_iter().sorted().collect()));
         }
-        Ok(finals)
+        Ok(answers)
     }
 
-    async fn catches_up(&self, replica: &Node<'_>) -> bool {
+    async fn read(&self, node: &Node<'_>) -> Result<Answers, Failure> {
+        self.ask(node, self.script.setup.iter().flat_map(Operation::final_reads).collect()).await
+    }
+
+    /// What the replica holds once it has the mark.
+    async fn caught_up(&self, replica: &Node<'_>) -> Option<Answers> {
         let began = Instant::now();
-        while !self.read(replica).await.is_ok_and(|finals| finals == self.conductor.history.finals)
-        {
-            if began.elapsed() > self.patience {
-                return false;
+        while began.elapsed() < self.patience {
+            let marked = self.ask(replica, vec![Operation::Marked]).await;
+            if marked.is_ok_and(|answers| answers.iter().any(|(_, rows)| !rows.is_empty()))
+                && let Ok(answers) = self.read(replica).await
+            {
+                return Some(answers);
             }
             tokio::time::sleep(POLL).await;
         }
-        true
+        None
+    }
+
+    async fn divergence(&self, replica: &Node<'_>) -> Option<Anomaly> {
+        let (name, spelling) =
+            (replica.name, Spelling { dialect: self.dialect, has_parameters: false });
+        let (words, reason) = match self.caught_up(replica).await {
+            None => (
+                "a replica does not catch up with the clients",
+                format!("After {:?}, {name} lacks the primary's last write.", self.patience),
+            ),
+            Some(answers) => {
+                let mut pairs = self.conductor.history.finals.iter().zip(&answers);
+                let ((read, due), (_, got)) = pairs.find(|(due, got)| due != got)?;
+                let words = match read {
+                    Operation::Search { .. } => "a replica's index disagrees with a scan",
+                    _ => "a replica holds other data than the clients left",
+                };
+                let (text, due, got) = (spelling.statement(read)?.text, due.len(), got.len());
+                (
+                    words,
+                    format!(
+                        "`{text}` gives other rows on {name} ({got}) than on the primary ({due})."
+                    ),
+                )
+            }
+        };
+        let (words, transactions) = (words.into(), Vec::new());
+        Some(Anomaly { check: CONVERGENCE.name(), words, transactions, reasons: vec![reason] })
     }
 
     /// A failure that is no conflict, and that no effect explains.
@@ -271,12 +307,35 @@ impl Run<'_, '_> {
         };
         let transactions =
             Vec::from_iter(transaction.into_iter().chain((0..attempts.len()).filter(is_beside)));
+        let words = format!("{words}{}", self.circumstance(&transactions));
         let mut reason = format!("{words}.");
         reason[..1].make_ascii_uppercase();
         self.violated(
             Anomaly { check: LIVENESS.name(), words, transactions, reasons: vec![reason] },
             cause,
         )
+    }
+
+    /// A crash may say nothing of its cause, so what these transactions met must tell it from others.
+    fn circumstance(&self, transactions: &[usize]) -> &'static str {
+        let (attempts, planned) = (&self.conductor.history.attempts, &self.script.transactions);
+        let was_turned_away = |at: &usize| {
+            let mut earlier = (0..*at).filter(|it| planned[*it].client == planned[*at].client);
+            earlier.any(|it| attempts[it].exchanges.iter().any(|exchange| exchange.answer.is_err()))
+        };
+        let has = |operation| {
+            transactions
+                .iter()
+                .any(|at| planned[*at].requests[0].operation.as_ref() == Some(&operation))
+        };
+        match () {
+            () if transactions.iter().any(was_turned_away) => {
+                " after a transaction was turned away"
+            }
+            () if has(Operation::Checkpoint) => " during a checkpoint",
+            () if has(Operation::BuildIndex) => " while an index is built",
+            () => "",
+        }
     }
 
     fn violated(&self, anomaly: Anomaly, cause: Symptom) -> Ending {

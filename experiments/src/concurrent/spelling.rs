@@ -119,6 +119,10 @@ fn cypher(
         Operation::Ballast(count) => format!(
             "UNWIND range(1, {count}) AS n CREATE (:I {{k: 0 - n, p: {SEARCHED_GROUPS} + n % {SEARCHED_GROUPS}}})"
         ),
+        // A binding with tables gives a parameter the smallest type that holds it.
+        Operation::Append { value, .. } if dialect.declares_tables() => {
+            format!("{lists} SET x.v = x.v + [CAST({}, 'INT64')]", number("value", value))
+        }
         // Neo4j locks the node first only if the new value names the old one in the same SET.
         Operation::Append { value, .. } => {
             format!("{lists} SET x.v = x.v + [{}]", number("value", value))
@@ -160,6 +164,8 @@ fn cypher(
             dialect.create_index(&index("parts", IndexKind::Range, "I", "p"))?
         }
         Operation::Checkpoint => dialect.store.checkpoint.clone()?,
+        Operation::Mark => "CREATE (:Z)".into(),
+        Operation::Marked => "MATCH (x:Z) RETURN 1 AS c0".into(),
         Operation::Merged => "MATCH (x:M) RETURN x.k AS c0, x.w AS c1".into(),
         Operation::Survivors => "MATCH (a:N) RETURN a.k AS c0".into(),
         Operation::Links { from_hub: false } => {
@@ -205,7 +211,9 @@ fn gremlin(operation: &Operation) -> Option<String> {
     let find = |label: &str, key: &i64| format!("g.V().has('{label}', 'k', {key}L)");
     let row = ".project('c0', 'c1')";
     Some(match operation {
-        Operation::Prepare | Operation::Checkpoint => return None,
+        Operation::Prepare | Operation::Checkpoint | Operation::Mark | Operation::Marked => {
+            return None;
+        }
         Operation::Lists(count) => {
             format!(
                 "for (n in 0L..{}L) {{ g.addV('L').property('k', n).property('v', '0').iterate() }}",

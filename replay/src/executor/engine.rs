@@ -21,7 +21,7 @@ const KILLS_TO_BLAME: u32 = 3;
 /// When so many steps in a row meet a limit, an earlier one may have used up the database for all.
 const LIMITS_TO_REBUILD: u32 = 2;
 /// A statement of an experiment's history may touch a hundred thousand elements.
-const TIMEOUTS_PER_OPERATION: f64 = 6.0;
+const TIMEOUTS_PER_OPERATION: f64 = 3.0;
 
 /// Why the engine cannot be used any more.
 pub struct Gone(pub String);

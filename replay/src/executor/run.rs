@@ -430,7 +430,7 @@ impl<'a> Run<'a> {
                 Some(statement) if self.may_be_slow(statement, side) => {
                     return Err(refusal(
                         &statement.text,
-                        "it ran too long, and a part of it is large when matched alone",
+                        "it ran too long, and may have much to match or to write",
                     ));
                 }
                 _ => symptom,

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use gdbfuzz_case::Step;
 
+use super::experiment::replays_exactly;
 use super::{Care, Halt, Reducer, flattened};
 use crate::{Alarm, Evidence, Suspect, Symptom};
 
@@ -107,6 +108,15 @@ impl Reducer<'_> {
         flat: Option<&[Step]>,
         runs: u32,
     ) -> Result<Confirmed, Halt> {
+        // What clients met by chance shows every time, if it does with their statements in order.
+        if let Symptom::Violation(violation) = &suspect.alarm.symptom {
+            for setup in violation.smaller.iter().filter(|setup| replays_exactly(setup)) {
+                let ordered = Evidence { setup: setup.clone(), ..isolated.clone() };
+                if let Some(evidence) = self.rerun(&ordered, Care::Reset)? {
+                    return Ok(Confirmed::assumed(evidence));
+                }
+            }
+        }
         // Most faults need only the state, and not the way to it.
         if let Some(flat) = flat.filter(|_| !matches!(suspect.alarm.symptom, Symptom::Violation(_)))
             && self

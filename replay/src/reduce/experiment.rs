@@ -26,6 +26,10 @@ pub(super) fn pacing(steps: &[Step]) -> Option<Pacing> {
     steps.iter().find_map(Step::pacing)
 }
 
+pub(super) fn replays_exactly(steps: &[Step]) -> bool {
+    pacing(steps) == Some(Pacing::Interleaved)
+}
+
 /// Each transaction of several statements, and each other step alone.
 fn units(steps: &[Step]) -> Vec<&[Step]> {
     let mut is_open = false;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Case, Pacing, Step};
+use gdbfuzz_case::{Case, Step};
 use gdbfuzz_language::Scenario;
 
 use super::experiment;
@@ -68,8 +68,11 @@ impl Reducer<'_> {
             Goal::Keeps(step) | Goal::Violates(step) => vec![step.clone()],
         };
         let mut trip = Trip::default();
-        let replays_exactly = experiment::pacing(&candidate.setup) == Some(Pacing::Interleaved);
-        let runs = if replays_exactly { 1 } else { like.rate.runs_to_see_it() };
+        let runs = if experiment::replays_exactly(&candidate.setup) {
+            1
+        } else {
+            like.rate.runs_to_see_it()
+        };
         for _ in (0..runs).filter(|_| !steps.is_empty()) {
             if self.steps >= self.budget {
                 return Err(Halt::OutOfSteps);

@@ -53,13 +53,6 @@ fn query(number: usize) -> String {
     }
 }
 
-/// The peak memory of gdbfuzz itself, so far.
-fn peak_megabytes(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
-}
-
 #[test]
 #[ignore = "a benchmark, which needs FalkorDB"]
 fn benchmark_check_against_bare_engines() {
@@ -86,7 +79,7 @@ fn benchmark_check_against_bare_engines() {
     let mut peak = 0;
     for _ in &queries {
         run.next("answer");
-        peak = peak_megabytes(run.id()).unwrap_or(peak);
+        peak = run.memory("VmHWM:").map_or(peak, |bytes| bytes >> 20);
     }
     let (summary, seconds) = (run.finish(), began.elapsed().as_secs_f64());
     println!(

@@ -29,13 +29,6 @@ fn setting(name: &str, default: &str) -> String {
     std::env::var(format!("GDBFUZZ_BENCHMARK_{name}")).unwrap_or(default.into())
 }
 
-/// `None` once the process has ended.
-fn memory(run: &Running, kind: &str) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", run.id())).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix(kind))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
-}
-
 fn sample(run: &Running, folder: &Folder, seconds: u64) -> Option<Sample> {
     let du = Command::new("du").arg("-sB1").arg(folder.path("logs")).output().unwrap().stdout;
     Some(Sample {
@@ -43,8 +36,8 @@ fn sample(run: &Running, folder: &Folder, seconds: u64) -> Option<Sample> {
         descriptors: fs::read_dir(format!("/proc/{}/fd", run.id())).ok()?.count() as u64,
         children: run.descendants().len() as u64,
         disk: String::from_utf8(du).unwrap().split('\t').next()?.parse().unwrap_or(0),
-        memory: memory(run, "VmRSS:")?,
-        anonymous: memory(run, "RssAnon:")?,
+        memory: run.memory("VmRSS:")?,
+        anonymous: run.memory("RssAnon:")?,
     })
 }
 
@@ -71,7 +64,7 @@ fn benchmark_soak() {
         }
         assert!(seconds < length + 600, "the run does not end");
         samples.push(now);
-        peak = memory(&run, "VmHWM:").unwrap_or(peak);
+        peak = run.memory("VmHWM:").unwrap_or(peak);
         if !victim.is_empty()
             && RandomState::new().hash_one(seconds).is_multiple_of(SECONDS_PER_KILL)
             && let Some(server) = run.find_server(&victim)

@@ -64,7 +64,9 @@ impl Spelling for Cypher {
                     "MATCH ({own}:{own_table} {{k: {hub}}}) MATCH ({other}:{other_table}) WHERE {test}"
                 );
                 match is_bulk {
-                    true => self.copy(*table, &matching, "a.k AS a, b.k AS b, ", &key, values),
+                    true => {
+                        self.copy(*table, &matching, "a.k AS source, b.k AS target, ", &key, values)
+                    }
                     false => format!(
                         "{matching} CREATE (a)-[:{table} {}]->(b)",
                         self.properties(&key, values)

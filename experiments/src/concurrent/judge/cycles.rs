@@ -66,7 +66,7 @@ pub fn check(history: &History, dependencies: &[Dependency], isolation: Isolatio
     reasons.push(format!("That is a cycle, which {isolation} forbids."));
     Err(Anomaly {
         check: CYCLES,
-        words,
+        words: words.into(),
         transactions: cycle.iter().map(|it| it.from).collect(),
         reasons,
     })

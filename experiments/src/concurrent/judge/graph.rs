@@ -63,7 +63,7 @@ impl Judge<'_> {
                 match last.get(&key) {
                     None => {
                         return self.lost(
-                            merger,
+                            (merger, operation),
                             &[],
                             &format!("the node {key} that it merged is not there"),
                         );
@@ -170,7 +170,7 @@ impl Judge<'_> {
                         continue;
                     }
                 };
-                return self.lost(at, deleters, &what);
+                return self.lost((at, operation), deleters, &what);
             }
         }
         Ok(())
@@ -206,7 +206,7 @@ impl Judge<'_> {
         }
         // By group, each committed insertion with when it was acknowledged, the earliest first.
         let mut inserted = HashMap::<i64, BTreeSet<(Tick, i64)>>::new();
-        for (at, attempt) in self.committed() {
+        for (_, attempt) in self.committed() {
             for value in attempt
                 .operations()
                 .filter(|it| matches!(it, Operation::Insert { .. }))
@@ -214,7 +214,11 @@ impl Judge<'_> {
             {
                 self.count(LOST_UPDATES);
                 if !scanned.contains(&value) {
-                    return self.lost(at, &[], &format!("its node {value} is not there"));
+                    return self.lost(
+                        self.writers[&value],
+                        &[],
+                        &format!("its node {value} is not there"),
+                    );
                 }
                 inserted
                     .entry(group_of(value))
@@ -253,11 +257,11 @@ impl Judge<'_> {
                     let writer = self.writers[&missed].0;
                     let (words, why) = match writer == reader {
                         true => (
-                            "a transaction does not see its own writes",
+                            "a search misses a node of its own transaction",
                             "it had made itself".into(),
                         ),
                         false => (
-                            "a read misses a write that was acknowledged before it",
+                            "a search misses a node that was acknowledged before it",
                             format!("{} had committed before it began", name(writer)),
                         ),
                     };

@@ -1,4 +1,4 @@
-//! Histories of appends to lists, as in Elle (Kingsbury and Alvaro, VLDB 2020). A list shows the order
+//! Histories of appends to lists, as in Elle (Kingsbury and Alvaro, VLDB 2021). A list shows the order
 //! in which its writers came, and a read shows which of them came before it.
 
 use std::collections::{BTreeMap, HashSet};
@@ -101,7 +101,7 @@ impl Judge<'_> {
                             );
                             anomaly(
                                 FRESH_READS,
-                                "a transaction does not see its own writes",
+                                "a transaction does not see its own append",
                                 &[reader],
                                 reason,
                             )?
@@ -167,7 +167,11 @@ impl Judge<'_> {
                     other.began() < attempt.acknowledged() && attempt.began() < other.acknowledged()
                 };
                 let others = items.iter().map(|item| self.writer(*item)).filter(|it| *it != writer);
-                return self.lost(writer, &Vec::from_iter(others.filter(overlaps).unique()), &what);
+                return self.lost(
+                    self.writers[&value],
+                    &Vec::from_iter(others.filter(overlaps).unique()),
+                    &what,
+                );
             } else if let Some((kept, _)) = there.first() {
                 let reason = format!(
                     "The commit of {} got no answer. It has changed list {kept}, but {what}.",
@@ -205,7 +209,7 @@ impl Judge<'_> {
             );
             anomaly(
                 FRESH_READS,
-                "a read misses a write that was acknowledged before it",
+                "a read misses an append that was acknowledged before it",
                 &[writer, *reader],
                 reason,
             )
@@ -217,7 +221,7 @@ impl Judge<'_> {
             );
             anomaly(
                 DIRTY_READS,
-                "a transaction reads what is not committed",
+                "a transaction reads an append that is not committed",
                 &[writer, *reader],
                 reason,
             )

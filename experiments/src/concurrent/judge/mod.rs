@@ -44,8 +44,8 @@ pub const PROMISES: [(&str, &str); 7] = [
 #[derive(Debug)]
 pub struct Anomaly {
     pub check: &'static str,
-    /// What went wrong, in words that are the same for every history.
-    pub words: &'static str,
+    /// What went wrong, in words that are the same for every history. They alone tell faults apart.
+    pub words: String,
     /// The places in the history of those that cannot all be right.
     pub transactions: Vec<usize>,
     /// Each is a sentence.
@@ -70,13 +70,13 @@ pub fn name(transaction: usize) -> String {
     format!("T{}", transaction + 1)
 }
 
-fn anomaly(
-    check: &'static str,
-    words: &'static str,
-    transactions: &[usize],
-    reason: String,
-) -> Verdict {
-    Err(Anomaly { check, words, transactions: transactions.into(), reasons: vec![reason] })
+fn anomaly(check: &'static str, words: &str, transactions: &[usize], reason: String) -> Verdict {
+    Err(Anomaly {
+        check,
+        words: words.into(),
+        transactions: transactions.into(),
+        reasons: vec![reason],
+    })
 }
 
 pub fn judge(history: &History, isolation: Isolation) -> (Counts, Option<Anomaly>) {
@@ -109,7 +109,7 @@ impl<'a> Judge<'a> {
     /// Whether a value may be seen by then: by a transaction, or without one at the end.
     fn may_see(&self, reader: Option<usize>, value: i64, seen: Tick, what: &str) -> Verdict {
         let who = reader.map_or("The last read".into(), name);
-        let Some(&(writer, _)) = self.writers.get(&value) else {
+        let Some(&(writer, write)) = self.writers.get(&value) else {
             let reason = format!("{who} found {value} {what}, which nobody wrote.");
             return anomaly(
                 DIRTY_READS,
@@ -122,19 +122,21 @@ impl<'a> Judge<'a> {
         if Some(writer) == reader || attempt.commit_sent() < seen {
             return Ok(());
         }
-        let (words, how) = match (reader, attempt.fate) {
-            (None, _) => ("a write that was never committed stays", "which never committed"),
-            (_, Fate::Aborted) => {
-                ("a transaction reads what is not committed", "which never committed")
-            }
-            _ => ("a transaction reads what is not committed", "before that was told to commit"),
+        let words = match reader {
+            None => format!("{} that was never committed stays", write.noun()),
+            Some(_) => format!("a transaction reads {} that is not committed", write.noun()),
+        };
+        let how = match attempt.fate {
+            Fate::Aborted => "which never committed",
+            _ => "before that was told to commit",
         };
         let reason = format!("{who} found {value} {what}. It is from {}, {how}.", name(writer));
-        anomaly(DIRTY_READS, words, &Vec::from_iter([writer].into_iter().chain(reader)), reason)
+        anomaly(DIRTY_READS, &words, &Vec::from_iter([writer].into_iter().chain(reader)), reason)
     }
 
-    fn lost(&self, writer: usize, others: &[usize], what: &str) -> Verdict {
+    fn lost(&self, (writer, write): (usize, &Operation), others: &[usize], what: &str) -> Verdict {
         let reason = format!("{} committed, and at the end {what}.", name(writer));
-        anomaly(LOST_UPDATES, "a committed write is lost", &[&[writer], others].concat(), reason)
+        let words = format!("{} is lost after its commit", write.noun());
+        anomaly(LOST_UPDATES, &words, &[&[writer], others].concat(), reason)
     }
 }

@@ -30,7 +30,7 @@ fn during(from: Tick, to: Tick, fate: Fate, steps: Vec<Step>) -> Attempt {
         operation,
         sent: from,
         answered: to,
-        at: Duration::ZERO,
+        time: Duration::ZERO..Duration::ZERO,
         answer: Ok(rows),
     };
     let steps = steps.into_iter().map(|(operation, rows)| (Some(operation), rows));
@@ -41,12 +41,12 @@ fn committed(steps: Vec<Step>) -> Attempt {
     during(1, 2, Fate::Committed, steps)
 }
 
-fn words(attempts: &[Attempt], finals: &[Step], isolation: Isolation) -> &'static str {
+fn words(attempts: &[Attempt], finals: &[Step], isolation: Isolation) -> String {
     let history = History { attempts: attempts.into(), finals: finals.into() };
-    judge(&history, isolation).1.map_or("", |anomaly| anomaly.words)
+    judge(&history, isolation).1.map(|anomaly| anomaly.words).unwrap_or_default()
 }
 
-fn of_lists(attempts: &[Attempt], last: &[&[i64]]) -> [&'static str; 3] {
+fn of_lists(attempts: &[Attempt], last: &[&[i64]]) -> [String; 3] {
     let last = last.iter().zip(0..).map(|(items, key)| list(key, items)).collect();
     let finals = [(Operation::ReadAll, last)];
     [ReadCommitted, Snapshot, Serializable].map(|isolation| words(attempts, &finals, isolation))
@@ -76,9 +76,9 @@ fn each_level_forbids_its_own_cycles() {
 #[test]
 fn every_level_forbids_lost_dirty_and_stale_data() {
     let lost = [committed(vec![append(0, 1)]), committed(vec![append(0, 2)])];
-    assert_eq!(of_lists(&lost, &[&[2]]), ["a committed write is lost"; 3]);
+    assert_eq!(of_lists(&lost, &[&[2]]), ["an append is lost after its commit"; 3]);
 
-    let dirty = "a transaction reads what is not committed";
+    let dirty = "a transaction reads an append that is not committed";
     let aborted = [during(1, 2, Fate::Aborted, vec![append(0, 1)]), committed(vec![read(0, &[1])])];
     assert_eq!(of_lists(&aborted, &[&[]]), [dirty; 3]);
     let early = [during(3, 4, Fate::Committed, vec![append(0, 1)]), committed(vec![read(0, &[1])])];
@@ -87,7 +87,7 @@ fn every_level_forbids_lost_dirty_and_stale_data() {
     let stale = [committed(vec![append(0, 1)]), during(3, 4, Fate::Committed, vec![read(0, &[])])];
     assert_eq!(
         of_lists(&stale, &[&[1]]),
-        ["a read misses a write that was acknowledged before it"; 3]
+        ["a read misses an append that was acknowledged before it"; 3]
     );
 }
 
@@ -122,7 +122,7 @@ fn merges_links_and_searches_are_judged_by_what_is_left() {
             ReadCommitted,
         )
     };
-    assert_eq!((linked(&[]), linked(&[&[0, 1]])), ("", "a relationship outlives its node"));
+    assert_eq!([linked(&[]), linked(&[&[0, 1]])], ["", "a relationship outlives its node"]);
 
     let insert = [committed(vec![(Operation::Insert { value: 3 }, Vec::new())])];
     let finals = [
@@ -167,4 +167,5 @@ fn benchmark_judging_a_history() {
         "10,000 operations: {short:.1?}; 100,000: {long:.1?}; ratio {:.1}",
         long.div_duration_f64(short)
     );
+    assert!(long < 20 * short);
 }
