@@ -38,7 +38,12 @@ pub trait Shell: Sync {
         let mut script = String::new();
         for step in &reproducer.steps {
             let remark = match step {
-                Step::Statement(Statement { text, parameters, name, connection, .. }) => {
+                Step::Statement(
+                    statement @ Statement { text, parameters, name, connection, .. },
+                ) => {
+                    if statement.must_fail() {
+                        script += &self.comment("This one must fail:");
+                    }
                     if let Some(connection) = connection {
                         script += &self.comment(&format!("On the connection {connection}:"));
                     }

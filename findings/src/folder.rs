@@ -114,6 +114,9 @@ impl Folder {
                 self.write(&format!("{node}.log"), log)?;
             }
         }
+        if matches!(&evidence.alarm.symptom, Symptom::Violation(it) if !it.has_telling_cause()) {
+            return Ok(());
+        }
         match evidence.alarm.symptom.cause() {
             Symptom::Crash(crash) => self.write("server.log", &crash.log),
             Symptom::Mismatch(mismatch) => MismatchView::new(mismatch, &evidence.step)

@@ -145,7 +145,8 @@ fn circumstances(evidence: &Evidence, traits: &Traits, language: &dyn Language) 
     };
     match evidence.setup.iter().rfind(is_earlier) {
         Some(Step::Statement(earlier)) => {
-            words.push(format!("after {}", quoted(earlier, language)))
+            let failed = if earlier.must_fail() { "the failed " } else { "" };
+            words.push(format!("after {failed}{}", quoted(earlier, language)))
         }
         Some(Step::Control(control)) => words.push(format!("after: {}", control.description())),
         _ => {}

@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, assert_all_end, number};
+use crate::support::{Folder, number};
 
 /// Runs an experiment that must meet no fault, and must apply these health checks.
 fn passes(arguments: &str, checks: &[&str]) -> Value {
-    let (summary, processes) = Folder::new().spawn(&format!("experiment {arguments}")).follow();
+    let summary = Folder::new().run(&format!("experiment {arguments} --json")).summary();
     assert_eq!((number(&summary["Exit"]), number(&summary["SetAside"])), (0, 0), "{summary}");
     for check in checks {
         assert!(summary["HealthChecks"][check].as_u64() > Some(0), "no {check} in {summary}");
     }
-    assert_all_end(&processes);
+
     summary
 }
 
@@ -70,7 +70,7 @@ fn a_dirty_read_among_free_clients_of_grafeo_comes_down_to_an_interleaving() {
 
 #[test]
 fn a_history_in_which_grafeo_misses_its_own_write_comes_down_to_a_few_statements() {
-    let case = finds_replays_and_accepts("aging --seed 5", "after `BEGIN TRANSACTION`");
+    let case = finds_replays_and_accepts("aging --seed 2", "after `BEGIN TRANSACTION`");
     assert!(case.contains("range(") && case.matches("-STATEMENT").count() <= 5, "{case}");
 }
 

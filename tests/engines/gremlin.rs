@@ -187,6 +187,10 @@ async fn an_option_lasts_until_the_reset(server: &mut dyn Server) {
         connection.reset(PATIENCE).await.unwrap();
         connection.configure(Setting::Option(option.clone()), PATIENCE).await.unwrap();
         assert!(usual(connection).await.contains(&option.to_string()), "{option}");
+        // A second connection sets what is in force again.
+        connection.configure(Setting::Option(option.clone()), PATIENCE).await.unwrap();
+        connection.reset(PATIENCE).await.unwrap();
+        usual(connection).await;
         let too_late = connection.configure(Setting::Option(option), PATIENCE).await;
         assert_eq!(too_late.unwrap_err().kind, FailureKind::Limit);
     }

@@ -173,13 +173,13 @@ impl<'a, 'n> Conductor<'a, 'n> {
         let client = &mut self.clients[planned.client];
         let mut connection = client.connection.take().expect("an idle client is connected");
         client.is_busy = true;
-        let (Statement { text, parameters, .. }, is_explicit) =
+        let (Statement { text, parameters, writes, .. }, is_explicit) =
             (request.statement, planned.requests.len() > 1);
         let sent_at = self.began.elapsed();
         let exchange = async move {
             // An engine in this process would otherwise answer one client to its end.
             tokio::task::yield_now().await;
-            let answer = connection.execute(text, parameters, true, limit).await;
+            let answer = connection.execute(text, parameters, *writes, limit).await;
             // Some engines keep a transaction open after an error, and the others refuse this.
             if is_explicit && answer.as_ref().is_err_and(|failure| !failure.is_unanswered()) {
                 let _ = connection

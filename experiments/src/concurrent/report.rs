@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::{Control, Mismatch, Pacing, Relation, Step};
+use gdbfuzz_connectors::AnyDialect;
 use gdbfuzz_replay::{Moment, Symptom, Violation};
 use itertools::Itertools;
 
 use super::conductor::Conductor;
 use super::history::{Exchange, Tick};
 use super::judge::{Anomaly, name};
+use super::operation::Operation;
 use super::script::Script;
+use super::spelling::Spelling;
 use crate::effects::{self, Harm};
+use crate::script::statement;
 
 /// A timeline and a row of it have at most so many.
 const MOST_TRANSACTIONS: usize = 12;
@@ -19,6 +23,7 @@ const MOST_CHARACTERS: usize = 160;
 pub struct Report<'r, 'a, 'n> {
     pub script: &'r Script<'a>,
     pub conductor: &'r Conductor<'a, 'n>,
+    pub dialect: &'r AnyDialect,
 }
 
 /// The cause of a violation that lies in no one answer.
@@ -118,11 +123,34 @@ impl Report<'_, '_, '_> {
             cases.push(self.keeping(transactions, Pacing::Interleaved, |it| it.answered));
         }
         cases.push(self.keeping(&near, self.script.pacing, |it| it.sent));
+        cases.insert(0, self.with_less_data(&cases[0]));
         let is_plainer = |steps: &Vec<Step>| {
             steps.len() < self.script.heal()
+                || steps[..self.script.start] != self.script.steps[..self.script.start]
                 || steps[self.script.start].pacing() != Some(self.script.pacing)
         };
         cases.into_iter().dedup().filter(is_plainer).collect()
+    }
+
+    /// The same steps, with a setup that makes no more nodes than they name.
+    fn with_less_data(&self, steps: &[Step]) -> Vec<Step> {
+        let operation = |step: &Step| statement(step).and_then(Operation::of);
+        let named = steps.iter().filter_map(operation).flat_map(|it| it.keys().to_vec());
+        let count = named
+            .map(|key| if key < 0 { key.saturating_neg() } else { key.saturating_add(1) })
+            .max()
+            .unwrap_or(1);
+        let spelling = Spelling { dialect: self.dialect, has_parameters: false };
+        let with_less = |step: &Step| {
+            let less = match operation(step)? {
+                Operation::Lists(_) => Operation::Lists(count),
+                Operation::Nodes(_) => Operation::Nodes(count),
+                Operation::Ballast(all) => Operation::Ballast(count.min(all)),
+                _ => return None,
+            };
+            spelling.statement(&less).map(Step::from)
+        };
+        steps.iter().map(|step| with_less(step).unwrap_or_else(|| step.clone())).collect()
     }
 
     fn keeping(

@@ -340,7 +340,8 @@ impl Run<'_, '_> {
 
     fn violated(&self, anomaly: Anomaly, cause: Symptom) -> Ending {
         let promise = promises().find(|(name, _)| *name == anomaly.check).unwrap_or_default().1;
-        let report = Report { script: self.script, conductor: &self.conductor };
+        let report =
+            Report { script: self.script, conductor: &self.conductor, dialect: self.dialect };
         Ending::Violated(Box::new(report.violation(anomaly, promise, cause)))
     }
 }

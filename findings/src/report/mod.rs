@@ -61,6 +61,7 @@ fn statement_lines(evidence: &Evidence) -> Vec<String> {
             line.extend(
                 statement.name.iter().filter(|_| names_matter).map(|name| format!("  // {name}")),
             );
+            line.extend(statement.must_fail().then_some("  // must fail"));
             Some(line)
         }
         Step::Clear | Step::Reset => Some("(delete all data)".into()),

@@ -48,9 +48,7 @@ pub(super) fn shorter(steps: &[Step], site: usize) -> Option<Vec<Vec<Step>>> {
     };
     let removals = match &own.iter().chain(&setup).nth(unit)?[..] {
         [begin, inside @ .., end] => {
-            let ends = (steps[*end].transaction() == Some(Transaction::Commit))
-                .then(|| vec![*begin, *end]);
-            inside.iter().map(|place| vec![*place]).chain(ends).collect()
+            inside.iter().map(|place| vec![*place]).chain([vec![*begin, *end]]).collect()
         }
         alone => vec![alone.to_vec()],
     };

@@ -131,19 +131,25 @@ impl Planted {
         let run = |query, it: &Statement| {
             evaluate(query, &it.store, &it.parameters, &self.dialect, BUDGET)
         };
-        let mut answer = match run(&statement.query, &statement) {
+        let outcome = match run(&statement.query, &statement) {
             // A faulty plan is made after the checks of syntax and types, and cannot fail them.
             Err(EvalError::Invalid { .. }) => run(&query, &statement),
             outcome => outcome,
-        }?;
-        match statement.mishap.take() {
-            Some(Mishap::Crash(crash)) => {
+        };
+        let mut answer = match (statement.mishap.take(), outcome) {
+            (_, Err(error @ EvalError::Invalid { .. })) | (None, Err(error)) => {
+                return Err(error.into());
+            }
+            // A crash may come where a correct engine would have given an error.
+            (Some(Mishap::Crash(crash)), _) => {
                 state.crash = Some(crash);
                 return Err(Failure::new(FailureKind::ConnectionLost, "connection reset"));
             }
-            Some(Mishap::Fails(failure)) => return Err(failure),
-            None => {}
-        }
+            (Some(Mishap::Fails(failure)), outcome) => {
+                return Err(outcome.err().map_or(failure, Failure::from));
+            }
+            (None, Ok(answer)) => answer,
+        };
         for fault in &self.faults {
             if let Effect::After(change) = fault.effect {
                 change(&statement, &mut answer);
