@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use gdbfuzz_campaign::languages;
-use gdbfuzz_case::{Case, Pacing};
+use gdbfuzz_case::{Case, Pacing, Statement, Transaction};
 use gdbfuzz_connectors::Target;
-use gdbfuzz_cypher::Dialect;
+use gdbfuzz_cypher::{Dialect, Feature};
 use gdbfuzz_experiments::{Aging, Concurrent, Requests, Runner, Scale};
 use gdbfuzz_findings::{Finding, Findings};
 use gdbfuzz_replay::{Ending, Executor, Referee, Settings};
@@ -38,6 +38,10 @@ impl Bench {
     fn aging(&self, seed: u64) -> Case {
         let aging = Aging::new(self.engine.server(), Scale::Evaluator).unwrap();
         aging.case_of_length(seed, 12, usize::MAX, &*self.referee.language).0
+    }
+
+    fn iteration(&self, number: u64) -> Case {
+        crate::plan(1, [Feature::Transaction].into()).iteration(number)
     }
 
     fn interleaved(&self, seed: u64) -> Case {
@@ -92,6 +96,18 @@ fn a_value_that_a_checkpoint_drops_comes_down_to_a_range_of_nodes() {
 }
 
 #[test]
+fn ordinary_fuzzing_catches_a_rollback_that_keeps_writes() {
+    let finding = caught(StoreFault::RollbackKeepsWrites, Bench::iteration);
+    assert_shows(&finding, &["BEGIN TRANSACTION", "ROLLBACK"], 6);
+}
+
+#[test]
+fn ordinary_fuzzing_catches_reads_that_miss_their_own_writes() {
+    let finding = caught(StoreFault::BlindToOwnWrites, Bench::iteration);
+    assert_shows(&finding, &["BEGIN TRANSACTION", "CREATE"], 5);
+}
+
+#[test]
 fn a_correct_engine_passes_every_history() {
     let mut bench = Bench::with(None);
     for seed in 1..=SEEDS {
@@ -101,6 +117,27 @@ fn a_correct_engine_passes_every_history() {
             assert!(record.checks() > 0, "{}", case.name);
         }
     }
+}
+
+#[test]
+fn a_transaction_changes_the_schema_only_where_a_rollback_undoes_that() {
+    let changes_the_schema = |target: &str| {
+        let target = Target::parse(target, Default::default()).unwrap();
+        let engine = Executor::start(&target, None, Settings::default()).unwrap().unwrap();
+        let aging = Aging::new(engine.server(), Scale::Evaluator).unwrap();
+        let language = languages::tester(target.dialect(), None).unwrap();
+        let mut is_open = false;
+        let mut steps = (1..=30)
+            .flat_map(|seed| aging.case_of_length(seed, 12, usize::MAX, &*language).0.steps);
+        steps.any(|step| {
+            is_open = step.transaction().map_or(is_open, |it| it == Transaction::Begin);
+            is_open && step.subjects().iter().any(Statement::may_make_an_index)
+        })
+    };
+    assert_eq!(
+        ["model@neo4j-5.26.30", "model@grafeo-0.5.44"].map(changes_the_schema),
+        [true, false]
+    );
 }
 
 #[test]

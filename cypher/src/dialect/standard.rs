@@ -89,6 +89,7 @@ impl Dialect {
             housekeeping: Default::default(),
             store: StoreFacts {
                 sizes: vec![8],
+                schema_transactions: true,
                 isolation: Isolation::Serializable,
                 ..StoreFacts::default()
             },

@@ -12,6 +12,8 @@ use super::weights::AgingWeight::*;
 const CAPACITY: usize = 12;
 const LARGE_SIZE: usize = 8192;
 const LARGE_CAPACITY: usize = 3;
+/// Only a store of up to so many elements gets a constraint that costs a scan for each write.
+const SCANNED_CAPACITY: usize = 4096;
 /// About the most bytes of the values of one write, and of a store.
 const WRITE_BYTES: i64 = 2 << 20;
 const STORE_BYTES: usize = 24 << 20;
@@ -276,7 +278,9 @@ impl Writer {
             }
         };
         // A constraint on a list means other things to different engines.
-        let is_unique = is_unique && column != Column::List;
+        let is_unique = is_unique
+            && column != Column::List
+            && (!rules.constraints_scan || self.capacity <= SCANNED_CAPACITY);
         let kinds = match is_unique {
             true if rules.constraint_needs_index => &[false, true][..],
             _ => &[is_unique],

@@ -13,6 +13,10 @@ pub struct StoreFacts {
     pub join_hints: bool,
     /// A statement that moves the log into the store, and that may be sent while others work.
     pub checkpoint: Option<String>,
+    /// Whether a rollback undoes a change of the schema.
+    pub schema_transactions: bool,
+    /// Whether it scans a label for each write under a unique constraint.
+    pub constraints_scan: bool,
     pub isolation: Isolation,
     /// Whether it has one writer at a time, so that a transaction which only reads must say so.
     pub single_writer: bool,
@@ -28,6 +32,8 @@ impl Default for StoreFacts {
             sizes: vec![64, 256, 1024],
             join_hints: false,
             checkpoint: None,
+            schema_transactions: false,
+            constraints_scan: false,
             isolation: Isolation::ReadCommitted,
             single_writer: false,
             conflicts: Vec::new(),

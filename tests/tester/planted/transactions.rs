@@ -19,6 +19,9 @@ pub enum StoreFault {
     DirtyRead,
     RollbackLeavesIndexEntry,
     CheckpointDropsValue,
+    RollbackKeepsWrites,
+    /// The reads of a transaction see only what is committed.
+    BlindToOwnWrites,
 }
 
 /// What an open transaction works on.
@@ -67,7 +70,9 @@ impl Session {
             }
             (Transaction::Rollback, Some(mut open)) if open.has_written => {
                 state.shared.uncommitted = None;
-                if self.fault == Some(StoreFault::RollbackLeavesIndexEntry) {
+                if self.fault == Some(StoreFault::RollbackKeepsWrites) {
+                    state.store = open.store;
+                } else if self.fault == Some(StoreFault::RollbackLeavesIndexEntry) {
                     open.store
                         .graph
                         .nodes
@@ -90,8 +95,8 @@ impl Session {
     ) -> Result<T, Failure> {
         let mut open = self.open.take();
         open.iter_mut().for_each(|open| open.swap_with(state));
-        let has_written = open.as_ref().is_some_and(|open| open.has_written);
-        let mirage = if writes { None } else { self.mirage(state, text, has_written) };
+
+        let mirage = if writes { None } else { self.mirage(state, text, open.as_ref()) };
         let real = mirage.map(|store| std::mem::replace(&mut state.store, store));
         let outcome = run(state);
         if let Some(real) = real {
@@ -114,10 +119,12 @@ impl Session {
         outcome
     }
 
-    /// What a read sees in place of the store.
-    fn mirage(&self, state: &State, text: &str, has_written: bool) -> Option<Store> {
+    /// What a read sees in place of the store. Meanwhile `open` holds the committed one.
+    fn mirage(&self, state: &State, text: &str, open: Option<&Snapshot>) -> Option<Store> {
+        let has_written = open.is_some_and(|open| open.has_written);
         match self.fault? {
             StoreFault::DirtyRead if !has_written => state.shared.uncommitted.clone(),
+            StoreFault::BlindToOwnWrites => Some(open?.store.clone()),
             StoreFault::RollbackLeavesIndexEntry => {
                 let (_, filter) = text.split_once(" WHERE ")?;
                 let filter = filter.split(" RETURN ").next()?;

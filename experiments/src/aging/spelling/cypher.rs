@@ -17,11 +17,13 @@ pub struct Cypher(pub Arc<Dialect>);
 impl Spelling for Cypher {
     fn rules(&self) -> Rules {
         let constraint_needs_index = self.0.indexes.iter().any(|it| it.needs_range_index);
-        Rules { declares_tables: self.0.declares_tables(), constraint_needs_index }
+        let (declares_tables, constraints_scan) =
+            (self.0.declares_tables(), self.0.store.constraints_scan);
+        Rules { declares_tables, constraint_needs_index, constraints_scan }
     }
 
     fn has_schema_transactions(&self) -> bool {
-        true
+        self.0.store.schema_transactions
     }
 
     fn statement(&self, operation: &Operation) -> Option<String> {
