@@ -209,9 +209,17 @@ impl<'a> Part<'a> {
     /// The variable that it reads, or that names its element.
     pub(crate) fn variable(self) -> Option<&'a str> {
         match self {
-            Part::Expr(Expr::Variable(name) | Expr::MapProjection { variable: name, .. })
-            | Part::Node(NodePattern { variable: Some(name), .. })
-            | Part::Relationship(RelationshipPattern { variable: Some(name), .. }) => Some(name),
+            Part::Expr(Expr::Variable(name) | Expr::MapProjection { variable: name, .. }) => {
+                Some(name)
+            }
+            _ => self.element_variable(),
+        }
+    }
+
+    pub(crate) fn element_variable(self) -> Option<&'a str> {
+        match self {
+            Part::Node(NodePattern { variable, .. })
+            | Part::Relationship(RelationshipPattern { variable, .. }) => variable.as_deref(),
             _ => None,
         }
     }

@@ -188,7 +188,7 @@ fn reads_ahead(query: &Query) -> bool {
             Part::Expr(Expr::Variable(name)) => read.extend([name.as_str()]),
             _ => {}
         }
-        element_variable(part).is_some_and(|name| bound.insert(name) && read.contains(name))
+        part.element_variable().is_some_and(|name| bound.insert(name) && read.contains(name))
     })
 }
 
@@ -210,7 +210,7 @@ fn reads_what_it_makes(query: &Query) -> bool {
         Part::Clause(Clause::With { projection, .. }) if !projection.star => {
             named.retain(|name| projection.items.iter().any(|it| it.name() == Some(name)));
         }
-        _ => named.extend(element_variable(part)),
+        _ => named.extend(part.element_variable()),
     });
     is_found
 }
@@ -238,14 +238,6 @@ fn reads_after_deleting(query: &Query) -> bool {
         let Part::Clauses(clauses) = part else { return false };
         clauses.iter().skip_while(|it| !it.any(deletes)).skip(1).any(|it| it.any(reads))
     })
-}
-
-fn element_variable(part: Part<'_>) -> Option<&str> {
-    match part {
-        Part::Node(NodePattern { variable, .. })
-        | Part::Relationship(RelationshipPattern { variable, .. }) => variable.as_deref(),
-        _ => None,
-    }
 }
 
 fn are_alike(written: &Lexeme, printed: &Lexeme) -> bool {

@@ -5,7 +5,7 @@ gdbfuzz_language::weights! {
     chances {
         KindIsOn = 55,
         ColumnIsOn = 55,
-        LargestSize = 6,
+        LargestSize = 3,
         SetOptions = 25,
         SparseKeys = 15,
         KeysOfDeletedNodes = 30,

@@ -11,7 +11,7 @@ use super::weights::AgingWeight::*;
 /// A store holds up to so many times its size, and few times a size of this many elements or more.
 const CAPACITY: usize = 12;
 const LARGE_SIZE: usize = 8192;
-const LARGE_CAPACITY: usize = 3;
+const LARGE_CAPACITY: usize = 2;
 /// Only a store of up to so many elements gets a constraint that costs a scan for each write.
 const SCANNED_CAPACITY: usize = 4096;
 /// About the most bytes of the values of one write, and of a store.

@@ -11,12 +11,15 @@ use super::operation::Operation;
 /// The order of events as gdbfuzz saw them. A statement ran after it was sent, and before its answer.
 pub type Tick = u64;
 
+/// Reads, each with its rows.
+pub type Answers = Vec<(Operation, Vec<Row>)>;
+
 #[derive(Default)]
 pub struct History {
     /// In the order of the script's transactions.
     pub attempts: Vec<Attempt>,
     /// What the store held at the end.
-    pub finals: Vec<(Operation, Vec<Row>)>,
+    pub finals: Answers,
 }
 
 #[derive(Clone, Default)]

@@ -3,6 +3,7 @@
 
 mod author;
 mod conductor;
+mod finals;
 mod history;
 mod judge;
 mod operation;

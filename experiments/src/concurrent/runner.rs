@@ -1,28 +1,22 @@
 //! One run of a case of several clients: its setup, the clients, the last reads and the verdict.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use gdbfuzz_case::{Ability, Case, Failure, FailureKind, NodeName, Side, Statement};
+use gdbfuzz_case::{Ability, Case, Failure, FailureKind, NodeName, Side};
 use gdbfuzz_connectors::{AnyDialect, Error, Server, Target};
-use gdbfuzz_graph::Row;
 use gdbfuzz_replay::{Alarm, Observer, Outcome, Record, Symptom, Violation};
-use itertools::Itertools;
 use tokio::sync::watch;
 
 use super::conductor::{Conductor, Halt};
+use super::finals::FinalReader;
 use super::history::Fate;
 use super::judge::{Anomaly, PROMISES, judge};
 use super::operation::Operation;
 use super::report::{Report, wrong_data};
 use super::script::Script;
-use super::spelling::Spelling;
 use crate::cluster::{self, Node};
 use crate::health::{CONVERGENCE, LIVENESS};
 use crate::script::{Flaw, statement, unjudged};
-
-const POLL: Duration = Duration::from_millis(20);
-
-type Answers = Vec<(Operation, Vec<Row>)>;
 
 /// What came of a run that its host did not spoil.
 enum Ending {
@@ -139,7 +133,12 @@ impl Run<'_, '_> {
                 ));
             }
         }
-        self.conductor.history.finals = match self.read(&self.nodes[0]).await {
+        let reader = FinalReader {
+            setup: &self.script.setup,
+            dialect: self.dialect,
+            patience: self.patience,
+        };
+        self.conductor.history.finals = match reader.read(&self.nodes[0]).await {
             Ok(finals) => finals,
             Err(failure) => {
                 return self.failed(None, failure, "what the clients left cannot be read").await;
@@ -154,13 +153,14 @@ impl Run<'_, '_> {
             return Ok(self.violated(anomaly, wrong_data()));
         }
         if self.nodes.len() > 1
-            && let Err(failure) = self.ask(&self.nodes[0], vec![Operation::Mark]).await
+            && let Err(failure) = reader.mark(&self.nodes[0]).await
         {
             return self.failed(None, failure, "a write fails after the clients have ended").await;
         }
         for replica in &self.nodes[1..] {
             *self.conductor.course.checks.entry(CONVERGENCE.name()).or_default() += 1;
-            if let Some(anomaly) = self.divergence(replica).await {
+            if let Some(anomaly) = reader.divergence(replica, &self.conductor.history.finals).await
+            {
                 return Ok(self.violated(anomaly, wrong_data()));
             }
         }
@@ -190,70 +190,6 @@ impl Run<'_, '_> {
             connection.await_indexes(self.patience).await.map_err(|failure| (place, failure))?;
         }
         Ok(())
-    }
-
-    /// Sends each operation on a new connection, and gives its rows in order.
-    async fn ask(&self, node: &Node<'_>, operations: Vec<Operation>) -> Result<Answers, Failure> {
-        let spelling = Spelling { dialect: self.dialect, has_parameters: false };
-        let mut connection = node.connect().await?;
-        connection.await_indexes(self.patience).await?;
-        let mut answers = Vec::new();
-        for operation in operations {
-            let Some(Statement { text, parameters, writes, .. }) = spelling.statement(&operation)
-            else {
-                continue;
-            };
-            let table = connection.execute(&text, &parameters, writes, self.patience).await?;
-            answers.push((operation, table.rows.into_iter().sorted().collect()));
-        }
-        Ok(answers)
-    }
-
-    async fn read(&self, node: &Node<'_>) -> Result<Answers, Failure> {
-        self.ask(node, self.script.setup.iter().flat_map(Operation::final_reads).collect()).await
-    }
-
-    /// What the replica holds once it has the mark.
-    async fn caught_up(&self, replica: &Node<'_>) -> Option<Answers> {
-        let began = Instant::now();
-        while began.elapsed() < self.patience {
-            let marked = self.ask(replica, vec![Operation::Marked]).await;
-            if marked.is_ok_and(|answers| answers.iter().any(|(_, rows)| !rows.is_empty()))
-                && let Ok(answers) = self.read(replica).await
-            {
-                return Some(answers);
-            }
-            tokio::time::sleep(POLL).await;
-        }
-        None
-    }
-
-    async fn divergence(&self, replica: &Node<'_>) -> Option<Anomaly> {
-        let (name, spelling) =
-            (replica.name, Spelling { dialect: self.dialect, has_parameters: false });
-        let (words, reason) = match self.caught_up(replica).await {
-            None => (
-                "a replica does not catch up with the clients",
-                format!("After {:?}, {name} lacks the primary's last write.", self.patience),
-            ),
-            Some(answers) => {
-                let mut pairs = self.conductor.history.finals.iter().zip(&answers);
-                let ((read, due), (_, got)) = pairs.find(|(due, got)| due != got)?;
-                let words = match read {
-                    Operation::Search { .. } => "a replica's index disagrees with a scan",
-                    _ => "a replica holds other data than the clients left",
-                };
-                let (text, due, got) = (spelling.statement(read)?.text, due.len(), got.len());
-                (
-                    words,
-                    format!(
-                        "`{text}` gives other rows on {name} ({got}) than on the primary ({due})."
-                    ),
-                )
-            }
-        };
-        let (words, transactions) = (words.into(), Vec::new());
-        Some(Anomaly { check: CONVERGENCE.name(), words, transactions, reasons: vec![reason] })
     }
 
     /// A failure that is no conflict, and that no effect explains.
