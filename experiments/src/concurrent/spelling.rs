@@ -157,8 +157,9 @@ fn cypher(
         Operation::Search { group } => {
             format!("MATCH (x:I) WHERE x.p = {} RETURN x.k AS c0", number("part", group))
         }
+        // A planner may drop an added zero, and then take the index.
         Operation::Scan { group } => {
-            format!("MATCH (x:I) WHERE x.p + 0 = {group} RETURN x.k AS c0")
+            format!("MATCH (x:I) WHERE x.p + 1 = {} RETURN x.k AS c0", group + 1)
         }
         Operation::BuildIndex => {
             dialect.create_index(&index("parts", IndexKind::Range, "I", "p"))?
