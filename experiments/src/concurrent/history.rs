@@ -68,6 +68,10 @@ impl Attempt {
             .map_or(Tick::MAX, |it| it.answered)
     }
 
+    pub fn overlaps(&self, other: &Attempt) -> bool {
+        other.began() < self.acknowledged() && self.began() < other.acknowledged()
+    }
+
     /// The operations that were sent, whatever their answers.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.exchanges.iter().filter_map(|it| it.operation.as_ref())

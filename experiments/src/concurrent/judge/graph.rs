@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use gdbfuzz_graph::Row;
+use gdbfuzz_language::Isolation;
 use itertools::Itertools;
 
 use super::{FRESH_READS, Judge, LINKS, LOST_UPDATES, MERGES, SEARCHES, Verdict, anomaly, name};
@@ -98,7 +99,7 @@ impl Judge<'_> {
     pub(super) fn links(&mut self) -> Verdict {
         let ends = [false, true]
             .map(|from_hub| self.history.final_rows(&Operation::Links { from_hub }).map(pairs));
-        let (Some(survivors), [Some(outgoing), Some(incoming)]) =
+        let (Some(survivors), [Some(outgoing), Some(mut incoming)]) =
             (self.history.final_rows(&Operation::Survivors), ends)
         else {
             return Ok(());
@@ -120,6 +121,20 @@ impl Judge<'_> {
             ]
             .concat()
         };
+        // To a deletion that runs beside it, a new relationship is a phantom, which this level allows.
+        if self.isolation == Isolation::RepeatableRead {
+            let attempts = &self.history.attempts;
+            incoming.retain(|(key, value)| {
+                let Some((linker, _)) = self.writers.get(value) else { return true };
+                let is_beside = |at: &usize| {
+                    attempts[*at].fate != Fate::Aborted
+                        && attempts[*at].overlaps(&attempts[*linker])
+                        && at != linker
+                };
+                survivors.contains(key)
+                    || !deleters.get(key).is_some_and(|all| all.iter().any(is_beside))
+            });
+        }
         if let Some(&(_, value)) = incoming.iter().find(|(key, _)| !survivors.contains(key)) {
             let reason = format!(
                 "At the end the hub has the relationship {value}, and its other node is deleted."

@@ -162,10 +162,7 @@ impl Judge<'_> {
             let what = format!("list {key} is {}, without its {value}", shown(items));
             if attempt.fate == Fate::Committed {
                 // Those that ran beside it are the ones that can have overwritten it.
-                let overlaps = |other: &usize| {
-                    let other = &self.history.attempts[*other];
-                    other.began() < attempt.acknowledged() && attempt.began() < other.acknowledged()
-                };
+                let overlaps = |other: &usize| attempt.overlaps(&self.history.attempts[*other]);
                 let others = items.iter().map(|item| self.writer(*item)).filter(|it| *it != writer);
                 return self.lost(
                     self.writers[&value],

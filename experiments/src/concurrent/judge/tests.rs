@@ -132,6 +132,27 @@ fn merges_links_and_searches_are_judged_by_what_is_left() {
     assert_eq!(words(&insert, &finals, ReadCommitted), "an index disagrees with a scan");
 }
 
+#[test]
+fn repeatable_read_lets_a_deletion_miss_only_a_relationship_that_is_made_beside_it() {
+    let outcome = |deleted_at: Tick, isolation| {
+        let link = vec![(Operation::Link { key: 0, value: 1 }, rows(&[&[1]]))];
+        let delete = vec![(Operation::Delete { key: 0 }, Vec::new())];
+        let race =
+            [during(1, 4, Fate::Committed, link), during(deleted_at, 9, Fate::Committed, delete)];
+        let finals = [
+            (Operation::Survivors, Vec::new()),
+            (Operation::Links { from_hub: false }, Vec::new()),
+            (Operation::Links { from_hub: true }, rows(&[&[0, 1]])),
+        ];
+        words(&race, &finals, isolation)
+    };
+    let (dangles, level) = ("a relationship outlives its node", Isolation::RepeatableRead);
+    assert_eq!(
+        [outcome(2, level), outcome(5, level), outcome(2, Serializable)],
+        ["", dangles, dangles]
+    );
+}
+
 /// Serial transactions of a read and an append each, on lists of ten items.
 fn serial_history(operations: i64) -> History {
     let mut lists = vec![Vec::new(); (operations / 20) as usize];
