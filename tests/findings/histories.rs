@@ -8,7 +8,7 @@ use gdbfuzz_connectors::Target;
 use gdbfuzz_cypher::{Dialect, Feature};
 use gdbfuzz_experiments::{Aging, Concurrent, Requests, Runner, Scale};
 use gdbfuzz_findings::{Finding, Findings};
-use gdbfuzz_replay::{Ending, Executor, Referee, Settings};
+use gdbfuzz_replay::{Ending, Executor, Outcome, Record, Referee, Settings};
 
 use crate::planted::{Planted, StoreFault};
 use crate::{failures, settings_in, text_of, triage};
@@ -105,6 +105,16 @@ fn ordinary_fuzzing_catches_a_rollback_that_keeps_writes() {
 fn ordinary_fuzzing_catches_reads_that_miss_their_own_writes() {
     let finding = caught(StoreFault::BlindToOwnWrites, Bench::iteration);
     assert_shows(&finding, &["BEGIN TRANSACTION", "CREATE"], 5);
+}
+
+#[test]
+fn a_transaction_is_ended_though_its_graph_is_wrong() {
+    let mut bench = Bench::with(Some(StoreFault::BlindToOwnWrites));
+    let case = bench.iteration(1);
+    let Record { outcomes, alarms, .. } = bench.engine.run(&case).unwrap();
+    let marks = case.steps.iter().zip(outcomes).filter(|(step, _)| step.transaction().is_some());
+    assert!(!alarms.is_empty());
+    marks.for_each(|(step, outcome)| assert_eq!(outcome, Outcome::Done, "{step:?}"));
 }
 
 #[test]

@@ -113,9 +113,13 @@ impl Engine {
         (self.session, self.history) = (None, history);
     }
 
+    pub fn is_in_transaction(&self) -> bool {
+        self.history.iter().rev().find_map(Step::transaction) == Some(Transaction::Begin)
+    }
+
     /// An error may have ended the open transaction, so that is begun again before the next request.
     pub fn renew_transaction(&mut self) {
-        if self.history.iter().rev().find_map(Step::transaction) == Some(Transaction::Begin) {
+        if self.is_in_transaction() {
             self.session = None;
         }
     }

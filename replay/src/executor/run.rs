@@ -2,7 +2,7 @@
 
 use gdbfuzz_case::{
     Activity, Answer, Case, Check, Failure, FailureKind, Relation, Results, Side, Statement, Step,
-    Verdict, judge,
+    Transaction, Verdict, judge,
 };
 use gdbfuzz_graph::Table;
 use itertools::Itertools;
@@ -192,8 +192,13 @@ impl<'a> Run<'a> {
         if !step.only_reads() {
             self.recent.forget();
         }
+        // However a transaction went, the graphs after it must not be loaded inside it.
+        let ends_transaction =
+            matches!(step.transaction(), Some(Transaction::Commit | Transaction::Rollback))
+                && self.executor.engines[0].is_in_transaction()
+                && !self.state.is_lost();
         let outcome = self.unless_stopped(async |run| match step {
-            _ if !run.state.allows(step) => {
+            _ if !run.state.allows(step) && !ends_transaction => {
                 // Later steps count on what it would have written.
                 if let Step::Check(check) = step
                     && check.needs_an_index()
