@@ -42,6 +42,10 @@ pub enum Term {
 }
 
 impl Relation {
+    pub fn is_of_graphs(&self) -> bool {
+        matches!(self, Relation::SameGraph(..))
+    }
+
     pub fn sides(&self) -> (&Term, Option<&Term>) {
         match self {
             Relation::Equal(left, right)

@@ -234,6 +234,11 @@ impl Check {
             .any(|it| ["hint", "procedure"].contains(&it.as_str()))
     }
 
+    /// Whether it compares the whole graph, which later checks then rely on.
+    pub fn reads_the_graph(&self) -> bool {
+        self.assumptions.iter().chain(&self.expectations).any(Relation::is_of_graphs)
+    }
+
     /// A guard expects nothing. It only tests that the state is what later checks assume.
     pub fn is_guard(&self) -> bool {
         self.expectations.is_empty() && self.statements().all(|each| each.expected.is_none())

@@ -38,17 +38,9 @@ pub trait Shell: Sync {
         let mut script = String::new();
         for step in &reproducer.steps {
             let remark = match step {
-                Step::Statement(
-                    statement @ Statement { text, parameters, name, connection, .. },
-                ) => {
-                    if statement.must_fail() {
-                        script += &self.comment("This one must fail:");
-                    }
-                    if let Some(connection) = connection {
-                        script += &self.comment(&format!("On the connection {connection}:"));
-                    }
-                    if let Some(name) = name.as_ref().filter(|_| reproducer.shows_names) {
-                        script += &self.comment(&format!("{name}:"));
+                Step::Statement(statement @ Statement { text, parameters, .. }) => {
+                    for remark in remarks(statement, reproducer.shows_names) {
+                        script += &self.comment(&remark);
                     }
                     if !parameters.is_empty() {
                         script += &self.parameters(parameters);
@@ -87,6 +79,14 @@ pub trait Shell: Sync {
     fn wrapped_script(&self, _reproducer: &Reproducer) -> Option<(&'static str, String)> {
         None
     }
+}
+
+/// What a script says before a statement.
+pub(crate) fn remarks(statement: &Statement, shows_name: bool) -> impl Iterator<Item = String> {
+    let failing = statement.must_fail().then(|| "This one must fail:".to_string());
+    let client = statement.connection.as_ref().map(|it| format!("On the connection {it}:"));
+    let name = statement.name.as_ref().filter(|_| shows_name).map(|it| format!("{it}:"));
+    [failing, client, name].into_iter().flatten()
 }
 
 pub(crate) struct CypherShell;

@@ -4,7 +4,7 @@ use gdbfuzz_case::{Check, Source, Step};
 use gdbfuzz_graph::Parameters;
 use gdbfuzz_language::{Dialects, Features, Options, Reference};
 
-use crate::draft::{Draft, Subject};
+use crate::draft::Subject;
 use crate::oracle::Oracle;
 use crate::rule::Rulebook;
 
@@ -64,15 +64,4 @@ pub fn source_of<L: Reference>(
         shape: L::shape(query),
         ..Source::default()
     }
-}
-
-/// Holds back the checks after it unless the engine has the graph that they were made for.
-pub fn guard<L: Rulebook>(dialects: &Dialects<L>, store: &L::Store) -> Option<Check> {
-    if !L::can_read_graph(&dialects.main) {
-        return None;
-    }
-    let (query, parameters) = Default::default();
-    let mut draft = Draft::new(Subject::new(dialects, store, &query, &parameters));
-    let is_loaded = L::compare_graph(&mut draft, "loaded")?;
-    Some(Check { oracle: "guard".into(), assumptions: vec![is_loaded], ..draft.check })
 }

@@ -18,6 +18,9 @@ pub trait Drafting: Reference {
     /// Whether two results that each have a fixed order must have the same one.
     const COMPARES_ORDER: bool;
 
+    /// The query that stands for a reading of the whole graph.
+    const SCAN: &str;
+
     /// The engines that a check's writes go to.
     fn side_of_writes(dialects: &Dialects<Self>) -> Side;
 

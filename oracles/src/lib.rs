@@ -20,8 +20,9 @@ mod refinement;
 mod registry;
 mod rewrite;
 mod rule;
+pub mod stored;
 
-pub use derive::{derive, derive_on, guard, source_of};
+pub use derive::{derive, derive_on, source_of};
 pub use draft::{Draft, Subject};
 pub use error::ORACLE as ERROR;
 pub use model::ORACLE as MODEL;

@@ -11,7 +11,7 @@ use gdbfuzz_language::{
     Aim, Dialects, FeatureEntry, Ingredients, Judges, Language, Mutability, NoAnswer, Options,
     OracleEntry, Pass, Reference, Scenario, Traits, UnstoredNames,
 };
-use gdbfuzz_oracles::{ORACLES, Oracle, Stage, derive_on};
+use gdbfuzz_oracles::{ORACLES, Oracle, Stage, derive_on, stored};
 use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::options;
@@ -233,6 +233,10 @@ impl<L: Testable> Language for Tester<L> {
             Judges::Evaluator => oracles.retain(|it| it.uses_evaluator),
             Judges::Answers => oracles.retain(|it| it.uses_evaluator && it.stage != Stage::Fails),
             Judges::Engine => oracles.retain(|it| !it.uses_evaluator && it.stage != Stage::Spoils),
+            Judges::Rule { rule, .. } if rule == stored::RULE => {
+                let store = self.store_after(setup).filter(|_| subject.text == L::SCAN);
+                return Vec::from_iter(store.and_then(|it| stored::check(&self.dialects, &it)));
+            }
             Judges::Rule { oracle, rule } => {
                 oracles.retain(|it| it.name == oracle);
                 only_rule = Some(rule.as_str());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use gdbfuzz_case::{Check, Side, Step};
 use gdbfuzz_generators::Random;
 use gdbfuzz_graph::Parameters;
-use gdbfuzz_oracles::guard;
+use gdbfuzz_oracles::{MODEL, stored};
 
 use crate::options;
 use crate::setting::{Generator, Setting};
@@ -62,8 +62,10 @@ impl<'a, L: Generator> Writer<'a, L> {
         self.has_options = !self.setting.options.is_empty();
     }
 
+    /// Reads the graph back, so that no check runs on another than it was made for.
     pub fn guard(&mut self) {
-        self.steps.extend(guard(&self.setting.dialects, &self.store).map(Step::from));
+        let read = if self.setting.has(&MODEL) { stored::check } else { stored::guard };
+        self.steps.extend(read(&self.setting.dialects, &self.store).map(Step::from));
     }
 
     /// Adds the task's checks, with up to so many different bindings of its parameters.

@@ -30,10 +30,14 @@ fn plan() -> Plan<Cypher> {
 fn checks(plan: &Plan<Cypher>, iterations: u64) -> Vec<Check> {
     let steps = (0..iterations).flat_map(|number| plan.iteration(number).steps);
     let checks = steps.filter_map(|step| match step {
-        Step::Check(check) if !check.is_guard() => Some(*check),
+        Step::Check(check) if !is_read_back(&check) => Some(*check),
         _ => None,
     });
     checks.collect()
+}
+
+fn is_read_back(check: &Check) -> bool {
+    check.only_reads() && check.reads_the_graph()
 }
 
 fn source(check: &Check) -> &Source {
@@ -110,7 +114,7 @@ fn an_iteration_lists_a_bounded_number_of_expected_rows() {
     let oracles = vec![Oracle::named("model").unwrap()];
     let plan = Plan { focus: [Feature::ManyRows].into(), oracles, ..plan() };
     let large_rows = |step: &Step| match step {
-        Step::Check(check) if !check.is_guard() => {
+        Step::Check(check) if !is_read_back(check) => {
             check.tables.iter().map(|(_, rows)| rows.len()).filter(|rows| *rows > 300).sum()
         }
         _ => 0,
@@ -141,7 +145,7 @@ fn a_large_graph_gets_only_queries_of_one_pattern() {
     let last_graphs =
         cases.iter().filter_map(|case| case.steps.rsplit(|it| *it == Step::Clear).next());
     let queries = last_graphs.flatten().filter_map(|step| match step {
-        Step::Check(check) if !check.is_guard() => Some(query(check)),
+        Step::Check(check) if !is_read_back(check) => Some(query(check)),
         _ => None,
     });
     let patterns =

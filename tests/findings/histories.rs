@@ -8,6 +8,8 @@ use gdbfuzz_connectors::Target;
 use gdbfuzz_cypher::{Dialect, Feature};
 use gdbfuzz_experiments::{Aging, Concurrent, Requests, Runner, Scale};
 use gdbfuzz_findings::{Finding, Findings};
+use gdbfuzz_oracles::MODEL;
+use gdbfuzz_planner::Plan;
 use gdbfuzz_replay::{Ending, Executor, Outcome, Record, Referee, Settings};
 
 use crate::planted::{Planted, StoreFault};
@@ -42,6 +44,12 @@ impl Bench {
 
     fn iteration(&self, number: u64) -> Case {
         crate::plan(1, [Feature::Transaction].into()).iteration(number)
+    }
+
+    /// No oracle but the evaluator's is there to send a checkpoint of its own.
+    fn maintained(&self, number: u64) -> Case {
+        let plan = crate::plan(1, [Feature::Maintenance].into());
+        Plan { oracles: vec![&MODEL], ..plan }.iteration(number)
     }
 
     fn interleaved(&self, seed: u64) -> Case {
@@ -162,4 +170,10 @@ fn benchmark_the_model_of_a_long_history() {
     });
     println!("A step of the longer history takes {:.2} times as long.", long / short);
     assert!(long < 3.0 * short);
+}
+
+#[test]
+fn ordinary_fuzzing_reports_a_graph_that_a_checkpoint_has_changed() {
+    let finding = caught(StoreFault::CheckpointDropsValue, Bench::maintained);
+    assert_shows(&finding, &["CREATE", "CHECKPOINT"], 4);
 }

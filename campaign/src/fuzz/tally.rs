@@ -113,7 +113,8 @@ impl Tally {
         let Meter { began, statements, plans, spoiled_by } = std::mem::take(meter);
         let outcome = judged(step, outcome);
         let reason = reason(outcome, spoiled_by.as_deref());
-        let may_spoil_state = !step.only_reads() || counted_check(step).is_none();
+        let may_spoil_state =
+            !step.only_reads() || counted_check(step).is_none_or(Check::reads_the_graph);
         meter.spoiled_by = match (outcome, &reason) {
             (Outcome::Failed { .. } | Outcome::Void(_), _) if may_spoil_state => {
                 Some("a write left a wrong graph".into())

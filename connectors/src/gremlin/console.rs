@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use gdbfuzz_case::{Statement, Step, Transaction};
 use gdbfuzz_graph::notation::inert_line;
 
+use crate::shell::remarks;
+
 pub(crate) struct Console {
     /// Sets `graph` to a new, empty one.
     pub opening: String,
@@ -49,9 +51,7 @@ impl Console {
         statement: &'a Statement,
         open: &mut HashSet<&'a Option<String>>,
     ) -> String {
-        let Statement { text, name, writes, connection, .. } = statement;
-        let client = connection.iter().map(|name| format!("On the connection {name}:"));
-        let remarks = client.chain(name.iter().map(|name| format!("{name}:")));
+        let Statement { text, writes, connection, .. } = statement;
         let lines = match Transaction::of(text) {
             Some(Transaction::Begin | Transaction::BeginReadOnly) => {
                 open.insert(connection);
@@ -61,13 +61,11 @@ impl Console {
                 open.remove(connection);
                 if ending == Transaction::Commit { self.commit } else { ROLLBACK }.into()
             }
-            None if statement.must_fail() => {
-                format!("{}{text}\n{ROLLBACK}", Console::comment("This one must fail:"))
-            }
+            None if statement.must_fail() => format!("{text}\n{ROLLBACK}"),
             None if *writes && !open.contains(connection) => format!("{text}\n{}", self.commit),
             None => format!("{text}\n"),
         };
-        String::from_iter(remarks.map(|it| Console::comment(&it))) + &lines
+        String::from_iter(remarks(statement, true).map(|it| Console::comment(&it))) + &lines
     }
 
     /// Groovy 2 reads a Unicode escape even in a comment, and one may stand for a line end.

@@ -230,7 +230,8 @@ impl<'a> Author<'a> {
                 writer.failing(random, model, wrong)
             }
             Kind::Index => {
-                return writer.change_indexes(random, model, self.history.spelling.rules());
+                let scans = self.aging.dialect.store().constraints_scan;
+                return writer.change_indexes(random, model, self.history.spelling.rules(), scans);
             }
             Kind::Alter => writer.alter(random, model),
             Kind::Transact | Kind::Reopen => None,

@@ -107,12 +107,9 @@ impl History {
     /// Whether the store is so large that the statement may rightly overrun. A write may take a
     /// scan for each of its rows, as one under a constraint does on some engines.
     pub fn may_be_slow(dialect: &AnyDialect, statement: &Statement, setup: &[Step]) -> bool {
-        let (Some(history), Some(operation)) =
-            (History::read(dialect, setup), Operation::of(statement))
-        else {
-            return true;
-        };
-        let size = history.model.size() as i64;
+        let Some(operation) = Operation::of(statement) else { return false };
+        let entries = Vec::from_iter(setup.iter().filter_map(Entry::of));
+        let size = History::of(dialect, &entries).model.size() as i64;
         let rows = operation.keys().filter(|keys| keys.is_valid()).map_or(size, Keys::count);
         match operation {
             Operation::Read(_) | Operation::Maintain(_) => size > QUICK_SCAN,
@@ -201,5 +198,27 @@ impl History {
         self.steps.push(Statement::write(action.statement().into(), Parameters::new()).into());
         self.steps.extend(has_new_indexes.then_some(Step::AwaitIndexes));
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gdbfuzz_cypher::Dialect;
+
+    use super::super::operation::Table;
+    use super::*;
+
+    #[test]
+    fn only_a_large_write_may_overrun_even_in_a_history_that_was_edited() {
+        let dialect = Dialect::standard().into();
+        let may_be_slow = |last: i64| {
+            let keys = Keys { last, ..Keys::only(0) };
+            let load =
+                Operation::Load { table: Table::A, keys, values: Vec::new(), is_bulk: false };
+            let edit = Statement::write("CREATE (:Other)".into(), Parameters::new());
+            let statement = History::new(&dialect).statement(&load).unwrap();
+            History::may_be_slow(&dialect, &statement, &[edit.into()])
+        };
+        assert!(may_be_slow(5000) && !may_be_slow(50));
     }
 }

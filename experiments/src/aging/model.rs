@@ -42,7 +42,6 @@ pub struct Rules {
     pub declares_tables: bool,
     /// Otherwise a column has at most one of the two.
     pub constraint_needs_index: bool,
-    pub constraints_scan: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

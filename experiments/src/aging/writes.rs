@@ -267,6 +267,7 @@ impl Writer {
         random: &mut Random,
         model: &Model,
         rules: Rules,
+        constraints_scan: bool,
     ) -> Vec<Operation> {
         let old = random.choose(&model.indexes).copied().filter(|_| random.chance(KindIsOn));
         let (table, column, is_unique) = match old {
@@ -280,7 +281,7 @@ impl Writer {
         // A constraint on a list means other things to different engines.
         let is_unique = is_unique
             && column != Column::List
-            && (!rules.constraints_scan || self.capacity <= SCANNED_CAPACITY);
+            && (!constraints_scan || self.capacity <= SCANNED_CAPACITY);
         let kinds = match is_unique {
             true if rules.constraint_needs_index => &[false, true][..],
             _ => &[is_unique],

@@ -102,7 +102,8 @@ pub async fn run(
 }
 
 fn promises() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let answers = "Each statement is answered, or turned away because of another transaction.";
+    let answers = "The server comes back after each effect. It answers each statement, or turns it \
+        away because of another transaction.";
     PROMISES
         .into_iter()
         .chain([(LIVENESS.name(), answers), (CONVERGENCE.name(), CONVERGENCE.promise())])

@@ -1,10 +1,10 @@
 //! Reads inside a transaction see its own writes, also through an index, and a rollback leaves nothing.
 
-use gdbfuzz_case::{Check, Statement, Step, Transaction};
-use gdbfuzz_cypher::{Cypher, Feature, load, parse_query};
+use gdbfuzz_case::{Statement, Step, Transaction};
+use gdbfuzz_cypher::{Cypher, Feature, load};
 use gdbfuzz_generators::cypher::history;
 use gdbfuzz_graph::{Graph, KEY, Parameters};
-use gdbfuzz_oracles::{MODEL, PLAN, Subject, source_of};
+use gdbfuzz_oracles::PLAN;
 
 use crate::task::Task;
 use crate::weights::CypherPlanWeight::RollBack;
@@ -12,8 +12,6 @@ use crate::writer::Writer;
 
 const MOST_UPDATES: usize = 4;
 const MOST_READS: usize = 6;
-const READ_BACK: [&str; 2] =
-    ["MATCH (n) RETURN n AS c0", "MATCH (a)-[r]->(b) RETURN a AS c0, r AS c1, b AS c2"];
 /// No generated graph has the keys from here on.
 const FIRST_NEW_KEY: i64 = 500_000;
 
@@ -62,20 +60,7 @@ fn copy_a_node(writer: &mut Writer<Cypher>) {
     }
 }
 
-/// A guard only holds later checks back. Here a wrong graph is itself the fault.
-fn read_back(writer: &Writer<Cypher>, text: &str) -> Option<Check> {
-    let (setting, none) = (writer.setting, Parameters::new());
-    let (query, rule) =
-        (parse_query(text).ok()?, MODEL.rules().first().filter(|_| setting.has(&MODEL))?);
-    let source = source_of::<Cypher>(&query, &[Feature::Transaction].into(), writer.dialect());
-    let draft = rule.apply(Subject::new(&setting.dialects, &writer.store, &query, &none), 0)?;
-    Some(draft.finish(MODEL.name, rule.name, &source).0)
-}
-
 fn check(writer: &mut Writer<Cypher>, reads: &[&Task<Cypher>]) {
-    for text in READ_BACK {
-        writer.steps.extend(read_back(writer, text).map(Step::from));
-    }
     writer.guard();
     for task in reads {
         writer.run(task, 1);

@@ -1,7 +1,7 @@
 //! One run of one case: which steps are sent, and what their answers mean.
 
 use gdbfuzz_case::{
-    Activity, Answer, Case, Check, Failure, FailureKind, Relation, Results, Side, Statement, Step,
+    Activity, Answer, Case, Check, Failure, FailureKind, Results, Side, Statement, Step,
     Transaction, Verdict, judge,
 };
 use gdbfuzz_graph::Table;
@@ -101,11 +101,12 @@ impl<'a> Run<'a> {
         (self.ended.is_none() && index < self.case.steps.len()).then_some(index)
     }
 
-    /// The next step, if it is a check that would be sent and that leaves no state behind.
+    /// The next step, if it is a check that would be sent and that no later one relies on.
     pub fn skippable(&self) -> Option<&'a Check> {
         let step = &self.case.steps[self.next_step()?];
         let Step::Check(check) = step else { return None };
-        (check.only_reads() && self.state.allows(step) && !self.has_hung(check)).then_some(check)
+        let is_spare = check.only_reads() && !check.reads_the_graph();
+        (is_spare && self.state.allows(step) && !self.has_hung(check)).then_some(check)
     }
 
     pub fn record(&self) -> &Record {
@@ -292,9 +293,7 @@ impl<'a> Run<'a> {
         if alarms.iter().any(|alarm| alarm.symptom.is_runaway()) {
             self.hung_queries.extend(check.source.as_ref().map(|source| source.query.as_str()));
         }
-        let is_graph = |relation: &Relation| matches!(relation, Relation::SameGraph(..));
-        let mut graph_is_in_doubt =
-            check.assumptions.iter().chain(&check.expectations).any(is_graph);
+        let mut graph_is_in_doubt = check.reads_the_graph();
         let is_telling = check.oracle != Check::PLAN || !plans.iter().all_equal();
         let outcome = failed.unwrap_or_else(|| match judge(check, &results) {
             Verdict::Void(void) => Outcome::Void(void),
@@ -304,7 +303,7 @@ impl<'a> Run<'a> {
                 if check.is_guard() { Outcome::Done } else { Outcome::Passed { informative } }
             }
             Verdict::Fails { informative, mismatches } => {
-                graph_is_in_doubt = mismatches.iter().any(|each| is_graph(&each.relation));
+                graph_is_in_doubt = mismatches.iter().any(|each| each.relation.is_of_graphs());
                 if let Some(first) = mismatches.into_iter().next() {
                     self.raise(None, Side::Main, Symptom::Mismatch(Box::new(first)));
                 }

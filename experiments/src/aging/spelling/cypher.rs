@@ -17,9 +17,7 @@ pub struct Cypher(pub Arc<Dialect>);
 impl Spelling for Cypher {
     fn rules(&self) -> Rules {
         let constraint_needs_index = self.0.indexes.iter().any(|it| it.needs_range_index);
-        let (declares_tables, constraints_scan) =
-            (self.0.declares_tables(), self.0.store.constraints_scan);
-        Rules { declares_tables, constraint_needs_index, constraints_scan }
+        Rules { declares_tables: self.0.declares_tables(), constraint_needs_index }
     }
 
     fn has_schema_transactions(&self) -> bool {

@@ -16,8 +16,7 @@ pub struct Gremlin(pub Arc<Dialect>);
 
 impl Spelling for Gremlin {
     fn rules(&self) -> Rules {
-        let constraints_scan = self.0.store.constraints_scan;
-        Rules { declares_tables: false, constraint_needs_index: false, constraints_scan }
+        Rules { declares_tables: false, constraint_needs_index: false }
     }
 
     /// A change of the schema has a transaction of its own.

@@ -20,6 +20,7 @@ pub const PARTS: Sites<Cypher> = Sites::Places(|query: &Query| query.parts().len
 
 impl Drafting for Cypher {
     const COMPARES_ORDER: bool = false;
+    const SCAN: &str = "MATCH (n) RETURN n AS c0";
 
     /// The checks that write come last on each graph, so a second engine can do without them.
     fn side_of_writes(_: &Dialects<Cypher>) -> Side {

@@ -14,6 +14,7 @@ pub const STEPS: Sites<Gremlin> =
 
 impl Drafting for Gremlin {
     const COMPARES_ORDER: bool = true;
+    const SCAN: &str = "g.V()";
 
     fn side_of_writes(dialects: &Dialects<Gremlin>) -> Side {
         dialects.every_side()
