@@ -25,6 +25,13 @@ fn folder() -> Result<PathBuf, Error> {
     folder.canonicalize().during(making())
 }
 
+/// The versions of an engine that are in the cache.
+pub(crate) fn versions_of(engine: &str) -> Vec<String> {
+    let entries = folder().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let names = entries.filter(|it| it.path().is_dir()).flat_map(|it| it.file_name().into_string());
+    names.filter_map(|name| Some(name.strip_prefix(engine)?.strip_prefix('-')?.into())).collect()
+}
+
 pub(crate) fn holds(name: &str) -> bool {
     folder().is_ok_and(|cache| cache.join(name).is_dir())
 }

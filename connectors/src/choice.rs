@@ -8,6 +8,8 @@ use crate::settings::Hosting;
 use crate::target::{Build, EXTERNAL, Engine};
 use crate::{Error, HIDDEN, Settings, Target, cache, driver};
 
+const LATEST: &str = "latest";
+
 fn usage<T>(message: impl Into<String>) -> Result<T, Error> {
     Err(Error::Usage(message.into()))
 }
@@ -66,18 +68,28 @@ impl Target {
         }
     }
 
-    /// Every version of this engine that gdbfuzz can start by itself, oldest first.
+    /// The versions of this engine that gdbfuzz has a dialect for and can start, oldest first.
     pub fn installable_versions(&self) -> Vec<Target> {
+        self.at_versions(self.engine.versions())
+    }
+
+    /// Every release in this engine's registry that gdbfuzz can start, oldest first.
+    pub fn releases(&self) -> Result<Vec<Target>, Error> {
+        Ok(self.at_versions(releases_of(self.engine)?))
+    }
+
+    fn at_versions(&self, versions: Vec<String>) -> Vec<Target> {
         let at = |version| {
             Target::new(self.engine, Build::Version(version), self.settings_for_another_build())
         };
-        self.engine
-            .versions()
-            .into_iter()
-            .filter(|_| self.settings.driver.is_none())
-            .map(at)
-            .collect()
+        versions.into_iter().filter(|_| self.settings.driver.is_none()).map(at).collect()
     }
+}
+
+fn releases_of(engine: &dyn Engine) -> Result<Vec<String>, Error> {
+    let (mut releases, own) = (engine.releases()?, engine.versions());
+    releases.retain(|it| own.contains(it) || engine.takes_unlisted_version(it));
+    Ok(releases)
 }
 
 impl Settings {
@@ -117,6 +129,12 @@ fn parse_build(
         matches!(engine.hosting(), Hosting::Installable | Hosting::Library)
             && (text.contains('/') || Path::new(text).exists())
     };
+    let is_latest = text.is_some_and(|it| it.eq_ignore_ascii_case(LATEST));
+    if is_latest && !is_external && !engine.is_evaluator() {
+        let why = "its registry has none that gdbfuzz can start".into();
+        let newest = releases_of(engine)?.pop().map(Build::Version);
+        return newest.ok_or(Error::Listing { what: name.into(), why });
+    }
     match (text, version) {
         (_, Some(version)) if is_external => Ok(Build::External(Some(version.clone()))),
         (_, Some(version)) => Ok(Build::Version(version.clone())),
@@ -132,7 +150,11 @@ fn parse_build(
             usage(format!("{name} takes no version, such as {text:?}"))
         }
         (Some(text), _) => {
-            usage(format!("{name} has no version {text:?} here: use {}", versions.join(", ")))
+            let others = match engine.hosting() {
+                Hosting::Installable | Hosting::Library => ", latest, or another recent release",
+                Hosting::BuiltIn | Hosting::External => "",
+            };
+            usage(format!("{name} has no version {text:?} here: use {}{others}", versions.join(", ")))
         }
     }
 }

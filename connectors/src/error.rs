@@ -11,6 +11,8 @@ pub enum Error {
     Prerequisite(String),
     #[error("could not install {what}: {why}")]
     Install { what: String, why: String },
+    #[error("could not list the releases of {what}: {why}")]
+    Listing { what: String, why: String },
     #[error("the server did not start: {0}")]
     Start(String),
     #[error("the host is in trouble: {0}")]

@@ -24,10 +24,6 @@ impl Engine for GremlinServer {
         Vec::new()
     }
 
-    fn dialects(&self) -> &'static [AnyDialect] {
-        DIALECTS.all()
-    }
-
     fn dialect(&self, version: Option<&str>) -> AnyDialect {
         DIALECTS.at(version)
     }

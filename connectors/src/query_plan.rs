@@ -47,6 +47,16 @@ impl QueryPlan {
         QueryPlan { text, operators }
     }
 
+    /// Reads PostgreSQL's plan, in which each operator but the first has an arrow before it.
+    pub(crate) fn of_arrows(text: String) -> QueryPlan {
+        let lines = text.lines().enumerate().filter(|(at, line)| *at == 0 || line.contains("->  "));
+        let mut names = lines.map(|(_, line)| {
+            let name = [" on ", " using "].iter().fold(line, |all, it| all.split(it).next().unwrap_or(all));
+            name.replacen("->  ", "", 1)
+        });
+        QueryPlan { operators: QueryPlan::indented(names.join("\n"), "\n").operators, text }
+    }
+
     /// Reads a grid of boxes with names such as `FILTER[2]`. The first input of each box is straight
     /// below it, and the others are to the right of that.
     pub(crate) fn boxed(text: String) -> QueryPlan {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::shell::{CypherShell, Shell};
 use crate::target::Engine;
 use crate::{
-    AnyDialect, Error, Profile, bolt, driver, falkordb, grafeo, gremlin_server, janusgraph, kuzu,
+    AnyDialect, Error, Profile, age, arcadedb, bolt, driver, gremlin, tinkergraph, falkordb, grafeo, gremlin_server, janusgraph, kuzu,
     model, neo4j,
 };
 
@@ -23,10 +23,13 @@ pub(crate) static ENGINES: &[&dyn Engine] = &[
     &falkordb::Redis,
     &kuzu::Wheel::Kuzu,
     &kuzu::Wheel::Ladybug,
+    &age::Age,
+    &arcadedb::ArcadeDb,
     &bolt::BoltServer::Memgraph,
     &bolt::BoltServer::Any,
     &driver::Driver,
     &janusgraph::JanusGraph,
+    &tinkergraph::TinkerGraph,
     &gremlin_server::GremlinServer,
     &model::Model { imitated: built_in_dialects },
 ];
@@ -39,6 +42,14 @@ pub fn engine_names() -> Vec<&'static str> {
 /// Every dialect that gdbfuzz ships, each engine's from oldest to newest.
 pub fn built_in_dialects() -> Vec<AnyDialect> {
     ENGINES.iter().flat_map(|engine| engine.dialects()).cloned().collect()
+}
+
+/// What is assumed of an engine that nothing describes, in the language of `like`.
+pub fn plainest_dialect(like: &AnyDialect) -> AnyDialect {
+    match like {
+        AnyDialect::Cypher(_) => driver::OPEN_CYPHER.at(None),
+        AnyDialect::Gremlin(_) => gremlin::DIALECTS.at(Some("3.7")),
+    }
 }
 
 /// The engines on which fault experiments run. Those that have replicas come first.

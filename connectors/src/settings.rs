@@ -105,13 +105,13 @@ impl Settings {
         }
     }
 
-    /// Whether the user, and not gdbfuzz, chooses the program that answers.
     /// Whether gdbfuzz starts the server, and chooses the folder that it imports from.
     pub(crate) fn leave_imports_to_gdbfuzz(&self) -> bool {
         !self.is_external()
             && !self.engine_options.iter().any(|(key, _)| key.to_lowercase().contains("import"))
     }
 
+    /// Whether the user, and not gdbfuzz, chooses the program that answers.
     pub fn is_external(&self) -> bool {
         self.is_server() || self.driver.is_some()
     }
@@ -120,22 +120,22 @@ impl Settings {
         self.url.is_some() || self.launch.is_some()
     }
 
-    /// The engine that needs no naming, since a driver or a dialect file stands for it.
+    /// The engine that needs no naming, since a driver, a URL or a dialect file stands for it.
     pub fn implied_engine(&self) -> Option<&'static str> {
         if self.driver.is_some() {
             return Some("driver");
         }
-        let dialect = self.dialect.as_ref().filter(|_| self.is_server())?;
-        let is_redis = |url: &String| url.trim().to_lowercase().starts_with("redis");
-        Some(match dialect.cypher() {
-            Some(_)
-                if self.url.as_ref().is_some_and(|url| is_redis(url) && url.contains("://")) =>
-            {
-                "redis"
-            }
-            Some(_) => "bolt",
-            None => "gremlin",
-        })
+        let url = self.url.as_deref().unwrap_or_default().trim().to_lowercase();
+        let scheme = url.split_once("://").map_or("", |(scheme, _)| scheme);
+        let starts = |start| scheme.starts_with(start);
+        match self.dialect.as_ref().filter(|_| self.is_server()) {
+            Some(AnyDialect::Gremlin(_)) => Some("gremlin"),
+            _ if starts("redis") => Some("redis"),
+            _ if starts("postgres") => Some("age"),
+            Some(AnyDialect::Cypher(_)) => Some("bolt"),
+            None if starts("bolt") || starts("neo4j") => Some("bolt"),
+            None => starts("ws").then_some("gremlin"),
+        }
     }
 
     /// Refuses a flag that would otherwise be ignored.

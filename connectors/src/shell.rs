@@ -24,6 +24,16 @@ pub trait Shell: Sync {
         format!("// {}\n", inert_line(line))
     }
 
+    /// What comes before the first of these steps.
+    fn opening(&self, _steps: &[Step]) -> String {
+        String::new()
+    }
+
+    fn statement(&self, Statement { text, parameters, .. }: &Statement) -> String {
+        let given = if parameters.is_empty() { String::new() } else { self.parameters(parameters) };
+        format!("{given}{text};\n")
+    }
+
     /// The line that gives the next statement its parameters.
     fn parameters(&self, parameters: &Parameters) -> String {
         format!(":param {}\n", Value::map(parameters.clone()))
@@ -35,18 +45,15 @@ pub trait Shell: Sync {
     }
 
     fn script(&self, reproducer: &Reproducer) -> String {
-        let mut script = String::new();
+        let mut script = self.opening(&reproducer.steps);
         for step in &reproducer.steps {
             let remark = match step {
-                Step::Statement(statement @ Statement { text, parameters, .. }) => {
+                Step::Statement(statement) => {
                     for remark in remarks(statement, reproducer.shows_names) {
                         script += &self.comment(&remark);
                     }
-                    if !parameters.is_empty() {
-                        script += &self.parameters(parameters);
-                    }
-                    script += &format!("{text};\n");
-                    continue;
+                    script += &self.statement(statement);
+continue;
                 }
                 _ if let Some(option) = step.option() => {
                     script += &self.option(option);
@@ -79,6 +86,10 @@ pub trait Shell: Sync {
     fn wrapped_script(&self, _reproducer: &Reproducer) -> Option<(&'static str, String)> {
         None
     }
+}
+
+pub(crate) fn sql_comment(line: &str) -> String {
+    format!("-- {}\n", inert_line(line))
 }
 
 /// What a script says before a statement.

@@ -13,6 +13,10 @@ use crate::{AnyDialect, Error, Profile, Role, Secrets, Server, Settings, Shell, 
 /// Stands for the version in the header of a case recorded with `--url`, `--launch` or `--driver`.
 pub(crate) const EXTERNAL: &str = "external";
 
+/// The names of the dialects that no release has been held to.
+const OPEN_CYPHER: &str = "opencypher-9";
+pub(crate) const FALKORDB_IN_RUST: &str = "falkordb-rust";
+
 #[async_trait]
 pub(crate) trait Engine: Sync {
     /// As `-db` takes it.
@@ -29,8 +33,13 @@ pub(crate) trait Engine: Sync {
 
     fn hosting(&self) -> Hosting;
 
-    /// What may follow `@`, oldest first.
+    /// The versions that it has a dialect for, oldest first.
     fn versions(&self) -> Vec<String>;
+
+    /// The versions that its registry has, oldest first. It may take seconds to ask.
+    fn releases(&self) -> Result<Vec<String>, Error> {
+        Ok(self.versions())
+    }
 
     /// Whether it can be installed in a version that `versions` does not list.
     fn takes_unlisted_version(&self, _version: &str) -> bool {
@@ -48,6 +57,11 @@ pub(crate) trait Engine: Sync {
 
     /// The dialect of a version, or of a build whose version is not known.
     fn dialect(&self, version: Option<&str>) -> AnyDialect;
+
+    /// Whether a build that the user brings may turn out to be one that no dialect describes.
+    fn has_undescribed_builds(&self) -> bool {
+        false
+    }
 
     /// Whether several workers can each have a database of their own on one server.
     fn shares_a_server(&self) -> bool {
@@ -231,6 +245,34 @@ impl Target {
     pub(crate) fn dialect_for(&self, reported: Option<&str>) -> AnyDialect {
         let built_in = || self.engine.dialect(self.version().or(reported));
         self.settings.dialect.clone().unwrap_or_else(built_in)
+    }
+
+    /// The same engine under another dialect.
+    pub fn with_dialect(&self, dialect: AnyDialect) -> Target {
+        let settings = Settings { dialect: Some(dialect), ..self.settings.clone() };
+        Target { settings, ..self.clone() }
+    }
+
+    /// Whether the user has given a file for its dialect.
+    pub fn has_own_dialect(&self) -> bool {
+        self.settings.dialect.is_some()
+    }
+
+    /// Whether only the running engine can tell if it [lacks a dialect](Self::lacks_a_dialect).
+    pub fn may_lack_a_dialect(&self) -> bool {
+        self.engine.has_undescribed_builds()
+            && !self.has_own_dialect()
+            && self.version().is_none()
+    }
+
+    /// Whether `dialect` is only the nearest that gdbfuzz has, and should be corrected by a probe.
+    pub fn lacks_a_dialect(&self, dialect: &AnyDialect) -> bool {
+        let is_unlisted = |version: &str| !self.engine.versions().iter().any(|it| it == version);
+        
+        !self.has_own_dialect()
+            && !self.is_evaluator()
+            && (self.version().is_some_and(is_unlisted)
+                || [OPEN_CYPHER, FALKORDB_IN_RUST].contains(&dialect.name()))
     }
 
     /// The dialect that it would have without the user's file.

@@ -3,7 +3,7 @@
 use gdbfuzz_case::{Statement, Step, Term, Tolerance};
 use gdbfuzz_graph::{Graph, Parameters, Row, Value};
 
-use crate::Dialect;
+use crate::{Departure, Dialect};
 
 const NODES: &str =
     "MATCH (n) RETURN id(n) AS c0, labels(n) AS c1, properties(n) AS c2, null AS c3";
@@ -45,6 +45,8 @@ pub fn rows(graph: &Graph, dialect: &Dialect) -> Vec<Row> {
         let (labels, properties) = if reads_tables {
             (labels.next().into(), Value::Node(node.clone()))
         } else {
+            let blank = node.labels.is_empty() && dialect.departs(Departure::NoLabelIsEmptyText);
+            let labels = labels.chain(blank.then(|| "".into()));
             (Value::list(labels), Value::map(node.properties.clone()))
         };
         vec![node.id.into(), labels, properties, Value::Null]

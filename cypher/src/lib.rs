@@ -5,6 +5,7 @@ pub mod ast;
 mod bind;
 mod check;
 mod constants;
+mod constructs;
 mod csv;
 mod dialect;
 pub mod dump;
@@ -28,7 +29,8 @@ pub mod shrink;
 mod types;
 
 pub use self::csv::{CsvFormat, CsvStyle};
-pub use check::{Scope, scope_after, type_of, validate};
+pub use check::{Scope, columns, scope_after, type_of, validate};
+pub use constructs::{SEVERAL_LABELS, constructs_of};
 pub use dialect::Housekeeping;
 pub use dialect::{Catalogue, ColumnType, Hole, OtherType, Restriction, Signature};
 pub use dialect::{Departure, DepartureEntry, Dialect, IndexTemplate, IterationShape, PlanPrefix};

@@ -49,6 +49,9 @@ RETURN 1 IS :: INTEGER AS c
 RETURN point({longitude: 1.0, latitude: 2.0}) AS c
 CREATE (n:C {k: 9}) RETURN n.k AS c
 MERGE (n:C {k: 9}) ON CREATE SET n.p = 1 ON MATCH SET n.p = 2
+MERGE (n:C {k: 9})
+MATCH (n:C) SET n.p = 1
+MATCH (n:C) REMOVE n.p
 MATCH (n:C) SET n.p = 1, n:D, n += {q: 1}
 MATCH (n:C) REMOVE n.p, n:D
 MATCH (n:C) DETACH DELETE n

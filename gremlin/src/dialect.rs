@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
-use gdbfuzz_language::{ErrorRule, OptionValues, StoreFacts};
+use gdbfuzz_language::{ErrorRule, OptionValues, Refused, StoreFacts};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
@@ -14,6 +14,9 @@ use crate::{Feature, Features, Type};
 pub struct Dialect {
     pub name: String,
     pub features: Features,
+    /// Why some features were taken out.
+    #[serde(default)]
+    pub refused: Vec<Refused>,
     /// The types that a property can hold.
     pub property_types: BTreeSet<Type>,
     pub mixed_indexes: Option<MixedIndexes>,
@@ -28,6 +31,9 @@ pub struct Dialect {
     /// Whether vertices and edges come back without their properties.
     #[serde(default)]
     pub bare_elements: bool,
+    /// Whether those in a path come back with them, as from TinkerPop 3.8.
+    #[serde(default)]
+    pub full_paths: bool,
     pub iteration: IterationShape,
     /// The errors by which the engine declines a statement's syntax or features.
     #[serde(default)]
@@ -71,7 +77,7 @@ impl Dialect {
             strategies: strategies.map(String::from).into(),
             options: vec![OptionValues::of_the_model()],
             by_drops_missing: true,
-            bare_elements: false,
+            bare_elements: false, full_paths: false, refused: Vec::new(),
             iteration: IterationShape { queries: 16, graphs: 5 },
             refusals: Vec::new(),
             expected_errors: Vec::new(),

@@ -10,6 +10,7 @@ use landlock::{
 };
 use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter, apply_filter};
 use tokio::process::Command;
 
 use super::{Reach, system};
@@ -43,6 +44,17 @@ pub(super) fn restrict(command: &mut Command, reach: &Reach) -> Result<(), Rules
     };
     // SAFETY: between fork and exec the closure only makes system calls, and does not allocate.
     unsafe { command.pre_exec(enter) };
+    Ok(())
+}
+
+pub(super) fn ignore_setsid(command: &mut Command) -> Result<(), seccompiler::BackendError> {
+    let (calls, succeed) = ([(nix::libc::SYS_setsid, Vec::new())].into(), SeccompAction::Errno(0));
+    let architecture = std::env::consts::ARCH.try_into()?;
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, succeed, architecture)?;
+    let program = BpfProgram::try_from(filter)?;
+    let apply = move || apply_filter(&program).map_err(|_| io::ErrorKind::PermissionDenied.into());
+    // SAFETY: between fork and exec the closure only makes system calls, and does not allocate.
+    unsafe { command.pre_exec(apply) };
     Ok(())
 }
 

@@ -75,6 +75,12 @@ pub(crate) fn confine(
         .map_err(|cause| Error::Start(format!("could not confine it: {cause}")))
 }
 
+/// Makes `setsid` do nothing. A process that left its group could be neither watched nor killed.
+pub(crate) fn keep_in_group(command: &mut Command) -> Result<(), Error> {
+    kernel::ignore_setsid(command)
+        .map_err(|cause| Error::Start(format!("could not keep its processes together: {cause}")))
+}
+
 /// A file that an engine was denied is gdbfuzz's doing, and says nothing about the engine.
 pub(crate) fn name_denial(failure: Failure, settings: &Settings) -> Failure {
     /// Grafeo and Kuzu quote the system. Neo4j and FalkorDB do not say why a source did not open.
@@ -108,5 +114,9 @@ mod kernel {
 
     pub fn restrict(_: &mut super::Command, _: &super::Reach) -> std::io::Result<()> {
         Err(std::io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn ignore_setsid(_: &mut super::Command) -> std::io::Result<()> {
+        Ok(())
     }
 }

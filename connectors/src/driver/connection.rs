@@ -171,6 +171,13 @@ impl Connection for DriverConnection {
         parameters: &Parameters,
         timeout: Duration,
     ) -> Result<Option<QueryPlan>, Failure> {
+        let driver = &self.driver;
+        if driver.greeting.capabilities.contains(&Capability::Explain) {
+            let request = Request::Explain { statement: text, parameters: encode_map(parameters)? };
+            let read = |reply: &_| messages::table(reply, &driver.dialect);
+            let table = driver.ask(request, self.route, timeout, read).await??;
+            return Ok(text_in(&table).map(|text| QueryPlan::indented(text, " ")));
+        }
         // Another engine might not know the word, and run the statement.
         if !self.driver.dialect.cypher().is_some_and(|dialect| dialect.declares_tables()) {
             return Ok(None);

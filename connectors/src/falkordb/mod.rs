@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
+use gdbfuzz_cypher::{Dialect, Feature};
 use tokio::process::Command;
 
 use protocol::Resp;
@@ -23,7 +24,7 @@ use crate::confine::{Reach, confine};
 use crate::dialects::{Dialects, dialect_file};
 use crate::error::IoContext;
 use crate::settings::Hosting;
-use crate::target::{Build, Engine};
+use crate::target::{Build, Engine, FALKORDB_IN_RUST};
 use crate::{AnyDialect, Error, Profile, Role, Server, Shell, Target, network, store};
 
 static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
@@ -36,6 +37,20 @@ static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
         dialect_file!("redisgraph-2.8.toml"),
     ])
 });
+
+/// The version that the rewrite in Rust reports, as the module's number 999999.
+const IN_RUST: &str = "99.99.99";
+
+/// The rewrite shares the C engine's language and protocol, but not its departures or its options.
+fn dialect_of(version: Option<&str>) -> AnyDialect {
+    let nearest = DIALECTS.at(version);
+    let Some(in_c) = nearest.cypher().filter(|_| version == Some(IN_RUST)) else { return nearest };
+    let mut in_rust = Dialect { name: FALKORDB_IN_RUST.into(), ..Dialect::clone(&in_c) };
+    in_rust.departures.clear();
+    in_rust.options.clear();
+    in_rust.features.remove(&Feature::ServerOptions);
+    in_rust.into()
+}
 
 static PROFILE: Profile = Profile {
     engine: "falkordb",
@@ -75,12 +90,24 @@ impl Engine for FalkorDb {
         install::RELEASES.iter().map(|release| release.version.into()).collect()
     }
 
+    fn releases(&self) -> Result<Vec<String>, Error> {
+        install::releases()
+    }
+
+    fn takes_unlisted_version(&self, version: &str) -> bool {
+        install::wheel_of(version).is_some()
+    }
+
+    fn has_undescribed_builds(&self) -> bool {
+        true
+    }
+
     fn dialects(&self) -> &'static [AnyDialect] {
         DIALECTS.all()
     }
 
     fn dialect(&self, version: Option<&str>) -> AnyDialect {
-        DIALECTS.at(version)
+        dialect_of(version.filter(|it| !it.starts_with(install::BY_WHEEL)))
     }
 
     fn shares_a_server(&self) -> bool {
@@ -204,7 +231,11 @@ impl Engine for Redis {
     }
 
     fn dialect(&self, version: Option<&str>) -> AnyDialect {
-        DIALECTS.at(version)
+        dialect_of(version)
+    }
+
+    fn has_undescribed_builds(&self) -> bool {
+        true
     }
 
     fn shares_a_server(&self) -> bool {
@@ -217,5 +248,20 @@ impl Engine for Redis {
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
         network::start_external(Box::new(Resp::new(&target.settings)?), target).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Settings;
+
+    #[test]
+    fn the_rewrite_in_rust_is_probed_and_has_no_departure_of_the_c_engine() {
+        let target = Target::parse("redis", Settings::default()).unwrap();
+        let [in_c, in_rust] = ["4.22.1", IN_RUST].map(|version| dialect_of(Some(version)));
+        assert!(target.may_lack_a_dialect() && !target.lacks_a_dialect(&in_c));
+        assert!(target.lacks_a_dialect(&in_rust));
+        assert!(in_rust.cypher().unwrap().departures.is_empty());
     }
 }

@@ -14,7 +14,7 @@ use redis::{
     RedisConnectionInfo, RedisError, TlsCertificates, cmd,
 };
 
-use super::DIALECTS;
+use super::dialect_of;
 use super::connection::{GraphConnection, POLL};
 use super::errors::is_busy;
 use crate::network::imports::Root;
@@ -110,7 +110,7 @@ impl Protocol for Resp {
         let host: String = info.get("redis_version").unwrap_or_default();
         Ok(Greeting {
             build: format!("{name} {version} on Redis {}", host.escape_debug()),
-            dialect: DIALECTS.at(Some(&version)),
+            dialect: dialect_of(Some(&version)),
             instance: info.get("run_id"),
         })
     }

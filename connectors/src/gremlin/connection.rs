@@ -162,6 +162,7 @@ impl GremlinConnection {
                 Err(Failure { kind: FailureKind::Host, code, message })
             }
             Err(ScriptError::Unreadable(failure)) => Err(failure),
+            Err(other @ ScriptError::OtherSerializer) => Err(connection_lost(other)),
             Err(ScriptError::Answered { code, message, .. }) => {
                 Err(self.dialect.classify(&code, &message))
             }

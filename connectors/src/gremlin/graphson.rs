@@ -14,14 +14,27 @@ const MAX_BULK: u64 = 1 << 20;
 
 /// The items of one batch of an answer.
 pub(super) fn items(mut batch: Json) -> Vec<Json> {
-    match batch.get_mut("@value").map(Json::take) {
-        Some(Json::Array(items)) => items,
+    match batch.get_mut("@value").map(Json::take).unwrap_or(batch) {
+        Json::Array(items) => items,
         _ => Vec::new(),
     }
 }
 
+/// Bindings as GraphSON 2 has them, in which a list is a bare one.
+pub(super) fn untyped(mut bindings: Json) -> Json {
+    for binding in bindings.as_object_mut().into_iter().flat_map(|it| it.values_mut()) {
+        if let Some(content) = binding.get_mut("@value") {
+            *binding = content.take();
+        }
+    }
+    bindings
+}
+
 /// The innermost of the exceptions that a status lists.
 pub(super) fn root_exception(attributes: &Json) -> Option<String> {
+    if let Some(classes) = attributes["exceptions"].as_array() {
+        return classes.last()?.as_str().map(String::from);
+    }
     let Value::Map(attributes) = value(attributes) else { return None };
     let Value::List(classes) = attributes.get("exceptions")? else { return None };
     let Value::String(class) = classes.last()? else { return None };

@@ -16,7 +16,13 @@ use uuid::Uuid;
 use super::graphson;
 use crate::network::{Endpoint, Unready, tls};
 
-const MIME_TYPE: &str = "application/vnd.gremlin-v3.0+json";
+const GRAPHSON_3: &str = "application/vnd.gremlin-v3.0+json";
+/// The only text that a server speaks if its configuration names no serializers. It loses the types
+/// of a map's keys, so such a server is made to write each result as a string of GraphSON 3.
+const GRAPHSON_2: &str = "application/vnd.gremlin-v2.0+json";
+const WRITE_GRAPHSON_3: &str = "org.apache.tinkerpop.gremlin.structure.io.graphson.GraphSONMapper\
+    .build().addDefaultXModule(true).create().createMapper().writeValueAsString(\
+    org.apache.tinkerpop.gremlin.util.iterator.IteratorUtils.asList";
 /// Where every server listens, and so the path that users write in a URL.
 const PATH: &str = "gremlin";
 
@@ -36,6 +42,7 @@ pub(super) struct Socket {
     /// The server makes the session when it is first named, and ends it with the socket.
     session: Uuid,
     pub is_in_session: bool,
+    mime_type: &'static str,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +51,8 @@ pub(super) enum ScriptError {
     Broken(String),
     #[error("{0}")]
     Unreadable(Failure),
+    #[error("it speaks neither GraphSON 3 nor 2: add GraphSONMessageSerializerV3 to its serializers")]
+    OtherSerializer,
     /// `code` is the class of the exception at the root, or else the status.
     #[error("{message}")]
     Answered { status: u16, code: String, message: String },
@@ -83,13 +92,33 @@ impl Socket {
             stream,
             endpoint: endpoint.clone(),
             session: Uuid::new_v4(),
-            is_in_session: false,
+            is_in_session: false, mime_type: GRAPHSON_3,
         })
     }
 
     /// Runs a script in a transaction of its own, and gives its items as GraphSON. The server stops
     /// it after `limit`, if it can.
     pub async fn run(
+        &mut self,
+        script: &str,
+        bindings: Json,
+        limit: Duration,
+    ) -> Result<Vec<Json>, ScriptError> {
+        if self.mime_type == GRAPHSON_3 {
+            match self.evaluate(script, bindings.clone(), limit).await {
+                Err(ScriptError::OtherSerializer) => self.mime_type = GRAPHSON_2,
+                answer => return answer,
+            }
+        }
+        let script = format!("{WRITE_GRAPHSON_3}({{ ->\n{script}\n}}.call()))");
+        let items = self.evaluate(&script, graphson::untyped(bindings), limit).await?;
+        let text = items.first().and_then(Json::as_str).unwrap_or_default();
+        serde_json::from_str(text).map(graphson::items).map_err(|cause| {
+            ScriptError::Unreadable(unreadable(FailureKind::Limit, &cause))
+        })
+    }
+
+    async fn evaluate(
         &mut self,
         script: &str,
         bindings: Json,
@@ -141,7 +170,8 @@ impl Socket {
             (processor, arguments["session"]) = ("session", self.session.to_string().into());
         }
         let request = json!({"requestId": id.to_string(), "op": op, "processor": processor, "args": arguments});
-        let frame = format!("{}{MIME_TYPE}{request}", char::from(MIME_TYPE.len() as u8));
+        let mime_type = self.mime_type;
+        let frame = format!("{}{mime_type}{request}", char::from(mime_type.len() as u8));
         self.stream.send(Message::binary(frame)).await.map_err(broken)
     }
 
@@ -160,6 +190,10 @@ impl Socket {
 
 /// Gives a reply's status, even if its items cannot be read.
 fn read(reply: &[u8]) -> Result<(Status, Result<Vec<Json>, Failure>), ScriptError> {
+    // A server that lacks the serializer takes the request for GraphBinary, and complains in that.
+    if !reply.starts_with(b"{") {
+        return Err(ScriptError::OtherSerializer);
+    }
     let cause = match serde_json::from_slice::<Reply<Json>>(reply) {
         Ok(Reply { status, result }) => return Ok((status, Ok(graphson::items(result.data)))),
         Err(cause) => cause,
@@ -168,7 +202,11 @@ fn read(reply: &[u8]) -> Result<(Status, Result<Vec<Json>, Failure>), ScriptErro
     // Valid text is then nested too deep for gdbfuzz, or has half a character as Java allows.
     let kind =
         if str::from_utf8(reply).is_ok() { FailureKind::Limit } else { FailureKind::Internal };
-    Ok((status, Err(Failure::new(kind, format!("the reply cannot be read: {cause}")))))
+    Ok((status, Err(unreadable(kind, &cause))))
+}
+
+fn unreadable(kind: FailureKind, cause: &serde_json::Error) -> Failure {
+    Failure::new(kind, format!("the reply cannot be read: {cause}"))
 }
 
 fn broken(why: impl ToString) -> ScriptError {
@@ -189,6 +227,7 @@ impl From<ScriptError> for Unready {
         match error {
             ScriptError::Broken(why) => Unready::Down(why),
             ScriptError::Unreadable(failure) => failure.into(),
+            ScriptError::OtherSerializer => Unready::Unusable(error.to_string()),
             ScriptError::Answered { status: TIMEOUT, message, .. } => Unready::Stuck(message),
             ScriptError::Answered { status: TOO_MANY_REQUESTS | TEMPORARY, message, .. } => {
                 Unready::NotYet(message)

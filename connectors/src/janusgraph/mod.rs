@@ -14,7 +14,7 @@ use crate::dialects::{Dialects, dialect_file};
 use crate::gremlin::{Console, GremlinProtocol, Management, mentions};
 use crate::settings::Hosting;
 use crate::target::{Build, Engine};
-use crate::{AnyDialect, Error, Reproducer, Server, Target, java, network};
+use crate::{AnyDialect, Error, Reproducer, Server, Target, java, network, releases};
 
 const RELEASES: [&str; 2] = ["0.6.2", "1.1.0"];
 
@@ -66,6 +66,15 @@ impl Engine for JanusGraph {
 
     fn versions(&self) -> Vec<String> {
         RELEASES.map(String::from).into()
+    }
+
+    fn releases(&self) -> Result<Vec<String>, Error> {
+        releases::on_maven("org.janusgraph:janusgraph-server")
+    }
+
+    /// Older ones have no server of their own.
+    fn takes_unlisted_version(&self, version: &str) -> bool {
+        releases::is_release(version, &[0, 6])
     }
 
     fn dialects(&self) -> &'static [AnyDialect] {

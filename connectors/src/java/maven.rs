@@ -12,6 +12,10 @@ use crate::cache::{self, Slot};
 const COPY_DEPENDENCIES: &str =
     "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies";
 
+/// Only Neo4j's import tool reads Parquet, and not every mirror has each version of this library.
+const EXCLUSIONS: &str = "<exclusions><exclusion><groupId>blue.strategic.parquet</groupId>\
+    <artifactId>*</artifactId></exclusion></exclusions>";
+
 /// Returns a folder with the jars in `lib`, as in an unpacked distribution. Each of `artifacts` is
 /// `group:name:version`.
 pub(crate) async fn install(
@@ -31,7 +35,7 @@ pub(crate) async fn install(
     let dependency = |artifact: &String| {
         let parts = ["groupId", "artifactId", "version"].into_iter().zip(artifact.split(':'));
         let parts = parts.map(|(tag, part)| format!("<{tag}>{part}</{tag}>")).join("");
-        format!("<dependency>{parts}</dependency>")
+        format!("<dependency>{parts}{EXCLUSIONS}</dependency>")
     };
     let project = format!(
         "<project><modelVersion>4.0.0</modelVersion>\

@@ -43,6 +43,17 @@ pub(crate) fn find(
     )
 }
 
+/// The first runtime from `oldest` on that comes with `javac`.
+pub(crate) fn find_with_compiler(server: &str, oldest: u64) -> Result<Java, Error> {
+    let fits = |java: &Java| java.version >= oldest && java.home.join("bin/javac").is_file();
+    installed().find(fits).ok_or_else(|| {
+        Error::Prerequisite(format!(
+            "{server} needs a JDK {oldest} or later, with its compiler: \
+             install it, and put it in PATH or JAVA_HOME"
+        ))
+    })
+}
+
 /// The version in the name of a jar that every distribution of `engine` has.
 pub(crate) fn version_of_jar(
     distribution: &Path,

@@ -19,6 +19,8 @@ const CRYPTO_POLICIES: [&str; 2] = ["/etc/crypto-policies", "/usr/share/crypto-p
 pub(crate) struct JavaServer {
     java: Java,
     jars: PathBuf,
+    /// The folder with the classes of a program of gdbfuzz's own.
+    classes: Option<PathBuf>,
     /// Native libraries are unpacked here. The store may be where nothing can be executed.
     temporary: Scratch,
 }
@@ -27,7 +29,20 @@ impl JavaServer {
     /// For the jars of an unpacked distribution.
     pub fn new(java: Java, distribution: &Path) -> Result<JavaServer, Error> {
         let temporary = Scratch::within(&std::env::temp_dir())?;
-        Ok(JavaServer { java, jars: distribution.join("lib"), temporary })
+        Ok(JavaServer { java, jars: distribution.join("lib"), classes: None, temporary })
+    }
+
+    /// Compiles these files in `folder` against the jars, and adds their classes.
+    pub async fn with_sources(self, folder: &Path, files: &[&str]) -> Result<JavaServer, Error> {
+        let mut javac = Command::new(self.java.home.join("bin/javac"));
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-cp"]);
+        javac.arg(self.jars.join("*")).args(files).current_dir(folder).kill_on_drop(true);
+        let output = javac.output().await.during("run javac")?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::Start(format!("gdbfuzz's driver does not fit this build:\n{said}")));
+        }
+        Ok(JavaServer { classes: Some(folder.into()), ..self })
     }
 
     /// More options, and the main class, may follow.
@@ -39,7 +54,12 @@ impl JavaServer {
         command.args(["-Dfile.encoding=UTF-8", "-Duser.timezone=UTC"]);
         command.args(["java.io", "jna"].map(|it| format!("-D{it}.tmpdir={}", temporary.display())));
         command.args(settings.memory_cap.map(|bytes| format!("-Xmx{}k", bytes / 1024)));
-        command.arg("-cp").arg(self.jars.join("*"));
+        let mut class_path = self.jars.join("*").into_os_string();
+        if let Some(classes) = &self.classes {
+            class_path.extend([":".as_ref(), classes.as_os_str()]);
+            reach.read.push(classes.clone());
+        }
+        command.arg("-cp").arg(class_path);
         if Confinement::of(settings) == Confinement::Kernel {
             command.arg(format!("-Djdk.net.hosts.file={}", self.write_hosts()?.display()));
             reach.read.extend(self.own_files());

@@ -18,7 +18,7 @@ use crate::error::IoContext;
 use crate::process::{Scratch, describe_exit};
 use crate::settings::Hosting;
 use crate::target::Engine;
-use crate::{AnyDialect, Error, Profile, Server, Settings, Shell, Target};
+use crate::{AnyDialect, Error, Profile, Server, Settings, Shell, Target, releases};
 
 const DRIVER: [(&str, &str); 5] = [
     ("__main__.py", include_str!("driver/__main__.py")),
@@ -101,6 +101,10 @@ impl Engine for Wheel {
     fn versions(&self) -> Vec<String> {
         let names = self.dialects().iter().filter_map(|dialect| dialect.name().split_once('-'));
         names.map(|(_, version)| version.into()).collect()
+    }
+
+    fn releases(&self) -> Result<Vec<String>, Error> {
+        releases::on_pypi(self.name(), &[])
     }
 
     /// Before 0.15, the name `ladybug` on PyPI was another project's.

@@ -24,7 +24,7 @@ use crate::dialects::{Dialects, dialect_file};
 use crate::network::Checker;
 use crate::settings::Hosting;
 use crate::target::{Build, Engine};
-use crate::{AnyDialect, Error, Profile, Server, Shell, Target, java, network};
+use crate::{AnyDialect, Error, Profile, Server, Shell, Target, java, network, releases};
 
 static RELEASES: &[&str] = &["5.1.0", "5.26.30", "2026.08.1"];
 
@@ -75,6 +75,15 @@ impl Engine for Neo4j {
 
     fn versions(&self) -> Vec<String> {
         RELEASES.iter().map(|version| version.to_string()).collect()
+    }
+
+    fn releases(&self) -> Result<Vec<String>, Error> {
+        releases::on_maven("org.neo4j:neo4j")
+    }
+
+    /// Neo4j 4 has other settings, and no way to stop a transaction by a statement.
+    fn takes_unlisted_version(&self, version: &str) -> bool {
+        releases::is_release(version, &[5])
     }
 
     fn default_version(&self) -> Option<String> {

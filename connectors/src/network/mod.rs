@@ -62,6 +62,11 @@ pub(crate) trait Protocol: Send + Sync {
         false
     }
 
+    /// Whether an option holds only for the connection that sets it.
+    fn has_session_options(&self) -> bool {
+        false
+    }
+
     /// See [`Server::startup_option`].
     fn startup_option(&self) -> Option<&'static str> {
         None
@@ -234,7 +239,7 @@ impl Client {
 
 /// A file or a version that the user named picks the dialect.
 fn choose_dialect(target: &Target, greeting: &Greeting) -> AnyDialect {
-    if target.settings.dialect.is_some() || target.version().is_some() {
+    if target.has_own_dialect() || (target.is_external() && target.version().is_some()) {
         target.dialect()
     } else {
         greeting.dialect.clone()

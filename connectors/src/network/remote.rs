@@ -123,8 +123,11 @@ impl Server for Remote {
     }
 
     fn can(&self, ability: Ability) -> bool {
-        !matches!(ability, Ability::Reopening | Ability::Options)
-            && self.client.protocol.can(ability)
+        match ability {
+            Ability::Reopening => false,
+            Ability::Options => self.client.protocol.has_session_options(),
+            _ => self.client.protocol.can(ability),
+        }
     }
 
     fn dialect(&self) -> AnyDialect {

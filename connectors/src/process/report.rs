@@ -30,6 +30,10 @@ const OPENINGS: &[&str] = &[
     // Java
     r#"^(?:Exception in thread ".*" |Caused by: |Terminating due to )?(?<what>java\.lang\.(?:Assertion|OutOfMemory)Error.*)$"#,
     r"^# (?<what>A fatal error has been detected by the Java Runtime Environment)",
+    // PostgreSQL
+    r"^LOG:  [a-z ]+ \(PID \d+\) was (?<what>terminated by signal (?:[4-8]|11): .*)$",
+    r"^(?<what>PANIC:  .*)$",
+    r#"^TRAP: (?<what>failed Assert.*), File: "(?:\S*/)?(?<place>[^"]+)".*$"#,
     // Redis, and its modules
     r"^\d+:\w [^#\n]*# ==> (?:\S*/)?(?<place>[^\s/:]+):\d+ (?<what>'.*' is not true)$",
     r"^\d+:\w [^#\n]*# (?<what>Guru Meditation: [^#\n]*?)(?: \d+ bytes!)?(?: #.*)?$",

@@ -34,7 +34,7 @@ pub fn validate(query: &Query) -> Result<(), EvalError> {
 }
 
 /// The names of the columns of a valid query.
-pub(crate) fn columns(query: &Query) -> Checked<Vec<String>> {
+pub fn columns(query: &Query) -> Result<Vec<String>, EvalError> {
     let columns =
         Checker::new(Place::Statement, &Scope::new()).query(query, |_| Ok(Scope::new()))?;
     Ok(columns.into_iter().map(|(name, _)| name).collect())

@@ -110,6 +110,16 @@ pub enum Departure {
     EmptyCollectIsNull,
     /// In a string, a backslash and `n` are the letter n, and likewise the other escapes.
     EscapesAreLetters,
+    /// Two patterns of one MATCH may use the same relationship.
+    PatternsShareRelationships,
+    /// `labels` of a node that has none is `['']`.
+    NoLabelIsEmptyText,
+    /// A float that is divided by zero is an error.
+    FloatDivisionByZeroFails,
+    /// `<` on values of different types is true or false.
+    TypesAreOrdered,
+    /// `=~` finds its pattern anywhere in the text.
+    RegexIsNotAnchored,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

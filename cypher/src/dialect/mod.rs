@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use gdbfuzz_case::Failure;
 use gdbfuzz_graph::{Entity, Index, IndexKind, Value};
-use gdbfuzz_language::{ErrorRule, OptionValues, PlanOption, StoreFacts};
+use gdbfuzz_language::{ErrorRule, OptionValues, PlanOption, Refused, StoreFacts};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub use housekeeping::Housekeeping;
 pub use tables::{ColumnType, OtherType, Restriction};
 
 use crate::ast::{Clause, Expr, Part, Query, Walk};
-use crate::{Feature, Features, Kind, Type, features_of};
+use crate::{Feature, Features, Kind, Type, constructs_of, features_of};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -32,6 +32,8 @@ pub struct Dialect {
     pub features: Features,
     /// Named as in the function table, aggregates included.
     pub functions: BTreeSet<String>,
+    #[serde(default)]
+    pub refused: Vec<Refused>,
     #[serde(default)]
     pub catalogue: Catalogue,
     /// The procedures that only read the graph. Those that the evaluator knows are called.
@@ -194,7 +196,7 @@ impl Dialect {
         })
     }
 
-    /// Whether the dialect has every feature and function that `query` uses.
+    /// Whether the dialect has every feature, function and construct that `query` uses.
     pub fn takes(&self, query: &Query) -> bool {
         let lacks_function = query.any(|part| match part {
             // `spell` does without the conversion that the printer writes -0.0 with.
@@ -210,7 +212,17 @@ impl Dialect {
             }
             _ => false,
         });
-        !lacks_function && features_of(query).is_subset(&self.features)
+        !lacks_function
+            && features_of(query).is_subset(&self.features)
+            && !self.refuses_a_part_of(query)
+    }
+
+    pub fn refuses(&self, construct: &str) -> bool {
+        self.refused.iter().any(|entry| entry.construct == construct)
+    }
+
+    pub fn refuses_a_part_of(&self, query: &Query) -> bool {
+        !self.refused.is_empty() && constructs_of(query).iter().any(|it| self.refuses(it))
     }
 
     /// Whether `value` can be sent as a parameter.

@@ -51,7 +51,8 @@ impl Dialect {
         let indexes = iproduct!(kinds, [Entity::Node, Entity::Relationship]);
         Dialect {
             refuses_nan_parameters: false,
-            refusals: Vec::new(),
+            refused: Vec::new(),
+refusals: Vec::new(),
             expected_errors: Vec::new(),
             input_errors: Vec::new(),
             catalogue: Default::default(),

@@ -1,10 +1,12 @@
 //! What a dialect's keys may hold, beyond their types.
 
-use gdbfuzz_language::DialectError;
+use gdbfuzz_language::{DialectError, Refused};
+use itertools::Itertools;
 use toml::{Table, Value};
 
 use super::{Dialect, IterationShape};
-use crate::Kind;
+use crate::ast::Statement;
+use crate::{Kind, constructs_of};
 use crate::function::canonical_name;
 
 /// An iteration is made in memory, whole, before it runs.
@@ -23,6 +25,7 @@ impl Dialect {
         self.validate_kinds()?;
         self.validate_catalogue()?;
         self.validate_tables()?;
+        self.validate_refused()?;
         let IterationShape { queries, graphs, bindings, .. } = self.iteration;
         within("iteration.queries", queries, MOST_QUERIES)?;
         within("iteration.graphs", graphs, MOST_REPEATS)?;
@@ -51,6 +54,22 @@ impl Dialect {
             Some(known) => Err(format!("`functions` has `{name}`: did you mean `{known}`?")),
             None => Err(format!("`functions` has `{name}`, which the evaluator does not know")),
         })
+    }
+
+    fn validate_refused(&self) -> Result<(), String> {
+        for Refused { construct, statement } in &self.refused {
+            let constructs = match self.read(statement) {
+                Ok(Statement::Query(query)) => constructs_of(&query),
+                _ => return Err(format!("`refused` has {statement:?}, which is no query")),
+            };
+            if !constructs.contains(construct) {
+                return Err(format!(
+                    "`refused` has the construct {construct:?}, and its statement has only these: {}",
+                    constructs.iter().join("; ")
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn validate_catalogue(&self) -> Result<(), String> {
@@ -164,6 +183,7 @@ expected-errors = [{ code = "Math", text = "by zero$" }, { text = "^Too big" }]
             ("property-kinds = ['string']", "`integer`"),
             ("add.property-kinds = ['path']", "`path`"),
             ("float-digits = 0", "float-digits"),
+            ("refused = [{ construct = 'abs', statement = 'RETURN abs(1)' }]", "abs/1"),
             ("departures = [{ name = 'sum-is-float', probe = [] }]", "needs a `probe`"),
         ] {
             let error = extend(changes).unwrap_err().to_string();

@@ -76,6 +76,9 @@ impl Run<'_> {
             (Modulo, .., Some((_, 0.0))) if self.departs(Departure::ArithmeticErrorsGiveNull) => {
                 Ok(Val::Null)
             }
+            (Divide, .., Some((_, 0.0))) if self.departs(Departure::FloatDivisionByZeroFails) => {
+                Due::DivisionByZero.raise()
+            }
             (.., Some((left, right))) => Ok(Val::Float(match operator {
                 Add => left + right,
                 Subtract => left - right,

@@ -316,7 +316,13 @@ impl Run<'_> {
             (left @ (Val::Int(_) | Val::Float(_)), right @ (Val::Int(_) | Val::Float(_))) => {
                 numbers(left, right).map_or(Comparison::Unordered, Comparison::Is)
             }
-            (left, right) if left.is_null() || rank(left) != rank(right) => Comparison::Unknown,
+            (left, right) if left.is_null() || right.is_null() => Comparison::Unknown,
+            (left, right) if rank(left) != rank(right) => {
+                if self.departs(Departure::TypesAreOrdered) {
+                    self.undetermined(NO_ORDER);
+                }
+                Comparison::Unknown
+            }
             (Val::List(first, one), Val::List(second, other)) => {
                 let is_open = *one == Order::Any || *other == Order::Any;
                 if is_open && !first.is_empty() && !second.is_empty() {

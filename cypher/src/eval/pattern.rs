@@ -28,6 +28,8 @@ pub(super) struct Search<'q> {
     pub row: Row<'q>,
     /// The nodes and relationships of all the patterns so far.
     pub trail: Trail,
+    /// How many of the relationships are those of earlier patterns.
+    pattern_start: usize,
     /// The length of the trail at the end of each hop.
     pub hop_ends: Vec<usize>,
     /// Conditions that use a variable which is bound further on.
@@ -90,6 +92,7 @@ impl<'q> Run<'q> {
             filter,
             row: row.clone(),
             trail: Trail::default(),
+ pattern_start: 0,
             hop_ends: Vec::new(),
             waiting: Vec::new(),
             has_same_ends: false,
@@ -121,10 +124,13 @@ impl<'q> Run<'q> {
     ) -> Eval<()> {
         let Some((first, rest)) = patterns.split_first() else { return then(self, search) };
         let then: Then = &mut |run, search| run.patterns(rest, search, then);
-        match first.selector() {
+        let earlier = std::mem::replace(&mut search.pattern_start, search.trail.relationships.len());
+        let matched = match first.selector() {
             Some(shortest) => self.shortest(first, shortest, search, then),
             None => self.path(first, first.variable.as_deref(), search, then),
-        }
+        };
+        search.pattern_start = earlier;
+        matched
     }
 
     pub(super) fn path(
@@ -246,8 +252,11 @@ impl<'q> Run<'q> {
         let variable = pattern.variable.as_deref().filter(|_| pattern.length.is_none());
         let types = self.resolved(pattern.types.as_ref(), &mut search.row)?;
         let repeats = search.mode == Some(MatchMode::RepeatableElements);
+        let shares = self.departs(Departure::PatternsShareRelationships);
+        let start = if shares { search.pattern_start } else { 0 };
         for (id, next) in self.links(search.here(), pattern, types.as_deref())? {
-            if !repeats && !self.may_follow(id, pattern, search.trail.relationships.split_at(first))
+            let used = search.trail.relationships[start..].split_at(first - start);
+            if !repeats && !self.may_follow(id, pattern, used)
             {
                 continue;
             }

@@ -35,6 +35,9 @@ impl Run<'_> {
             self.undetermined("regular expressions differ on such text");
         }
         self.spend(text.len() / 16)?;
+        // A group that is not closed must stay an error.
+        let is_search = self.departs(Departure::RegexIsNotAnchored) && compile(pattern).is_some();
+        let pattern = if is_search { &format!("(?s:.*)(?:{pattern})(?s:.*)") } else { pattern };
         let found = COMPILED.with_borrow_mut(|compiled| {
             if compiled.len() >= MOST_CACHED {
                 compiled.clear();

@@ -37,7 +37,12 @@ pub fn any(random: &mut Random, schema: &Schema) -> Graph {
 
 /// `graph` as an engine of this dialect holds it, which may be with rounded or normalised values.
 /// It is empty if the evaluator cannot tell.
-pub fn as_stored(graph: Graph, schema: &Schema, dialect: &Dialect) -> Graph {
+pub fn as_stored(mut graph: Graph, schema: &Schema, dialect: &Dialect) -> Graph {
+    if dialect.refuses(gdbfuzz_cypher::SEVERAL_LABELS) {
+        for node in graph.nodes.values_mut().map(Arc::make_mut) {
+            node.labels = node.labels.pop_first().into_iter().collect();
+        }
+    }
     let Some(create) = load::literal(&graph).filter(|_| !dialect.departures.is_empty()) else {
         return graph;
     };

@@ -202,10 +202,10 @@ impl<'a> Machine<'a> {
                 self.open.tolerance.list_order |= !is_ordered;
                 Value::List(items.iter().map(|item| self.value(item)).collect::<Evaluated<_>>()?)
             }
-            // A server sends the elements of a path without their properties.
             Object::Path(items) => {
+                let are_bare = self.dialect.bare_elements || !self.dialect.full_paths;
                 let item = |item: &Object| match item {
-                    Object::Element(_) => self.element(item).map(|(id, it)| it.value(id, true)),
+                    Object::Element(_) => self.element(item).map(|(id, it)| it.value(id, are_bare)),
                     _ if item.holds_element() => {
                         Err(EvalError::Unsupported("this path as a result"))
                     }

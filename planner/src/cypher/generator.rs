@@ -73,6 +73,7 @@ impl Generator for Cypher {
                 dialect.features.remove(&feature);
             }
             dialect.procedures = &dialect.procedures & &other.procedures;
+            dialect.refused.extend(other.refused.iter().cloned());
             // Two engines may mean different things by one name.
             dialect.features.remove(&Feature::Catalogue);
             dialect.functions.retain(|name| other.functions.contains(name) || name == dump::LABEL);

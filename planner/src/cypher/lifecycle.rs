@@ -179,12 +179,13 @@ impl Writer<'_, Cypher> {
         Some(steps)
     }
 
-    /// Leaves out a write that a constraint would refuse.
+    /// Leaves out a write that a constraint or the engine would refuse.
     pub(super) fn change(&mut self, query: &Query, parameters: Parameters) {
         let answer = evaluate(query, &self.store, &parameters, self.dialect(), Options::GENEROUS);
         if let Ok(answer) = answer
             && answer.open.undetermined.is_none()
             && !answer.open.may_fail
+            && !self.dialect().refuses_a_part_of(query)
             && let Some(graph) = answer.graph
         {
             self.store.graph = graph;

@@ -1,6 +1,6 @@
 //! Reads inside a transaction see its own writes, also through an index, and a rollback leaves nothing.
 
-use gdbfuzz_case::{Statement, Step, Transaction};
+use gdbfuzz_case::{Statement, Transaction};
 use gdbfuzz_cypher::{Cypher, Feature, load};
 use gdbfuzz_generators::cypher::history;
 use gdbfuzz_graph::{Graph, KEY, Parameters};

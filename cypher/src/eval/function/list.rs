@@ -70,7 +70,10 @@ pub(crate) fn properties(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
 
 pub(crate) fn labels(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     let [Val::Node(id)] = *arguments else { return misfit() };
-    let labels = run.labels(id)?;
+    let mut labels = run.labels(id)?;
+    if labels.is_empty() && run.departs(Departure::NoLabelIsEmptyText) {
+        labels.push("".into());
+    }
     Ok(run.bag(labels))
 }
 
