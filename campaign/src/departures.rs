@@ -6,9 +6,8 @@ use gdbfuzz_case::{Case, Failure, Side, Statement};
 use gdbfuzz_connectors::AnyDialect;
 use gdbfuzz_cypher::samples::{Prediction, predict};
 use gdbfuzz_cypher::{DepartureEntry, Dialect, parse_query};
-use gdbfuzz_findings::text::inert;
-use gdbfuzz_graph::Table;
-use gdbfuzz_replay::{Executor, Observer, Policy};
+use gdbfuzz_probe::{LastAnswer, explains};
+use gdbfuzz_replay::{Executor, Policy};
 use itertools::Itertools;
 
 /// The dialect of the engine on `side`, without the departures that it turns out to lack. On a
@@ -56,27 +55,10 @@ pub fn probed(
 /// Whether the evaluator needs the departure to explain the answer to its probe.
 fn shows(answer: &Prediction, entry: &DepartureEntry, dialect: &Dialect) -> bool {
     let queries = entry.probe.iter().filter(|text| parse_query(text).is_ok()).collect_vec();
-    let is_standard = predict(&queries, &following(&[])).as_ref() == Some(answer);
+    let is_standard = predict(&queries, &Dialect::standard()).as_ref() == Some(answer);
     // One departure may show only through another: an error that then gives null.
     let candidates = [std::slice::from_ref(entry), &dialect.departures];
     !is_standard && candidates.iter().any(|it| explains(it, &queries, answer) != Some(false))
-}
-
-/// Whether the evaluator, following these departures, allows this answer to the last statement of
-/// a probe. It is `None` if the evaluator cannot run the probe.
-pub fn explains(
-    departures: &[DepartureEntry],
-    probe: &[impl AsRef<str>],
-    answer: &Prediction,
-) -> Option<bool> {
-    Some(match predict(probe, &following(departures))? {
-        Prediction::Open => *answer != Prediction::Error,
-        predicted => predicted == *answer,
-    })
-}
-
-fn following(departures: &[DepartureEntry]) -> Dialect {
-    Dialect { departures: departures.to_vec(), ..Dialect::standard() }
 }
 
 pub fn names(dialect: &AnyDialect) -> Vec<String> {
@@ -97,23 +79,3 @@ pub fn without(dialect: &AnyDialect, names: &[String]) -> AnyDialect {
     narrowed.into()
 }
 
-/// Keeps the answer to the last statement that was sent. A crash or a hang leaves none.
-#[derive(Default)]
-pub struct LastAnswer {
-    pub answer: Option<Result<Table, Failure>>,
-    /// Whether each statement is printed on standard error as it is sent.
-    pub echoes: bool,
-}
-
-impl Observer for LastAnswer {
-    fn sending(&mut self, statement: &Statement) {
-        self.answer = None;
-        if self.echoes {
-            eprintln!("{}", inert(&statement.text));
-        }
-    }
-
-    fn answered(&mut self, _: &Statement, _: Side, answer: Result<&Table, &Failure>) {
-        self.answer = Some(answer.cloned().map_err(Failure::clone));
-    }
-}

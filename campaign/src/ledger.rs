@@ -33,6 +33,8 @@ pub enum State {
     Flaky(FindingIndex),
     /// The baseline fails in the same way.
     OnBaseline,
+    /// It was an error that the learned dialect accounts for.
+    Learned,
     /// It was a hang, and answered when it was given longer.
     Slow,
     /// It was inherited, and its step did not fail again.
@@ -56,7 +58,7 @@ impl State {
             | State::Waiting
             | State::OnBaseline
             | State::Slow
-            | State::Vanished
+            | State::Vanished | State::Learned
             | State::Dropped
             | State::Postponed => None,
         }
@@ -139,7 +141,7 @@ impl Ledger {
                 totals.audits += 1;
                 totals.wrong_merges += u64::from(presumed != found);
             }
-            State::Unreduced(_) => {}
+            State::Unreduced(_) | State::Learned => {}
             State::Flaky(_) => totals.flaky += 1,
             State::OnBaseline => totals.on_baseline += 1,
             State::Vanished => totals.vanished += 1,

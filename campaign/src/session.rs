@@ -81,10 +81,13 @@ impl Session {
         Ok(executor)
     }
 
+    pub fn settings_for(&self, targets: &Targets) -> Settings {
+        Settings { timeout: targets.timeout(), stop: self.stop.clone() }
+    }
+
     pub fn start_quietly(&self, targets: &Targets) -> anyhow::Result<Option<Executor>> {
         let Targets { main, against, .. } = targets;
-        let settings = Settings { timeout: targets.timeout(), stop: self.stop.clone() };
-        let Some(mut executor) = Executor::start(main, against.as_ref(), settings)? else {
+        let Some(mut executor) = Executor::start(main, against.as_ref(), self.settings_for(targets))? else {
             return Ok(None);
         };
         let mut referees = Vec::new();

@@ -57,12 +57,15 @@ pub struct Archive<'a> {
 }
 
 impl Archive<'_> {
-    /// An iteration as an earlier process ran it. An older gdbfuzz made other steps, and only its
-    /// log has them.
+    /// An iteration as an earlier process ran it. An older gdbfuzz or dialect made other steps,
+    /// and only the log has them.
     pub fn as_it_ran(&self, number: u64) -> CaseFile {
         let is_older = |file: &CaseFile| {
             let origin = file.header.origin.as_ref();
-            origin.is_some_and(|it| it.gdbfuzz_version != env!("CARGO_PKG_VERSION"))
+            origin.is_some_and(|it| {
+                it.gdbfuzz_version != env!("CARGO_PKG_VERSION")
+                    || it.dialect != self.plan.tester.dialect_name()
+            })
         };
         let logged = self.logged(number).filter(is_older);
         logged.unwrap_or_else(|| iteration_file(self.targets, self.plan, number))

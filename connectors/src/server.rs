@@ -25,6 +25,11 @@ pub trait Server: Send {
         false
     }
 
+    /// Whether a reset can drop only the indexes that its dialect's housekeeping lists.
+    fn needs_a_listing_of_indexes(&self) -> bool {
+        false
+    }
+
     /// The name of the one option that it takes only as it starts.
     fn startup_option(&self) -> Option<&'static str> {
         None

@@ -13,12 +13,14 @@ use crate::{Options, Store, Type};
 
 pub const SAMPLE_GRAPH: &str = "CREATE (:A {k: 1})-[:T {k: 3}]->(:B {k: 2})";
 
-/// The statements that make [`SAMPLE_GRAPH`] in an empty database.
+/// The statements that make [`SAMPLE_GRAPH`] in an empty database, with tables for all the samples.
 pub fn sample_setup(dialect: &Dialect) -> Vec<&'static str> {
     let tables = [
-        "CREATE NODE TABLE A(k INT64, PRIMARY KEY(k))",
+        "CREATE NODE TABLE A(k INT64, q INT64, PRIMARY KEY(k))",
         "CREATE NODE TABLE B(k INT64, PRIMARY KEY(k))",
-        "CREATE REL TABLE T(FROM A TO B, k INT64)",
+        "CREATE NODE TABLE C(k INT64, p INT64, q INT64, PRIMARY KEY(k))",
+        "CREATE REL TABLE T(FROM A TO B, FROM A TO A, k INT64, q INT64)",
+        "CREATE REL TABLE U(FROM C TO C, r INT64)",
     ];
     tables.into_iter().filter(|_| dialect.declares_tables()).chain([SAMPLE_GRAPH]).collect()
 }
@@ -71,7 +73,7 @@ pub fn sample_queries() -> Vec<String> {
 }
 
 /// A call with arguments of the right types, over a bound node `a`, relationship `r` and path `p`.
-fn sample_call(function: &Function) -> String {
+pub fn sample_call(function: &Function) -> String {
     let spelt = |kind| sample_values().into_iter().find(|it| Type::of_value(it) == Type::of(kind));
     let argument = |of: &Type| match (of.depth, of.kind, spelt(function.result.kind)) {
         (1.., ..) => "[1]".into(),

@@ -1,31 +1,30 @@
 //! Finds which of the departures that the evaluator can follow the engine has.
 
-use gdbfuzz_campaign::departures;
-use gdbfuzz_connectors::built_in_dialects;
-use gdbfuzz_cypher::samples::Prediction;
-use gdbfuzz_cypher::{DepartureEntry, parse_query};
+use gdbfuzz_cypher::samples::{Prediction, predict};
+use gdbfuzz_cypher::{DepartureEntry, Dialect, parse_query};
 use itertools::Itertools;
 
-use crate::prober::{Prober, Reply, step};
+use crate::prober::{Prober, Reply, known_dialects, step};
 
 pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let own = std::mem::take(&mut prober.draft.departures);
     // What one engine's makers have documented says nothing of another engine.
+    let has_tables = prober.draft.declares_tables();
     let observed = |entry: &DepartureEntry| {
-        let queries = entry.probe.iter().filter(|text| parse_query(text).is_ok());
-        DepartureEntry { name: entry.name, documented: None, probe: queries.cloned().collect() }
+        let needed = entry.probe.iter().filter(|text| has_tables || parse_query(text).is_ok());
+        DepartureEntry { name: entry.name, documented: None, probe: needed.cloned().collect() }
     };
-    let known = built_in_dialects().iter().filter_map(|it| it.cypher()).collect_vec();
+    let known = known_dialects();
     let others = known.iter().flat_map(|dialect| &dialect.departures).map(observed);
     let mut unexplained = Vec::new();
     for entry in own.into_iter().chain(others).unique_by(|it| (it.name as usize, it.probe.clone()))
     {
-        let is_taken = |text: &String| parse_query(text).is_ok_and(|it| prober.draft.takes(&it));
+        let is_taken = |text: &String| parse_query(text).map_or(has_tables, |it| prober.draft.takes(&it));
         if prober.draft.departs(entry.name) || !entry.probe.iter().all(is_taken) {
             continue;
         }
         let reply = prober.run(entry.probe.iter().map(|text| step(text)).collect())?;
-        let is_explained = |departures: &[_]| explains(departures, &entry.probe, &reply);
+        let is_explained = |departures: &[_]| explains_reply(departures, &entry.probe, &reply);
         if reply.is_refusal() || is_explained(&[]) {
             continue;
         }
@@ -39,18 +38,33 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         }
     }
     for (probe, reply) in unexplained {
-        if !explains(&prober.draft.departures, &probe, &reply) {
+        if !explains_reply(&prober.draft.departures, &probe, &reply) {
             prober.note(&probe.join("; "), &reply);
         }
     }
     Ok(())
 }
 
-fn explains(departures: &[DepartureEntry], probe: &[String], reply: &Reply) -> bool {
+fn explains_reply(departures: &[DepartureEntry], probe: &[String], reply: &Reply) -> bool {
     let answer = match reply {
         Reply::Rows(table) => Prediction::of(&table.rows),
         Reply::Error(_) => Prediction::Error,
         Reply::Fault(_) => return false,
     };
-    departures::explains(departures, probe, &answer) == Some(true)
+    let queries = probe.iter().filter(|text| parse_query(text).is_ok()).collect_vec();
+    explains(departures, &queries, &answer) == Some(true)
+}
+
+/// Whether the evaluator, following these departures, allows this answer to the last statement of
+/// a probe. It is `None` if the evaluator cannot run the probe.
+pub fn explains(
+    departures: &[DepartureEntry],
+    probe: &[impl AsRef<str>],
+    answer: &Prediction,
+) -> Option<bool> {
+    let following = Dialect { departures: departures.to_vec(), ..Dialect::standard() };
+    Some(match predict(probe, &following)? {
+        Prediction::Open => *answer != Prediction::Error,
+        predicted => predicted == *answer,
+    })
 }

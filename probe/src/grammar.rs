@@ -1,46 +1,67 @@
 //! Finds the features and functions that the engine takes.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use gdbfuzz_cypher::ast::{Expr, Part, Query, Walk};
-use gdbfuzz_cypher::samples::{Prediction, SAMPLE_GRAPH, predict, sample_queries};
-use gdbfuzz_cypher::{Dialect, Features, features_of, parse_query};
-use gdbfuzz_graph::Value;
+use gdbfuzz_cypher::samples::{Prediction, predict, sample_queries, sample_setup};
+use gdbfuzz_cypher::{
+    Dialect, FUNCTIONS, Feature, Features, Options, Store, features_of, parse_query,
+};
+use gdbfuzz_graph::{Parameters, Value};
 
 use crate::errors::is_refusal;
 use crate::prober::{Prober, Reply};
 
+const VERSION: &str = "CYPHER 25";
+/// No sample shows these, and an engine that has the others can be given their data.
+const OF_DATA: [Feature; 3] = [Feature::ManyRows, Feature::BoundaryValues, Feature::RealValues];
+
 pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
-    let standard = Dialect::standard();
+    let widest = widest(&prober.draft);
     let unknown_gives_null = gives_null(&prober.ask(&["RETURN noSuchFunction(1) AS c"])?);
-    let (mut tried, mut features) = (Features::new(), Features::new());
-    let mut functions = BTreeSet::new();
-    let mut refused = Vec::new();
+    let has_version = prober.ask(&[&format!("{VERSION} LET c = 1 RETURN c")])?.table().is_some();
+    let [mut tried, mut features, mut prefixed] = [(); 3].map(|()| Features::new());
+    let (mut functions, mut refused) = (BTreeSet::new(), Vec::new());
     for text in sample_queries() {
         let query = parse_query(&text)?;
-        if !standard.takes(&query) {
+        tried.extend(features_of(&query));
+        let statements = [sample_setup(&widest), vec![&text]].concat();
+        let predicted = predict(&statements, &widest);
+        // With tables come static types, which some samples break.
+        if !widest.takes(&query) || (widest.declares_tables() && predicted.is_none()) {
             continue;
         }
-        let reply = prober.ask(&[SAMPLE_GRAPH, &prober.draft.spell(&text)])?;
+        let mut reply = prober.ask_on_the_sample(&widest.spell(&text))?;
+        let mut found = &mut features;
+        if has_version && is_refusal(prober, &reply) {
+            (reply, found) = (prober.ask_on_the_sample(&format!("{VERSION} {text}"))?, &mut prefixed);
+        }
         let called = functions_of(&query);
-        let is_unknown = unknown_gives_null && !called.is_empty() && gives_null(&reply) && {
-            predict(&[SAMPLE_GRAPH, &text], &standard)
-                != Some(Prediction::Rows(vec!["null".into()]))
-        };
-        tried.extend(features_of(&query));
-        if is_unknown || is_refusal(prober, &reply) {
+        let is_unknown = unknown_gives_null
+            && gives_null(&reply)
+            && predicted != Some(Prediction::Rows(vec!["null".into()]));
+        if is_refusal(prober, &reply)
+            || (!called.is_empty() && is_unknown)
+            || is_another_function(&called, &statements, &reply, &widest)
+        {
             refused.push((query, text, reply));
             continue;
         }
         if reply.table().is_none() {
             prober.note(&text, &reply);
         }
-        features.extend(features_of(&query));
+        found.extend(features_of(&query));
         functions.extend(called);
     }
-    prober.draft.features.retain(|feature| !tried.contains(feature));
-    prober.draft.features.extend(features);
-    prober.draft.functions = functions;
+    let draft = &mut prober.draft;
+    draft.prefixed.features = &prefixed - &features;
+    draft.prefixed.words = if prefixed.is_empty() { String::new() } else { VERSION.into() };
+    draft.features.retain(|feature| !tried.contains(feature) || OF_DATA.contains(feature));
+    draft.features.extend(features.into_iter().chain(prefixed));
+    draft.functions = functions;
+    let names = Vec::from_iter(draft.functions.iter().chain(draft.catalogue.names()));
+    draft.aliases.retain(|group| group.iter().all(|name| names.contains(&name)));
     // The engine has each part of these in some other statement.
     for (query, text, reply) in refused {
         if prober.draft.takes(&query) {
@@ -48,6 +69,37 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// All that the evaluator can do, with the draft's tables.
+fn widest(draft: &Dialect) -> Dialect {
+    let mut widest = Dialect::standard();
+    widest.functions.extend(FUNCTIONS.iter().map(|function| function.name.into()));
+    if draft.declares_tables() {
+        widest.column_types = draft.column_types.clone();
+        widest.restrictions = draft.restrictions.clone();
+        widest.reserved_words = draft.reserved_words.clone();
+    }
+    widest
+}
+
+/// A name that the language does not have must give the evaluator's value. With tables, any name
+/// must give its kind of value, as such engines have other uses for some.
+fn is_another_function(called: &[String], statements: &[&str], reply: &Reply, widest: &Dialect) -> bool {
+    let Some(table) = reply.table().filter(|_| !called.is_empty()) else { return false };
+    let is_extension = FUNCTIONS.iter().any(|it| it.extension && called == [it.name]);
+    let is_own = called.iter().any(|name| Dialect::standard().functions.contains(name));
+    if is_extension && !is_own {
+        let predicted = predict(statements, widest);
+        return ![Some(Prediction::of(&table.rows)), Some(Prediction::Open)].contains(&predicted);
+    }
+    let (mut store, none) = (Store::default(), Parameters::new());
+    let answers = statements.iter().map(|it| store.run(it, &none, widest, Options::default()));
+    let Some(Ok(answer)) = Vec::from_iter(answers).pop() else { return false };
+    let is_list = |rows: &[Vec<Value>]| {
+        rows.concat().first().map(|it| discriminant(it) == discriminant(&Value::list([])))
+    };
+    widest.declares_tables() && is_list(&answer.table.rows) != is_list(&table.rows)
 }
 
 fn gives_null(reply: &Reply) -> bool {

@@ -1,27 +1,32 @@
-//! `gdbfuzz probe`: drafts a dialect file by trying statements on an engine.
+//! Drafts a dialect by trying statements on an engine, and goes on learning while that is fuzzed.
 //!
-//! Only a refusal takes something out of the draft. What the engine answers wrongly, fails on or
+//! Only a refusal takes something out of a dialect. What the engine answers wrongly, fails on or
 //! dies of stays in, so that fuzzing reports it.
 
 mod catalogue;
 mod departures;
+mod draft;
 mod errors;
 mod grammar;
+mod gremlin;
+mod housekeeping;
+mod learner;
 mod prober;
 mod procedures;
 mod schema;
+mod tables;
 mod values;
+mod wording;
 
 use anyhow::{Context, ensure};
-use gdbfuzz_campaign::event::Event;
-use gdbfuzz_campaign::exit::Usage;
-use gdbfuzz_campaign::session::Session;
-use gdbfuzz_campaign::targets::Targets;
+use gdbfuzz_connectors::{AnyDialect, Error, Target};
 use gdbfuzz_cypher::Dialect;
-use gdbfuzz_language::write_dialect;
 use gdbfuzz_replay::{Executor, Settings};
-use itertools::Itertools;
 
+pub use departures::explains;
+pub use draft::Draft;
+pub use learner::{Learner, Lesson};
+pub use prober::LastAnswer;
 use prober::Prober;
 
 /// What is probed. The rest of the draft is as the engine's dialect has it.
@@ -31,66 +36,71 @@ pub enum Extent {
     Catalogue,
 }
 
-/// Prints the draft of a dialect of this name for the main engine.
-pub fn run(
-    session: &Session,
-    targets: &Targets,
-    name: String,
-    extent: Extent,
-) -> anyhow::Result<()> {
-    let target = &targets.main;
-    let only_cypher = || Usage("probe drafts only dialects of Cypher".into());
-    let base = target.built_in_dialect().cypher().ok_or_else(only_cypher)?;
-    target.dialect().cypher().ok_or_else(only_cypher)?;
-    let settings = Settings { timeout: targets.timeout(), stop: session.stop.clone() };
-    let executor = Executor::start(target, None, settings)?.context("the probe was stopped")?;
-    let build = executor.server().build();
-    let start = executor.server().dialect().cypher().ok_or_else(only_cypher)?;
-    ensure!(
-        extent == Extent::Catalogue || !start.declares_tables(),
-        Usage(format!(
-            "probe cannot draft for an engine with declared tables: extend {}",
-            start.name
-        ))
-    );
-    ensure!(
-        extent == Extent::Everything || start.housekeeping.functions.is_some(),
-        Usage(format!(
-            "{} has no `housekeeping.functions`, the query that lists the engine's functions",
-            start.name
-        ))
-    );
-    let draft = Dialect { name, ..Dialect::clone(&start) };
-    let mut prober = Prober::new(executor, session.output.is_verbose(), draft);
-    if extent == Extent::Everything {
+pub struct Probe<'a> {
+    pub target: &'a Target,
+    pub settings: Settings,
+    pub is_verbose: bool,
+}
+
+impl Probe<'_> {
+    /// Starts the engine under the dialect that it has.
+    pub fn start(&self) -> anyhow::Result<Executor> {
+        Executor::start(self.target, None, self.settings.clone())?.context("the probe was stopped")
+    }
+
+    /// `executor` is what `start` gave. Its engine is shut down at the end.
+    pub fn draft(&self, executor: Executor, extent: Extent) -> anyhow::Result<Draft> {
+        let (build, start) = (executor.server().build(), executor.server().dialect());
+        let (dialect, notes, accepted) = match &start {
+            AnyDialect::Cypher(start) => {
+                let mut prober = Prober::new(executor, self.is_verbose, Dialect::clone(start));
+                match extent {
+                    Extent::Everything => prober = self.everything(prober)?,
+                    Extent::Catalogue => catalogue(&mut prober)?,
+                }
+                prober.finish()
+            }
+            AnyDialect::Gremlin(start) => {
+                let only_cypher = "only a dialect of Cypher has a catalogue";
+                ensure!(extent == Extent::Everything, Error::Usage(only_cypher.into()));
+                let mut prober = Prober::new(executor, self.is_verbose, (**start).clone());
+                gremlin::probe(&mut prober)?;
+                prober.finish()
+            }
+        };
+        Ok(Draft { dialect, start, build, notes, accepted })
+    }
+
+    fn everything(&self, mut prober: Prober) -> anyhow::Result<Prober> {
+        // With a way to list them, the indexes and constraints of a user's must be seen before any write.
+        if housekeeping::probe(&mut prober)? {
+            let target = self.target.with_dialect(prober.draft.clone().into());
+            prober = prober.restarted(|| Probe { target: &target, settings: self.settings.clone(), ..*self }.start())?;
+        }
+        tables::detect(&mut prober)?;
         prober.check_that_it_stores_a_graph()?;
         errors::probe(&mut prober)?;
+        tables::probe_types(&mut prober)?;
         grammar::probe(&mut prober)?;
+        tables::probe_statements(&mut prober)?;
         values::probe(&mut prober)?;
         schema::probe(&mut prober)?;
         procedures::probe(&mut prober)?;
         departures::probe(&mut prober)?;
-    } else {
-        catalogue::probe(&mut prober)?;
-        procedures::probe(&mut prober)?;
+        Ok(prober)
     }
-    let text = heading(&build, &prober.notes) + &write_dialect(&prober.draft, &base)?;
-    let event = Event::Dialect { build: &build, notes: &prober.notes, text: &text };
-    session.output.report(&event, text.trim_end());
-    Ok(())
 }
 
-fn heading(build: &str, notes: &[String]) -> String {
-    let mut lines = vec![
-        format!("Drafted by `gdbfuzz probe` from {build}. Read it before you rely on it."),
-        "Its departures are only observed: each run reports them until you document them.".into(),
-    ];
-    if !notes.is_empty() {
-        lines.extend(["".into(), "Not modelled, so fuzzing may report it:".into()]);
-        lines.extend(notes.iter().map(|note| format!("- {note}")));
-    }
-    let comment = |line: &String| format!("# {}", line.replace(char::is_control, " "));
-    lines.iter().map(|line| comment(line).trim_end().to_owned() + "\n").join("")
+fn catalogue(prober: &mut Prober) -> anyhow::Result<()> {
+    ensure!(
+        prober.draft.housekeeping.functions.is_some(),
+        Error::Usage(format!(
+            "{} has no `housekeeping.functions`, the query that lists the engine's functions",
+            prober.draft.name
+        ))
+    );
+    catalogue::probe(prober)?;
+    procedures::probe(prober)
 }
 
 pub fn parse_name(name: &str) -> Result<String, String> {

@@ -1,33 +1,26 @@
 //! Finds the indexes that the engine has, among the spellings of the engines that gdbfuzz knows.
 
 use gdbfuzz_case::{Step, Transaction};
-use gdbfuzz_connectors::built_in_dialects;
-use gdbfuzz_cypher::samples::{SAMPLE_GRAPH, sample_index};
-use gdbfuzz_cypher::{Dialect, Feature, Housekeeping, IndexTemplate};
+use gdbfuzz_cypher::samples::{sample_index, sample_setup};
+use gdbfuzz_cypher::{Dialect, Feature, IndexTemplate, PlanPrefix};
 use gdbfuzz_graph::{Entity, IndexKind};
 use itertools::Itertools;
 
 use crate::errors::learn_expected;
-use crate::prober::{Prober, Reply, step};
+use crate::prober::{Prober, Reply, known_dialects, step};
 
 const DUPLICATES: &str = "CREATE (:A {k: 7, q: 7})-[:T {k: 7, q: 7}]->(:A {k: 7, q: 7}), \
     (:A {k: 8})-[:T {k: 7, q: 7}]->(:A {k: 9})";
 
 pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
-    let known = built_in_dialects().iter().rev().filter_map(|it| it.cypher()).collect_vec();
-    let known = known.iter().filter(|dialect| !dialect.declares_tables()).collect_vec();
-    if prober.draft.housekeeping.schema.is_empty() {
-        let all = known.iter().map(|dialect| &dialect.housekeeping);
-        for housekeeping in all.filter(|it| !it.schema.is_empty()) {
-            if all_work(prober, housekeeping)? {
-                prober.draft.housekeeping = housekeeping.clone();
-                break;
-            }
-        }
-    }
+    let mut known = known_dialects();
+    known.retain(|dialect| dialect.declares_tables() == prober.draft.declares_tables());
     let own = std::mem::take(&mut prober.draft.indexes);
     let others = known.iter().flat_map(|dialect| &dialect.indexes);
-    let candidates = own.iter().chain(others.filter(|it| !it.needs_range_index));
+    let can_reset = prober.resets_the_schema() || !prober.draft.housekeeping.schema.is_empty();
+    // An index that needs another is tried after it.
+    let others = others.filter(|_| can_reset).sorted_by_key(|it| it.needs_range_index);
+    let candidates = own.iter().chain(others);
     for template in candidates.unique_by(|it| (&it.create, &it.drop)) {
         let is_like =
             |found: &IndexTemplate| (found.kind, found.entity) == (template.kind, template.entity);
@@ -39,17 +32,12 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     keep_working_maintenance(prober)
 }
 
-fn all_work(prober: &mut Prober, housekeeping: &Housekeeping) -> anyhow::Result<bool> {
-    let Housekeeping { version, schema, pending_indexes, await_indexes, clear_plans, .. } =
-        housekeeping;
-    let lists = schema.iter().map(|listing| &listing.list);
-    let all = lists.chain(version).chain(pending_indexes).chain(await_indexes).chain(clear_plans);
-    Ok(prober.run(all.map(|text| step(text)).collect())?.table().is_some())
-}
-
 /// Drops what it made, since a reset may not yet know how to.
 fn works(prober: &mut Prober, template: &IndexTemplate) -> anyhow::Result<bool> {
-    let index = sample_index(template);
+    let mut index = sample_index(template);
+    // A primary key has an index already.
+    index.keys.retain(|key| !prober.draft.declares_tables() || key != "k");
+    index.keys.extend(index.keys.is_empty().then(|| "q".into()));
     let mut templates = prober.draft.indexes.clone();
     templates.push(template.clone());
     let dialect = Dialect { indexes: templates, ..Dialect::standard() };
@@ -64,7 +52,7 @@ fn works(prober: &mut Prober, template: &IndexTemplate) -> anyhow::Result<bool> 
         .filter_map(|it| dialect.drop_index(it))
         .map(|it| step(&it))
         .collect_vec();
-    let made = [SAMPLE_GRAPH].into_iter().chain(creates.iter().map(String::as_str)).map(step);
+    let made = sample_setup(&prober.draft).into_iter().chain(creates.iter().map(String::as_str)).map(step);
     let made = made.chain([Step::AwaitIndexes]).collect_vec();
     let reply = prober.run([&made[..], &drops].concat())?;
     if let Reply::Fault(_) = reply {
@@ -104,6 +92,9 @@ fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
             prober.draft.runtimes.push(prefix);
         }
     }
+    if prober.draft.plan_prefixes.is_empty() {
+        prober.draft.plan_prefixes = prefixes_of_a_known_engine(prober)?;
+    }
     for prefix in std::mem::take(&mut prober.draft.plan_prefixes) {
         if !prober.ask(&[&format!("{} RETURN 1 AS c", prefix.words)])?.is_refusal() {
             prober.draft.plan_prefixes.push(prefix);
@@ -115,4 +106,19 @@ fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
     prober.set(Feature::ServerOptions, !prober.draft.options.is_empty());
     prober.set(Feature::Maintenance, !prober.draft.maintenance.is_empty());
     Ok(())
+}
+
+/// Another engine may take the same words for something else, so the first must change a plan.
+fn prefixes_of_a_known_engine(prober: &mut Prober) -> anyhow::Result<Vec<PlanPrefix>> {
+    const QUERY: &str = "MATCH (a:A)-[r:T]->(b:B) WHERE a.k = 1 AND b.k > 0 RETURN r.k AS c";
+    for known in known_dialects() {
+        let Some(first) = known.plan_prefixes.first() else { continue };
+        let forced = format!("{} {QUERY}", first.words);
+        if prober.ask_on_the_sample(&forced)?.table().is_some()
+            && prober.plan_on_the_sample(&forced)? != prober.plan_on_the_sample(QUERY)?
+        {
+            return Ok(known.plan_prefixes.clone());
+        }
+    }
+    Ok(Vec::new())
 }

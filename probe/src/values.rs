@@ -1,8 +1,9 @@
 //! Finds the kinds of value that a property and a parameter can hold.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
-use gdbfuzz_case::Statement;
+use gdbfuzz_case::{Statement, Step};
 use gdbfuzz_cypher::ast::Expr;
 use gdbfuzz_cypher::samples::sample_values;
 use gdbfuzz_cypher::{Feature, Kind, Type, parse_query};
@@ -10,7 +11,7 @@ use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
 use crate::errors::is_refusal;
-use crate::prober::{Prober, Reply};
+use crate::prober::{Prober, Reply, step};
 
 const ECHO: &str = "RETURN coalesce($p, null) AS c";
 /// No shorter text reads back as the same float.
@@ -27,28 +28,49 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         if holds(prober, &format!("{ECHO} with {value}"), &reply, &value) {
             parameters.insert(kind);
         }
-        let create = format!("CREATE (:A {{p: {}}})", Expr::of(value.clone()));
-        if kind != Kind::Map && prober.draft.takes(&parse_query(&create)?) {
-            let reply = prober.ask(&[&create, "MATCH (n) RETURN n.p AS c"])?;
+        let create = format!("CREATE (:A {{k: 1, p: {}}})", Expr::of(value.clone()));
+        let column = prober.draft.type_name(Type::of(kind));
+        let has_room = column.is_some() || !prober.draft.declares_tables();
+        if kind != Kind::Map && has_room && prober.draft.takes(&parse_query(&create)?) {
+            let table = column.map(|it| format!("CREATE NODE TABLE A(k INT64, p {it}, PRIMARY KEY(k))"));
+            let statements = table.as_deref().into_iter().chain([&*create, "MATCH (n) RETURN n.p AS c"]);
+            let reply = prober.ask(&Vec::from_iter(statements))?;
             if holds(prober, &create, &reply, &value) {
                 properties.insert(kind);
             }
         }
     }
+    // A column is of no use for a parameter that it cannot hold.
+    parameters.retain(|kind| !prober.draft.declares_tables() || properties.contains(kind));
     for (feature, kind) in [(Feature::Temporal, Kind::Date), (Feature::Spatial, Kind::Point)] {
         prober.set(feature, prober.draft.has(feature) && properties.contains(&kind));
     }
     let has_parameters = !parameters.is_empty();
+    properties.insert(Kind::Integer);
     let nan = echo(prober, &f64::NAN.into())?;
     prober.draft.refuses_nan_parameters = has_parameters && nan.table().is_none();
-    prober.draft.iteration.load_by_parameters &= parameters.contains(&Kind::Map);
+    let may_load = parameters.contains(&Kind::Map) && prober.draft.has(Feature::Unwind);
+    prober.draft.iteration.load_by_parameters =
+        may_load && (prober.draft.iteration.load_by_parameters || plans_slowly(prober)?);
     (prober.draft.property_kinds, prober.draft.parameter_kinds) = (properties, parameters);
     prober.draft.float_digits = float_digits(prober)?;
     let mixed = prober.ask(&["CREATE (:A {p: 1}), (:A {p: 'a'})"])?;
-    let has_mixed_types = !is_refusal(prober, &mixed);
+    let has_mixed_types = !prober.draft.declares_tables() && !is_refusal(prober, &mixed);
     prober.set(Feature::Parameter, has_parameters);
     prober.set(Feature::MixedTypes, has_mixed_types);
     Ok(())
+}
+
+/// Such an engine is given the same statements again and again, to load its graphs too.
+fn plans_slowly(prober: &mut Prober) -> anyhow::Result<bool> {
+    const SLOW: Duration = Duration::from_millis(10);
+    let query = |at| step(&format!("MATCH (a:A)-[r]->(b) WHERE a.p{at} < b.k RETURN count(r) AS c"));
+    let mut time = |steps: Vec<Step>| {
+        let start = Instant::now();
+        prober.run(steps).map(|_| start.elapsed() / 20)
+    };
+    let (new, same) = (time((0..20).map(query).collect())?, time(vec![query(0); 20])?);
+    Ok(new > SLOW && new > same * 2)
 }
 
 fn echo(prober: &mut Prober, value: &Value) -> anyhow::Result<Reply> {

@@ -17,7 +17,7 @@ pub struct FuzzArgs {
     #[arg(short, long, visible_alias = "reproduce", value_name = "FILE")]
     #[arg(conflicts_with_all = ["seed", "iterations", "duration", "jobs", "focus", "without", "preset"])]
     #[arg(conflicts_with_all = ["focus_from", "known", "fail_on", "no_reduce", "no_skip", "reduce_steps"])]
-    #[arg(conflicts_with_all = ["shard", "resume", "junit", "markdown", "corpus", "no_steer"])]
+    #[arg(conflicts_with_all = ["shard", "resume", "junit", "markdown", "corpus", "no_steer", "learn"])]
     pub replay: Option<Option<PathBuf>>,
     /// The same seed makes the same iterations [default: random]
     #[arg(long)]
@@ -37,6 +37,9 @@ pub struct FuzzArgs {
     /// Run the iterations in turn, and not only those that promise new plans and new faults
     #[arg(long)]
     pub no_steer: bool,
+    /// Probe and learn the engine's dialect in place of a built-in one, or go on learning --dialect
+    #[arg(long)]
+    pub learn: bool,
     /// Workers, each with a database of its own
     #[arg(short, long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=256))]
@@ -77,10 +80,15 @@ impl FuzzArgs {
     pub fn settings(self) -> anyhow::Result<fuzz::Settings> {
         let no_reduce = if self.no_reduce { " --no-reduce" } else { "" };
         let output_dir = self.output_dir().into();
+        let engines = self.engine.engines()?;
+        // Nothing has said what this server is.
+        let is_unnamed = engines.main.is_none() && engines.settings.dialect.is_none();
+        let learns = self.learn || (is_unnamed && engines.settings.implied_engine() == Some("gremlin"));
         Ok(fuzz::Settings {
             standing_flags: self.engine.dialect_flag() + &self.gate.flags() + no_reduce,
             replay_flags: self.engine.replay_flags(),
-            engines: self.engine.engines()?,
+ dialect_flag: self.engine.dialect_flag(),
+            engines,
             selection: self.aim.selection(),
             seed: self.seed,
             iterations: self.iterations,
@@ -88,6 +96,7 @@ impl FuzzArgs {
             shard: self.shard,
             resume: self.resume,
             may_steer: !self.no_steer,
+ learns,
             jobs: self.jobs,
             fail_fast: self.fail_fast,
             policy: Policy { skips: !self.no_skip, ..self.gate.policy(!self.no_reduce) },

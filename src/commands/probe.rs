@@ -1,9 +1,10 @@
 //! `gdbfuzz probe`.
 
 use clap::Args;
+use gdbfuzz_campaign::event::Event;
 use gdbfuzz_campaign::exit::Exit;
 use gdbfuzz_case::Header;
-use gdbfuzz_probe::{Extent, parse_name};
+use gdbfuzz_probe::{Extent, Probe, parse_name};
 
 use crate::args::{EngineArgs, OutputArgs};
 
@@ -24,6 +25,12 @@ pub struct ProbeArgs {
 pub fn run(args: ProbeArgs) -> anyhow::Result<Exit> {
     let targets = args.engine.engines()?.targets(&Header::default())?;
     let extent = if args.catalogue { Extent::Catalogue } else { Extent::Everything };
-    gdbfuzz_probe::run(&args.output.session()?, &targets, args.name, extent)?;
+    let session = args.output.session()?;
+    let (settings, is_verbose) = (session.settings_for(&targets), session.output.is_verbose());
+    let probe = Probe { target: &targets.main, settings, is_verbose };
+    let draft = probe.draft(probe.start()?, extent)?;
+    let text = draft.text(&args.name)?;
+    let event = Event::Dialect { build: &draft.build, notes: &draft.notes, text: &text, path: None };
+    session.output.report(&event, text.trim_end());
     Ok(Exit::NothingNew)
 }

@@ -113,6 +113,8 @@ pub enum Event<'a> {
         gaps: &'a [String],
         /// The dialect's functions that no check called.
         uncalled: &'a [&'a str],
+        #[serde(flatten)]
+        learned: Option<Learned>,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<&'a str>,
     },
@@ -292,6 +294,8 @@ pub enum Event<'a> {
         build: &'a str,
         notes: &'a [String],
         text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        path: Option<&'a str>,
     },
 }
 

@@ -234,3 +234,23 @@ pub struct MissingShards<'a> {
     pub count: u64,
     pub shards: &'a [(u64, u64)],
 }
+
+/// What a run has learned of an engine's dialect.
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Learned {
+    /// The file of the newest dialect.
+    pub dialect_file: String,
+    /// The features and functions that the run began with and now lacks.
+    pub lacks: Vec<String>,
+    pub switched_off: Vec<Construct>,
+    /// These were refused in each use, but were used too seldom to be switched off.
+    pub doubted: Vec<Construct>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Construct {
+    pub construct: String,
+    pub statement: String,
+}

@@ -10,7 +10,7 @@ use gdbfuzz_replay::Executor;
 use itertools::Itertools;
 
 use super::resume::adopt_plan;
-use super::{Begun, Campaign};
+use super::{Begun, Campaign, learning};
 use crate::event::Event;
 use crate::ledger::{Ledger, Totals};
 use crate::plan::Plan;
@@ -56,7 +56,8 @@ impl<'a> Campaign<'a> {
     }
 
     pub(super) fn steering_path(&self, plan: &Plan) -> PathBuf {
-        steering::path(self.settings.output_dir(), plan.tester.dialect_name())
+        let (family, name) = (learning::family(&self.targets.main), plan.tester.dialect_name());
+        steering::path(self.settings.output_dir(), if name.starts_with(&family) { &family } else { name })
     }
 
     /// No verdict rests on what was learned, so a run goes on without it.

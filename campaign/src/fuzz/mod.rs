@@ -3,7 +3,9 @@
 mod begin;
 mod folder;
 mod gaps;
+mod learning;
 mod progress;
+mod pupil;
 mod record;
 mod resume;
 mod settings;
@@ -33,6 +35,7 @@ use crate::supply::Supply;
 use crate::targets::Targets;
 use crate::{STACK_BYTES, diagnostics, lock};
 use folder::OutputFolder;
+use learning::Learning;
 use progress::Progress;
 use record::Refresh;
 use resume::{SavedFindings, Start};
@@ -64,6 +67,8 @@ pub(crate) struct Campaign<'a> {
     earlier_findings: Option<SavedFindings>,
     /// Set by the first worker whose engine is up. Installs and start-up are not fuzzing time.
     begun: OnceLock<Begun<'a>>,
+    /// It is locked before all the others.
+    learning: Mutex<Option<Learning>>,
     supply: Supply,
     trace: Option<Mutex<Trace>>,
     folder: OutputFolder,
@@ -120,7 +125,8 @@ impl<'a> Campaign<'a> {
             earlier_time: Duration::try_from_secs_f64(run.total.seconds).unwrap_or_default(),
             earlier_findings,
             begun: OnceLock::new(),
-            supply: Supply::default(),
+            learning: Mutex::default(),
+supply: Supply::default(),
             trace: None,
             folder,
             log: Mutex::new(log),
@@ -148,6 +154,7 @@ impl<'a> Campaign<'a> {
         if self.earlier_findings.is_none() {
             self.write_reports()?;
         }
+        self.check(self.prepare_dialect());
         thread::scope(|scope| {
             let spawn = |_| {
                 let worker = thread::Builder::new().stack_size(STACK_BYTES);

@@ -59,7 +59,7 @@ impl Start {
             ensure!(index <= last, Usage(why));
         }
         // The dialect of the user's own server is known only once it answers.
-        if settings.engines.settings.url.is_none() {
+        if settings.engines.settings.url.is_none() && !settings.may_learn(&targets.main) {
             adopt_plan(
                 run,
                 targets,

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use gdbfuzz_connectors::Target;
 use gdbfuzz_findings::run::Shard;
 
 use crate::gate::Policy;
@@ -21,6 +22,8 @@ pub struct Settings {
     pub shard: Option<Shard>,
     pub resume: bool,
     pub may_steer: bool,
+    /// Whether to learn the dialect even of an engine that has one.
+    pub learns: bool,
     pub jobs: u16,
     pub fail_fast: bool,
     pub policy: Policy,
@@ -32,12 +35,19 @@ pub struct Settings {
     pub standing_flags: String,
     /// The flags that `--replay` needs beside a case file to reach the engine.
     pub replay_flags: String,
+    /// The one of them that names the user's dialect, if any.
+    pub dialect_flag: String,
 }
 
 impl Settings {
     /// A run that is bounded by a number runs every iteration up to it.
     pub fn steers(&self) -> bool {
         self.may_steer && self.iterations.is_none()
+    }
+
+    /// Whether the dialect may change once the engine has been probed.
+    pub(super) fn may_learn(&self, target: &Target) -> bool {
+        self.learns || target.may_lack_a_dialect() || target.lacks_a_dialect(&target.dialect())
     }
 
     pub fn output_dir(&self) -> &Path {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::tally::Counts;
 use super::{Begun, Campaign, MOST_FINDINGS, Tally};
-use crate::event::{Event, Rejection, Summary, Totals};
+use crate::event::{Event, Learned, Rejection, Summary, Totals};
 use crate::exit::Exit;
 use crate::gate::{Remaining, Verdict};
 use crate::output::quoted;
@@ -77,12 +77,14 @@ impl Campaign<'_> {
         }
         let (exit, error) = verdict();
         let gaps = Vec::from_iter(gaps.into_iter().chain(is_cut_short.then(|| CUT_SHORT.into())));
+        let (learned, replay_flags) = (self.learned(), lock(&self.run).replay_flags.clone());
+        let learned_text = learned.as_ref().map(Learned::text);
         let tally = &lock(&self.progress).tally;
         let list = findings.as_ref().map(|findings| findings.list.clone());
         let functions = begun.map(|it| it.plan.tester.functions()).unwrap_or_default();
         let uncalled = Vec::from_iter(functions.difference(&tally.functions).map(String::as_str));
         output.event(&Event::FuzzSummary {
-            uncalled: &uncalled,
+            uncalled: &uncalled, learned,
             summary: Summary { findings: list, ..tally.summary(elapsed, exit) },
             seed: self.seed.to_string(),
             gaps: &gaps,
@@ -93,13 +95,16 @@ impl Campaign<'_> {
             if !uncalled.is_empty() {
                 output.say(&uncalled_text(&uncalled, functions.len(), output.is_verbose()));
             }
-            output.say(&findings.text);
+            if let Some(text) = &learned_text {
+ output.say(text);
+}
+output.say(&findings.text);
         }
         if error.is_none() {
             for gap in &gaps {
                 output.say(&format!("Incomplete: {}.", gap.trim_end_matches('.')));
             }
-            output.say(&self.conclusion(tally));
+            output.say(&self.conclusion(tally, &replay_flags));
         }
         lock(&self.error).take().map_or(Ok(exit), Err)
     }
@@ -137,7 +142,7 @@ impl Campaign<'_> {
         gaps
     }
 
-    fn conclusion(&self, tally: &Tally) -> String {
+    fn conclusion(&self, tally: &Tally, replay_flags: &str) -> String {
         let Counts { findings, failures, .. } = tally.total;
         let Some(path) = &*lock(&self.newest_failure) else {
             return format!("{}.", count(findings, "finding"));
@@ -150,7 +155,7 @@ impl Campaign<'_> {
             count(failures, "failure"),
             if *path == usual { "" } else { &note },
             quoted(&path.to_string_lossy()),
-            self.settings.replay_flags,
+            replay_flags,
         )
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use gdbfuzz_case::{Case, Statement};
 use gdbfuzz_connectors::QueryPlan;
-use gdbfuzz_replay::{Alarm, Observer, Outcome};
+use gdbfuzz_replay::{Alarm, Observer, Outcome, Symptom};
 
 use super::trace::Request;
 use super::{Campaign, Meter};
@@ -23,6 +23,8 @@ pub struct Watcher<'a, 'c> {
     case: &'a Case,
     /// The steps before this one were counted by the process that began the iteration.
     counts_from: usize,
+    /// An error that a learned dialect does not yet list counts against its acceptance.
+    is_learning: bool,
     oracles: BTreeSet<&'a str>,
     meter: Meter,
     /// The worth of the new plans of the step in hand.
@@ -49,6 +51,7 @@ impl<'a, 'c> Watcher<'a, 'c> {
             number,
             case,
             counts_from,
+            is_learning: !lock(&campaign.run).stretches.is_empty(),
             oracles,
             meter,
             plan_worth,
@@ -88,6 +91,8 @@ impl Observer for Watcher<'_, '_> {
         }
         let oracle = check_of(step).map(|check| check.oracle.as_str());
         let new_oracle = oracle.filter(|oracle| self.oracles.insert(oracle));
+        let rejection = alarms.iter().find_map(|it| as_rejection(it).filter(|_| self.is_learning));
+        let outcome = rejection.as_ref().unwrap_or(outcome);
         // The lock is held to the end, so that no record has a failure counted and not entered.
         let mut progress = lock(&self.campaign.progress);
         if index < self.counts_from {
@@ -114,4 +119,11 @@ impl Observer for Watcher<'_, '_> {
             self.failures.push((id, alarm.clone()));
         }
     }
+}
+
+fn as_rejection(alarm: &Alarm) -> Option<Outcome> {
+    let (Symptom::InternalError(failure), Some(statement)) = (&alarm.symptom, &alarm.statement) else {
+        return None;
+    };
+    Some(Outcome::Rejected { statement: statement.text.clone(), failure: failure.clone() })
 }

@@ -10,6 +10,7 @@ use gdbfuzz_replay::{Alarm, Executor, LogEntry, Lost, Policy, Record, Run, Suspe
 use itertools::Itertools;
 
 use super::progress::Progress;
+use super::pupil::Pupil;
 use super::watcher::Watcher;
 use super::{Begun, Campaign, MOST_FINDINGS};
 use crate::gate::Gate;
@@ -23,7 +24,7 @@ use crate::triage::{Met, Move, Scheduler, Triage};
 struct Worker<'a, 'c> {
     campaign: &'a Campaign<'c>,
     gate: &'a Gate<'c>,
-    archive: Archive<'a>,
+    pupil: Pupil<'a, 'c>,
     triage: Triage<'a>,
     steering: &'a Mutex<Steering>,
     /// What the iteration in hand has brought and cost.
@@ -33,14 +34,14 @@ struct Worker<'a, 'c> {
 impl Campaign<'_> {
     /// `number` is kept at the iteration in hand, for the message after a panic.
     pub(super) fn work(&self, number: &mut u64) -> anyhow::Result<()> {
-        let Some(mut executor) = self.session.start(&self.targets)? else { return Ok(()) };
+        let Some(mut executor) = self.session.start(&self.targets_to_start())? else { return Ok(()) };
         let mut baseline = lock(&self.gate_plan).start_baseline(self.session)?;
         let Begun { plan, gate, steering, deadline, .. } =
             self.begin(&mut executor, baseline.as_mut())?;
-        let archive = Archive { targets: &self.targets, plan, log: &self.log };
+        let pupil = Pupil::new(self, plan.clone());
         let triage = gate.triage(baseline);
         let mut worker =
-            Worker { campaign: self, gate, archive, triage, steering, harvest: Harvest::default() };
+            Worker { campaign: self, gate, pupil, triage, steering, harvest: Harvest::default() };
         worker.triage.scheduler = Scheduler::until(*deadline);
         self.check(worker.fuzz(&mut executor, number));
         worker.abandon();
@@ -93,13 +94,13 @@ impl Worker<'_, '_> {
             && progress.waiting(last) < settings.jobs.into()
             && let Some(number) = self.choose(&mut progress)
         {
-            supply.order(targets, self.archive.plan, number);
+            supply.order(targets, &self.pupil.plan, number);
         }
         Some(start)
     }
 
     fn choose(&self, progress: &mut Progress) -> Option<u64> {
-        let (Campaign { shard, settings, .. }, plan) = (self.campaign, self.archive.plan);
+        let (Campaign { shard, settings, .. }, plan) = (self.campaign, &self.pupil.plan);
         let mut steering = lock(self.steering);
         let window = if settings.steers() { steering.next_window() } else { 1 };
         progress.choose(*shard, settings.iterations, window, |numbers| match numbers {
@@ -109,7 +110,7 @@ impl Worker<'_, '_> {
     }
 
     fn learn(&mut self, number: u64) {
-        let Plan { tester, aim, .. } = self.archive.plan;
+        let Plan { tester, aim, .. } = &self.pupil.plan;
         for recipe in tester.ingredients(aim, &[number]) {
             lock(self.steering).learn(&recipe, std::mem::take(&mut self.harvest));
         }
@@ -122,7 +123,7 @@ impl Worker<'_, '_> {
         start @ (number, _): (u64, usize),
     ) -> anyhow::Result<()> {
         let (campaign, gate) = (self.campaign, self.gate);
-        let (file, text) = campaign.supply.take(&campaign.targets, self.archive.plan, number);
+        let (file, text) = campaign.supply.take(&campaign.targets, &self.pupil.plan, number);
         let (header, case) = only_case(file);
         let engine = campaign.targets.main.engine_name();
         let entry = Activity::Logging
@@ -205,7 +206,8 @@ impl Worker<'_, '_> {
         number: u64,
         mut inherited: Vec<(usize, FailureId)>,
     ) {
-        let (header, case) = only_case(self.archive.as_it_ran(number));
+        let Campaign { targets, log, .. } = self.campaign;
+let (header, case) = only_case(Archive { targets, plan: &self.pupil.plan, log }.as_it_ran(number));
         let steps = inherited.iter().map(|(step, _)| *step).collect_vec();
         let mut run = Run::begin(executor, &case, Policy::default());
         while let Some(step) = run.next_step().filter(|step| Some(step) <= steps.iter().max()) {
@@ -245,10 +247,12 @@ impl Worker<'_, '_> {
         let suspect = |(id, alarm)| {
             (id, Suspect { case: case.clone(), outcomes: Arc::clone(&outcomes), alarm })
         };
-        self.triage.add(header, failures.into_iter().map(suspect).collect());
+        let suspects = failures.into_iter().map(suspect).collect();
+        self.pupil.sift((header, case, record), suspects, &mut self.triage);
     }
 
     fn examine(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
+        Activity::Reducing.time(|| self.pupil.study(executor, &mut self.triage, &self.gate.ledger))?;
         loop {
             let charge = &mut |step: &_, time| self.harvest.add_examination(step, time);
             let Some(met) = self.triage.next_finding(executor, charge)? else { return Ok(()) };
@@ -260,6 +264,7 @@ impl Worker<'_, '_> {
     }
 
     fn abandon(&mut self) {
+        self.pupil.abandon(&self.gate.ledger);
         for met in self.triage.abandon() {
             self.announce(&met);
         }

@@ -80,6 +80,10 @@ impl Protocol for Bolt {
         }
     }
 
+    fn needs_a_listing_of_indexes(&self) -> bool {
+        true
+    }
+
     fn startup_option(&self) -> Option<&'static str> {
         (self.make == Make::Neo4j).then_some(super::launch::STARTUP_OPTION)
     }

@@ -250,6 +250,10 @@ impl Server for Launched {
         self.build.clone()
     }
 
+    fn needs_a_listing_of_indexes(&self) -> bool {
+        self.starter.client.protocol.needs_a_listing_of_indexes()
+    }
+
     fn dialect(&self) -> AnyDialect {
         self.dialect.clone()
     }

@@ -62,6 +62,11 @@ pub(crate) trait Protocol: Send + Sync {
         false
     }
 
+    /// See [`Server::needs_a_listing_of_indexes`].
+    fn needs_a_listing_of_indexes(&self) -> bool {
+        false
+    }
+
     /// Whether an option holds only for the connection that sets it.
     fn has_session_options(&self) -> bool {
         false

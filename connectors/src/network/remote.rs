@@ -130,6 +130,10 @@ impl Server for Remote {
         }
     }
 
+    fn needs_a_listing_of_indexes(&self) -> bool {
+        self.client.protocol.needs_a_listing_of_indexes()
+    }
+
     fn dialect(&self) -> AnyDialect {
         self.dialect.clone()
     }

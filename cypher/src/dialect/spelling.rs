@@ -20,6 +20,8 @@ impl Dialect {
     /// The text of a printed statement for this engine.
     pub fn spell(&self, statement: impl Display) -> String {
         let text = self.with_prefix(statement.to_string());
+        let cannot_divide = self.departs(Departure::FloatDivisionByZeroFails);
+        let text = cannot_divide.then(|| with_floats_converted(&text)).flatten().unwrap_or(text);
         let has_raw_strings = self.departs(Departure::EscapesAreLetters);
         if !self.declares_tables() && !has_raw_strings {
             return text;
@@ -82,6 +84,20 @@ impl Dialect {
         })
         .into()
     }
+}
+
+/// The printer writes NaN and the infinities as divisions by zero. `None` if the text has none.
+fn with_floats_converted(text: &str) -> Option<String> {
+    let mut query = parse_query(Some(text).filter(|it| it.contains("/ 0.0"))?).ok()?;
+    let floats = [(f64::NAN, "NaN"), (f64::INFINITY, "Infinity"), (-f64::INFINITY, "-Infinity")];
+    query.walk_mut(|part| {
+        if let PartMut::Expr(expr) = part
+            && let Some((_, name)) = floats.iter().find(|(float, _)| *expr == Expr::of(*float))
+        {
+            *expr = Expr::call("toFloat", [Expr::of(*name)]);
+        }
+    });
+    Some(query.to_string())
 }
 
 /// `None` if the text has no subscript or slice as an operand.

@@ -36,6 +36,13 @@ impl<'q> Run<'q> {
             }
             Expr::Slice { list, from, to } => self.slice(list, from.as_deref(), to.as_deref(), row),
             Expr::Unary(operator, operand) => self.unary(*operator, operand, row),
+            // These stand for the floats themselves, which the dialect spells in another way.
+            Expr::Binary(..)
+                if self.departs(Departure::FloatDivisionByZeroFails)
+                    && let Some(float) = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].into_iter().find(|it| expr.is_boundary_float() && *expr == Expr::of(*it)) =>
+            {
+                Ok(Val::Float(float))
+            }
             Expr::Binary(operator, left, right) => {
                 self.binary(*operator, left, right, row).inspect(|it| self.note_computed(it))
             }

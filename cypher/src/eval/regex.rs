@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use regex::Regex;
 
 use super::{Eval, Run, unsupported};
+use crate::Departure;
 
 const MOST_CACHED: usize = 512;
 

@@ -49,6 +49,9 @@ pub struct Run {
     #[serde(with = "as_text")]
     pub seed: u64,
     pub plan: Plan,
+    /// The dialects that the run has learned, in order. Each is a file in the folder `dialects`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stretches: Vec<Stretch>,
     pub shard: Option<Shard>,
     /// The iterations that ran to their end.
     pub done: Ranges,
@@ -76,6 +79,15 @@ pub struct Run {
     pub statements: Vec<Judged>,
     /// What only `--resume` reads.
     pub resume: serde_json::Value,
+}
+
+/// A part of a run that has one dialect.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct Stretch {
+    pub dialect: String,
+    /// The fuzzing time at which it began.
+    pub seconds: f64,
 }
 
 /// With the engine and the seed, all that decides what an iteration holds.

@@ -102,6 +102,11 @@ impl Executor {
         self
     }
 
+    /// Puts another in place of the main engine's referee.
+    pub fn replace_referee(&mut self, referee: Referee) {
+        self.referees.splice(..self.referees.len().min(1), [referee]);
+    }
+
     /// Each engine's dialect: that of its referee, which may have fewer departures than its own.
     pub fn dialects(&self) -> Vec<AnyDialect> {
         match &self.referees[..] {
