@@ -1,10 +1,14 @@
 //! Finds which of the departures that the evaluator can follow the engine has.
 
 use gdbfuzz_cypher::samples::{Prediction, predict};
-use gdbfuzz_cypher::{DepartureEntry, Dialect, parse_query};
+use gdbfuzz_cypher::{Departure, DepartureEntry, Dialect, parse_query};
 use itertools::Itertools;
 
 use crate::prober::{Prober, Reply, known_dialects, step};
+
+/// A probe with two patterns could not tell this departure from a narrower one.
+const REUSE_IN_ONE_PATTERN: [&str; 2] =
+    ["CREATE (:A)-[:T]->(:B)", "MATCH (:A)-[r]->()<-[s]-() RETURN count(r = s) AS c"];
 
 pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let own = std::mem::take(&mut prober.draft.departures);
@@ -12,7 +16,11 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let has_tables = prober.draft.declares_tables();
     let observed = |entry: &DepartureEntry| {
         let needed = entry.probe.iter().filter(|text| has_tables || parse_query(text).is_ok());
-        DepartureEntry { name: entry.name, documented: None, probe: needed.cloned().collect() }
+        let probe = match entry.name {
+            Departure::RelationshipReuse if !has_tables => REUSE_IN_ONE_PATTERN.map(String::from).into(),
+            _ => needed.cloned().collect(),
+        };
+        DepartureEntry { name: entry.name, documented: None, probe }
     };
     let known = known_dialects();
     let others = known.iter().flat_map(|dialect| &dialect.departures).map(observed);
@@ -23,7 +31,10 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         if prober.draft.departs(entry.name) || !entry.probe.iter().all(is_taken) {
             continue;
         }
-        let reply = prober.run(entry.probe.iter().map(|text| step(text)).collect())?;
+        // A probe of NaN needs another spelling on an engine that cannot divide by zero.
+        let draft = prober.draft.clone();
+        let spelt = |text: &String| if draft.declares_tables() { text.clone() } else { draft.spell(text) };
+        let reply = prober.run(entry.probe.iter().map(|text| step(&spelt(text))).collect())?;
         let is_explained = |departures: &[_]| explains_reply(departures, &entry.probe, &reply);
         if reply.is_refusal() || is_explained(&[]) {
             continue;
@@ -36,6 +47,9 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         } else {
             unexplained.push((entry.probe, reply));
         }
+    }
+    if prober.draft.departs(Departure::RelationshipReuse) {
+        prober.draft.departures.retain(|it| it.name != Departure::PatternsShareRelationships);
     }
     for (probe, reply) in unexplained {
         if !explains_reply(&prober.draft.departures, &probe, &reply) {

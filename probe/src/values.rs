@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use gdbfuzz_case::{Statement, Step};
+use gdbfuzz_case::{FailureKind, Statement, Step};
 use gdbfuzz_cypher::ast::Expr;
 use gdbfuzz_cypher::samples::sample_values;
 use gdbfuzz_cypher::{Feature, Kind, Type, parse_query};
@@ -82,7 +82,8 @@ fn echo(prober: &mut Prober, value: &Value) -> anyhow::Result<Reply> {
 fn holds(prober: &mut Prober, trial: &str, reply: &Reply, value: &Value) -> bool {
     let back = reply.table().and_then(|table| table.rows.first()?.first());
     let is_other_kind = back.is_some_and(|back| kind_of(back) != kind_of(value));
-    if is_other_kind || is_refusal(prober, reply) {
+    let is_unsendable = matches!(reply, Reply::Error(it) if it.kind == FailureKind::Limit);
+    if is_other_kind || is_unsendable || is_refusal(prober, reply) {
         return false;
     }
     if back != Some(value) {
