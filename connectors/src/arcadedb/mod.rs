@@ -20,13 +20,17 @@ use crate::target::{Build, Engine};
 use crate::{AnyDialect, Error, Server, Shell, Target, network, releases};
 
 const ENGINE: &str = "com.arcadedb:arcadedb-engine";
-const DRIVER: [(&str, &str); 2] = [
+/// The option for which the driver makes a graph analytical view.
+const VIEW: &str = "analyticalView";
+const CREATE_VIEW: &str = "CREATE GRAPH ANALYTICAL VIEW v UPDATE MODE SYNCHRONOUS";
+const DRIVER: [(&str, &str); 3] = [
     ("Driver.java", include_str!("driver/Driver.java")),
+    ("Plan.java", include_str!("driver/Plan.java")),
     ("Values.java", include_str!("driver/Values.java")),
 ];
 
 static DIALECTS: LazyLock<Dialects> =
-    LazyLock::new(|| Dialects::read(&[dialect_file!("arcadedb-26.12.1.toml", "departures.toml")]));
+    LazyLock::new(|| Dialects::read(&[dialect_file!("arcadedb-26.12.1.toml")]));
 
 struct Console;
 
@@ -51,6 +55,9 @@ impl Shell for Console {
     }
 
     fn option(&self, option: &ServerOption) -> String {
+        if option.name == VIEW {
+            return format!("set language = sql;\n{CREATE_VIEW};\n{}", self.opening(&[]));
+        }
         self.comment(&format!("Start the console with JAVA_OPTS=-D{option}."))
     }
 }

@@ -2,6 +2,7 @@ import com.arcadedb.Constants;
 import com.arcadedb.GlobalConfiguration;
 import com.arcadedb.database.Database;
 import com.arcadedb.database.DatabaseFactory;
+import com.arcadedb.graph.olap.GraphAnalyticalViewRegistry;
 import com.arcadedb.query.sql.executor.Result;
 import com.arcadedb.query.sql.executor.ResultSet;
 import com.google.gson.JsonArray;
@@ -17,18 +18,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 
 /** Serves ArcadeDB's engine through gdbfuzz's driver protocol. */
 public final class Driver {
   private static final String CYPHER = "opencypher";
   /** A row of one element is that element itself, and has the column's name under this key. */
   private static final String COLUMN_OF_ELEMENT = "_projectionName";
-  /** Small pages and no waits for the disk make a new database quick. */
-  private static final Map<String, String> SETTINGS =
-      Map.of(
-          "arcadedb.txWalFiles", "1",
-          "arcadedb.txWalFlush", "0",
-          "arcadedb.opencypher.loadCsv.allowRemoteUrls", "false");
+  /** This option is no setting. It makes and drops a view that the planner then prefers. */
+  private static final String VIEW = "analyticalView";
+  private static final List<String> CAPABILITIES =
+      List.of("connections", "transactions", "overlap", "reopen", "files", "options", "explain");
 
   private final PrintStream replies;
   /** A transaction belongs to its thread, so each connection has one. */
@@ -45,6 +45,8 @@ public final class Driver {
     Driver driver = new Driver(System.out);
     // The engine logs to the standard output.
     System.setOut(System.err);
+    // Its own configuration would also write a log into the working directory.
+    System.setProperty("java.util.logging.config.file", "/dev/null");
     var requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       JsonObject request = JsonParser.parseString(line).getAsJsonObject();
@@ -82,6 +84,7 @@ public final class Driver {
         closeConnections();
         database.close();
         database = factory.open();
+        awaitViews();
       }
       case "begin" -> database.begin();
       case "commit" -> database.commit();
@@ -93,7 +96,8 @@ public final class Driver {
   }
 
   private void greet(JsonObject request, JsonObject reply) {
-    SETTINGS.forEach(Driver::set);
+    set("arcadedb.opencypher.loadCsv.allowRemoteUrls", "false");
+    set("arcadedb.opencypher.loadCsv.importDirectory", request.get("files").getAsString());
     for (var option : request.getAsJsonObject("options").entrySet()) {
       if (!set(option.getKey(), option.getValue().getAsString())) {
         throw new IllegalArgumentException("ArcadeDB has no setting " + option.getKey());
@@ -103,9 +107,7 @@ public final class Driver {
     reply.addProperty("protocol", 1);
     reply.addProperty("engine", "ArcadeDB");
     reply.addProperty("version", Constants.getRawVersion());
-    List<String> capabilities =
-        List.of("connections", "transactions", "overlap", "reopen", "options", "explain");
-    reply.add("capabilities", Values.encode(capabilities));
+    reply.add("capabilities", Values.encode(CAPABILITIES));
   }
 
   /** Says whether this release has the setting. */
@@ -117,11 +119,27 @@ public final class Driver {
     return setting != null;
   }
 
+  /** A setting that this release lacks is passed over. */
   private void configure(JsonObject option) {
-    GlobalConfiguration setting = GlobalConfiguration.findByKey(option.get("name").getAsString());
+    String name = option.get("name").getAsString();
+    String value = option.get("value").getAsString();
+    GlobalConfiguration setting = GlobalConfiguration.findByKey(name);
     if (setting != null) {
       usualSettings.putIfAbsent(setting, setting.getValue());
-      setting.setValue(option.get("value").getAsString());
+      setting.setValue(value);
+    } else if (name.equals(VIEW) && value.equals("true")) {
+      String create = "CREATE GRAPH ANALYTICAL VIEW IF NOT EXISTS v UPDATE MODE SYNCHRONOUS";
+      database.command("sql", create).close();
+      awaitViews();
+    } else if (name.equals(VIEW)) {
+      database.command("sql", "DROP GRAPH ANALYTICAL VIEW IF EXISTS v").close();
+    }
+  }
+
+  /** A view is built in the background, and a case must not depend on how long that takes. */
+  private void awaitViews() {
+    for (var view : GraphAnalyticalViewRegistry.getAll(database).values()) {
+      view.awaitReady(1, TimeUnit.MINUTES);
     }
   }
 
@@ -154,7 +172,8 @@ public final class Driver {
 
   private ResultSet run(String prefix, JsonObject request) {
     String statement = prefix + request.get("statement").getAsString();
-    return database.command(CYPHER, statement, Values.decode(request.getAsJsonObject("parameters")));
+    Map<String, Object> parameters = Values.decode(request.getAsJsonObject("parameters"));
+    return database.command(CYPHER, statement, parameters);
   }
 
   /** As the server's protocols do, this leaves it to the engine to commit a lone statement. */
@@ -185,9 +204,7 @@ public final class Driver {
   private void explain(JsonObject request, JsonObject reply) {
     try (ResultSet results = run("EXPLAIN ", request)) {
       String plan = results.getExecutionPlan().map(it -> it.prettyPrint(0, 2)).orElse("");
-      // The other lines are headings and estimates.
-      var steps = plan.lines().filter(line -> line.stripLeading().startsWith("+ "));
-      var rows = steps.map(line -> List.of(line.replaceFirst("\\+ ", ""))).toList();
+      var rows = Plan.lines(plan).stream().map(List::of).toList();
       reply.add("columns", Values.encode(List.of("plan")));
       reply.add("rows", Values.encode(rows));
     }
@@ -211,6 +228,8 @@ public final class Driver {
 
   private static boolean isWrapper(Throwable error) {
     String message = String.valueOf(error.getMessage());
-    return message.startsWith("Error ") || message.equals(error.getCause().toString());
+    return message.startsWith("Error ")
+        || message.startsWith("Failed to parse Cypher query: ")
+        || message.equals(error.getCause().toString());
   }
 }

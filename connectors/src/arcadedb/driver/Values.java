@@ -1,5 +1,7 @@
 import com.arcadedb.database.Document;
 import com.arcadedb.database.Identifiable;
+import com.arcadedb.database.RID;
+import com.arcadedb.function.geo.CypherPointFunction;
 import com.arcadedb.graph.Edge;
 import com.arcadedb.graph.Vertex;
 import com.arcadedb.query.opencypher.Labels;
@@ -19,17 +21,24 @@ import com.google.gson.JsonPrimitive;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.OffsetTime;
+import java.time.Period;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** Values as the driver protocol writes them, read as ArcadeDB's Bolt server reads them. */
@@ -39,6 +48,11 @@ final class Values {
       super("the driver cannot send a parameter of the type " + type);
     }
   }
+
+  private static final Map<Integer, String> REFERENCE_SYSTEMS =
+      Map.of(4326, "WGS-84", 4979, "WGS-84-3D", 7203, "cartesian", 9157, "cartesian-3D");
+  private static final Map<String, String> GEOGRAPHIC_AXES =
+      Map.of("x", "longitude", "y", "latitude", "z", "height");
 
   private Values() {}
 
@@ -67,7 +81,8 @@ final class Values {
       case JsonPrimitive it when it.isString() -> it.getAsString();
       case JsonPrimitive it when it.getAsString().matches("-?[0-9]+") -> it.getAsLong();
       case JsonPrimitive it -> it.getAsDouble();
-      case JsonArray items -> new ArrayList<>(items.asList().stream().map(Values::decodeValue).toList());
+      case JsonArray items ->
+          new ArrayList<>(items.asList().stream().map(Values::decodeValue).toList());
       case JsonObject typed -> decodeTyped(typed.keySet().iterator().next(), typed);
       default -> null;
     };
@@ -76,6 +91,8 @@ final class Values {
   private static Object decodeTyped(String type, JsonObject typed) {
     if (type.equals("map")) {
       return decode(typed.getAsJsonObject(type));
+    } else if (type.equals("point")) {
+      return decodePoint(typed.getAsJsonObject(type));
     } else if (!typed.get(type).isJsonPrimitive()) {
       throw new Unsendable(type);
     }
@@ -86,9 +103,31 @@ final class Values {
       case "local-time" -> LocalTime.parse(text);
       case "time" -> OffsetTime.parse(text);
       case "local-date-time" -> LocalDateTime.parse(text);
-      case "date-time" -> ZonedDateTime.parse(text);
+      case "date-time" ->
+          text.endsWith("]") ? ZonedDateTime.parse(text) : OffsetDateTime.parse(text);
+      case "duration" -> decodeDuration(text);
       default -> throw new Unsendable(type);
     };
+  }
+
+  /** A point is a map, in which even the order of the keys counts, so the engine makes it. */
+  private static Object decodePoint(JsonObject json) {
+    Map<String, Object> fields = decode(json);
+    fields.values().removeIf(Objects::isNull);
+    return new CypherPointFunction().execute(new Object[] {fields}, null);
+  }
+
+  /** The engine's own parser is under test, so Java's reads the two halves. */
+  private static CypherDuration decodeDuration(String text) {
+    String[] halves = text.split("T");
+    try {
+      Period date = halves[0].equals("P") ? Period.ZERO : Period.parse(halves[0]);
+      Duration time = halves.length == 1 ? Duration.ZERO : Duration.parse("PT" + halves[1]);
+      long months = date.toTotalMonths();
+      return new CypherDuration(months, date.getDays(), time.getSeconds(), time.getNano());
+    } catch (DateTimeParseException tooLong) {
+      throw new Unsendable("duration");
+    }
   }
 
   static JsonElement encode(Object value) {
@@ -107,8 +146,9 @@ final class Values {
       case TraversalPath it ->
           typed("path", object(Map.of("nodes", it.getVertices(), "relationships", it.getEdges())));
       case Result it -> encode(it.isElement() ? it.toElement() : it.toMap());
+      case RID it -> encode(it.toString());
       case Identifiable it -> encode(it.getRecord());
-      case Map<?, ?> it -> it.get("crs") != null && it.get("srid") != null ? point(it) : typed("map", object(it));
+      case Map<?, ?> it -> mapOrPoint(it);
       case Iterable<?> items -> list(items);
       case CypherDate it -> encode(it.getValue());
       case CypherLocalTime it -> encode(it.getValue());
@@ -116,10 +156,13 @@ final class Values {
       case CypherLocalDateTime it -> encode(it.getValue());
       case CypherDateTime it -> encode(it.getValue());
       case OffsetDateTime it -> encode(it.toZonedDateTime());
+      case Instant it -> encode(it.atZone(ZoneOffset.UTC));
+      case Date it -> encode(it.toInstant());
       case LocalDate it -> typed("date", it.toString());
       case LocalTime it -> typed("local-time", DateTimeFormatter.ISO_LOCAL_TIME.format(it));
       case OffsetTime it -> typed("time", DateTimeFormatter.ISO_OFFSET_TIME.format(it));
-      case LocalDateTime it -> typed("local-date-time", DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(it));
+      case LocalDateTime it ->
+          typed("local-date-time", DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(it));
       case ZonedDateTime it -> typed("date-time", DateTimeFormatter.ISO_ZONED_DATE_TIME.format(it));
       case CypherDuration it -> duration(it);
       case Object it when it.getClass().isArray() ->
@@ -169,17 +212,30 @@ final class Values {
     return typed("relationship", json);
   }
 
-  /** A point is a map with its coordinates under either kind of name. */
-  private static JsonObject point(Map<?, ?> point) {
-    JsonObject json = object(Map.of("srid", point.get("srid")));
-    for (var names : List.of(List.of("x", "longitude"), List.of("y", "latitude"), List.of("z", "height"))) {
-      json.add(names.get(0), encode(point.get(names.get(point.containsKey(names.get(0)) ? 0 : 1))));
+  /** A point is a map that names its reference system and has at least two coordinates. */
+  private static JsonObject mapOrPoint(Map<?, ?> map) {
+    Object srid = map.get("srid");
+    for (var system : REFERENCE_SYSTEMS.entrySet()) {
+      if (!(srid instanceof Number) && system.getValue().equals(map.get("crs"))) {
+        srid = system.getKey();
+      }
     }
-    return typed("point", json);
+    JsonObject point = new JsonObject();
+    GEOGRAPHIC_AXES.forEach((axis, alias) -> {
+      if (map.get(map.get(axis) instanceof Number ? axis : alias) instanceof Number coordinate) {
+        point.add(axis, encode(coordinate.doubleValue()));
+      }
+    });
+    if (map.containsKey("crs") && srid instanceof Number && point.has("x") && point.has("y")) {
+      point.add("srid", encode(srid));
+      return typed("point", point);
+    }
+    return typed("map", object(map));
   }
 
   private static JsonObject duration(CypherDuration it) {
-    BigDecimal seconds = BigDecimal.valueOf(it.getNanosAdjustment(), 9).add(BigDecimal.valueOf(it.getSeconds()));
-    return typed("duration", "P%dM%dDT%sS".formatted(it.getMonths(), it.getDays(), seconds.toPlainString()));
+    BigDecimal fraction = BigDecimal.valueOf(it.getNanosAdjustment(), 9);
+    String seconds = fraction.add(BigDecimal.valueOf(it.getSeconds())).toPlainString();
+    return typed("duration", "P" + it.getMonths() + "M" + it.getDays() + "DT" + seconds + "S");
   }
 }
