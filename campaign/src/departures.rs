@@ -78,4 +78,3 @@ pub fn without(dialect: &AnyDialect, names: &[String]) -> AnyDialect {
     narrowed.departures.retain(|entry| !names.contains(&entry.name.to_string()));
     narrowed.into()
 }
-

@@ -58,7 +58,8 @@ impl State {
             | State::Waiting
             | State::OnBaseline
             | State::Slow
-            | State::Vanished | State::Learned
+            | State::Vanished
+            | State::Learned
             | State::Dropped
             | State::Postponed => None,
         }

@@ -87,7 +87,9 @@ impl Session {
 
     pub fn start_quietly(&self, targets: &Targets) -> anyhow::Result<Option<Executor>> {
         let Targets { main, against, .. } = targets;
-        let Some(mut executor) = Executor::start(main, against.as_ref(), self.settings_for(targets))? else {
+        let Some(mut executor) =
+            Executor::start(main, against.as_ref(), self.settings_for(targets))?
+        else {
             return Ok(None);
         };
         let mut referees = Vec::new();

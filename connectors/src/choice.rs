@@ -154,7 +154,10 @@ fn parse_build(
                 Hosting::Installable | Hosting::Library => ", latest, or another recent release",
                 Hosting::BuiltIn | Hosting::External => "",
             };
-            usage(format!("{name} has no version {text:?} here: use {}{others}", versions.join(", ")))
+            usage(format!(
+                "{name} has no version {text:?} here: use {}{others}",
+                versions.join(", ")
+            ))
         }
     }
 }

@@ -44,7 +44,9 @@ pub use error::Error;
 pub use grafeo::serve_if_child;
 pub use profile::Profile;
 pub use query_plan::{Operator, QueryPlan};
-pub use registry::{built_in_dialects, engine_names, plainest_dialect, profiles, read_dialect_file, shell_for};
+pub use registry::{
+    built_in_dialects, engine_names, plainest_dialect, profiles, read_dialect_file, shell_for,
+};
 pub use secrets::{HIDDEN, Secrets};
 pub use server::{Connection, Crash, Server, unable};
 pub use settings::{Password, Role, Settings};

@@ -51,7 +51,9 @@ impl QueryPlan {
     pub(crate) fn of_arrows(text: String) -> QueryPlan {
         let lines = text.lines().enumerate().filter(|(at, line)| *at == 0 || line.contains("->  "));
         let mut names = lines.map(|(_, line)| {
-            let name = [" on ", " using "].iter().fold(line, |all, it| all.split(it).next().unwrap_or(all));
+            let name = [" on ", " using "]
+                .iter()
+                .fold(line, |all, it| all.split(it).next().unwrap_or(all));
             name.replacen("->  ", "", 1)
         });
         QueryPlan { operators: QueryPlan::indented(names.join("\n"), "\n").operators, text }

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use crate::shell::{CypherShell, Shell};
 use crate::target::Engine;
 use crate::{
-    AnyDialect, Error, Profile, age, arcadedb, bolt, driver, gremlin, tinkergraph, falkordb, grafeo, gremlin_server, janusgraph, kuzu,
-    model, neo4j,
+    AnyDialect, Error, Profile, age, arcadedb, bolt, driver, falkordb, grafeo, gremlin,
+    gremlin_server, janusgraph, kuzu, model, neo4j, tinkergraph,
 };
 
 const LARGEST_DIALECT_FILE: usize = 1 << 20;

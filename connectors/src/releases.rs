@@ -55,7 +55,8 @@ pub(crate) fn on_pypi(package: &str, options: &[String]) -> Result<Vec<String>, 
 /// All that the command prints, whether or not it succeeds.
 pub(crate) fn output(command: &mut Command, what: &str) -> Result<String, Error> {
     let program = command.get_program().display().to_string();
-    let output = command.output().during(format!("run {program} to list the releases of {what}"))?;
+    let output =
+        command.output().during(format!("run {program} to list the releases of {what}"))?;
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 

@@ -53,7 +53,7 @@ pub trait Shell: Sync {
                         script += &self.comment(&remark);
                     }
                     script += &self.statement(statement);
-continue;
+                    continue;
                 }
                 _ if let Some(option) = step.option() => {
                     script += &self.option(option);

@@ -260,15 +260,13 @@ impl Target {
 
     /// Whether only the running engine can tell if it [lacks a dialect](Self::lacks_a_dialect).
     pub fn may_lack_a_dialect(&self) -> bool {
-        self.engine.has_undescribed_builds()
-            && !self.has_own_dialect()
-            && self.version().is_none()
+        self.engine.has_undescribed_builds() && !self.has_own_dialect() && self.version().is_none()
     }
 
     /// Whether `dialect` is only the nearest that gdbfuzz has, and should be corrected by a probe.
     pub fn lacks_a_dialect(&self, dialect: &AnyDialect) -> bool {
         let is_unlisted = |version: &str| !self.engine.versions().iter().any(|it| it == version);
-        
+
         !self.has_own_dialect()
             && !self.is_evaluator()
             && (self.version().is_some_and(is_unlisted)

@@ -12,6 +12,7 @@ use crate::operator::BINARY_OPERATORS;
 use crate::{features_of, is_aggregate};
 
 pub const SEVERAL_LABELS: &str = "several labels in CREATE";
+const INNER_SCOPE: &str = "a subquery or a loop";
 
 pub fn constructs_of(query: &Query) -> BTreeSet<String> {
     let mut found = Found::default();
@@ -23,8 +24,12 @@ pub fn constructs_of(query: &Query) -> BTreeSet<String> {
 #[derive(Default)]
 struct Found<'a> {
     names: BTreeSet<String>,
-    /// The variables that patterns have had so far, each with whether it came with a label.
-    bound: Vec<(&'a str, bool)>,
+    /// The variables that patterns have had so far, each with the labels or types it came with.
+    bound: Vec<(&'a str, Option<&'a LabelExpr>)>,
+    /// The names that UNWIND and AS have given so far.
+    given: Vec<&'a str>,
+    /// The variables of the named paths so far.
+    paths: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,14 +64,21 @@ impl<'a> Found<'a> {
             Part::Clauses(clauses) => self.clauses(clauses, place),
             Part::Clause(clause) => self.clause(clause),
             Part::Pattern(pattern) => {
+                self.paths.extend(pattern.variable.as_deref());
                 self.when(pattern.variable.is_some(), "a named path", place.slot);
                 self.when(pattern.hops.len() > 1, "several hops", place.slot);
                 if let Some(shortest) = pattern.shortest {
                     self.when(true, shortest_name(shortest), place.slot);
                 }
             }
-            Part::Node(node) => self.node(node, place.slot),
-            Part::Relationship(relationship) => self.relationship(relationship, place.slot),
+            Part::Node(node) => {
+                self.node(node, place.slot);
+                self.element(node.variable.as_deref(), node.labels.as_ref(), place);
+            }
+            Part::Relationship(link) => {
+                self.relationship(link, place.slot);
+                self.element(link.variable.as_deref(), link.types.as_ref(), place);
+            }
             Part::Expr(expr) => self.expr(expr, place),
         }
         part.children(&mut |child| self.part(child, place.below(part, child)));
@@ -87,7 +99,7 @@ impl<'a> Found<'a> {
         }
     }
 
-    fn clause(&mut self, clause: &Clause) {
+    fn clause(&mut self, clause: &'a Clause) {
         let name = clause_name(clause);
         if let Some(projection) = clause.projection() {
             self.when(projection.star, "*", name);
@@ -95,13 +107,16 @@ impl<'a> Found<'a> {
             self.when(!projection.order.is_empty(), "ORDER BY", name);
             self.when(projection.skip.is_some(), "SKIP", name);
             self.when(projection.limit.is_some(), "LIMIT", name);
+            self.projection(projection, clause.filter());
         }
         match clause {
-            Clause::Set(items) => self.names.extend(items.iter().map(set_name)),
+            Clause::Unwind { variable, .. } => self.given.push(variable),
+            Clause::Set(items) => self.set(items),
             Clause::Merge { on_create, on_match, .. } => {
                 self.when(!on_create.is_empty(), "ON CREATE", name);
                 self.when(!on_match.is_empty(), "ON MATCH", name);
-                self.names.extend(on_create.iter().chain(on_match).map(set_name));
+                self.set(on_create);
+                self.set(on_match);
             }
             Clause::Remove(items) => self.names.extend(items.iter().map(|item| match item {
                 RemoveItem::Property { .. } => "REMOVE of a property".into(),
@@ -110,6 +125,9 @@ impl<'a> Found<'a> {
             Clause::Delete { targets, .. } => {
                 let is_worked_out = |it: &Expr| !matches!(it, Expr::Variable(_));
                 self.when(targets.iter().any(is_worked_out), "an expression", "DELETE");
+                let is_path =
+                    |it: &Expr| matches!(it, Expr::Variable(name) if self.paths.contains(&&**name));
+                self.when(targets.iter().any(is_path), "a path", "DELETE");
             }
             Clause::Match(Match { patterns, .. }) | Clause::Create(patterns) => {
                 self.when(patterns.len() > 1, "several patterns", name);
@@ -119,22 +137,82 @@ impl<'a> Found<'a> {
         }
     }
 
-    fn node(&mut self, node: &'a NodePattern, slot: &str) {
+    fn set(&mut self, items: &[SetItem]) {
+        for item in items {
+            self.add(set_name(item));
+            if let SetItem::Replace { value, .. } | SetItem::Update { value, .. } = item {
+                self.add(format!("SET of properties from {}", expr_name(value)));
+            }
+        }
+    }
+
+    fn projection(&mut self, projection: &'a Projection, filter: Option<&Expr>) {
+        let Projection { items, order, skip, limit, .. } = projection;
+        let aliases = items.iter().filter(|it| !it.is_bare_variable()).filter_map(Item::name);
+        let aliases = aliases.filter(|name| !self.has_met(name)).collect_vec();
+        for SortItem { expr, .. } in order {
+            let is_worked_out = !matches!(expr, Expr::Variable(_));
+            let reads_alias = is_worked_out && expr.mentions(|name| aliases.contains(&name));
+            self.when(reads_alias, "an expression of an alias", "ORDER BY");
+            let is_no_column = is_worked_out && items.iter().all(|item| item.expr != *expr);
+            self.when(
+                is_no_column && projection.distinct,
+                "a sort key that is no column",
+                "DISTINCT",
+            );
+            self.when(has_inner_scope(expr), INNER_SCOPE, "ORDER BY");
+        }
+        self.when(skip.iter().chain(limit).any(has_inner_scope), INNER_SCOPE, "SKIP or LIMIT");
+        let mut keys = items.iter().map(|item| &item.expr).filter(|expr| !expr.aggregates());
+        self.when(
+            projection.aggregates() && keys.any(has_inner_scope),
+            INNER_SCOPE,
+            "a grouping key",
+        );
+        let is_dropped = |name: &str| {
+            !projection.star && self.has_met(name) && items.iter().all(|it| it.name() != Some(name))
+        };
+        let reads_dropped = filter.is_some_and(|it| it.mentions(is_dropped));
+        self.when(reads_dropped, "a dropped variable", "the WHERE of a WITH");
+        self.given.extend(aliases);
+    }
+
+    fn has_met(&self, name: &str) -> bool {
+        self.given.contains(&name) || self.first_labels(Some(name)).is_some()
+    }
+
+    /// `None` if no pattern has had the variable.
+    fn first_labels(&self, variable: Option<&str>) -> Option<Option<&'a LabelExpr>> {
+        self.bound.iter().find(|(name, _)| Some(*name) == variable).map(|(_, labels)| *labels)
+    }
+
+    fn element(&mut self, variable: Option<&'a str>, labels: Option<&'a LabelExpr>, place: Place) {
+        let Some(name) = variable else { return };
+        if let Some(first) = self.first_labels(variable) {
+            let is_new = labels.is_some() && labels != first;
+            return self.when(is_new, "a new label or type on a bound variable", place.slot);
+        }
+        let is_given = place.owner.is_none() && self.given.contains(&name);
+        self.when(is_given, "an element from UNWIND or AS", place.slot);
+        self.bound.push((name, labels));
+    }
+
+    fn node(&mut self, node: &NodePattern, slot: &str) {
         let labels = node.labels.as_ref().and_then(LabelExpr::conjunction);
         self.when(labels.is_some_and(|it| it.len() > 1), "several labels", slot);
         self.when(node.properties.is_some(), "properties of a node", slot);
         let has_label = node.labels.is_some();
-        let earlier = self.bound.iter().find(|(name, _)| Some(*name) == node.variable.as_deref());
-        match earlier.copied() {
-            Some((_, had_label)) => {
+        match self.first_labels(node.variable.as_deref()) {
+            Some(first) => {
                 self.when(true, "a bound node", slot);
                 self.when(has_label, "a label on a bound node", "a pattern");
-                self.when(has_label && !had_label, "a first label on a bound node", "a pattern");
+                self.when(
+                    has_label && first.is_none(),
+                    "a first label on a bound node",
+                    "a pattern",
+                );
             }
-            None => {
-                self.when(!has_label, "a node with no label", slot);
-                self.bound.extend(node.variable.as_deref().map(|name| (name, has_label)));
-            }
+            None => self.when(!has_label, "a node with no label", slot),
         }
     }
 
@@ -143,6 +221,7 @@ impl<'a> Found<'a> {
             relationship;
         self.when(*direction == Direction::Either, "an undirected relationship", slot);
         self.when(properties.is_some(), "properties of a relationship", slot);
+        self.when(types.is_none() && length.is_none(), "a single hop with no type", slot);
         let Some(length) = length else { return };
         const RANGE: &str = "a length range";
         self.when(true, RANGE, slot);
@@ -160,6 +239,7 @@ impl<'a> Found<'a> {
             Expr::Case { subject: Some(_), .. } => self.add("CASE with a subject"),
             Expr::Slice { from, to, .. } => {
                 self.when(from.is_none() || to.is_none(), "an open end", "a slice");
+                self.when(from.is_none() && to.is_none(), "two open ends", "a slice");
             }
             Expr::MapProjection { items, .. } => {
                 self.when(items.contains(&MapItem::AllProperties), ".*", "a map projection");
@@ -218,6 +298,10 @@ fn binds_a_variable(expr: &Expr) -> bool {
         expr,
         Comprehension { .. } | Quantified { .. } | Reduce { .. } | PatternComprehension { .. }
     )
+}
+
+fn has_inner_scope(expr: &Expr) -> bool {
+    expr.any(|part| matches!(part, Part::Expr(it) if it.searches_graph() || binds_a_variable(it)))
 }
 
 /// Whether engines tend to take it in some places and not in others.
@@ -334,6 +418,21 @@ mod tests {
                 "UNWIND in EXISTS {}",
                 "RETURN EXISTS { UNWIND [1] AS x RETURN x }",
                 "UNWIND [1] AS x RETURN EXISTS { MATCH (n) }",
+            ),
+            (
+                "a new label or type on a bound variable in MATCH",
+                "MATCH (n:A), (n:B) RETURN n",
+                "MATCH (n:A), (n:A) RETURN n",
+            ),
+            (
+                "an element from UNWIND or AS in MATCH",
+                "MATCH (n) WITH n AS m MATCH (m) RETURN m",
+                "MATCH (n) WITH n MATCH (n) RETURN n AS m",
+            ),
+            (
+                "an expression of an alias in ORDER BY",
+                "MATCH (n) RETURN n AS m ORDER BY m.p",
+                "MATCH (n) RETURN n AS m ORDER BY m, n.p",
             ),
         ] {
             let has = |text| constructs_of(&parse_query(text).unwrap()).contains(construct);

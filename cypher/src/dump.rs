@@ -10,6 +10,10 @@ const NODES: &str =
 const RELATIONSHIPS: &str =
     "MATCH (a)-[r]->(b) RETURN id(a) AS c0, type(r) AS c1, properties(r) AS c2, id(b) AS c3";
 
+/// For an engine that gives `['']` for a node with no label.
+const NODES_WITHOUT_BLANK: &str = "MATCH (n) RETURN id(n) AS c0, \
+    CASE labels(n) WHEN [''] THEN [] ELSE labels(n) END AS c1, properties(n) AS c2, null AS c3";
+
 /// A row of a table has one label, and the element itself stands for its properties.
 const TABLE_NODES: &str = "MATCH (n) RETURN id(n) AS c0, label(n) AS c1, n AS c2, null AS c3";
 const TABLE_RELATIONSHIPS: &str =
@@ -30,6 +34,8 @@ fn reads_tables(dialect: &Dialect) -> bool {
 pub fn reading(dialect: &Dialect) -> ([Step; 2], Term) {
     let statements = if reads_tables(dialect) {
         [("nodes", TABLE_NODES), ("relationships", TABLE_RELATIONSHIPS)]
+    } else if dialect.departs(Departure::NoLabelIsEmptyText) {
+        [("nodes", NODES_WITHOUT_BLANK), ("relationships", RELATIONSHIPS)]
     } else {
         [("nodes", NODES), ("relationships", RELATIONSHIPS)]
     };
@@ -45,8 +51,6 @@ pub fn rows(graph: &Graph, dialect: &Dialect) -> Vec<Row> {
         let (labels, properties) = if reads_tables {
             (labels.next().into(), Value::Node(node.clone()))
         } else {
-            let blank = node.labels.is_empty() && dialect.departs(Departure::NoLabelIsEmptyText);
-            let labels = labels.chain(blank.then(|| "".into()));
             (Value::list(labels), Value::map(node.properties.clone()))
         };
         vec![node.id.into(), labels, properties, Value::Null]

@@ -14,8 +14,8 @@ mod weights;
 pub use aim::{Aim, FeatureEntry, Ingredients, OracleEntry, Preset};
 pub use corpus::{Corpus, CorpusEntry};
 pub use dialect::{
-    DialectError, DialectReader, ErrorRule, Isolation, OptionValues, PlanOption, Refused, StoreFacts,
-    is_dialect_name, write_dialect,
+    DialectError, DialectReader, ErrorRule, Isolation, OptionValues, PlanOption, Refused,
+    StoreFacts, is_dialect_name, write_dialect,
 };
 pub use evaluation::{Openness, Options, allowed_answers};
 pub use language::{Judges, Language, Mutability, Pass, Scenario, Traits, UnstoredNames};

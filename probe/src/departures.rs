@@ -4,6 +4,7 @@ use gdbfuzz_cypher::samples::{Prediction, predict};
 use gdbfuzz_cypher::{Departure, DepartureEntry, Dialect, parse_query};
 use itertools::Itertools;
 
+use crate::errors::learn_expected;
 use crate::prober::{Prober, Reply, known_dialects, step};
 
 /// A probe with two patterns could not tell this departure from a narrower one.
@@ -17,7 +18,9 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let observed = |entry: &DepartureEntry| {
         let needed = entry.probe.iter().filter(|text| has_tables || parse_query(text).is_ok());
         let probe = match entry.name {
-            Departure::RelationshipReuse if !has_tables => REUSE_IN_ONE_PATTERN.map(String::from).into(),
+            Departure::RelationshipReuse if !has_tables => {
+                REUSE_IN_ONE_PATTERN.map(String::from).into()
+            }
             _ => needed.cloned().collect(),
         };
         DepartureEntry { name: entry.name, documented: None, probe }
@@ -27,13 +30,15 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let mut unexplained = Vec::new();
     for entry in own.into_iter().chain(others).unique_by(|it| (it.name as usize, it.probe.clone()))
     {
-        let is_taken = |text: &String| parse_query(text).map_or(has_tables, |it| prober.draft.takes(&it));
+        let is_taken =
+            |text: &String| parse_query(text).map_or(has_tables, |it| prober.draft.takes(&it));
         if prober.draft.departs(entry.name) || !entry.probe.iter().all(is_taken) {
             continue;
         }
         // A probe of NaN needs another spelling on an engine that cannot divide by zero.
         let draft = prober.draft.clone();
-        let spelt = |text: &String| if draft.declares_tables() { text.clone() } else { draft.spell(text) };
+        let spelt =
+            |text: &String| if draft.declares_tables() { text.clone() } else { draft.spell(text) };
         let reply = prober.run(entry.probe.iter().map(|text| step(&spelt(text))).collect())?;
         let is_explained = |departures: &[_]| explains_reply(departures, &entry.probe, &reply);
         if reply.is_refusal() || is_explained(&[]) {
@@ -43,6 +48,7 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         let (alone, others) = (std::slice::from_ref(&entry), &prober.draft.departures[..]);
         if is_explained(alone) || (is_explained(&[others, alone].concat()) && !is_explained(others))
         {
+            learn_expected(prober, &entry.probe.join("; "), &reply);
             prober.draft.departures.push(entry);
         } else {
             unexplained.push((entry.probe, reply));

@@ -34,9 +34,10 @@ impl Draft {
             (AnyDialect::Cypher(own), AnyDialect::Cypher(base)) => {
                 write_dialect(&Dialect { name: name.into(), ..Dialect::clone(own) }, &base)
             }
-            (AnyDialect::Gremlin(own), AnyDialect::Gremlin(base)) => {
-                write_dialect(&gdbfuzz_gremlin::Dialect { name: name.into(), ..(**own).clone() }, &base)
-            }
+            (AnyDialect::Gremlin(own), AnyDialect::Gremlin(base)) => write_dialect(
+                &gdbfuzz_gremlin::Dialect { name: name.into(), ..(**own).clone() },
+                &base,
+            ),
             _ => unreachable!("a dialect keeps its language"),
         };
         Ok(self.heading() + &changes?)
@@ -64,7 +65,8 @@ impl Draft {
     fn heading(&self) -> String {
         let mut lines = vec![
             format!("Drafted by gdbfuzz from {}. Read it before you rely on it.", self.build),
-            "Its departures are only observed: each run reports them until you document them.".into(),
+            "Its departures are only observed: each run reports them until you document them."
+                .into(),
         ];
         if !self.notes.is_empty() {
             lines.extend(["".into(), "Not modelled, so fuzzing may report it:".into()]);

@@ -3,7 +3,7 @@
 use gdbfuzz_case::{Failure, FailureKind};
 
 use crate::prober::{Prober, Reply};
-use crate::wording::{blames_the_statement, narrow_rule, refusal_rule};
+use crate::wording::{narrow_rule, refusal_rule, refuses};
 
 const MALFORMED: [&str; 3] =
     ["MATCH (n RETURN n", "RETURN undefined AS c", "RETURN noSuchFunction(1) AS c"];
@@ -19,7 +19,6 @@ const FAILING: [&str; 7] = [
 ];
 
 pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
-    
     for text in FAILING {
         let reply = prober.ask_on_the_sample(text)?;
         prober.runtime_codes.extend(unlisted(&reply).map(|failure| failure.code.clone()));
@@ -59,5 +58,5 @@ pub fn learn_expected(prober: &mut Prober, text: &str, reply: &Reply) {
 pub fn is_refusal(prober: &mut Prober, reply: &Reply) -> bool {
     let Some(failure) = unlisted(reply) else { return reply.is_refusal() };
     let rule = refusal_rule(failure, &prober.runtime_codes);
-    rule.filter(|_| blames_the_statement(failure)).map(|it| prober.draft.refusals.push(it)).is_some()
+    rule.filter(|_| refuses(failure)).map(|it| prober.draft.refusals.push(it)).is_some()
 }

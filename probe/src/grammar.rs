@@ -1,14 +1,11 @@
 //! Finds the features and functions that the engine takes.
 
 use std::collections::BTreeSet;
-use std::mem::discriminant;
 
 use gdbfuzz_cypher::ast::{Expr, Part, Query, Walk};
 use gdbfuzz_cypher::samples::{Prediction, predict, sample_queries, sample_setup};
-use gdbfuzz_cypher::{
-    Dialect, FUNCTIONS, Feature, Features, Options, Store, features_of, parse_query,
-};
-use gdbfuzz_graph::{Parameters, Value};
+use gdbfuzz_cypher::{Dialect, FUNCTIONS, Feature, Features, features_of, parse_query};
+use gdbfuzz_graph::Value;
 
 use crate::errors::is_refusal;
 use crate::prober::{Prober, Reply};
@@ -35,7 +32,8 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         let mut reply = prober.ask_on_the_sample(&widest.spell(&text))?;
         let mut found = &mut features;
         if has_version && is_refusal(prober, &reply) {
-            (reply, found) = (prober.ask_on_the_sample(&format!("{VERSION} {text}"))?, &mut prefixed);
+            (reply, found) =
+                (prober.ask_on_the_sample(&format!("{VERSION} {text}"))?, &mut prefixed);
         }
         let called = functions_of(&query);
         let is_unknown = unknown_gives_null
@@ -43,7 +41,7 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
             && predicted != Some(Prediction::Rows(vec!["null".into()]));
         if is_refusal(prober, &reply)
             || (!called.is_empty() && is_unknown)
-            || is_another_function(&called, &statements, &reply, &widest)
+            || is_another_function(&text, &reply, &prober.draft)
         {
             refused.push((query, text, reply));
             continue;
@@ -83,23 +81,18 @@ fn widest(draft: &Dialect) -> Dialect {
     widest
 }
 
-/// A name that the language does not have must give the evaluator's value. With tables, any name
-/// must give its kind of value, as such engines have other uses for some.
-fn is_another_function(called: &[String], statements: &[&str], reply: &Reply, widest: &Dialect) -> bool {
-    let Some(table) = reply.table().filter(|_| !called.is_empty()) else { return false };
-    let is_extension = FUNCTIONS.iter().any(|it| it.extension && called == [it.name]);
-    let is_own = called.iter().any(|name| Dialect::standard().functions.contains(name));
-    if is_extension && !is_own {
-        let predicted = predict(statements, widest);
-        return ![Some(Prediction::of(&table.rows)), Some(Prediction::Open)].contains(&predicted);
-    }
-    let (mut store, none) = (Store::default(), Parameters::new());
-    let answers = statements.iter().map(|it| store.run(it, &none, widest, Options::default()));
-    let Some(Ok(answer)) = Vec::from_iter(answers).pop() else { return false };
-    let is_list = |rows: &[Vec<Value>]| {
-        rows.concat().first().map(|it| discriminant(it) == discriminant(&Value::list([])))
-    };
-    widest.declares_tables() && is_list(&answer.table.rows) != is_list(&table.rows)
+/// A name that the language does not have must give the evaluator's value. An engine with tables
+/// has other uses for some of the language's names too, which then give another list or none.
+pub fn is_another_function(text: &str, reply: &Reply, draft: &Dialect) -> bool {
+    let (widest, called) = (widest(draft), parse_query(text).map(|it| functions_of(&it)));
+    let (Some(table), Ok([name])) = (reply.table(), called.as_deref()) else { return false };
+    let actual = Prediction::of(&table.rows);
+    let predicted = predict(&[sample_setup(&widest), vec![text]].concat(), &widest);
+    let is_list =
+        |it: &Prediction| matches!(it, Prediction::Rows(rows) if rows.concat().starts_with('['));
+    let is_suspect = !Dialect::standard().functions.contains(name)
+        || (widest.declares_tables() && predicted.iter().chain([&actual]).any(is_list));
+    is_suspect && ![Some(actual), Some(Prediction::Open)].contains(&predicted)
 }
 
 fn gives_null(reply: &Reply) -> bool {

@@ -5,11 +5,10 @@ use gdbfuzz_graph::Value;
 use gdbfuzz_gremlin::{Dialect, Features, Scalar, Type, features_of, parse};
 
 use crate::errors::unlisted;
-use crate::prober::{Prober, Reply};
-use crate::wording::{blames_the_statement, refusal_rule};
+use crate::prober::{Prober, Reply, Unprobed};
+use crate::wording::{refusal_rule, refuses};
 
-const GRAPH: &str =
-    "g.addV('A').property('k', 1).as('a').addV('B').property('k', 2).addE('T').from('a').property('k', 3).iterate()";
+const GRAPH: &str = "g.addV('A').property('k', 1).as('a').addV('B').property('k', 2).addE('T').from('a').property('k', 3).iterate()";
 /// One or two for each feature that a script can show without a schema.
 const SAMPLES: &str = include_str!("samples.groovy");
 
@@ -17,7 +16,7 @@ pub fn probe(prober: &mut Prober<Dialect>) -> anyhow::Result<()> {
     const READ: &str = "g.V().outE().values('k')";
     let reply = prober.ask(&[GRAPH, READ])?;
     if reply.table().is_none_or(|table| table.rows != [[3.into()]]) {
-        bail!("nothing can be probed, since `{GRAPH}; {READ}` gives {reply}");
+        bail!(Unprobed(format!("`{GRAPH}; {READ}` gives {reply}")));
     }
     probe_steps(prober)?;
     probe_types(prober)?;
@@ -82,7 +81,7 @@ fn probe_types(prober: &mut Prober<Dialect>) -> anyhow::Result<()> {
 
 fn is_refusal(prober: &mut Prober<Dialect>, reply: &Reply) -> bool {
     let Some(failure) = unlisted(reply) else { return reply.is_refusal() };
-    let rule = refusal_rule(failure, &[]).filter(|_| blames_the_statement(failure));
+    let rule = refusal_rule(failure, &[]).filter(|_| refuses(failure));
     rule.map(|it| prober.draft.refusals.push(it)).is_some()
 }
 

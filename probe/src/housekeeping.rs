@@ -12,8 +12,10 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<bool> {
             && !other.schema.is_empty()
             && all_work(prober, other)?
         {
-            let Housekeeping { clear, functions, procedures, .. } = prober.draft.housekeeping.clone();
-            prober.draft.housekeeping = Housekeeping { clear, functions, procedures, ..other.clone() };
+            let Housekeeping { clear, functions, procedures, .. } =
+                prober.draft.housekeeping.clone();
+            prober.draft.housekeeping =
+                Housekeeping { clear, functions, procedures, ..other.clone() };
             has_learnt = true;
         }
         if let (None, Some(list)) = (&prober.draft.housekeeping.procedures, &other.procedures)

@@ -12,10 +12,10 @@ use gdbfuzz_connectors::AnyDialect;
 use gdbfuzz_cypher::ast::Statement::Query;
 use gdbfuzz_cypher::{Cypher, Dialect, constructs_of};
 use gdbfuzz_language::{Language, Reference, Refused, stable_hash};
-use gdbfuzz_replay::{Confirmed, Evidence, Executor, Lost, Reducer, Suspect, Symptom};
+use gdbfuzz_replay::{Alarm, Confirmed, Evidence, Executor, Lost, Reducer, Suspect, Symptom};
 
 use crate::Draft;
-use crate::wording::{blames_itself, blames_the_statement, narrow_rule};
+use crate::wording::{blames_itself, blames_the_statement, narrow_rule, refuses};
 
 /// A construct is switched off once so many different queries have been refused for it.
 const REFUSALS: usize = 3;
@@ -54,13 +54,12 @@ impl Learner {
         Learner { draft, seen: HashSet::new(), doubts: BTreeMap::new() }
     }
 
-    /// Whether the failure is an error that might be no fault.
-    pub fn takes(suspect: &Suspect) -> bool {
-        let is_unblamed = matches!(&suspect.alarm.symptom, Symptom::InternalError(it) if !blames_itself(it));
-        is_unblamed
-            && suspect.alarm.side == Side::Main
-            && suspect.alarm.statement.is_some()
-            && suspect.step().departure().is_none()
+    /// The statement and its error, if the alarm is for one that might be no fault.
+    pub fn may_excuse(alarm: &Alarm) -> Option<(&Statement, &Failure)> {
+        let Symptom::InternalError(failure) = &alarm.symptom else { return None };
+        let is_listed = failure.kind != FailureKind::Internal && !blames_itself(failure);
+        let is_open = alarm.side == Side::Main && (is_listed || blames_the_statement(failure));
+        Some((alarm.statement.as_ref().filter(|_| is_open)?, failure))
     }
 
     /// Notes a statement that was answered. Gives the failures that this shows to be faults.
@@ -102,30 +101,33 @@ impl Learner {
         language: &dyn Language,
         suspect: &Suspect,
     ) -> Result<Lesson, Box<Lost>> {
-        let (Symptom::InternalError(failure), Some(statement)) =
-            (&suspect.alarm.symptom, &suspect.alarm.statement)
+        let (Some((statement, failure)), None) =
+            (Learner::may_excuse(&suspect.alarm), suspect.step().departure())
         else {
             return Ok(Lesson::None);
         };
         let kind = match failure.kind {
-            FailureKind::Internal => self.draft.dialect.classify(&failure.code, &failure.message).kind,
+            FailureKind::Internal => {
+                self.draft.dialect.classify(&failure.code, &failure.message).kind
+            }
             listed => listed,
         };
         let constructs = constructs_in(&statement.text, &self.draft.dialect);
-        if kind == FailureKind::Internal && !blames_the_statement(failure) {
-            return Ok(Lesson::None);
-        } else if kind != FailureKind::Internal
+        if kind != FailureKind::Internal
             && self.refused().iter().any(|it| constructs.contains(&it.construct))
         {
             return Ok(Lesson::Old);
         }
         let evidence = suspect.isolated();
-        if kind == FailureKind::Internal
-            && let Some(lesson) = self.as_bad_input(failure, statement, &evidence.setup)
-        {
-            return Ok(lesson);
+        if kind == FailureKind::Internal {
+            match self.as_bad_input(failure, statement, &evidence.setup) {
+                Some(lesson) => return Ok(lesson),
+                None if !refuses(failure) => return Ok(Lesson::None),
+                None => {}
+            }
         }
-        let (error, unproven) = (suspect.alarm.symptom.normalized(), &constructs - &self.draft.accepted);
+        let (error, unproven) =
+            (suspect.alarm.symptom.normalized(), &constructs - &self.draft.accepted);
         let is_its_doubt = |it: &&String| self.doubts.get(*it).is_some_and(|it| it.error == error);
         let construct = match unproven.iter().find(is_its_doubt) {
             Some(construct) => Some(construct.clone()),
@@ -137,9 +139,15 @@ impl Learner {
 
     /// Lists the error as one for bad input, if the evaluator cannot vouch for this statement's.
     /// It is then still a fault wherever the evaluator can.
-    fn as_bad_input(&mut self, failure: &Failure, statement: &Statement, setup: &[Step]) -> Option<Lesson> {
+    fn as_bad_input(
+        &mut self,
+        failure: &Failure,
+        statement: &Statement,
+        setup: &[Step],
+    ) -> Option<Lesson> {
         let mut dialect = Dialect::clone(&*self.draft.dialect.cypher()?);
-        let is_listed = dialect.input_errors.iter().any(|it| it.matches(&failure.code, &failure.message));
+        let is_listed =
+            dialect.input_errors.iter().any(|it| it.matches(&failure.code, &failure.message));
         if !is_listed {
             dialect.input_errors.push(narrow_rule(failure)?);
         }
@@ -168,7 +176,8 @@ impl Learner {
         let unproven = &constructs_in(&smallest.text, &self.draft.dialect) - &self.draft.accepted;
         // A feature, or a short name, is the more general.
         let is_feature = |name: &String| language.features().iter().any(|it| it.name == *name);
-        let Some(construct) = unproven.into_iter().min_by_key(|it| (!is_feature(it), it.len())) else {
+        let Some(construct) = unproven.into_iter().min_by_key(|it| (!is_feature(it), it.len()))
+        else {
             return Ok(None);
         };
         self.doubts.entry(construct.clone()).or_insert_with(|| Doubt {
@@ -181,7 +190,13 @@ impl Learner {
     }
 
     /// Counts one more refusal of a construct that is in doubt.
-    fn count(&mut self, construct: &str, suspect: &Suspect, failure: &Failure, kind: FailureKind) -> Lesson {
+    fn count(
+        &mut self,
+        construct: &str,
+        suspect: &Suspect,
+        failure: &Failure,
+        kind: FailureKind,
+    ) -> Lesson {
         let is_off = self.refused().iter().any(|it| it.construct == construct);
         let Some(doubt) = self.doubts.get_mut(construct) else { return Lesson::None };
         // The statements of one check, and the checks of one query, are the same use.
@@ -190,7 +205,10 @@ impl Learner {
             return Lesson::Old;
         }
         let entry = Refused { construct: construct.into(), statement: doubt.smallest.clone() };
-        let (entry, rule) = ((!is_off).then_some(entry), narrow_rule(failure).filter(|_| kind == FailureKind::Internal));
+        let (entry, rule) = (
+            (!is_off).then_some(entry),
+            narrow_rule(failure).filter(|_| kind == FailureKind::Internal),
+        );
         self.doubts.remove(construct);
         match &mut self.draft.dialect {
             AnyDialect::Cypher(dialect) => {

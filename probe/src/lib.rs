@@ -26,8 +26,8 @@ use gdbfuzz_replay::{Executor, Settings};
 pub use departures::explains;
 pub use draft::Draft;
 pub use learner::{Learner, Lesson};
-pub use prober::LastAnswer;
 use prober::Prober;
+pub use prober::{LastAnswer, Unprobed};
 
 /// What is probed. The rest of the draft is as the engine's dialect has it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +75,9 @@ impl Probe<'_> {
         // With a way to list them, the indexes and constraints of a user's must be seen before any write.
         if housekeeping::probe(&mut prober)? {
             let target = self.target.with_dialect(prober.draft.clone().into());
-            prober = prober.restarted(|| Probe { target: &target, settings: self.settings.clone(), ..*self }.start())?;
+            prober = prober.restarted(|| {
+                Probe { target: &target, settings: self.settings.clone(), ..*self }.start()
+            })?;
         }
         tables::detect(&mut prober)?;
         prober.check_that_it_stores_a_graph()?;

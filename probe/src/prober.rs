@@ -29,6 +29,11 @@ pub struct Prober<D = Dialect> {
     accepted: BTreeSet<String>,
 }
 
+/// The engine does not give back the smallest graph.
+#[derive(Debug, thiserror::Error)]
+#[error("nothing can be probed, since {0}")]
+pub struct Unprobed(pub(crate) String);
+
 /// Keeps the answer to the last statement that was sent. A crash or a hang leaves none.
 #[derive(Default)]
 pub struct LastAnswer {
@@ -70,7 +75,10 @@ impl<D: Clone + Into<AnyDialect>> Prober<D> {
     }
 
     /// Goes on with another executor, which starts once this one has ended.
-    pub fn restarted(self, start: impl FnOnce() -> anyhow::Result<Executor>) -> anyhow::Result<Self> {
+    pub fn restarted(
+        self,
+        start: impl FnOnce() -> anyhow::Result<Executor>,
+    ) -> anyhow::Result<Self> {
         self.executor.stop();
         Ok(Prober { executor: start()?, ..self })
     }
@@ -91,7 +99,10 @@ impl<D: Clone + Into<AnyDialect>> Prober<D> {
     }
 
     pub fn run(&mut self, steps: Vec<Step>) -> anyhow::Result<Reply> {
-        let (mut last, case) = (LastAnswer { answer: None, echoes: self.is_verbose }, Case { name: "probe".into(), steps });
+        let (mut last, case) = (
+            LastAnswer { answer: None, echoes: self.is_verbose },
+            Case { name: "probe".into(), steps },
+        );
         let record = self.executor.run_with(&case, &mut last)?;
         ensure!(!self.executor.is_stopped(), "the probe was stopped");
         let draft = self.draft.clone().into();
@@ -120,8 +131,7 @@ impl<D: Clone + Into<AnyDialect>> Prober<D> {
             self.notes.push(note);
         }
     }
-
-    }
+}
 
 impl Prober {
     pub fn ask_on_the_sample(&mut self, text: &str) -> anyhow::Result<Reply> {
@@ -144,7 +154,11 @@ impl Prober {
         const READ: &str = "MATCH (a)-[r]->(b) RETURN r.k AS c";
         match self.ask_on_the_sample(READ)? {
             Reply::Rows(table) if table.rows == [[3.into()]] => Ok(()),
-            reply => bail!("nothing can be probed, since `{SAMPLE_GRAPH}; {READ}` gives {reply}"),
+            reply => {
+                // What it did store would make the next start ask for --wipe.
+                self.run(Vec::new())?;
+                bail!(Unprobed(format!("`{SAMPLE_GRAPH}; {READ}` gives {reply}")))
+            }
         }
     }
 }

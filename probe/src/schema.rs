@@ -52,7 +52,8 @@ fn works(prober: &mut Prober, template: &IndexTemplate) -> anyhow::Result<bool> 
         .filter_map(|it| dialect.drop_index(it))
         .map(|it| step(&it))
         .collect_vec();
-    let made = sample_setup(&prober.draft).into_iter().chain(creates.iter().map(String::as_str)).map(step);
+    let made =
+        sample_setup(&prober.draft).into_iter().chain(creates.iter().map(String::as_str)).map(step);
     let made = made.chain([Step::AwaitIndexes]).collect_vec();
     let reply = prober.run([&made[..], &drops].concat())?;
     if let Reply::Fault(_) = reply {

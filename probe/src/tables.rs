@@ -7,25 +7,35 @@ use gdbfuzz_graph::{Parameters, Value};
 use itertools::Itertools;
 
 use crate::errors::is_refusal;
+use crate::grammar::is_another_function;
 use crate::prober::{Prober, known_dialects, step};
 
 /// An engine that refuses the statement has the restriction.
 const RESTRICTIONS: [(Restriction, &str); 10] = [
     (Restriction::CountNeedsMatch, "MATCH (n:A) RETURN COUNT { (n)-[:T]->() } AS c"),
-    (Restriction::SubscriptsNeedParentheses, "WITH [1, 2] AS x RETURN x[1] + x[1] AS c"),
-    (Restriction::BarePatternTestsAreArithmetic, "MATCH (a:A), (b:B) WHERE (b)<-[]-(a) RETURN 1 AS c"),
+    (Restriction::SubscriptsNeedParentheses, "RETURN 1 IN [1, 2][1..2] AS c"),
+    (
+        Restriction::BarePatternTestsAreArithmetic,
+        "MATCH (a:A), (b:B) WHERE (b)<-[]-(a) RETURN 1 AS c",
+    ),
     (Restriction::PathsNeedAliases, "MATCH p = (:A)-[:T]->(:B) WITH p RETURN length(p) AS c"),
     (Restriction::OrderInWithNeedsCut, "MATCH (n:A) WITH n.k AS c ORDER BY c RETURN c"),
     (Restriction::WithFilterSeesOnlyItems, "MATCH (n:A) WITH n.k AS c WHERE n.k > 0 RETURN c"),
     (Restriction::OnlyScalarsAreSorted, "MATCH (n:A) RETURN n AS c ORDER BY c"),
-    (Restriction::RelationshipsBindOnce, "MATCH ()-[r:T]->() WITH r MATCH ()-[r]->() RETURN 1 AS c"),
+    (
+        Restriction::RelationshipsBindOnce,
+        "MATCH ()-[r:T]->() WITH r MATCH ()-[r]->() RETURN 1 AS c",
+    ),
     (Restriction::NoUndirectedDelete, "MATCH (:A)-[r:T]-(:B) DELETE r"),
     (Restriction::DetachNeedsNodes, "MATCH (:A)-[r:T]->(:B) DETACH DELETE r"),
 ];
 
 /// An engine that answers the statement has the feature.
 const FEATURES: [(Feature, &str); 4] = [
-    (Feature::RecursivePattern, "MATCH (:A)-[* TRAIL 1..2 (r, n | WHERE r.k > 0)]->(b) RETURN b.k AS c"),
+    (
+        Feature::RecursivePattern,
+        "MATCH (:A)-[* TRAIL 1..2 (r, n | WHERE r.k > 0)]->(b) RETURN b.k AS c",
+    ),
     (Feature::CopySubquery, "COPY B(k) FROM (UNWIND [7] AS x RETURN x)"),
     (Feature::ColumnDefault, "CREATE NODE TABLE D(k INT64, p INT64 DEFAULT 1, PRIMARY KEY(k))"),
     (Feature::AlterTable, "ALTER TABLE A ADD p INT64"),
@@ -97,9 +107,12 @@ pub fn probe_statements(prober: &mut Prober) -> anyhow::Result<()> {
         return Ok(());
     }
     prober.draft.missing_overloads.clear();
-    for function in FUNCTIONS.iter().filter(|it| prober.draft.functions.contains(it.name)).collect_vec() {
-        let reply = prober.ask_on_the_sample(&sample_call(function))?;
-        if is_refusal(prober, &reply) {
+    for function in
+        FUNCTIONS.iter().filter(|it| prober.draft.functions.contains(it.name)).collect_vec()
+    {
+        let call = sample_call(function);
+        let reply = prober.ask_on_the_sample(&call)?;
+        if is_refusal(prober, &reply) || is_another_function(&call, &reply, &prober.draft) {
             prober.draft.missing_overloads.insert(function.signature());
         }
     }

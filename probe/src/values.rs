@@ -32,8 +32,10 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
         let column = prober.draft.type_name(Type::of(kind));
         let has_room = column.is_some() || !prober.draft.declares_tables();
         if kind != Kind::Map && has_room && prober.draft.takes(&parse_query(&create)?) {
-            let table = column.map(|it| format!("CREATE NODE TABLE A(k INT64, p {it}, PRIMARY KEY(k))"));
-            let statements = table.as_deref().into_iter().chain([&*create, "MATCH (n) RETURN n.p AS c"]);
+            let table =
+                column.map(|it| format!("CREATE NODE TABLE A(k INT64, p {it}, PRIMARY KEY(k))"));
+            let statements =
+                table.as_deref().into_iter().chain([&*create, "MATCH (n) RETURN n.p AS c"]);
             let reply = prober.ask(&Vec::from_iter(statements))?;
             if holds(prober, &create, &reply, &value) {
                 properties.insert(kind);
@@ -45,6 +47,12 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     for (feature, kind) in [(Feature::Temporal, Kind::Date), (Feature::Spatial, Kind::Point)] {
         prober.set(feature, prober.draft.has(feature) && properties.contains(&kind));
     }
+    let features = prober.draft.features.clone();
+    let is_of_a_kind = |it: Feature| matches!(it, Feature::Temporal | Feature::Spatial);
+    prober.draft.functions.retain(|name| {
+        let feature = Feature::of_function(name);
+        !is_of_a_kind(feature) || features.contains(&feature)
+    });
     let has_parameters = !parameters.is_empty();
     properties.insert(Kind::Integer);
     let nan = echo(prober, &f64::NAN.into())?;
@@ -58,13 +66,20 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let has_mixed_types = !prober.draft.declares_tables() && !is_refusal(prober, &mixed);
     prober.set(Feature::Parameter, has_parameters);
     prober.set(Feature::MixedTypes, has_mixed_types);
+    // A binding may give a path as a list of ids.
+    let path = prober.ask_on_the_sample("MATCH p = (:A)-[:T]->(:B) RETURN p AS c")?;
+    if path.table().is_some_and(|it| !matches!(it.rows.concat()[..], [] | [Value::Path(_)])) {
+        prober.set(Feature::NamedPath, false);
+        prober.set(Feature::SingleNodePath, false);
+    }
     Ok(())
 }
 
 /// Such an engine is given the same statements again and again, to load its graphs too.
 fn plans_slowly(prober: &mut Prober) -> anyhow::Result<bool> {
     const SLOW: Duration = Duration::from_millis(10);
-    let query = |at| step(&format!("MATCH (a:A)-[r]->(b) WHERE a.p{at} < b.k RETURN count(r) AS c"));
+    let query =
+        |at| step(&format!("MATCH (a:A)-[r]->(b) WHERE a.p{at} < b.k RETURN count(r) AS c"));
     let mut time = |steps: Vec<Step>| {
         let start = Instant::now();
         prober.run(steps).map(|_| start.elapsed() / 20)

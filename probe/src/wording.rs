@@ -18,22 +18,29 @@ static BLAMES_ITSELF: LazyLock<Regex> = LazyLock::new(|| {
          |unordered_map|vector::|bad_|\\bbug\\b",
     )
 });
-static BLAMES_THE_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?i)syntax|pars|semantic|bind|support|implemented|invalid|unknown|not defined|undefined\
-         |mismatch|expect|argument|\\bmust\\b|\\bonly\\b|requires?d?\\b|allowed|cannot|can't|already\
-         |\\btype|zero|overflow|range|conver|constraint|violat|deleted|not.?found|not exist",
+         |mismatch|\\bmust\\b|\\bonly\\b|requires?d?\\b|allowed|already|not exist|cannot (follow|use|be used)\
+         |received \\d+ arguments|^42|^0A",
+    )
+});
+static NAMES_BAD_INPUT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?i)expect|argument|cannot|can't|\\btype|zero|overflow|range|conver|constraint|violat\
+         |deleted|duplicate|entity|not.?found|^22",
     )
 });
 static FRONT_END: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)syntax|pars|semantic|bind"));
 static LACKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern("(?i)not (?:yet |currently )?(?:supported|implemented)|unsupported|unimplemented")
 });
+/// The names in a message that differ from one statement to the next.
+const NAMES: &str = r"undefined|(?i:noSuchFunction)|\b(?:[A-Z]|Integer|Float|String|Boolean|List|Map|Node|Edge|Relationship|Path)\b";
 /// Where a message begins to speak of one statement.
-static DETAIL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"-?\d|['"`\n]|undefined|noSuchFunction"#));
+static DETAIL: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r#"-?\d|['"`\n]|{NAMES}"#)));
 static PARTICULAR: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"-?\d+|'[^']*'|"[^"]*"|`[^`]*`|undefined|noSuchFunction"#));
+    LazyLock::new(|| pattern(&format!(r#"-?\d+|'[^']*'|"[^"]*"|`[^`]*`|{NAMES}"#)));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a fixed pattern")
@@ -48,9 +55,14 @@ pub fn blames_itself(failure: &Failure) -> bool {
     says(&BLAMES_ITSELF, failure)
 }
 
+/// Whether it says, and says only, that the engine does not take the statement.
+pub fn refuses(failure: &Failure) -> bool {
+    says(&REFUSES, failure) && !blames_itself(failure)
+}
+
 /// Whether it says, and says only, that something is wrong with the statement or its input.
 pub fn blames_the_statement(failure: &Failure) -> bool {
-    says(&BLAMES_THE_STATEMENT, failure) && !blames_itself(failure)
+    refuses(failure) || (says(&NAMES_BAD_INPUT, failure) && !blames_itself(failure))
 }
 
 /// A whole class of errors is refusals only if it names the front end. A code may stand for it,
@@ -83,4 +95,35 @@ pub fn narrow_rule(failure: &Failure) -> Option<ErrorRule> {
 
 fn rule(failure: &Failure, text: Option<String>) -> Option<ErrorRule> {
     ErrorRule::new(Some(failure.code.clone()).filter(|code| !code.is_empty()), text).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use gdbfuzz_case::FailureKind;
+
+    use super::*;
+
+    fn error(message: &str) -> Failure {
+        Failure::new(FailureKind::Internal, message)
+    }
+
+    #[test]
+    fn only_an_error_that_blames_the_statement_can_be_excused() {
+        assert!(refuses(&error("Syntax error at XOR")) && refuses(&error("XOR is not supported")));
+        assert!(
+            blames_the_statement(&error("division by zero"))
+                && !refuses(&error("division by zero"))
+        );
+        for fault in ["boom", "Invalid state: assertion failed", "index out of bounds: expected 2"]
+        {
+            assert!(!blames_the_statement(&error(fault)), "{fault}");
+        }
+    }
+
+    #[test]
+    fn a_rule_fits_the_same_error_with_other_names_and_no_other() {
+        let rule = narrow_rule(&error("unique constraint violation on node of type A")).unwrap();
+        assert!(rule.matches("", "unique constraint violation on node of type B"));
+        assert!(!rule.matches("", "unique index is damaged"));
+    }
 }

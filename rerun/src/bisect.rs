@@ -1,8 +1,9 @@
 //! `gdbfuzz bisect`: names the versions of an engine that have a fault.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use gdbfuzz_campaign::artifacts::{Artifacts, Folder};
 use gdbfuzz_campaign::event::{CaseName, Event};
 use gdbfuzz_campaign::exit::{Exit, Usage};
@@ -17,68 +18,123 @@ use gdbfuzz_replay::{Executor, Standing};
 use itertools::Itertools;
 
 use crate::Script;
+use crate::halving::{self, Span, Trial};
 
 pub struct Bisection {
     script: Script,
     builds: Vec<Target>,
+    /// If the builds are an engine's releases, the places of those that are likeliest to have the fault.
+    likely: Option<Vec<usize>>,
 }
 
 impl Bisection {
-    /// With no `versions`, it takes all that gdbfuzz can install.
+    /// With no `versions`, it takes every release in the engine's registry.
     pub fn read(
         path: &Path,
         engines: &EngineChoice,
         versions: &[String],
     ) -> anyhow::Result<Bisection> {
         let input = Input::read_allowing(path, &engines.settings.allowed)?;
-        let (targets, builds) = builds_for(input.header(), path, engines, versions)?;
-        Ok(Bisection {
-            script: Script::new(path, input, targets.with_main(builds[0].clone()))?,
-            builds,
-        })
+        let recorded = input.header().engine;
+        let (targets, mut builds) = builds_for(input.header(), path, engines, versions)?;
+        let mut likely = None;
+        if versions.is_empty() {
+            let tested = builds.iter().rev().map(ToString::to_string).collect_vec();
+            match targets.main.releases() {
+                Ok(releases) if !releases.is_empty() => builds = releases,
+                Ok(_) => {}
+                Err(error) => {
+                    eprintln!("Trying only the releases that gdbfuzz knows, as it {error}")
+                }
+            }
+            let names =
+                recorded.into_iter().chain(builds.last().map(ToString::to_string)).chain(tested);
+            let place = |name: String| builds.iter().position(|it| it.to_string() == name);
+            likely = Some(names.filter_map(place).collect());
+        }
+        let script = Script::new(path, input, targets.with_main(builds[0].clone()))?;
+        Ok(Bisection { script, builds, likely })
     }
 
-    /// Every version is tried, as a fault may come and go more than once.
+    /// It halves its way through the releases, but tries every build that the user has named.
     pub fn run(&self, session: &Session, output_dir: Option<&Path>) -> anyhow::Result<Exit> {
-        let artifacts = Artifacts::new(output_dir)?;
-        let mut results = Vec::new();
-        for build in self.builds.iter().take_while(|_| !session.stop.is_cancelled()) {
-            let targets = self.script.targets.with_main(build.clone());
-            let verdict = session.start_quietly(&targets).and_then(|executor| {
-                let Some(mut executor) = executor else {
-                    return Ok((Standing::Unjudged, "stopped".into()));
-                };
-                let name = CaseName::in_file(&self.script.path, &build.to_string());
-                let mut folder = artifacts.open(&name, &executor, &session.output)?;
-                let verdict = verdict(&mut executor, &self.script, &mut folder);
-                folder.close(&targets).and(verdict)
-            });
-            let (standing, detail) =
-                verdict.unwrap_or_else(|error| (Standing::Unjudged, format!("{error:#}")));
-            let word = match standing {
-                Standing::Fails => "has it",
-                Standing::Passes => "passes",
-                Standing::Unjudged => "no verdict",
-            };
-            let name = build.to_string();
-            let event = Event::Version { engine: &name, standing, detail: &detail };
-            session.output.report(&event, format!("{name:24} {word:10} {detail}").trim_end());
-            results.push((name, standing));
-        }
-        let with = |wanted| results.iter().filter(|it| it.1 == wanted).map(|it| &*it.0).collect();
+        let (artifacts, mut standings) = (Artifacts::new(output_dir)?, BTreeMap::new());
+        let mut attempt = |at: usize| {
+            if session.stop.is_cancelled() {
+                return Trial::Untried;
+            }
+            let (standing, trial) = self.try_build(session, &artifacts, &self.builds[at]);
+            standings.insert(at, standing);
+            trial
+        };
+        let span = match &self.likely {
+            Some(likely) => halving::span(self.builds.len(), likely, &mut attempt),
+            None => {
+                (0..self.builds.len()).for_each(|at| _ = attempt(at));
+                None
+            }
+        };
+        let names = self.builds.iter().map(ToString::to_string).collect_vec();
+        let with = |wanted| {
+            standings.iter().filter(|it| *it.1 == wanted).map(|it| &*names[*it.0]).collect()
+        };
         let [bad, good, unjudged]: [Vec<&str>; 3] =
             [Standing::Fails, Standing::Passes, Standing::Unjudged].map(with);
         let exit = exit_of(&bad, &good, session);
-        let text = match exit {
-            Exit::Found => format!("The fault is in {}.", bad.iter().format(", ")),
-            Exit::NothingNew => "No version that gave a verdict has the fault.".into(),
+        let span = span.filter(|_| !session.stop.is_cancelled());
+        let text = match (exit, &span) {
+            (_, Some(span)) if names.len() > 1 => span_text(span, &names, &standings),
+            (Exit::Found, _) => format!("The fault is in {}.", bad.iter().format(", ")),
+            (Exit::NothingNew, _) => "No version that gave a verdict has the fault.".into(),
             _ => "No verdict.".into(),
         };
-        session
-            .output
-            .report(&Event::BisectSummary { bad, good, unjudged, exit }, &format!("\n{text}"));
+        let first_bad = span.as_ref().map(|it| &*names[it.first_bad]);
+        let passes = |at: &usize| standings[at] == Standing::Passes;
+        let fixed_in = span.and_then(|it| it.fixed_in).filter(passes).map(|at| &*names[at]);
+        let event = Event::BisectSummary { bad, good, unjudged, first_bad, fixed_in, exit };
+        session.output.report(&event, &format!("\n{text}"));
         Ok(exit)
     }
+
+    fn try_build(
+        &self,
+        session: &Session,
+        artifacts: &Artifacts,
+        build: &Target,
+    ) -> (Standing, Trial) {
+        let (targets, name) = (self.script.targets.with_main(build.clone()), build.to_string());
+        let verdict = session.start_quietly(&targets).and_then(|executor| {
+            let mut executor = executor.context("stopped")?;
+            let case = CaseName::in_file(&self.script.path, &name);
+            let mut folder = artifacts.open(&case, &executor, &session.output)?;
+            let verdict = verdict(&mut executor, &self.script, &mut folder);
+            folder.close(&targets).and(verdict)
+        });
+        let (standing, trial, word, detail) = match verdict {
+            Ok((Standing::Fails, detail)) => (Standing::Fails, Trial::Bad, "has it", detail),
+            Ok((Standing::Passes, detail)) => (Standing::Passes, Trial::Good, "passes", detail),
+            Ok((_, detail)) => (Standing::Unjudged, Trial::Good, "no verdict", detail),
+            Err(error) => (Standing::Unjudged, Trial::Untried, "no verdict", format!("{error:#}")),
+        };
+        let event = Event::Version { engine: &name, standing, detail: &detail };
+        session.output.report(&event, format!("{name:24} {word:10} {detail}").trim_end());
+        (standing, trial)
+    }
+}
+
+fn span_text(span: &Span, names: &[String], standings: &BTreeMap<usize, Standing>) -> String {
+    let passes = |at: usize| standings.get(&at) == Some(&Standing::Passes);
+    let before = match span.first_bad.checked_sub(1) {
+        None => "It is the oldest that gdbfuzz can start.".into(),
+        Some(at) if passes(at) => format!("The one before it, {}, passes.", names[at]),
+        Some(at) => format!("The one before it, {}, gives no verdict.", names[at]),
+    };
+    let after = match span.fixed_in {
+        Some(at) if passes(at) => format!("It is fixed in {}.", names[at]),
+        Some(at) => format!("From {} on there is no verdict.", names[at]),
+        None => "No later release that starts here has fixed it.".into(),
+    };
+    format!("The first bad release is {}. {before} {after}", names[span.first_bad])
 }
 
 /// Tries each finding in a folder on each version, and writes into its report which have it.
@@ -126,7 +182,10 @@ pub fn of_findings(
         format!("\n{name:32} {}", builds.iter().format(", "))
     });
     let exit = exit_of(&bad, &good, session);
-    session.output.report(&Event::BisectSummary { bad, good, unjudged, exit }, &lines.join(""));
+    session.output.report(
+        &Event::BisectSummary { bad, good, unjudged, first_bad: None, fixed_in: None, exit },
+        &lines.join(""),
+    );
     Ok(exit)
 }
 

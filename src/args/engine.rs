@@ -210,7 +210,7 @@ fn without_password(url: &str) -> String {
 
 fn database_help() -> String {
     format!(
-        "Also spelt -db. One of {}, perhaps with @VERSION or @PATH [default: {EMBEDDED_ENGINE}]",
+        "Also spelt -db. One of {}, perhaps with @VERSION, @latest or @PATH [default: {EMBEDDED_ENGINE}]",
         engine_names().join(", ")
     )
 }

@@ -83,11 +83,12 @@ impl FuzzArgs {
         let engines = self.engine.engines()?;
         // Nothing has said what this server is.
         let is_unnamed = engines.main.is_none() && engines.settings.dialect.is_none();
-        let learns = self.learn || (is_unnamed && engines.settings.implied_engine() == Some("gremlin"));
+        let learns =
+            self.learn || (is_unnamed && engines.settings.implied_engine() == Some("gremlin"));
         Ok(fuzz::Settings {
             standing_flags: self.engine.dialect_flag() + &self.gate.flags() + no_reduce,
             replay_flags: self.engine.replay_flags(),
- dialect_flag: self.engine.dialect_flag(),
+            dialect_flag: self.engine.dialect_flag(),
             engines,
             selection: self.aim.selection(),
             seed: self.seed,
@@ -96,7 +97,7 @@ impl FuzzArgs {
             shard: self.shard,
             resume: self.resume,
             may_steer: !self.no_steer,
- learns,
+            learns,
             jobs: self.jobs,
             fail_fast: self.fail_fast,
             policy: Policy { skips: !self.no_skip, ..self.gate.policy(!self.no_reduce) },

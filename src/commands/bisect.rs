@@ -14,7 +14,7 @@ pub struct BisectArgs {
     /// name the releases
     #[arg(value_name = "FILE")]
     file: PathBuf,
-    /// Versions, or builds as -db takes them [default: all that gdbfuzz can install]
+    /// Versions to try, or builds as -db takes them [default: it halves its way through all releases]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     versions: Vec<String>,
     /// Keep the statements, rows and server log of each version here

@@ -28,6 +28,7 @@ Examples:
   gdbfuzz                                    every oracle on the embedded engine, until Ctrl-C
   gdbfuzz -db neo4j -o partition -v          installs and starts Neo4j itself
   gdbfuzz -db falkordb --duration 8h --seed 7 --jobs 2
+  gdbfuzz --url bolt://127.0.0.1:7687        learns the dialect of an unknown engine
   gdbfuzz --replay logs/replay               runs a case again and judges it again
   gdbfuzz check -db neo4j suspicious.cypher  every oracle on your own statements
   gdbfuzz test -db kuzu tests/               a regression suite of .test files
@@ -62,7 +63,7 @@ enum Command {
     Known(known::KnownCommand),
     /// Merge the output folders of runs or shards into one report and one verdict
     Report(report::MergeArgs),
-    /// Name the versions of an engine that have a finding's fault
+    /// Name the first release of an engine that has a finding's fault
     Bisect(Box<bisect::BisectArgs>),
     /// Fuzz for five minutes, and say how fast that went and where the time went
     Benchmark(Box<benchmark::BenchmarkArgs>),

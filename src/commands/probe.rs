@@ -30,7 +30,8 @@ pub fn run(args: ProbeArgs) -> anyhow::Result<Exit> {
     let probe = Probe { target: &targets.main, settings, is_verbose };
     let draft = probe.draft(probe.start()?, extent)?;
     let text = draft.text(&args.name)?;
-    let event = Event::Dialect { build: &draft.build, notes: &draft.notes, text: &text, path: None };
+    let event =
+        Event::Dialect { build: &draft.build, notes: &draft.notes, text: &text, path: None };
     session.output.report(&event, text.trim_end());
     Ok(Exit::NothingNew)
 }

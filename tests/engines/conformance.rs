@@ -6,7 +6,7 @@ use gdbfuzz_case::{FailureKind, Setting};
 use gdbfuzz_connectors::{Connection, Server};
 use gdbfuzz_cypher::ast::Expr;
 use gdbfuzz_cypher::samples::{
-    SAMPLE_GRAPH, predict, sample_index, sample_queries, sample_signature_call, sample_values,
+    predict, sample_index, sample_queries, sample_setup, sample_signature_call, sample_values,
 };
 use gdbfuzz_cypher::{Dialect, Feature, Type, parse_query};
 use gdbfuzz_graph::{Index, IndexKind, Parameters, Value};
@@ -14,14 +14,6 @@ use itertools::Itertools;
 
 use crate::{PATIENCE, rows, send, target};
 
-/// For an engine that has tables: all that the samples use.
-const TABLES: [&str; 5] = [
-    "CREATE NODE TABLE A(k INT64, q INT64, PRIMARY KEY(k))",
-    "CREATE NODE TABLE B(k INT64, PRIMARY KEY(k))",
-    "CREATE NODE TABLE C(k INT64, p INT64, q INT64, PRIMARY KEY(k))",
-    "CREATE REL TABLE T(FROM A TO B, FROM A TO A, k INT64, q INT64)",
-    "CREATE REL TABLE U(FROM C TO C, r INT64)",
-];
 const EVERYTHING: &str = "MATCH (a)-[r]->(b) RETURN a, r, b";
 const GRAPH_AS_ROWS: &str = "(:A {k: 1}), [:T {k: 3}], (:B {k: 2})";
 
@@ -58,8 +50,10 @@ async fn start_over(connection: &mut dyn Connection, dialect: &Dialect, tables: 
 }
 
 async fn load(connection: &mut dyn Connection, dialect: &Dialect) {
-    start_over(connection, dialect, &TABLES).await;
-    send(connection, SAMPLE_GRAPH).await.unwrap();
+    connection.reset(PATIENCE).await.unwrap();
+    for text in sample_setup(dialect) {
+        rows(connection, text).await;
+    }
 }
 
 async fn a_plan_is_shown_and_not_run(connection: &mut dyn Connection, dialect: &Dialect) {
@@ -122,13 +116,17 @@ async fn values_arrive_as_they_were_sent(connection: &mut dyn Connection, dialec
             assert_eq!(stored, format!("{value}, (:A {{k: 1, p: {value}}})"));
         }
     }
-    assert_eq!(rows(connection, "RETURN null AS a, 0.0 / 0.0 AS b").await, "null, NaN");
+    assert_eq!(
+        rows(connection, &dialect.spell("RETURN null AS a, 0.0 / 0.0 AS b")).await,
+        "null, NaN"
+    );
 }
 
 async fn errors_are_classified(connection: &mut dyn Connection, dialect: &Dialect) {
     load(connection, dialect).await;
-    // To Kuzu and Ladybug, a parameter that was not sent is null.
-    let missing = (!dialect.declares_tables()).then_some("RETURN $missing AS c");
+    // To Kuzu, Ladybug and AGE, a parameter that was not sent may be null.
+    let missing = (!dialect.declares_tables() && !dialect.name.starts_with("age"))
+        .then_some("RETURN $missing AS c");
     for text in ["MATCH (n RETURN n", "RETURN undefined AS c"].into_iter().chain(missing) {
         let failure = send(connection, text).await.unwrap_err();
         assert_eq!(failure.kind, FailureKind::Refused, "{text}: {failure:?}");
@@ -154,7 +152,7 @@ async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect)
     // With tables come static types, and the evaluator knows which statements break them.
     let is_typed = |text: &str| {
         !dialect.declares_tables()
-            || predict(&[&TABLES[..], &[SAMPLE_GRAPH, text]].concat(), dialect).is_some()
+            || predict(&[sample_setup(dialect), vec![text]].concat(), dialect).is_some()
     };
     let is_taken = |text: &String| dialect.takes(&parse_query(text).unwrap()) && is_typed(text);
     let taken =
@@ -211,7 +209,7 @@ async fn it_recovers_from_a_timeout(server: &mut dyn Server, dialect: &Dialect) 
     const ENDLESS: &str = "MATCH (a), (b), (c), (d), (e) \
         WHERE a.k + b.k + c.k + d.k + e.k < 0 RETURN count(*) AS c";
     let mut connection = server.connect().await.unwrap();
-    start_over(&mut *connection, dialect, &TABLES[..1]).await;
+    start_over(&mut *connection, dialect, &sample_setup(dialect)[..1]).await;
     rows(&mut *connection, "UNWIND range(1, 300) AS k CREATE (:A {k: k})").await;
     let overrun =
         connection.execute(ENDLESS, &Parameters::new(), false, Duration::from_millis(300)).await;
@@ -272,4 +270,16 @@ async fn kuzu() {
 async fn ladybug() {
     conforms("ladybug@0.18.2").await;
     conforms("ladybug@0.22.0").await;
+}
+
+#[tokio::test]
+#[ignore = "needs apt-get"]
+async fn age() {
+    conforms(&target("age").to_string()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs a JDK 21 and Maven"]
+async fn arcadedb() {
+    conforms("arcadedb@26.12.1").await;
 }

@@ -54,3 +54,9 @@ async fn kuzu_and_ladybug() {
         probes_hold(name).await;
     }
 }
+
+#[tokio::test]
+#[ignore = "needs apt-get"]
+async fn age() {
+    probes_hold("age").await;
+}

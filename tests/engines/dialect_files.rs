@@ -113,6 +113,13 @@ pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &s
     std::fs::write(folder.path().join("known/seek.test"), known.replace("neo4j@2026.08.1", "bolt"))
         .unwrap();
     let url = format!("bolt://127.0.0.1:{port}/{database}");
+    // With no dialect at all, it probes. The runs below start only if that leaves nothing behind.
+    let mut command = gdbfuzz(folder.path(), &["--url", &url, "--seed=1", "--iterations=1"]);
+    command.args(["--oracle=partition", "--no-reduce", "--timeout=60s"]);
+    let (_, output) = outcome(command.env("GDBFUZZ_PASSWORD", password));
+    let draft = read_dialect_file(&folder.path().join("logs/dialects/bolt-learned-1.toml"));
+    let draft = draft.unwrap_or_else(|error| panic!("{error}: {output}")).cypher().unwrap();
+    assert!(!draft.indexes.is_empty() && output.contains("1 iteration in"), "{output}");
     // The second run needs no --wipe only if the first took its data and indexes away.
     for seed in ["--seed=1", "--seed=2"] {
         let mut command = gdbfuzz(folder.path(), &["--dialect", dialect, "--url", &url, seed]);

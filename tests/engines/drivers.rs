@@ -130,4 +130,7 @@ fn the_tutorials_example_fuzzes_a_real_engine() {
     fs::write(folder.path().join("draft.toml"), &draft).unwrap();
     let read = read_dialect_file(&folder.path().join("draft.toml")).unwrap().cypher().unwrap();
     assert!(read.has(Feature::Xor) && !read.functions.contains("sin"), "{draft}");
+
+    let driver = format!("{EXAMPLE}/driver.py");
+    crate::learning::only_what_is_always_refused_is_switched_off(&packages, &driver);
 }

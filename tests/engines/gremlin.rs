@@ -279,6 +279,47 @@ async fn janusgraph_takes_its_options() {
 }
 
 #[tokio::test]
+#[ignore = "needs Java 17 and Maven"]
+async fn tinkergraph_conforms() {
+    for (version, path) in [("3.7.5", "[(:A)]"), ("3.8.1", "[(:A {k: 1})]")] {
+        let mut server = target(&format!("tinkergraph@{version}")).start().await.unwrap();
+        assert_eq!(server.build(), format!("Gremlin Server {version}"));
+        conforms(&mut *server).await;
+        let connection = &mut *server.connect().await.unwrap();
+        assert_eq!(rows(connection, "g.V().hasLabel('A').path()").await, path);
+        assert_eq!(server.dialect().gremlin().unwrap().full_paths, path.contains('k'));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Java 17 and Maven"]
+async fn a_server_with_its_default_serializers_conforms() {
+    let (home, port) = (tempfile::tempdir().unwrap(), free_port());
+    let plugins = json!({
+        "org.apache.tinkerpop.gremlin.jsr223.ScriptFileGremlinPlugin": {"files": ["start.groovy"]},
+    });
+    let server = json!({
+        "host": "127.0.0.1",
+        "port": port,
+        "graphs": {"graph": "graph.properties"},
+        "scriptEngines": {"gremlin-groovy": {"plugins": plugins}},
+    });
+    let graph = "gremlin.graph=org.apache.tinkerpop.gremlin.tinkergraph.structure.TinkerGraph";
+    for (name, text) in [
+        ("server.yaml", &*format!("{server:#}")),
+        ("graph.properties", graph),
+        ("start.groovy", "[g: graph.traversal()]"),
+    ] {
+        std::fs::write(home.path().join(name), text).unwrap();
+    }
+    let mut java = Command::new("java");
+    java.arg("-cp").arg(installed("tinkergraph@3.8.1").await.join("lib/*")).current_dir(&home);
+    java.args(["org.apache.tinkerpop.gremlin.server.GremlinServer", "server.yaml"]);
+    let _server = listening(&mut java, port);
+    conforms(&mut *reach("gremlin", at(format!("ws://127.0.0.1:{port}"))).await.unwrap()).await;
+}
+
+#[tokio::test]
 async fn the_evaluator_conforms() {
     conforms(&mut *target("model@janusgraph-1.1.0").start().await.unwrap()).await;
 }

@@ -1,5 +1,6 @@
 //! The connectors, on real engines.
 
+mod age;
 mod confinement;
 mod conformance;
 mod departures;
@@ -8,10 +9,12 @@ mod drivers;
 mod gremlin;
 mod install;
 mod kuzu;
+mod learning;
 mod lifecycle;
 mod memory;
 mod own_build;
 mod own_server;
+mod releases;
 mod secrets;
 mod stores;
 mod targets;

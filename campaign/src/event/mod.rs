@@ -151,6 +151,8 @@ pub enum Event<'a> {
         bad: Vec<&'a str>,
         good: Vec<&'a str>,
         unjudged: Vec<&'a str>,
+        first_bad: Option<&'a str>,
+        fixed_in: Option<&'a str>,
         exit: Exit,
     },
 

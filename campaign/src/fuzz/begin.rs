@@ -57,7 +57,10 @@ impl<'a> Campaign<'a> {
 
     pub(super) fn steering_path(&self, plan: &Plan) -> PathBuf {
         let (family, name) = (learning::family(&self.targets.main), plan.tester.dialect_name());
-        steering::path(self.settings.output_dir(), if name.starts_with(&family) { &family } else { name })
+        steering::path(
+            self.settings.output_dir(),
+            if name.starts_with(&family) { &family } else { name },
+        )
     }
 
     /// No verdict rests on what was learned, so a run goes on without it.

@@ -12,7 +12,7 @@ use gdbfuzz_connectors::{AnyDialect, Target, plainest_dialect, read_dialect_file
 use gdbfuzz_findings::run::Stretch;
 use gdbfuzz_findings::text::{clip, inert};
 use gdbfuzz_language::{Refused, is_dialect_name};
-use gdbfuzz_probe::{Draft, Extent, Learner, Probe};
+use gdbfuzz_probe::{Draft, Extent, Learner, Probe, Unprobed};
 
 use super::Campaign;
 use crate::event::{Construct, Event, Learned};
@@ -73,8 +73,17 @@ impl Campaign<'_> {
             return Ok(None);
         }
         let (build, start) = (executor.server().build(), executor.server().dialect());
-        self.session.output.say(&format!("Probing {build}, starting from the dialect {}.", start.name()));
-        probe.draft(executor, Extent::Everything).map(Some)
+        self.session
+            .output
+            .say(&format!("Probing {build}, starting from the dialect {}.", start.name()));
+        match probe.draft(executor, Extent::Everything) {
+            // An engine that fails so soon has a fault, which fuzzing reports.
+            Err(error) if error.is::<Unprobed>() => {
+                eprintln!("Going on with the dialect as it is: {error}");
+                Ok(None)
+            }
+            draft => draft.map(Some),
+        }
     }
 
     /// Saves the draft under a new name, and gives the dialect that the file holds.
@@ -96,13 +105,21 @@ impl Campaign<'_> {
         let dialect = read_dialect_file(&path)?;
 
         let shown = path.display().to_string();
-        let event = Event::Dialect { build: &draft.build, notes: &draft.notes, text: &text, path: Some(&shown) };
+        let event = Event::Dialect {
+            build: &draft.build,
+            notes: &draft.notes,
+            text: &text,
+            path: Some(&shown),
+        };
         self.session.output.event(&event);
         self.name_in_replay_flags(&name);
-        let stretch = Stretch { dialect: name, seconds: self.elapsed().as_millis() as f64 / 1000.0 };
+        let stretch =
+            Stretch { dialect: name, seconds: self.elapsed().as_millis() as f64 / 1000.0 };
         let stretches = &mut lock(&self.run).stretches;
         if stretches.is_empty() {
-            self.session.output.say(&format!("The dialect is saved as {shown}, and grows as the run learns."));
+            self.session
+                .output
+                .say(&format!("The dialect is saved as {shown}, and grows as the run learns."));
         }
         stretches.push(stretch);
         Ok(dialect)
@@ -111,13 +128,16 @@ impl Campaign<'_> {
     fn name_in_replay_flags(&self, name: &str) {
         let path = file_of(self.settings.output_dir(), name);
         let flags = self.settings.replay_flags.replacen(&self.settings.dialect_flag, "", 1);
-        lock(&self.run).replay_flags = format!("{flags} --dialect {}", quoted(&path.to_string_lossy()));
+        lock(&self.run).replay_flags =
+            format!("{flags} --dialect {}", quoted(&path.to_string_lossy()));
     }
 
     /// The engines, with the dialect that has been learned so far.
     pub(super) fn targets_to_start(&self) -> Targets {
         match &*lock(&self.learning) {
-            Some(learning) => self.targets.with_main(self.targets.main.with_dialect(learning.dialect.clone())),
+            Some(learning) => {
+                self.targets.with_main(self.targets.main.with_dialect(learning.dialect.clone()))
+            }
             None => self.targets.clone(),
         }
     }
@@ -126,7 +146,12 @@ impl Campaign<'_> {
         let learning = lock(&self.learning);
         let Learning { learner, dialect } = learning.as_ref()?;
         let listed = |entries: &[Refused]| {
-            Vec::from_iter(entries.iter().cloned().map(|Refused { construct, statement }| Construct { construct, statement }))
+            Vec::from_iter(
+                entries
+                    .iter()
+                    .cloned()
+                    .map(|Refused { construct, statement }| Construct { construct, statement }),
+            )
         };
         Some(Learned {
             dialect_file: file_of(self.settings.output_dir(), dialect.name()).display().to_string(),
@@ -151,7 +176,9 @@ impl Learned {
             ("Refused in each use, but used too seldom to be switched off:", &self.doubted),
         ] {
             lines.extend((!constructs.is_empty()).then(|| heading.into()));
-            let line = |it: &Construct| format!("  {:40}  {}", it.construct, inert(&clip(&it.statement, 160)));
+            let line = |it: &Construct| {
+                format!("  {:40}  {}", it.construct, inert(&clip(&it.statement, 160)))
+            };
             lines.extend(constructs.iter().map(line));
         }
         lines.join("\n")

@@ -126,7 +126,7 @@ impl<'a> Campaign<'a> {
             earlier_findings,
             begun: OnceLock::new(),
             learning: Mutex::default(),
-supply: Supply::default(),
+            supply: Supply::default(),
             trace: None,
             folder,
             log: Mutex::new(log),

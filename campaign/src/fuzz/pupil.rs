@@ -37,7 +37,8 @@ impl<'a, 'c> Pupil<'a, 'c> {
             let is_answered = |outcome: &Outcome| {
                 matches!(outcome, Outcome::Done | Outcome::Passed { .. } | Outcome::Void(_))
             };
-            let answered = case.steps.iter().zip(&record.outcomes).filter(|(_, it)| is_answered(it));
+            let answered =
+                case.steps.iter().zip(&record.outcomes).filter(|(_, it)| is_answered(it));
             for step in answered.flat_map(|(step, _)| step.parts()) {
                 if let Step::Statement(statement) = step
                     && statement.side != Side::Against
@@ -48,7 +49,8 @@ impl<'a, 'c> Pupil<'a, 'c> {
                     }
                 }
             }
-            let errors = failures.extract_if(.., |(_, suspect)| Learner::takes(suspect));
+            let errors = failures
+                .extract_if(.., |(_, suspect)| Learner::may_excuse(&suspect.alarm).is_some());
             self.waiting.extend(errors.map(|(id, suspect)| (header.clone(), id, suspect)));
         }
         triage.add(header, failures);

@@ -84,7 +84,8 @@ impl Campaign<'_> {
         let functions = begun.map(|it| it.plan.tester.functions()).unwrap_or_default();
         let uncalled = Vec::from_iter(functions.difference(&tally.functions).map(String::as_str));
         output.event(&Event::FuzzSummary {
-            uncalled: &uncalled, learned,
+            uncalled: &uncalled,
+            learned,
             summary: Summary { findings: list, ..tally.summary(elapsed, exit) },
             seed: self.seed.to_string(),
             gaps: &gaps,
@@ -96,9 +97,9 @@ impl Campaign<'_> {
                 output.say(&uncalled_text(&uncalled, functions.len(), output.is_verbose()));
             }
             if let Some(text) = &learned_text {
- output.say(text);
-}
-output.say(&findings.text);
+                output.say(text);
+            }
+            output.say(&findings.text);
         }
         if error.is_none() {
             for gap in &gaps {

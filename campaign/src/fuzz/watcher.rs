@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use gdbfuzz_case::{Case, Statement};
 use gdbfuzz_connectors::QueryPlan;
-use gdbfuzz_replay::{Alarm, Observer, Outcome, Symptom};
+use gdbfuzz_probe::Learner;
+use gdbfuzz_replay::{Alarm, Observer, Outcome};
 
 use super::trace::Request;
 use super::{Campaign, Meter};
@@ -122,8 +123,6 @@ impl Observer for Watcher<'_, '_> {
 }
 
 fn as_rejection(alarm: &Alarm) -> Option<Outcome> {
-    let (Symptom::InternalError(failure), Some(statement)) = (&alarm.symptom, &alarm.statement) else {
-        return None;
-    };
+    let (statement, failure) = Learner::may_excuse(alarm)?;
     Some(Outcome::Rejected { statement: statement.text.clone(), failure: failure.clone() })
 }

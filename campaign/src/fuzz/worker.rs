@@ -34,7 +34,9 @@ struct Worker<'a, 'c> {
 impl Campaign<'_> {
     /// `number` is kept at the iteration in hand, for the message after a panic.
     pub(super) fn work(&self, number: &mut u64) -> anyhow::Result<()> {
-        let Some(mut executor) = self.session.start(&self.targets_to_start())? else { return Ok(()) };
+        let Some(mut executor) = self.session.start(&self.targets_to_start())? else {
+            return Ok(());
+        };
         let mut baseline = lock(&self.gate_plan).start_baseline(self.session)?;
         let Begun { plan, gate, steering, deadline, .. } =
             self.begin(&mut executor, baseline.as_mut())?;
@@ -207,7 +209,8 @@ impl Worker<'_, '_> {
         mut inherited: Vec<(usize, FailureId)>,
     ) {
         let Campaign { targets, log, .. } = self.campaign;
-let (header, case) = only_case(Archive { targets, plan: &self.pupil.plan, log }.as_it_ran(number));
+        let (header, case) =
+            only_case(Archive { targets, plan: &self.pupil.plan, log }.as_it_ran(number));
         let steps = inherited.iter().map(|(step, _)| *step).collect_vec();
         let mut run = Run::begin(executor, &case, Policy::default());
         while let Some(step) = run.next_step().filter(|step| Some(step) <= steps.iter().max()) {
@@ -252,7 +255,8 @@ let (header, case) = only_case(Archive { targets, plan: &self.pupil.plan, log }.
     }
 
     fn examine(&mut self, executor: &mut Executor) -> anyhow::Result<()> {
-        Activity::Reducing.time(|| self.pupil.study(executor, &mut self.triage, &self.gate.ledger))?;
+        Activity::Reducing
+            .time(|| self.pupil.study(executor, &mut self.triage, &self.gate.ledger))?;
         loop {
             let charge = &mut |step: &_, time| self.harvest.add_examination(step, time);
             let Some(met) = self.triage.next_finding(executor, charge)? else { return Ok(()) };

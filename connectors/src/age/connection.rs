@@ -15,7 +15,7 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{FromSql, IsNull, Kind, ToSql, Type, to_sql_checked};
 
 use super::agtype::{self, Flaw};
-use super::sql::{Graph, Sql, literal};
+use super::sql::{Graph, Sql, dollar_quoted, literal};
 use crate::network::Unready;
 use crate::query_plan::QueryPlan;
 use crate::server::{connection_lost, misplaced, unable, within};
@@ -45,7 +45,14 @@ impl AgeConnection {
         // Only a superuser may load a library by its name. A call of any function in it does too.
         let row = client.query_one("SELECT 'agtype'::regtype::oid, '1'::agtype::text", &[]).await?;
         let agtype = Type::new("agtype".into(), row.try_get(0)?, Kind::Simple, "ag_catalog".into());
-        Ok(AgeConnection { client, graph, dialect, agtype, has_graph: false, is_in_transaction: false })
+        Ok(AgeConnection {
+            client,
+            graph,
+            dialect,
+            agtype,
+            has_graph: false,
+            is_in_transaction: false,
+        })
     }
 
     async fn command(&self, sql: &str) -> Result<(), Failure> {
@@ -61,7 +68,11 @@ impl AgeConnection {
     }
 
     /// The bytes of each value, or `None` for SQL's null.
-    async fn select(&self, sql: &str, parameters: &Parameters) -> Result<Vec<Vec<Option<Bytes>>>, Failure> {
+    async fn select(
+        &self,
+        sql: &str,
+        parameters: &Parameters,
+    ) -> Result<Vec<Vec<Option<Bytes>>>, Failure> {
         let map = (!parameters.is_empty()).then(|| agtype::write_map(parameters)).transpose()?;
         let given = map.map(|text| (Bytes([&[1], text.as_bytes()].concat()), self.agtype.clone()));
         let failure = |error| self.failure(&error);
@@ -79,7 +90,12 @@ impl AgeConnection {
         Ok(rows)
     }
 
-    async fn query(&self, text: &str, columns: Vec<String>, parameters: &Parameters) -> Result<Table, Failure> {
+    async fn query(
+        &self,
+        text: &str,
+        columns: Vec<String>,
+        parameters: &Parameters,
+    ) -> Result<Table, Failure> {
         let sql = Graph(&self.graph).select(text, columns.len(), !parameters.is_empty());
         let rows = self.select(&sql, parameters).await?.into_iter().filter(|_| !columns.is_empty());
         let rows = rows.map(|row| row.into_iter().map(value).try_collect()).try_collect()?;
@@ -87,14 +103,21 @@ impl AgeConnection {
     }
 
     /// The wrong number of columns is refused before anything runs.
-    async fn query_of_any_width(&self, text: &str, parameters: &Parameters) -> Result<Table, Failure> {
+    async fn query_of_any_width(
+        &self,
+        text: &str,
+        parameters: &Parameters,
+    ) -> Result<Table, Failure> {
         let mut columns = vec!["c0".to_string()];
         loop {
             match self.query(text, columns.clone(), parameters).await {
                 Err(failure)
                     if failure.message.contains("column definition list do not match")
                         && columns.len() < MOST_COLUMNS
-                        && !self.is_in_transaction => columns.push(format!("c{}", columns.len())),
+                        && !self.is_in_transaction =>
+                {
+                    columns.push(format!("c{}", columns.len()))
+                }
                 answer => return answer,
             }
         }
@@ -126,7 +149,11 @@ impl AgeConnection {
     }
 
     async fn roll_back(&mut self) -> Result<(), Failure> {
-        if std::mem::take(&mut self.is_in_transaction) { self.command("ROLLBACK").await } else { Ok(()) }
+        if std::mem::take(&mut self.is_in_transaction) {
+            self.command("ROLLBACK").await
+        } else {
+            Ok(())
+        }
     }
 
     fn failure(&self, error: &tokio_postgres::Error) -> Failure {
@@ -134,13 +161,19 @@ impl AgeConnection {
         let message = describe(error).replace(&self.graph, "gdbfuzz");
         let Some(state) = error.code() else {
             let is_unsent = message.starts_with("error encoding message");
-            return if is_unsent { Failure::new(FailureKind::Limit, message) } else { connection_lost(message) };
+            return if is_unsent {
+                Failure::new(FailureKind::Limit, message)
+            } else {
+                connection_lost(message)
+            };
         };
         let kind = match *state {
             SqlState::ADMIN_SHUTDOWN | SqlState::CRASH_SHUTDOWN => FailureKind::ConnectionLost,
             SqlState::OUT_OF_MEMORY => FailureKind::OutOfMemory,
             SqlState::DISK_FULL | SqlState::QUERY_CANCELED => FailureKind::Host,
-            SqlState::INSUFFICIENT_PRIVILEGE | SqlState::PROGRAM_LIMIT_EXCEEDED => FailureKind::Limit,
+            SqlState::INSUFFICIENT_PRIVILEGE | SqlState::PROGRAM_LIMIT_EXCEEDED => {
+                FailureKind::Limit
+            }
             _ => return self.dialect.classify(state.code(), &message),
         };
         Failure { kind, code: state.code().into(), message }
@@ -162,7 +195,10 @@ fn value(bytes: Option<Bytes>) -> Result<Value, Failure> {
     let text = str::from_utf8(bytes.get(1..).unwrap_or_default()).map_err(|_| Flaw::Malformed);
     text.and_then(agtype::read).map_err(|flaw| match flaw {
         Flaw::Malformed => Failure::new(FailureKind::Internal, "a value cannot be read back"),
-        Flaw::TooDeep => Failure::new(FailureKind::Limit, "gdbfuzz cannot read a value that is nested this deeply"),
+        Flaw::TooDeep => Failure::new(
+            FailureKind::Limit,
+            "gdbfuzz cannot read a value that is nested this deeply",
+        ),
     })
 }
 
@@ -202,12 +238,14 @@ impl Connection for AgeConnection {
         let Setting::Option(ServerOption { name, value }) = &setting else {
             return Err(unable(setting.ability()));
         };
-        // An older release may lack the setting.
-        let sql = format!(
-            "SELECT set_config(name, {}, false) FROM pg_settings WHERE name = {}",
+        // An older release may lack the setting, and a user the right to change it.
+        let block = format!(
+            "BEGIN PERFORM set_config(name, {}, false) FROM pg_settings WHERE name = {}; \
+             EXCEPTION WHEN insufficient_privilege THEN NULL; END",
             literal(value),
             literal(name)
         );
+        let sql = format!("DO {}", dollar_quoted(&block));
         within(timeout, self.command(&sql)).await
     }
 

@@ -80,7 +80,8 @@ impl Apt<'_> {
 
     /// Those in the lists that have been fetched, oldest first.
     fn packages(&self) -> Result<Vec<Package>, Error> {
-        let ask = |arguments: &[&str]| releases::output(&mut self.command("apt-cache", arguments), "AGE");
+        let ask =
+            |arguments: &[&str]| releases::output(&mut self.command("apt-cache", arguments), "AGE");
         let found = ask(&["search", "--names-only", "^postgresql-[0-9]+-age$"])?;
         let names = found.lines().filter_map(|line| line.split(' ').next());
         let table = ask(&Vec::from_iter(["madison"].into_iter().chain(names)))?;
@@ -118,7 +119,8 @@ pub(super) async fn from_debian(version: &str) -> Result<PathBuf, Error> {
         let others = packages.iter().map(|it| format!("age@{}", it.version)).dedup().join(", ");
         return Err(install.failed(format!("Debian now has only {others}")));
     };
-    let download = ["install", "-qy", "--download-only", "--no-install-recommends", "-t", suite, name];
+    let download =
+        ["install", "-qy", "--download-only", "--no-install-recommends", "-t", suite, name];
     install.run("apt", apt.command("apt-get", &download).into()).await?;
     unpack(&install).await?;
     install.finish()

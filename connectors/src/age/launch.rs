@@ -20,7 +20,9 @@ pub(super) const USER: &str = "gdbfuzz";
 const NOBODY: u32 = 65534;
 const SETUP: &str = "CREATE EXTENSION age; CREATE ROLE gdbfuzz LOGIN; \
     GRANT CREATE ON DATABASE postgres TO gdbfuzz; GRANT USAGE ON SCHEMA ag_catalog TO gdbfuzz; \
-    GRANT SELECT ON ALL TABLES IN SCHEMA ag_catalog TO gdbfuzz;\n";
+    GRANT SELECT ON ALL TABLES IN SCHEMA ag_catalog TO gdbfuzz; \
+    DO $$ BEGIN IF current_setting('server_version_num')::int >= 150000 THEN \
+    EXECUTE 'GRANT SET ON PARAMETER age.enable_containment TO gdbfuzz'; END IF; END $$;\n";
 const CONFIGURATION: &[(&str, &str)] = &[
     ("shared_preload_libraries", "age"),
     ("fsync", "off"),
@@ -116,7 +118,8 @@ impl Cluster {
     pub fn command(&self, port: u16, home: &Path, settings: &Settings) -> Result<Command, Error> {
         let data = home.join("data");
         if !data.exists() {
-            let copied = hand_over(home).and_then(|()| copy(&self.template(), &data, Copying::Data));
+            let copied =
+                hand_over(home).and_then(|()| copy(&self.template(), &data, Copying::Data));
             copied.during("make PostgreSQL's folder")?;
         }
         // Its process may be gone and not yet reaped, which PostgreSQL would take for a live server.

@@ -6,6 +6,7 @@ mod install;
 mod launch;
 mod protocol;
 mod psql;
+mod renewal;
 mod sql;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use async_trait::async_trait;
 
 use launch::Cluster;
 use protocol::Postgres;
+use renewal::Renewed;
 
 use crate::dialects::{Dialects, dialect_file, numbers};
 use crate::settings::Hosting;
@@ -91,6 +93,6 @@ impl Engine for Age {
         let protocol = Box::new(Postgres::new(&DIALECTS, Some(cluster.clone())));
         let settings = target.settings.clone();
         let launcher = move |port, home: &_, _| cluster.command(port, home, &settings);
-        network::launch(protocol, Box::new(launcher), target).await
+        Ok(Box::new(Renewed::new(network::launch(protocol, Box::new(launcher), target).await?)))
     }
 }

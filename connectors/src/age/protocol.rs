@@ -17,8 +17,11 @@ use crate::dialects::Dialects;
 use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready, in_time, tls};
 use crate::{AnyDialect, Connection, Error};
 
-const SCHEMES: Schemes =
-    Schemes { plain: &["postgres", "postgresql"], tls: &["postgres+s", "postgresql+s"], port: 5432 };
+const SCHEMES: Schemes = Schemes {
+    plain: &["postgres", "postgresql"],
+    tls: &["postgres+s", "postgresql+s"],
+    port: 5432,
+};
 
 /// A crash resets the statistics, though the server's first process lives on.
 const ABOUT: &str = "SELECT (SELECT extversion FROM pg_extension WHERE extname = 'age'), \
@@ -131,13 +134,17 @@ impl Protocol for Postgres {
 
 impl From<tokio_postgres::Error> for Unready {
     fn from(error: tokio_postgres::Error) -> Unready {
-        let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<std::io::Error>());
-        let is_down = error.is_closed() || cause.is_some_and(|it| it.kind() != std::io::ErrorKind::InvalidData);
+        let cause =
+            std::error::Error::source(&error).and_then(|it| it.downcast_ref::<std::io::Error>());
+        let is_down = error.is_closed()
+            || cause.is_some_and(|it| it.kind() != std::io::ErrorKind::InvalidData);
         match error.code() {
             // It says so while it recovers from a crash.
-            Some(&SqlState::CANNOT_CONNECT_NOW | &SqlState::CRASH_SHUTDOWN | &SqlState::ADMIN_SHUTDOWN) => {
-                Unready::Down(describe(&error))
-            }
+            Some(
+                &SqlState::CANNOT_CONNECT_NOW
+                | &SqlState::CRASH_SHUTDOWN
+                | &SqlState::ADMIN_SHUTDOWN,
+            ) => Unready::Down(describe(&error)),
             Some(&SqlState::TOO_MANY_CONNECTIONS) => Unready::NotYet(describe(&error)),
             None if is_down => Unready::Down(describe(&error)),
             _ => Unready::Unusable(describe(&error)),

@@ -25,7 +25,10 @@ struct Wrapped;
 
 impl Shell for Wrapped {
     fn opening(&self, _: &[gdbfuzz_case::Step]) -> String {
-        format!("LOAD 'age';\nSET search_path = ag_catalog, public;\nSELECT create_graph('{}');\n", GRAPH.0)
+        format!(
+            "LOAD 'age';\nSET search_path = ag_catalog, public;\nSELECT create_graph('{}');\n",
+            GRAPH.0
+        )
     }
 
     fn comment(&self, line: &str) -> String {
@@ -44,7 +47,10 @@ impl Shell for Wrapped {
         let select = GRAPH.select(text, width, !parameters.is_empty());
         match agtype::write_map(parameters).ok().filter(|_| !parameters.is_empty()) {
             Some(map) => {
-                format!("PREPARE p(agtype) AS {select};\nEXECUTE p({});\nDEALLOCATE p;\n", literal(&map))
+                format!(
+                    "PREPARE p(agtype) AS {select};\nEXECUTE p({});\nDEALLOCATE p;\n",
+                    literal(&map)
+                )
             }
             None => format!("{select};\n"),
         }

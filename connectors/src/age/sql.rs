@@ -27,8 +27,11 @@ impl Graph<'_> {
             (_, Ok(Statement::CreateIndex(index))) if let Some(sql) = self.index(&index) => sql,
             (_, Ok(Statement::DropIndexNamed(name))) => self.drop_index(&name),
             (_, Ok(Statement::Query(query))) => {
-                let returns = query.branches.iter().any(|it| matches!(it.last(), Some(Clause::Return(_))));
-                return Sql::Cypher { columns: if returns { columns(&query).ok() } else { Some(Vec::new()) } };
+                let returns =
+                    query.branches.iter().any(|it| matches!(it.last(), Some(Clause::Return(_))));
+                return Sql::Cypher {
+                    columns: if returns { columns(&query).ok() } else { Some(Vec::new()) },
+                };
             }
             _ => return Sql::Cypher { columns: None },
         };
@@ -39,7 +42,11 @@ impl Graph<'_> {
     pub fn select(&self, cypher: &str, width: usize, has_parameters: bool) -> String {
         let columns = (0..width.max(1)).map(|at| format!("c{at} agtype")).join(", ");
         let parameters = if has_parameters { ", $1" } else { "" };
-        format!("SELECT * FROM cypher('{}', {}{parameters}) AS ({columns})", self.0, dollar_quoted(cypher))
+        format!(
+            "SELECT * FROM cypher('{}', {}{parameters}) AS ({columns})",
+            self.0,
+            dollar_quoted(cypher)
+        )
     }
 
     pub fn create(&self) -> String {
@@ -60,9 +67,11 @@ impl Graph<'_> {
 
     /// A filter in WHERE can use the first index, and properties in a pattern the second.
     fn index(&self, index: &Index) -> Option<String> {
-        let (graph, name) = (self.0, index.name.as_ref().filter(|_| index.kind == IndexKind::Range)?);
+        let (graph, name) =
+            (self.0, index.name.as_ref().filter(|_| index.kind == IndexKind::Range)?);
         let table = format!("{graph}.{}", identifier(&index.label));
-        let make_label = if index.entity == Entity::Node { "create_vlabel" } else { "create_elabel" };
+        let make_label =
+            if index.entity == Entity::Node { "create_vlabel" } else { "create_elabel" };
         let key = |key: &String| {
             let key = literal(&serde_json::Value::from(key.as_str()).to_string());
             format!("agtype_access_operator(properties, {key}::agtype)")
@@ -92,11 +101,15 @@ fn identifier(name: &str) -> String {
 /// It means the same whatever `standard_conforming_strings` is.
 pub(super) fn literal(text: &str) -> String {
     let quoted = text.replace('\'', "''");
-    if text.contains('\\') { format!("E'{}'", quoted.replace('\\', r"\\")) } else { format!("'{quoted}'") }
+    if text.contains('\\') {
+        format!("E'{}'", quoted.replace('\\', r"\\"))
+    } else {
+        format!("'{quoted}'")
+    }
 }
 
 /// The tag is nowhere in the text, and the end of the text cannot begin it.
-fn dollar_quoted(text: &str) -> String {
+pub(super) fn dollar_quoted(text: &str) -> String {
     let mut tag = String::from("$q");
     while text.contains(&tag) {
         tag += &text.matches(&tag).count().to_string();
@@ -116,6 +129,9 @@ mod tests {
         else {
             panic!("an index is made in SQL")
         };
-        assert!(sql.contains(r#"ON g."A""'" (agtype_access_operator(properties, '"''"'::"#), "{sql}");
+        assert!(
+            sql.contains(r#"ON g."A""'" (agtype_access_operator(properties, '"''"'::"#),
+            "{sql}"
+        );
     }
 }

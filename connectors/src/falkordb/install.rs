@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use crate::{Error, releases};
 use crate::cache::{self, Slot};
 use crate::dialects::numbers;
+use crate::{Error, releases};
 
 pub(super) struct Release {
     pub version: &'static str,
@@ -71,7 +71,7 @@ pub(super) async fn module(version: &str) -> Result<PathBuf, Error> {
         Slot::Empty(install) => install,
     };
     let wheel = wheel_of(version).ok_or_else(|| install.failed("there is no such version"))?;
-let pip = which::which("pip3").or_else(|_| which::which("pip")).map_err(|_| {
+    let pip = which::which("pip3").or_else(|_| which::which("pip")).map_err(|_| {
         Error::Prerequisite("installing FalkorDB needs pip in PATH: install Python's pip".into())
     })?;
     let wheels = install.work_folder().join("wheels");

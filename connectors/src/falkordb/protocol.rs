@@ -14,8 +14,8 @@ use redis::{
     RedisConnectionInfo, RedisError, TlsCertificates, cmd,
 };
 
-use super::dialect_of;
 use super::connection::{GraphConnection, POLL};
+use super::dialect_of;
 use super::errors::is_busy;
 use crate::network::imports::Root;
 use crate::network::{CHORE_LIMIT, Endpoint, Greeting, Protocol, Schemes, Unready, in_time};

@@ -17,7 +17,11 @@ pub(crate) use protocol::GremlinProtocol;
 use crate::dialects::{Dialects, dialect_file};
 
 pub(crate) static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
-    Dialects::read(&[dialect_file!("tinkergraph-3.8.toml"), dialect_file!("tinkergraph-3.7.toml"), dialect_file!("tinkergraph-3.5.toml")])
+    Dialects::read(&[
+        dialect_file!("tinkergraph-3.8.toml"),
+        dialect_file!("tinkergraph-3.7.toml"),
+        dialect_file!("tinkergraph-3.5.toml"),
+    ])
 });
 
 /// The scripts for what TinkerPop leaves to each engine.

@@ -51,7 +51,9 @@ pub(super) enum ScriptError {
     Broken(String),
     #[error("{0}")]
     Unreadable(Failure),
-    #[error("it speaks neither GraphSON 3 nor 2: add GraphSONMessageSerializerV3 to its serializers")]
+    #[error(
+        "it speaks neither GraphSON 3 nor 2: add GraphSONMessageSerializerV3 to its serializers"
+    )]
     OtherSerializer,
     /// `code` is the class of the exception at the root, or else the status.
     #[error("{message}")]
@@ -92,7 +94,8 @@ impl Socket {
             stream,
             endpoint: endpoint.clone(),
             session: Uuid::new_v4(),
-            is_in_session: false, mime_type: GRAPHSON_3,
+            is_in_session: false,
+            mime_type: GRAPHSON_3,
         })
     }
 
@@ -113,9 +116,9 @@ impl Socket {
         let script = format!("{WRITE_GRAPHSON_3}({{ ->\n{script}\n}}.call()))");
         let items = self.evaluate(&script, graphson::untyped(bindings), limit).await?;
         let text = items.first().and_then(Json::as_str).unwrap_or_default();
-        serde_json::from_str(text).map(graphson::items).map_err(|cause| {
-            ScriptError::Unreadable(unreadable(FailureKind::Limit, &cause))
-        })
+        serde_json::from_str(text)
+            .map(graphson::items)
+            .map_err(|cause| ScriptError::Unreadable(unreadable(FailureKind::Limit, &cause)))
     }
 
     async fn evaluate(

@@ -70,7 +70,8 @@ impl Engine for TinkerGraph {
         // Java is looked for first, as the download would be in vain without it.
         let java = java::find("TinkerGraph", 11..=21, false)?;
         let folder = target.install().await?.expect("a version or a path");
-        let (distribution, settings) = (Distribution::open(java, &folder)?, target.settings.clone());
+        let (distribution, settings) =
+            (Distribution::open(java, &folder)?, target.settings.clone());
         let launcher = move |port, home: &_, _| distribution.command(port, home, &settings);
         network::launch(protocol, Box::new(launcher), target).await
     }

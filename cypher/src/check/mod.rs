@@ -375,7 +375,7 @@ pub(crate) fn importing_with(branch: &[Clause]) -> Option<(&Projection, Option<&
 }
 
 impl Item {
-    fn is_bare_variable(&self) -> bool {
+    pub(crate) fn is_bare_variable(&self) -> bool {
         matches!(&self.expr, Expr::Variable(name) if self.name() == Some(name))
     }
 }

@@ -120,6 +120,12 @@ pub enum Departure {
     TypesAreOrdered,
     /// `=~` finds its pattern anywhere in the text.
     RegexIsNotAnchored,
+    /// NaN equals itself, and is greater than any other number.
+    NanIsGreatest,
+    /// `sum` of no values is null.
+    EmptySumIsNull,
+    /// `sqrt`, `log`, `log10`, `asin` and `acos` give null outside their domains.
+    DomainErrorsGiveNull,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

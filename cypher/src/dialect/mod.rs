@@ -65,11 +65,11 @@ pub struct Dialect {
     pub other_column_types: Vec<OtherType>,
     #[serde(default)]
     pub restrictions: BTreeSet<Restriction>,
-    /// With declared tables, the rows of the function table that the engine lacks though it has
-    /// their name: `substring(STRING, INTEGER)`.
+    /// The rows of the function table that the engine lacks though it has their name:
+    /// `substring(STRING, INTEGER)`.
     #[serde(default)]
     pub missing_overloads: BTreeSet<String>,
-    /// With declared tables, words that are names only in backticks, besides the usual ones.
+    /// Words that are names only in backticks, besides the usual ones.
     #[serde(default)]
     pub reserved_words: BTreeSet<String>,
     #[serde(default)]

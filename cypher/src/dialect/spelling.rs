@@ -23,7 +23,8 @@ impl Dialect {
         let cannot_divide = self.departs(Departure::FloatDivisionByZeroFails);
         let text = cannot_divide.then(|| with_floats_converted(&text)).flatten().unwrap_or(text);
         let has_raw_strings = self.departs(Departure::EscapesAreLetters);
-        if !self.declares_tables() && !has_raw_strings {
+        let has_rules = !self.reserved_words.is_empty() || !self.restrictions.is_empty();
+        if !self.declares_tables() && !has_raw_strings && !has_rules {
             return text;
         }
         let groups = self.restricts(Restriction::SubscriptsNeedParentheses);

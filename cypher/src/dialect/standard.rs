@@ -52,7 +52,7 @@ impl Dialect {
         Dialect {
             refuses_nan_parameters: false,
             refused: Vec::new(),
-refusals: Vec::new(),
+            refusals: Vec::new(),
             expected_errors: Vec::new(),
             input_errors: Vec::new(),
             catalogue: Default::default(),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Dialect;
 use crate::ast::{ColumnDefinition, TableDefinition};
-use crate::{FUNCTIONS, Feature, Kind, Type};
+use crate::{FUNCTIONS, Feature, Function, Kind, Type};
 
 /// A type that a column may have, alone or in a list.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -94,13 +94,8 @@ impl Dialect {
             _ if self.other_column_types.iter().any(|it| it.values.is_empty()) => {
                 "each of `other-column-types` needs `values`"
             }
-            false
-                if self.restrictions.len()
-                    + self.missing_overloads.len()
-                    + self.reserved_words.len()
-                    > 0 =>
-            {
-                "`restrictions`, `missing-overloads` and `reserved-words` need `column-types`"
+            false if self.restrictions.iter().any(|it| *it != Restriction::CountNeedsMatch) => {
+                "`restrictions` other than `count-needs-match` need `column-types`"
             }
             _ => return Ok(()),
         };
@@ -109,6 +104,13 @@ impl Dialect {
 
     pub fn restricts(&self, restriction: Restriction) -> bool {
         self.restrictions.contains(&restriction)
+    }
+
+    /// With declared tables, it is the binder that rules such a call out.
+    pub fn lacks_overload(&self, function: &Function) -> bool {
+        !self.missing_overloads.is_empty()
+            && !self.declares_tables()
+            && self.missing_overloads.contains(&function.signature())
     }
 
     /// How a column of this type is declared.

@@ -6,8 +6,8 @@ use toml::{Table, Value};
 
 use super::{Dialect, IterationShape};
 use crate::ast::Statement;
-use crate::{Kind, constructs_of};
 use crate::function::canonical_name;
+use crate::{Kind, constructs_of};
 
 /// An iteration is made in memory, whole, before it runs.
 const MOST_QUERIES: usize = 200;

@@ -171,6 +171,7 @@ impl<'q> Run<'q> {
                 }
                 Ok(Val::Null)
             }
+            "sum" if values.is_empty() && self.departs(Departure::EmptySumIsNull) => Ok(Val::Null),
             "sum" => self.sum(&values),
             "avg" => self.average(&values),
             "stDev" => self.deviation(&values, 1.0),

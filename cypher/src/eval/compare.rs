@@ -222,7 +222,9 @@ impl Run<'_> {
                 all(left.values().zip(right.values()).map(|(a, b)| self.equal_inside(a, b)))
             }
             (Val::Map(_), _) => Some(false),
-            (Val::Float(float), _) if float.is_nan() => Some(false),
+            (Val::Float(float), right) if float.is_nan() => {
+                Some(right.is_nan() && self.departs(Departure::NanIsGreatest))
+            }
             (Val::Atom(left), Val::Atom(right)) if self.departs(Departure::OffsetsDoNotCount) => {
                 Some(temporal::same_moment(left, right))
             }
@@ -299,6 +301,12 @@ impl Run<'_> {
         const NO_ORDER: &str = "values with no defined order are compared";
         if too_close(left, right) && !identical(left, right) {
             self.undetermined(INEXACT);
+        }
+        if self.departs(Departure::NanIsGreatest)
+            && let Some((first, second)) = left.float().zip(right.float())
+            && (first.is_nan() || second.is_nan())
+        {
+            return Comparison::Is(first.is_nan().cmp(&second.is_nan()));
         }
         if let Some((left, right)) = self.as_floats(left.plain(), right.plain()) {
             return left.partial_cmp(&right).map_or(Comparison::Unordered, Comparison::Is);

@@ -39,7 +39,9 @@ impl<'q> Run<'q> {
             // These stand for the floats themselves, which the dialect spells in another way.
             Expr::Binary(..)
                 if self.departs(Departure::FloatDivisionByZeroFails)
-                    && let Some(float) = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].into_iter().find(|it| expr.is_boundary_float() && *expr == Expr::of(*it)) =>
+                    && let Some(float) = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY]
+                        .into_iter()
+                        .find(|it| expr.is_boundary_float() && *expr == Expr::of(*it)) =>
             {
                 Ok(Val::Float(float))
             }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::compare::identical;
 use super::val::Val;
 use super::{ErrorKind, Eval, Row, Run, failure, get, unsupported};
+use crate::Departure;
 use crate::ast::*;
 
 const ORDER: &str = "MERGE depends on the order of rows";
@@ -95,7 +96,8 @@ impl<'q> Run<'q> {
         });
         for map in pattern.nodes().map(|node| &node.properties).chain(links) {
             for value in self.given_entries(map.as_ref(), row)?.into_values() {
-                if value.is_null() || value.holds(&Val::is_nan) {
+                let matches_nan = self.departs(Departure::NanIsGreatest);
+                if value.is_null() || (value.holds(&Val::is_nan) && !matches_nan) {
                     return failure(ErrorKind::SemanticError, "MERGE cannot match on null or NaN");
                 }
                 request.push(value);

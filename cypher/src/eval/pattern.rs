@@ -92,7 +92,7 @@ impl<'q> Run<'q> {
             filter,
             row: row.clone(),
             trail: Trail::default(),
- pattern_start: 0,
+            pattern_start: 0,
             hop_ends: Vec::new(),
             waiting: Vec::new(),
             has_same_ends: false,
@@ -124,7 +124,8 @@ impl<'q> Run<'q> {
     ) -> Eval<()> {
         let Some((first, rest)) = patterns.split_first() else { return then(self, search) };
         let then: Then = &mut |run, search| run.patterns(rest, search, then);
-        let earlier = std::mem::replace(&mut search.pattern_start, search.trail.relationships.len());
+        let earlier =
+            std::mem::replace(&mut search.pattern_start, search.trail.relationships.len());
         let matched = match first.selector() {
             Some(shortest) => self.shortest(first, shortest, search, then),
             None => self.path(first, first.variable.as_deref(), search, then),
@@ -256,8 +257,7 @@ impl<'q> Run<'q> {
         let start = if shares { search.pattern_start } else { 0 };
         for (id, next) in self.links(search.here(), pattern, types.as_deref())? {
             let used = search.trail.relationships[start..].split_at(first - start);
-            if !repeats && !self.may_follow(id, pattern, used)
-            {
+            if !repeats && !self.may_follow(id, pattern, used) {
                 continue;
             }
             search.trail.relationships.push(id);

@@ -21,6 +21,8 @@ const INTERLEAVED_TRANSACTIONS: usize = 24;
 const FREE_TRANSACTIONS: [usize; 3] = [100, 300, 1000];
 /// So many keys are in use at a time, and each for about so many transactions. That keeps the lists
 /// short, and the clients in each other's way.
+/// An engine may hold every client up for seconds over each.
+const CHECKPOINTS: usize = 3;
 const KEYS_IN_USE: i64 = 3;
 const TRANSACTIONS_PER_LIST: usize = 8;
 const TRANSACTIONS_PER_NODE: usize = 3;
@@ -109,7 +111,11 @@ impl Concurrent {
             workload: workloads[random.choice(workloads)],
             pacing,
             values: 0,
-            has_checkpoints: pacing == Pacing::Free && random.chance(Checkpoints),
+            checkpoints: if pacing == Pacing::Free && random.chance(Checkpoints) {
+                CHECKPOINTS
+            } else {
+                0
+            },
             has_explicit: self.has_transactions
                 && (pacing == Pacing::Interleaved || random.chance(HasIt)),
             has_rollbacks: random.chance(HasIt),
@@ -181,7 +187,8 @@ struct Author<'a> {
     pacing: Pacing,
     /// How many values have been given out.
     values: i64,
-    has_checkpoints: bool,
+    /// How many more it may send.
+    checkpoints: usize,
     has_explicit: bool,
     has_rollbacks: bool,
     has_reads: bool,
@@ -210,7 +217,8 @@ impl Author<'_> {
         number: usize,
         may_write: bool,
     ) -> Vec<Statement> {
-        if self.has_checkpoints && may_write && random.chance(Checkpoint) {
+        if self.checkpoints > 0 && may_write && random.chance(Checkpoint) {
+            self.checkpoints -= 1;
             return Vec::from_iter(self.spelling.statement(&Operation::Checkpoint));
         }
         let is_explicit = self.has_explicit && random.chance(ExplicitTransaction);

@@ -13,7 +13,7 @@ use super::doubt::LIBRARY_ERROR;
 use super::val::{TIE, Val};
 use super::{ErrorKind, Eval, EvalError, Row, Run, failure, get, temporal, unsupported};
 use crate::ast::Expr;
-use crate::{FUNCTIONS, Function, Type};
+use crate::{Departure, FUNCTIONS, Function, Type};
 
 /// Computes a function. Its arguments are of its parameters' types, and none is null.
 type Body = fn(&mut Run, &[Val]) -> Eval<Val>;
@@ -84,6 +84,7 @@ impl<'q> Run<'q> {
     }
 
     fn apply(&mut self, function: &Function, arguments: &[Val]) -> Eval<Val> {
+        self.open.may_fail |= self.dialect.lacks_overload(function);
         if function.arbitrary {
             self.undetermined("an id or a random number is used");
         }
@@ -91,6 +92,11 @@ impl<'q> Run<'q> {
             && matches!(&arguments[0], Val::Str(text) if text::has_clusters(text))
         {
             self.undetermined("an engine may count code points or whole graphemes");
+        }
+        if self.departs(Departure::DomainErrorsGiveNull)
+            && number::is_outside_domain(function.name, arguments)
+        {
+            return Ok(Val::Null);
         }
         if let Some(apply) = float_body(function) {
             let float = apply(number::float(&arguments[0]));

@@ -8,6 +8,15 @@ pub(super) fn float(number: &Val) -> f64 {
     number.float().unwrap_or(f64::NAN)
 }
 
+pub(super) fn is_outside_domain(function: &str, arguments: &[Val]) -> bool {
+    match (function, arguments.first().and_then(Val::float)) {
+        ("sqrt", Some(number)) => number < 0.0,
+        ("log" | "log10", Some(number)) => number <= 0.0,
+        ("asin" | "acos", Some(number)) => number.abs() > 1.0,
+        _ => false,
+    }
+}
+
 pub(crate) fn abs(run: &mut Run, arguments: &[Val]) -> Eval<Val> {
     match arguments {
         [Val::Int(integer)] => run.integer(i128::from(*integer).abs()),

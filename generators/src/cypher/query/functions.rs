@@ -86,6 +86,7 @@ impl Builder<'_> {
             && self.on(feature)
             && has_kinds()
             && self.dialect.functions.contains(function.name)
+            && !self.dialect.lacks_overload(function)
     }
 
     fn argument(&mut self, function: &Function, of: Type, depth: usize) -> Option<Expr> {
