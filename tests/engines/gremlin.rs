@@ -293,6 +293,16 @@ async fn tinkergraph_conforms() {
 
 #[tokio::test]
 #[ignore = "needs Java 17 and Maven"]
+async fn tinkergraph_gives_the_same_ids_after_a_reset() {
+    let mut server = target("tinkergraph").start().await.unwrap();
+    let connection = &mut *server.connect().await.unwrap();
+    let first = rows(connection, "g.addV().id()").await;
+    connection.reset(PATIENCE).await.unwrap();
+    assert_eq!(rows(connection, "g.addV().id()").await, first);
+}
+
+#[tokio::test]
+#[ignore = "needs Java 17 and Maven"]
 async fn a_server_with_its_default_serializers_conforms() {
     let (home, port) = (tempfile::tempdir().unwrap(), free_port());
     let plugins = json!({

@@ -53,6 +53,7 @@ pub(super) struct GremlinConnection {
     pub socket: Socket,
     pub dialect: AnyDialect,
     pub management: Option<&'static Management>,
+    pub clearing: Option<&'static str>,
     pub allows_groovy: bool,
     pub built: BuiltIndexes,
     /// Whether the last change to an index was to disable it, which its status does not show.
@@ -230,6 +231,9 @@ impl Connection for GremlinConnection {
     }
 
     async fn clear(&mut self, timeout: Duration) -> Result<(), Failure> {
+        if let Some(script) = self.clearing {
+            return self.run(script, timeout).await.map(drop);
+        }
         let dialect = self.dialect.clone();
         housekeeping::clear(self, &dialect, timeout).await
     }

@@ -31,6 +31,8 @@ pub(crate) struct GremlinProtocol {
     options: OptionsInForce,
     /// Whether a server that gdbfuzz starts keeps its graph on disk.
     pub persists: bool,
+    /// A script that empties the graph, in place of dropping its elements.
+    pub clearing: Option<&'static str>,
 }
 
 impl GremlinProtocol {
@@ -45,6 +47,7 @@ impl GremlinProtocol {
             ownership: Ownership::default(),
             options: OptionsInForce::default(),
             persists: false,
+            clearing: None,
         })
     }
 
@@ -57,6 +60,7 @@ impl GremlinProtocol {
             socket: in_time(CHORE_LIMIT, Socket::open(endpoint)).await?,
             dialect,
             management: self.management,
+            clearing: self.clearing,
             allows_groovy: self.allows_groovy,
             built: self.built.clone(),
             is_disabling: false,

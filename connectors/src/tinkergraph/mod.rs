@@ -15,6 +15,15 @@ use crate::{AnyDialect, Error, Server, Target, janusgraph, java, network, releas
 
 const RELEASES: [&str; 2] = ["3.7.5", "3.8.1"];
 const SERVER: &str = "org.apache.tinkerpop:gremlin-server";
+/// A scan's order depends on the ids and on the size of a hash table. Both must start anew, or a
+/// case that depends on that order would not fail again.
+const CLEAR: &str = "
+    if (graph instanceof TinkerGraph) {
+        graph.clear()
+        graph.@vertices = new java.util.concurrent.ConcurrentHashMap()
+        graph.@edges = new java.util.concurrent.ConcurrentHashMap()
+    }
+    g.V().drop()";
 
 pub(crate) struct TinkerGraph;
 
@@ -63,10 +72,11 @@ impl Engine for TinkerGraph {
     }
 
     async fn start(&self, target: &Target) -> Result<Box<dyn Server>, Error> {
-        let protocol = GremlinProtocol::new(target, &janusgraph::MANAGEMENT);
+        let mut protocol = GremlinProtocol::new(target, &janusgraph::MANAGEMENT);
         if let Build::External(_) = target.build {
             return network::start_external(protocol, target).await;
         }
+        protocol.clearing = Some(CLEAR);
         // Java is looked for first, as the download would be in vain without it.
         let java = java::find("TinkerGraph", 11..=21, false)?;
         let folder = target.install().await?.expect("a version or a path");
