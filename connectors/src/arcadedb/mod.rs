@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use gdbfuzz_case::{ServerOption, Step};
+use gdbfuzz_case::{ServerOption, Statement, Step};
 use gdbfuzz_graph::{Parameters, Value};
 
 use crate::confine::Reach;
@@ -45,6 +45,12 @@ impl Shell for Console {
 
     fn comment(&self, line: &str) -> String {
         crate::shell::sql_comment(line)
+    }
+
+    /// As the driver does, this names a data file without a URL.
+    fn statement(&self, Statement { text, parameters, .. }: &Statement) -> String {
+        let given = if parameters.is_empty() { String::new() } else { self.parameters(parameters) };
+        format!("{given}{};\n", text.replace("FROM 'file:///", "FROM '"))
     }
 
     fn parameters(&self, parameters: &Parameters) -> String {

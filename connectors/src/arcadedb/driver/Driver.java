@@ -172,6 +172,8 @@ public final class Driver {
 
   private ResultSet run(String prefix, JsonObject request) {
     String statement = prefix + request.get("statement").getAsString();
+    // The engine looks in its import folder only for a bare name, and takes a URL as absolute.
+    statement = statement.replace("FROM 'file:///", "FROM '");
     Map<String, Object> parameters = Values.decode(request.getAsJsonObject("parameters"));
     return database.command(CYPHER, statement, parameters);
   }
