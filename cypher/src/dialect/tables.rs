@@ -38,7 +38,7 @@ pub struct OtherType {
     pub unordered: bool,
 }
 
-/// A rule of an engine with declared tables that the language does not have.
+/// A rule of an engine that the language does not have. Most go with declared tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Restriction {
@@ -67,6 +67,14 @@ pub enum Restriction {
     NarrowIntegerParameters,
     /// The sum of integers has a wider type than they have.
     WideSums,
+    /// A node inside a quantified path takes no dynamic label.
+    StaticLabelsInQuantifiedPaths,
+}
+
+impl Restriction {
+    fn needs_tables(&self) -> bool {
+        !matches!(self, Restriction::CountNeedsMatch | Restriction::StaticLabelsInQuantifiedPaths)
+    }
 }
 
 impl Dialect {
@@ -94,8 +102,9 @@ impl Dialect {
             _ if self.other_column_types.iter().any(|it| it.values.is_empty()) => {
                 "each of `other-column-types` needs `values`"
             }
-            false if self.restrictions.iter().any(|it| *it != Restriction::CountNeedsMatch) => {
-                "`restrictions` other than `count-needs-match` need `column-types`"
+            false if self.restrictions.iter().any(Restriction::needs_tables) => {
+                "`restrictions` other than `count-needs-match` and \
+                 `static-labels-in-quantified-paths` need `column-types`"
             }
             _ => return Ok(()),
         };

@@ -1,7 +1,7 @@
 //! MATCH clauses and the patterns in them.
 
 use gdbfuzz_cypher::ast::*;
-use gdbfuzz_cypher::{Departure, Feature, Type};
+use gdbfuzz_cypher::{Departure, Feature, Restriction, Type};
 use gdbfuzz_graph::{Entity, IndexKind, Value};
 
 use super::{Builder, Form, Variable};
@@ -16,12 +16,14 @@ struct Setting {
     /// Whether it may have quantified paths.
     quantifies: bool,
     repeats: bool,
+    /// Whether its nodes may have dynamic labels.
+    dynamic: bool,
 }
 
 impl Builder<'_> {
     fn setting(&mut self, binds: bool) -> Setting {
         let quantifies = binds && self.quantifies;
-        Setting { outer: self.scope.clone(), binds, quantifies, repeats: true }
+        Setting { outer: self.scope.clone(), binds, quantifies, repeats: true, dynamic: true }
     }
 
     pub(super) fn match_clause(&mut self, before: &[Clause], optional: bool) -> Option<Clause> {
@@ -125,7 +127,9 @@ impl Builder<'_> {
     fn quantified(&mut self) -> Segment {
         let outer = std::mem::take(&mut self.scope);
         self.nesting += 1;
-        let setting = Setting { outer: Vec::new(), binds: true, quantifies: false, repeats: false };
+        let dynamic = !self.dialect.restricts(Restriction::StaticLabelsInQuantifiedPaths);
+        let setting =
+            Setting { outer: Vec::new(), binds: true, quantifies: false, repeats: false, dynamic };
         let (start, link) = (self.node(&setting, W::ReuseInnerNode), self.relationship(&setting));
         let pattern =
             Box::new(Pattern::of(start).then(link, self.node(&setting, W::ReuseInnerNode)));
@@ -147,7 +151,8 @@ impl Builder<'_> {
         if self.maybe(Feature::ReusedVariable, reuse)
             && let Some(bound) = self.variable(Type::NODE)
         {
-            let labels = self.random.chance(W::LabelOnReusedNode).then(|| self.pattern_labels());
+            let labels =
+                self.random.chance(W::LabelOnReusedNode).then(|| self.pattern_labels(setting));
             return NodePattern { labels, ..NodePattern::named(&bound.name) };
         }
         // A relationship can be made only between nodes whose tables are known.
@@ -160,7 +165,7 @@ impl Builder<'_> {
         let variable =
             (setting.binds && self.random.chance(W::NamedNode)).then(|| self.declare_node());
         NodePattern {
-            labels: self.random.chance(labelled).then(|| self.pattern_labels()),
+            labels: self.random.chance(labelled).then(|| self.pattern_labels(setting)),
             properties: self.inline_properties(setting),
             filter: self.inline_filter(variable.as_deref(), Type::NODE),
             variable,
@@ -261,7 +266,10 @@ impl Builder<'_> {
         Some(LabelExpr::Dynamic { any, names: Expr::of(Value::list(names)).into() })
     }
 
-    fn pattern_labels(&mut self) -> LabelExpr {
+    fn pattern_labels(&mut self, setting: &Setting) -> LabelExpr {
+        if !setting.dynamic {
+            return self.labels();
+        }
         self.dynamic_names(Entity::Node).unwrap_or_else(|| self.labels())
     }
 
