@@ -9,13 +9,14 @@ COPY . .
 RUN cargo install --locked --path . --root /usr/local
 
 FROM debian:trixie-slim AS runtime
-# Neo4j and JanusGraph need Java, FalkorDB needs Redis and OpenMP, and Kuzu and Ladybug need Python.
+# Neo4j, JanusGraph and TinkerGraph need Java, and ArcadeDB its compiler too. FalkorDB needs Redis and
+# OpenMP, and Kuzu and Ladybug need Python.
 # Without a network the host name is in no file, and the Java servers do not start unless it resolves.
 # Debian serves only the newest version of a package, so a pinned one would break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates libgomp1 libnss-myhostname openjdk-21-jre-headless python3 redis-server tini \
+        ca-certificates libgomp1 libnss-myhostname openjdk-21-jdk-headless python3 redis-server tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 gdbfuzz \
     && install -d -o gdbfuzz -g gdbfuzz /work /work/logs
@@ -28,7 +29,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends maven python3-pip \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local/bin/gdbfuzz /usr/local/bin/
-ARG ENGINES="falkordb janusgraph kuzu ladybug neo4j"
+ARG ENGINES="age arcadedb falkordb janusgraph kuzu ladybug neo4j tinkergraph"
 # hadolint ignore=SC2086
 RUN mkdir "$GDBFUZZ_CACHE_DIR" && gdbfuzz install $ENGINES
 
