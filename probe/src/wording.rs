@@ -15,7 +15,7 @@ static BLAMES_ITSELF: LazyLock<Regex> = LazyLock::new(|| {
         "(?i)panic|assert|internal|null ?pointer|unreachable|unexpected (error|state|failure)\
          |(index|array).?out.?of.?bounds|class.?cast|cannot be cast|cannot invoke|illegal.?state\
          |corrupt|should (not|never)|unknown.?error|database.?error|cannot be read back|^XX\
-         |unordered_map|vector::|bad_|\\bbug\\b",
+         |unordered_map|vector::|bad_|\\bbug\\b|unhandled|^_\\w+:",
     )
 });
 static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,7 +28,7 @@ static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
 static NAMES_BAD_INPUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?i)expect|argument|cannot|can't|\\btype|zero|overflow|range|conver|constraint|violat\
-         |deleted|duplicate|entity|not.?found|^22",
+         |position|deleted|duplicate|entity|not.?found|^22",
     )
 });
 static FRONT_END: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)syntax|pars|semantic|bind"));
@@ -114,8 +114,14 @@ mod tests {
             blames_the_statement(&error("division by zero"))
                 && !refuses(&error("division by zero"))
         );
-        for fault in ["boom", "Invalid state: assertion failed", "index out of bounds: expected 2"]
-        {
+        assert!(blames_the_statement(&error("List extract takes 1-based position.")));
+        for fault in [
+            "boom",
+            "Invalid state: assertion failed",
+            "index out of bounds: expected 2",
+            "Encountered unhandled type",
+            "_AR_EXP_UpdateEntityIdx: Unable to locate a value",
+        ] {
             assert!(!blames_the_statement(&error(fault)), "{fault}");
         }
     }

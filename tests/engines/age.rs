@@ -63,6 +63,25 @@ async fn on_a_users_server_it_keeps_to_a_graph_of_its_own_and_its_scripts_run_in
 }
 
 #[test]
+#[ignore = "needs apt-get"]
+fn check_flags_the_faults_of_public_reports() {
+    let folder = tempfile::tempdir().unwrap();
+    let reports = [
+        (2534, "UNWIND [] AS x MERGE (n) WITH x WHERE false RETURN x", "it crashes"),
+        (2509, "CREATE (n) WITH n WHERE EXISTS { RETURN 1 } RETURN 1 AS c", "it crashes"),
+        (2516, "MATCH p = ()-->() WHERE all(n IN nodes(p) WHERE true) RETURN p", "it raises an"),
+        (2392, "RETURN [1, 2, 3][1..null] AS c", "it differs"),
+    ];
+    let statements = String::from_iter(reports.map(|(_, statement, _)| format!("{statement};\n")));
+    fs::write(folder.path().join("q.cypher"), statements).unwrap();
+    let (_, output) = outcome(&mut gdbfuzz(folder.path(), &["check", "-db", "age", "q.cypher"]));
+    for (line, (report, _, verdict)) in (1..).zip(reports) {
+        let verdict = format!("q.cypher:{line}: WRONG: {verdict}");
+        assert!(output.contains(&verdict), "apache/age {report}: {output}");
+    }
+}
+
+#[test]
 fn without_apt_the_message_says_what_to_install() {
     let folder = tempfile::tempdir().unwrap();
     let mut install = gdbfuzz(folder.path(), &["install", "age"]);

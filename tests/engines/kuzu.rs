@@ -132,7 +132,7 @@ async fn an_environment_of_your_own_gets_the_dialect_of_its_version() {
 #[test]
 fn a_version_is_one_of_the_makers_releases() {
     assert_eq!(target("ladybug@0.20.4").dialect().name(), "ladybug-0.18.2");
-    for text in ["ladybug@0.0.2", "ladybug@0.22.0 --pre", "kuzu@0.11.*", "kuzu@latest"] {
+    for text in ["ladybug@0.0.2", "ladybug@0.22.0 --pre", "kuzu@0.11.*", "kuzu@newest"] {
         assert!(Target::from_header(text, &[], settings()).unwrap_err().is_usage(), "{text}");
     }
 }

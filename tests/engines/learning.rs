@@ -71,7 +71,11 @@ pub fn only_what_is_always_refused_is_switched_off(packages: &Path, driver: &str
 
 fn a_draft_loads(engine: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let plainest = if engine == "tinkergraph" { "tinkergraph-3.7" } else { "opencypher-9" };
+    let plainest = match engine {
+        "tinkergraph" => "tinkergraph-3.7",
+        "janusgraph" => "janusgraph-1.1.0",
+        _ => "opencypher-9",
+    };
     let start = format!("format = 1\nname = 'start'\nextends = '{plainest}'");
     fs::write(folder.path().join("start.toml"), start).unwrap();
     for flags in [&[][..], &["--dialect=start.toml"]] {
@@ -96,6 +100,6 @@ fn the_drafts_of_falkordb_kuzu_ladybug_and_age_load() {
 
 #[test]
 #[ignore = "needs a JDK 21, Java 17 and Maven"]
-fn the_drafts_of_arcadedb_and_tinkergraph_load() {
-    ["arcadedb", "tinkergraph"].into_iter().for_each(a_draft_loads);
+fn the_drafts_of_arcadedb_tinkergraph_and_janusgraph_load() {
+    ["arcadedb", "tinkergraph", "janusgraph"].into_iter().for_each(a_draft_loads);
 }

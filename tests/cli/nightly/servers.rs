@@ -38,14 +38,15 @@ fn a_server_that_slows_down_is_replaced_between_cases() {
 fn a_server_that_comes_back_late_is_waited_for_and_one_that_does_not_is_status_3() {
     // It is killed in its first life, and does not start in the next few.
     let run = |failed_starts: u32| {
-        let folder = Folder::new();
+        let folder = with_small_dialect("opencypher-9");
         let start = format!(
             "echo >>starts; life=$(wc -l <starts)
             ((life > 1 && life <= {failed_starts} + 1)) && echo the store is locked >&2 && exit 4"
         );
         let body = "((life == 1 && id > 4)) && kill -KILL $$";
         folder.write("driver.sh", format!("{start}\n{}", driver(body)));
-        let flags = "--seed 1 --iterations 1 -o model --no-reduce --timeout 1s --json";
+        let flags =
+            "--dialect small.toml --seed 1 --iterations 1 -o model --no-reduce --timeout 1s --json";
         let summary = folder.run(&format!("--driver 'exec bash driver.sh' {flags}")).summary();
         assert_eq!(record(&folder, "logs")["Exit"], summary["Exit"]);
         (summary, folder.read("starts").len())

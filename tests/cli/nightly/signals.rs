@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{driver, record, wait_until};
+use super::{driver, record, wait_until, with_small_dialect};
 use crate::support::{Folder, Running, assert_all_end, send};
 
 /// Gives the summary.
@@ -60,13 +60,14 @@ fn a_signal_ends_a_run_whose_server_hangs() {
 #[test]
 fn a_signal_ends_a_run_in_mid_reduction_and_the_failure_is_a_finding() {
     for signal in ["INT", "TERM"] {
-        let folder = Folder::new();
+        let folder = with_small_dialect("opencypher-9");
         // A write fails. The reset before it is run again never ends.
         let stall = r#"
             [[ $line == *CREATE* ]] && failed=1 && echo "{\"id\": $id, \"error\": {\"message\": \"no\"}}" && continue
             [[ $failed && $line == *'"reset"'* ]] && touch reducing && sleep 600"#;
         folder.write("driver.sh", driver(stall));
-        let run = folder.spawn("--driver 'bash driver.sh' --seed 1 --timeout 1h -o model");
+        let run = folder
+            .spawn("--driver 'bash driver.sh' --dialect small.toml --seed 1 --timeout 1h -o model");
         wait_until(|| folder.path("reducing").exists());
         let summary = ends_whole(&folder, run, signal);
         assert_eq!(summary["Exit"], 1);
@@ -78,11 +79,11 @@ fn a_signal_ends_a_run_in_mid_reduction_and_the_failure_is_a_finding() {
 
 #[test]
 fn a_server_that_will_not_end_is_not_waited_for() {
-    let folder = Folder::new();
+    let folder = with_small_dialect("opencypher-9");
     let farewell = "touch ending; sleep 600";
     folder.write("driver.sh", format!("trap '' TERM; {}; {farewell}", driver("")));
     let run =
-        folder.spawn("--driver 'bash driver.sh' --seed 1 --iterations 1 --no-reduce -o model");
+        folder.spawn("--driver 'bash driver.sh' --dialect small.toml --seed 1 --iterations 1 --no-reduce -o model");
     wait_until(|| folder.path("ending").exists());
     assert_eq!(ends_whole(&folder, run, "TERM")["Iterations"], 1);
     assert_eq!(record(&folder, "logs")["CutShort"], false, "its one iteration was done");

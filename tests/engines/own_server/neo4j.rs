@@ -40,6 +40,7 @@ pub async fn is_spared(owner: &Owner, settings: &Settings, folder: &Path) {
     what_gdbfuzz_made_is_known_again(settings).await;
     more_than_a_transaction_holds_is_wiped(owner, settings).await;
     a_query_that_needs_too_much_memory_is_not_judged(settings, folder);
+    data_is_refused_before_any_dialect_exists(owner, settings, folder).await;
 }
 
 async fn nothing_is_written_when_it_is_only_read(owner: &Owner, settings: &Settings) {
@@ -178,4 +179,18 @@ fn a_query_that_needs_too_much_memory_is_not_judged(settings: &Settings, folder:
         status == Some(3) && output.contains("1 met a limit") && output.contains("42"),
         "{output}"
     );
+}
+
+async fn data_is_refused_before_any_dialect_exists(
+    owner: &Owner,
+    settings: &Settings,
+    folder: &Path,
+) {
+    owner.run("CREATE (:Customer {name: 'Ann'})").await;
+    let url = settings.url.as_ref().unwrap().replace("+s:", "+ssc:");
+    let (status, output) =
+        outcome(gdbfuzz(folder, &["--url", &url]).env("GDBFUZZ_PASSWORD", PASSWORD));
+    assert!(status == Some(2) && output.contains("--wipe"), "{output}");
+    assert_eq!(owner.run("MATCH (n) RETURN toString(n.name) AS c").await, ["Ann"]);
+    owner.run("MATCH (n) DELETE n").await;
 }

@@ -80,6 +80,7 @@ impl Judge<'_> {
                     lists_in(rows).filter(|lists| lists.keys().eq(keys.iter().sorted().dedup()));
                 if lists.is_none() {
                     let got = rows.iter().map(|row| row.iter().join(" ")).join("; ");
+                    let got = if rows.is_empty() { "no rows" } else { &got };
                     let reason =
                         format!("{} read the lists {keys:?}, and got: {got}.", name(reader));
                     anomaly(FRESH_READS, "a read does not give each list once", &[reader], reason)?;
