@@ -1,12 +1,16 @@
 //! Finds how the engine lists its indexes and its procedures, among the spellings of known engines.
 
+use std::cmp::Reverse;
+
 use gdbfuzz_cypher::Housekeeping;
 
 use crate::prober::{Prober, known_dialects, step};
 
 /// Sends nothing that writes. Says whether a reset now drops more than it did.
 pub fn probe(prober: &mut Prober) -> anyhow::Result<bool> {
-    let (known, mut has_learnt) = (known_dialects(), false);
+    let (mut known, mut has_learnt) = (known_dialects(), false);
+    // A plain listing may work on an engine whose own also leaves out the indexes that it starts with.
+    known.sort_by_key(|dialect| Reverse(statements(&dialect.housekeeping).count()));
     for other in known.iter().map(|dialect| &dialect.housekeeping) {
         if prober.draft.housekeeping.schema.is_empty()
             && !other.schema.is_empty()
@@ -28,9 +32,12 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<bool> {
 }
 
 fn all_work(prober: &mut Prober, housekeeping: &Housekeeping) -> anyhow::Result<bool> {
+    Ok(prober.run(statements(housekeeping).map(|text| step(text)).collect())?.table().is_some())
+}
+
+fn statements(housekeeping: &Housekeeping) -> impl Iterator<Item = &String> {
     let Housekeeping { version, schema, pending_indexes, await_indexes, clear_plans, .. } =
         housekeeping;
     let lists = schema.iter().map(|listing| &listing.list);
-    let all = lists.chain(version).chain(pending_indexes).chain(await_indexes).chain(clear_plans);
-    Ok(prober.run(all.map(|text| step(text)).collect())?.table().is_some())
+    lists.chain(version).chain(pending_indexes).chain(await_indexes).chain(clear_plans)
 }

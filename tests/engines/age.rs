@@ -27,7 +27,7 @@ async fn text_stays_text_and_a_statement_reads_no_file() {
     let parameters = Parameters::from([("p".into(), text.into())]);
     let echo = connection.execute("RETURN $p AS c", &parameters, false, PATIENCE).await;
     assert_eq!(echo.unwrap().rows, [[text.into()]]);
-    let read = send(connection, "RETURN pg_catalog.pg_read_file('PG_VERSION') AS c").await;
+    let read = send(connection, "RETURN pg_catalog.pg_read_file('PG_VERSION'::pg_text) AS c").await;
     assert_eq!(read.unwrap_err().kind, FailureKind::Limit);
 }
 
@@ -55,7 +55,7 @@ async fn on_a_users_server_it_keeps_to_a_graph_of_its_own_and_its_scripts_run_in
     let scripts = files_under(&folder.path().join("logs/check"));
     let script = scripts.iter().find(|it| it.ends_with("repro.sql")).unwrap();
     let (status, output) = outcome(psql(&url).await.arg("--file").arg(script));
-    assert!(status == Some(0) && output.trim_end().ends_with(']'), "{output}");
+    assert!(status == Some(0) && output.lines().any(|line| line == "[]"), "{output}");
 
     let elsewhere = Settings { database: Some("absent".into()), ..at(url) };
     let refusal = Target::parse("age", elsewhere).unwrap().start().await.err().unwrap();

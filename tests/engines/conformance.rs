@@ -6,9 +6,10 @@ use gdbfuzz_case::{FailureKind, Setting};
 use gdbfuzz_connectors::{Connection, Server};
 use gdbfuzz_cypher::ast::Expr;
 use gdbfuzz_cypher::samples::{
-    predict, sample_index, sample_queries, sample_setup, sample_signature_call, sample_values,
+    predict, sample_call, sample_index, sample_queries, sample_setup, sample_signature_call,
+    sample_values,
 };
-use gdbfuzz_cypher::{Dialect, Feature, Type, parse_query};
+use gdbfuzz_cypher::{Dialect, FUNCTIONS, Feature, Type, parse_query};
 use gdbfuzz_graph::{Index, IndexKind, Parameters, Value};
 use itertools::Itertools;
 
@@ -154,7 +155,11 @@ async fn the_dialect_is_true(connection: &mut dyn Connection, dialect: &Dialect)
         !dialect.declares_tables()
             || predict(&[sample_setup(dialect), vec![text]].concat(), dialect).is_some()
     };
-    let is_taken = |text: &String| dialect.takes(&parse_query(text).unwrap()) && is_typed(text);
+    let lacked =
+        FUNCTIONS.iter().filter(|it| dialect.lacks_overload(it)).map(sample_call).collect_vec();
+    let is_taken = |text: &String| {
+        dialect.takes(&parse_query(text).unwrap()) && is_typed(text) && !lacked.contains(text)
+    };
     let taken =
         sample_queries().into_iter().filter(is_taken).map(|text| dialect.spell(text)).collect_vec();
     assert!(taken.len() > if dialect.declares_tables() { 70 } else { 100 }, "{}", taken.len());

@@ -281,13 +281,13 @@ async fn janusgraph_takes_its_options() {
 #[tokio::test]
 #[ignore = "needs Java 17 and Maven"]
 async fn tinkergraph_conforms() {
-    for (version, path) in [("3.7.5", "[(:A)]"), ("3.8.1", "[(:A {k: 1})]")] {
+    for version in ["3.7.5", "3.8.1"] {
         let mut server = target(&format!("tinkergraph@{version}")).start().await.unwrap();
         assert_eq!(server.build(), format!("Gremlin Server {version}"));
         conforms(&mut *server).await;
         let connection = &mut *server.connect().await.unwrap();
-        assert_eq!(rows(connection, "g.V().hasLabel('A').path()").await, path);
-        assert_eq!(server.dialect().gremlin().unwrap().full_paths, path.contains('k'));
+        assert_eq!(rows(connection, "g.V().hasLabel('A').path()").await, "[(:A {k: 1})]");
+        assert!(server.dialect().gremlin().unwrap().full_paths);
     }
 }
 

@@ -13,15 +13,12 @@ const FILTER: &str = r#"
 import json, re, subprocess, sys
 engine = subprocess.Popen([sys.executable, sys.argv[1]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 ERRORS = [
-    (r" SKIP ", "Syntax error: SKIP is not supported"),
+    (r"WITH DISTINCT", "Syntax error: DISTINCT is not supported here"),
     (r" XOR .* IS NULL", "Syntax error: unexpected IS"),
     (r"\btoUpper\(", "Invalid state: assertion failed"),
 ]
 for line in sys.stdin:
     request = json.loads(line)
-    statement = request.get("statement", "")
-    # The probe's own use of SKIP gets through with LIMIT alone, so that only fuzzing meets it.
-    line = line.replace(" SKIP 1 LIMIT 1", " LIMIT 1") if statement.endswith("AS c SKIP 1 LIMIT 1") else line
     error = next((text for sign, text in ERRORS if re.search(sign, line)), None)
     if error:
         print(json.dumps({"id": request["id"], "error": {"message": error}}), flush=True)
@@ -43,11 +40,11 @@ pub fn only_what_is_always_refused_is_switched_off(packages: &Path, driver: &str
         command.env("PYTHONPATH", packages).env("DRIVER", driver);
         outcome(command.args(["--driver", r#"python3 filter.py "$DRIVER""#])).1
     };
-    let aim = ["--seed=1", "-o", "model", "--focus=order-by,with,skip-limit,xor,function"];
+    let aim = ["--seed=1", "-o", "model", "--focus=with,distinct,xor,function"];
     let output = run(&[&aim[..], &["--iterations=8", "--no-reduce", "--json"]].concat());
     let summary = summary(&output);
     let switched_off = texts(&summary["SwitchedOff"], "Construct");
-    assert!(switched_off.iter().any(|it| it.starts_with("SKIP in ")), "{summary}");
+    assert!(switched_off.iter().any(|it| it == "DISTINCT in WITH"), "{summary}");
     assert!(
         !switched_off.iter().any(|it| it.contains("XOR") || it.contains("toUpper")),
         "{summary}"

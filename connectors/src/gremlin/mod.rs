@@ -19,6 +19,7 @@ use crate::dialects::{Dialects, dialect_file};
 pub(crate) static DIALECTS: LazyLock<Dialects> = LazyLock::new(|| {
     Dialects::read(&[
         dialect_file!("tinkergraph-3.8.toml"),
+        dialect_file!("tinkergraph-3.7.5.toml"),
         dialect_file!("tinkergraph-3.7.toml"),
         dialect_file!("tinkergraph-3.5.toml"),
     ])

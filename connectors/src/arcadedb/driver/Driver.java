@@ -104,6 +104,7 @@ public final class Driver {
       }
     }
     factory = new DatabaseFactory(Path.of(request.get("store").getAsString(), "graph").toString());
+    database = factory.exists() ? factory.open() : factory.create();
     reply.addProperty("protocol", 1);
     reply.addProperty("engine", "ArcadeDB");
     reply.addProperty("version", Constants.getRawVersion());
@@ -147,12 +148,7 @@ public final class Driver {
   private void reset() throws Exception {
     closeConnections();
     usualSettings.forEach(GlobalConfiguration::setValue);
-    if (database == null && factory.exists()) {
-      database = factory.open();
-    }
-    if (database != null) {
-      database.drop();
-    }
+    database.drop();
     database = factory.create();
   }
 
@@ -165,7 +161,7 @@ public final class Driver {
   }
 
   private void rollBack() {
-    if (database != null && database.isOpen() && database.isTransactionActive()) {
+    if (database.isOpen() && database.isTransactionActive()) {
       database.rollbackAllNested();
     }
   }
