@@ -118,6 +118,7 @@ fn check(
             build: builds[0].clone(),
             baseline: None,
             reduction_steps,
+            reduction_time: None,
             skips: false,
         },
     );

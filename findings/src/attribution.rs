@@ -150,6 +150,7 @@ impl<'a> Examiner<'a> {
         };
         let budget = self.findings.settings().reduction_steps.unwrap_or(DEFAULT_STEPS);
         let mut reducer = Reducer::new(executor, self.findings.language(), budget);
+        reducer.limit_time(self.findings.settings().reduction_time);
         // What else the baseline trips over must be free to go, or an old fault would seem new.
         reducer.set_baseline(baseline, on_baseline == Some(OnBaseline::Passes));
         let (findings, header) = (self.findings, self.header.clone());

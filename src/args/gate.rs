@@ -40,6 +40,7 @@ impl GateArgs {
             failing_ranks,
             baseline: self.baseline,
             reduction_steps: reduces.then_some(self.reduce_steps),
+            reduction_time: None,
             skips: false,
         }
     }

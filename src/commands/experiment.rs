@@ -7,12 +7,16 @@ use anyhow::bail;
 use clap::{Args, value_parser};
 use gdbfuzz_campaign::exit::{Exit, Usage};
 use gdbfuzz_campaign::experiment;
+use gdbfuzz_campaign::gate::Policy;
 use gdbfuzz_campaign::plan::{plain_name, random_seed};
 use gdbfuzz_case::{EffectKind, Header, Pacing};
 use gdbfuzz_experiments::{Experiment, Requests};
 use itertools::Itertools;
 
 use crate::args::{EngineArgs, GateArgs, OutputArgs, ReportArgs, parse_time};
+
+/// One failure is reduced for a fifth of --duration, but for no less than this.
+const SHORTEST_REDUCTION: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
 pub struct ExperimentArgs {
@@ -80,7 +84,10 @@ pub fn run(args: ExperimentArgs) -> anyhow::Result<Exit> {
         seeds: args.seeds.unwrap_or(if args.duration.is_some() { u64::MAX } else { 1 }),
         duration: args.duration,
         fail_fast: args.fail_fast,
-        policy: args.gate.policy(!args.no_reduce),
+        policy: Policy {
+            reduction_time: args.duration.map(|duration| (duration / 5).max(SHORTEST_REDUCTION)),
+            ..args.gate.policy(!args.no_reduce)
+        },
         reports: args.reports.beside(args.output_dir),
     };
     experiment::run(&session, &settings)

@@ -186,7 +186,12 @@ async fn indexes_outlive_a_clear_but_not_a_reset(
         if has_key { "CREATE (:A {k: 7, q: 7}), (:A {k: 8, q: 7})" } else { DUPLICATES };
     for template in &dialect.indexes {
         let index = sample_index(template);
-        let index = if has_key { Index { keys: vec!["q".into()], ..index } } else { index };
+        let index = match template.kind {
+            // It may declare its key's type, which the numbers in `k` do not have.
+            IndexKind::Vector => Index { keys: vec!["v".into()], ..index },
+            _ if has_key => Index { keys: vec!["q".into()], ..index },
+            _ => index,
+        };
         let base = Index { name: Some("base".into()), kind: IndexKind::Range, ..index.clone() };
         let base = template.needs_range_index.then_some(base);
         let create = dialect.create_index(&index).unwrap();

@@ -14,7 +14,7 @@ import json, re, subprocess, sys
 engine = subprocess.Popen([sys.executable, sys.argv[1]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 ERRORS = [
     (r"WITH DISTINCT", "Syntax error: DISTINCT is not supported here"),
-    (r" XOR .* IS NULL", "Syntax error: unexpected IS"),
+    (r" OR .* ORDER BY ", "Syntax error: unexpected ORDER"),
     (r"\btoUpper\(", "Invalid state: assertion failed"),
 ]
 for line in sys.stdin:
@@ -46,11 +46,11 @@ pub fn only_what_is_always_refused_is_switched_off(packages: &Path, driver: &str
     let switched_off = texts(&summary["SwitchedOff"], "Construct");
     assert!(switched_off.iter().any(|it| it == "DISTINCT in WITH"), "{summary}");
     assert!(
-        !switched_off.iter().any(|it| it.contains("XOR") || it.contains("toUpper")),
+        !switched_off.iter().any(|it| it.contains("OR") || it.contains("toUpper")),
         "{summary}"
     );
     let titles = texts(&summary["List"], "Title").join("\n");
-    assert!(titles.contains("unexpected IS") && titles.contains("assertion failed"), "{titles}");
+    assert!(titles.contains("unexpected ORDER") && titles.contains("assertion failed"), "{titles}");
 
     // Each logged iteration is made again from the dialect that its header names.
     let logs = folder.path().join("logs");

@@ -62,6 +62,7 @@ fn settings_in(folder: &Path) -> Settings {
         build: "planted".into(),
         baseline: None,
         reduction_steps: Some(DEFAULT_STEPS),
+        reduction_time: None,
         skips: true,
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use gdbfuzz_case::{CaseFile, Step};
 use gdbfuzz_findings::{Finding, Rank};
 use gdbfuzz_planner::Tester;
-use gdbfuzz_replay::{Ending, Executor, Reducer, Standing, Suspect};
+use gdbfuzz_replay::{DEFAULT_STEPS, Ending, Executor, Reducer, Standing, Suspect};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -145,6 +145,20 @@ fn a_crash_does_not_slide_into_an_error_beside_it() {
     let finding = reduce(engine, suspect);
     assert_eq!(text_of(&finding), "MATCH ()-[*2]->(:A) RETURN 1 AS c0");
     assert_eq!(finding.rank, Rank::Crash);
+}
+
+#[test]
+fn a_reduction_whose_time_is_up_tries_no_candidate() {
+    let engine = &mut engine_with(&["modulo-sign"]);
+    let suspect =
+        failure_in(engine, "CREATE (:A {n: -70}), (:B)\nMATCH (x:A) RETURN x.n % 8 AS rest");
+    let language = Tester::new(dialects());
+    let mut reducer = Reducer::new(engine, &language, DEFAULT_STEPS);
+    reducer.limit_time(Some(Duration::ZERO));
+    let confirmed = reducer.confirm(&suspect);
+    let reduced = reducer.reduce(&confirmed);
+    assert_eq!((reduced.ending, reduced.steps), (Ending::OutOfSteps, 0));
+    assert_eq!(engine.standing(&reduced.evidence.case("whole"), 1).unwrap(), Standing::Fails);
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod verdict;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gdbfuzz_case::{Header, Step};
 use gdbfuzz_findings::known::{Issue, read};
@@ -40,6 +40,8 @@ pub struct Policy {
     pub baseline: Option<String>,
     /// The candidates that one reduction may run. Without it, nothing is reduced.
     pub reduction_steps: Option<u64>,
+    /// The time that the reductions of one failure may take.
+    pub reduction_time: Option<Duration>,
     /// Whether a check that can only hit a fault already found is left out.
     pub skips: bool,
 }
@@ -96,6 +98,7 @@ impl<'a> GatePlan<'a> {
             build: executor.server().build(),
             baseline: self.baseline.as_ref().map(|baseline| baseline.main.to_string()),
             reduction_steps: self.policy.reduction_steps,
+            reduction_time: self.policy.reduction_time,
             skips: self.policy.skips,
         };
         let mut gate = Gate {

@@ -125,7 +125,7 @@ fn remarks(finding: &Finding) -> Vec<String> {
     let rate = finding.reduced.rate;
     let reduction = match finding.reduced.ending {
         Ending::Minimal => None,
-        Ending::OutOfSteps => Some("The reduction ran out of steps."),
+        Ending::OutOfSteps => Some("The reduction ran out of steps or time."),
         Ending::Interrupted => {
             Some("The reduction was interrupted; `gdbfuzz reduce` on case.test takes it further.")
         }

@@ -44,6 +44,8 @@ pub struct Reducer<'a> {
     held: Vec<BTreeSet<String>>,
     budget: u64,
     steps: u64,
+    /// When the budget counts as spent, however many steps are left.
+    deadline: Option<Instant>,
     /// When the reduction of a failure that does not show after every reset is given up.
     flaky_deadline: Option<Instant>,
     has_met_a_hang: bool,
@@ -160,6 +162,7 @@ impl<'a> Reducer<'a> {
             held: Vec::new(),
             budget,
             steps: 0,
+            deadline: None,
             flaky_deadline: None,
             has_met_a_hang: false,
             slowest: Duration::ZERO,
@@ -171,6 +174,11 @@ impl<'a> Reducer<'a> {
     /// With `keeps_regression`, only candidates that pass on the baseline are taken.
     pub fn set_baseline(&mut self, baseline: Option<&'a mut Executor>, keeps_regression: bool) {
         (self.baseline, self.keeps_regression) = (baseline, keeps_regression);
+    }
+
+    /// A candidate of an experiment may take many seconds, and need many runs.
+    pub fn limit_time(&mut self, time: Option<Duration>) {
+        self.deadline = time.and_then(|time| Instant::now().checked_add(time));
     }
 
     /// Each candidate of a flaky failure needs many runs, so one could take most of a night.

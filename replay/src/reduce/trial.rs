@@ -74,7 +74,7 @@ impl Reducer<'_> {
             like.rate.runs_to_see_it()
         };
         for _ in (0..runs).filter(|_| !steps.is_empty()) {
-            if self.steps >= self.budget {
+            if self.steps >= self.budget || self.deadline.is_some_and(|it| Instant::now() >= it) {
                 return Err(Halt::OutOfSteps);
             } else if like.is_flaky() && self.flaky_deadline.is_some_and(|it| Instant::now() >= it)
             {
