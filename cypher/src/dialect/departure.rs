@@ -26,6 +26,8 @@ pub enum Departure {
     DeleteDetaches,
     /// UNWIND of a value that is not a list gives no row.
     UnwindNeedsList,
+/// UNWIND of null gives one row, with null.
+UnwindKeepsNull,
     /// Integer overflow wraps round.
     OverflowWraps,
     /// Overflow, division by zero and operands of the wrong type give null.
@@ -42,7 +44,7 @@ pub enum Departure {
     NarrowConversions,
     /// `toString(1.5)` is '1.500000'.
     FloatTextHasSixDecimals,
-    /// The text of a float has no exponent, and `toString(1.0)` is '1'.
+    /// `toString(1.0)` is '1', and a very large or small float has a text of the engine's own.
     FloatTextIsPlain,
     /// `sum` is always a float.
     SumIsFloat,

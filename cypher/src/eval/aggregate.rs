@@ -303,7 +303,7 @@ impl<'q> Run<'q> {
         // An engine may give such an integer as it is, or as the nearest float.
         let is_rounded =
             |it: &Val| matches!(it, Val::Int(it) if it.unsigned_abs() > EXACT_INTEGERS as u64);
-        if continuous && values.iter().any(is_rounded) {
+        if values.iter().any(is_rounded) {
             self.undetermined("a percentile is taken of integers that no float holds");
         }
         if !is_plain || !shares.iter().all_equal() {

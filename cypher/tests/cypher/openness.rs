@@ -171,10 +171,11 @@ fn seeds_make_each_kind_of_choice() {
 
 #[test]
 fn a_percentile_of_integers_that_no_float_holds_is_open() {
-    let text = "RETURN percentileCont(9007199254740993, 1)";
-    assert!(
-        crate::support::run(&mut Default::default(), text).unwrap().open.undetermined.is_some()
-    );
+    for function in ["percentileCont", "percentileDisc"] {
+let text = format!("RETURN {function}(9007199254740993, 1)");
+let answer = crate::support::run(&mut Default::default(), &text).unwrap();
+assert!(answer.open.undetermined.is_some(), "{text}");
+}
 }
 
 #[test]
