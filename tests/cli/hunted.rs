@@ -47,6 +47,19 @@ fn ladybug() {
 }
 
 #[test]
+#[ignore = "needs apt-get"]
+fn age() {
+    each_fault_is_there("age", "1.8.0");
+}
+
+#[test]
+#[ignore = "needs a JDK 21, Java 17 and Maven"]
+fn arcadedb_and_tinkergraph() {
+    each_fault_is_there("arcadedb", "26.12.1");
+    each_fault_is_there("tinkergraph", "3.8.1");
+}
+
+#[test]
 fn the_list_links_to_every_case_and_its_notes_name_only_those() {
     let folder = Folder::new();
     symlink(Path::new(ROOT).join("known"), folder.path("known")).unwrap();

@@ -11,6 +11,7 @@ use gdbfuzz_cypher::samples::{
 };
 use gdbfuzz_cypher::{Dialect, FUNCTIONS, Feature, Type, parse_query};
 use gdbfuzz_graph::{Index, IndexKind, Parameters, Value};
+use gdbfuzz_language::ErrorRule;
 use itertools::Itertools;
 
 use crate::{PATIENCE, rows, send, target};
@@ -131,6 +132,16 @@ async fn errors_are_classified(connection: &mut dyn Connection, dialect: &Dialec
     for text in ["MATCH (n RETURN n", "RETURN undefined AS c"].into_iter().chain(missing) {
         let failure = send(connection, text).await.unwrap_err();
         assert_eq!(failure.kind, FailureKind::Refused, "{text}: {failure:?}");
+    }
+    let search = "CALL db.index.fulltext.queryNodes('absent', 'a') YIELD node RETURN node";
+    if dialect.procedures.contains("db.index.fulltext.queryNodes")
+        && let Err(failure) = send(connection, search).await
+    {
+        let is_listed = |rule: &ErrorRule| rule.matches(&failure.code, &failure.message);
+        assert!(
+            failure.kind != FailureKind::Internal || dialect.input_errors.iter().any(is_listed),
+            "{failure:?}"
+        );
     }
     let unknown = Parameters::from([("p".into(), Value::Opaque("?".into()))]);
     if let Err(failure) = connection.execute("RETURN $p AS c", &unknown, false, PATIENCE).await {

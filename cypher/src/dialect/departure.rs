@@ -26,8 +26,8 @@ pub enum Departure {
     DeleteDetaches,
     /// UNWIND of a value that is not a list gives no row.
     UnwindNeedsList,
-/// UNWIND of null gives one row, with null.
-UnwindKeepsNull,
+    /// UNWIND of null gives one row, with null.
+    UnwindKeepsNull,
     /// Integer overflow wraps round.
     OverflowWraps,
     /// Overflow, division by zero and operands of the wrong type give null.

@@ -175,8 +175,10 @@ impl<'q> Run<'q> {
         for mut row in rows {
             let list = self.eval(list, &mut row)?;
             let items = match &list {
-                Val::Null if self.departs(Departure::UnwindKeepsNull) => std::slice::from_ref(&list),
-Val::Null => &[],
+                Val::Null if self.departs(Departure::UnwindKeepsNull) => {
+                    std::slice::from_ref(&list)
+                }
+                Val::Null => &[],
                 Val::List(items, _) => &items[..],
                 _ if self.departs(Departure::UnwindNeedsList) => &[],
                 single => std::slice::from_ref(single),

@@ -172,10 +172,10 @@ fn seeds_make_each_kind_of_choice() {
 #[test]
 fn a_percentile_of_integers_that_no_float_holds_is_open() {
     for function in ["percentileCont", "percentileDisc"] {
-let text = format!("RETURN {function}(9007199254740993, 1)");
-let answer = crate::support::run(&mut Default::default(), &text).unwrap();
-assert!(answer.open.undetermined.is_some(), "{text}");
-}
+        let text = format!("RETURN {function}(9007199254740993, 1)");
+        let answer = crate::support::run(&mut Default::default(), &text).unwrap();
+        assert!(answer.open.undetermined.is_some(), "{text}");
+    }
 }
 
 #[test]
@@ -207,4 +207,16 @@ fn times_at_one_moment_may_be_one_group_where_offsets_do_not_count() {
     assert!(is_open("12:00+01:00", &careless) && is_open("23:00-12:00", &careless));
     assert!(!is_open("11:00Z", &careless) && !is_open("11:00+01:00", &careless));
     assert!(!is_open("12:00+01:00", &Dialect::standard()));
+}
+
+#[test]
+fn the_plain_text_of_a_very_large_or_small_float_is_open() {
+    let mut plain = Dialect::standard();
+    let name = Departure::FloatTextIsPlain;
+    plain.departures.push(DepartureEntry { name, documented: None, probe: Vec::new() });
+    for (float, is_open) in [("1.0e300", true), ("-1.0e-7", true), ("0.0", false), ("2.5", false)] {
+        let text = format!("RETURN toString({float})");
+        let answer = people().run(&text, &Parameters::new(), &plain, Options::default());
+        assert_eq!(answer.unwrap().open.undetermined.is_some(), is_open, "{text}");
+    }
 }

@@ -37,9 +37,9 @@ impl Run<'_> {
     fn float_text(&mut self, float: f64) -> String {
         if self.departs(Departure::FloatTextIsPlain) {
             if float != 0.0 && !(1e-4..1e15).contains(&float.abs()) {
-self.undetermined("the engine has a text of its own for this float");
-}
-return float.to_string();
+                self.undetermined("the engine has a text of its own for this float");
+            }
+            return float.to_string();
         }
         if self.departs(Departure::FloatTextHasSixDecimals) {
             if float.is_nan() {
