@@ -124,8 +124,10 @@ impl Judge<'_> {
         // To a deletion that runs beside it, a new relationship is a phantom, which this level allows.
         if self.isolation == Isolation::RepeatableRead {
             let attempts = &self.history.attempts;
-            incoming.retain(|(key, value)| {
-                let Some((linker, _)) = self.writers.get(value) else { return true };
+            incoming.retain(|(_, value)| {
+                let Some((linker, link)) = self.writers.get(value) else { return true };
+                // The row may lack the key, which went with the node.
+                let Some(key) = link.keys().first() else { return true };
                 let is_beside = |at: &usize| {
                     attempts[*at].fate != Fate::Aborted
                         && attempts[*at].overlaps(&attempts[*linker])

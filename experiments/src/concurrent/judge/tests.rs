@@ -142,7 +142,7 @@ fn repeatable_read_lets_a_deletion_miss_only_a_relationship_that_is_made_beside_
         let finals = [
             (Operation::Survivors, Vec::new()),
             (Operation::Links { from_hub: false }, Vec::new()),
-            (Operation::Links { from_hub: true }, rows(&[&[0, 1]])),
+            (Operation::Links { from_hub: true }, vec![vec![Value::Null, 1.into()]]),
         ];
         words(&race, &finals, isolation)
     };
