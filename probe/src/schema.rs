@@ -1,5 +1,7 @@
 //! Finds the indexes that the engine has, among the spellings of the engines that gdbfuzz knows.
 
+use std::cmp::Reverse;
+
 use gdbfuzz_case::{Step, Transaction};
 use gdbfuzz_cypher::samples::{sample_index, sample_setup};
 use gdbfuzz_cypher::{Dialect, Feature, IndexTemplate, PlanPrefix};
@@ -20,7 +22,13 @@ pub fn probe(prober: &mut Prober) -> anyhow::Result<()> {
     let can_reset = prober.resets_the_schema() || !prober.draft.housekeeping.schema.is_empty();
     // An index that needs another is tried after it.
     let others = others.filter(|_| can_reset).sorted_by_key(|it| it.needs_range_index);
-    let candidates = own.iter().chain(others);
+    let candidates = own.iter().chain(others.filter(|it| it.kind != IndexKind::Vector));
+    // Scores are judged as exact Euclidean ones, so the spelling that says the most goes first.
+    let vectors = known
+        .iter()
+        .flat_map(|dialect| &dialect.indexes)
+        .filter(|it| can_reset && it.create.contains("euclidean"));
+    let candidates = candidates.chain(vectors.sorted_by_key(|it| Reverse(it.create.len())));
     for template in candidates.unique_by(|it| (&it.create, &it.drop)) {
         let is_like =
             |found: &IndexTemplate| (found.kind, found.entity) == (template.kind, template.entity);
@@ -93,13 +101,14 @@ fn keep_working_maintenance(prober: &mut Prober) -> anyhow::Result<()> {
             prober.draft.runtimes.push(prefix);
         }
     }
-    if prober.draft.plan_prefixes.is_empty() {
-        prober.draft.plan_prefixes = prefixes_of_a_known_engine(prober)?;
-    }
+
     for prefix in std::mem::take(&mut prober.draft.plan_prefixes) {
         if !prober.ask(&[&format!("{} RETURN 1 AS c", prefix.words)])?.is_refusal() {
             prober.draft.plan_prefixes.push(prefix);
         }
+    }
+    if prober.draft.plan_prefixes.is_empty() {
+        prober.draft.plan_prefixes = prefixes_of_a_known_engine(prober)?;
     }
     let pair = [Transaction::Begin, Transaction::Rollback].map(Transaction::statement);
     let has_transactions = prober.ask(&pair)?.table().is_some();
@@ -118,7 +127,12 @@ fn prefixes_of_a_known_engine(prober: &mut Prober) -> anyhow::Result<Vec<PlanPre
         if prober.ask_on_the_sample(&forced)?.table().is_some()
             && prober.plan_on_the_sample(&forced)? != prober.plan_on_the_sample(QUERY)?
         {
-            return Ok(known.plan_prefixes.clone());
+            let mut taken = Vec::new();
+            for prefix in &known.plan_prefixes {
+                let reply = prober.ask(&[&format!("{} RETURN 1 AS c", prefix.words)])?;
+                taken.extend(reply.table().map(|_| prefix.clone()));
+            }
+            return Ok(taken);
         }
     }
     Ok(Vec::new())

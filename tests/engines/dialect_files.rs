@@ -120,6 +120,15 @@ pub fn neo4j_is_driven_from_a_file_alone(port: u16, password: &str, database: &s
     let draft = read_dialect_file(&folder.path().join("logs/dialects/bolt-learned-1.toml"));
     let draft = draft.unwrap_or_else(|error| panic!("{error}: {output}")).cypher().unwrap();
     assert!(!draft.indexes.is_empty() && output.contains("1 iteration in"), "{output}");
+    // Neo4j 5 lacks one prefix of its successor's, and scores by a quantized cosine unless it is told.
+    let prefixes = draft.plan_prefixes.iter().map(|it| &it.words).join(", ");
+    assert!(
+        prefixes.contains("inverse_cost") && !prefixes.contains("plannerVersion"),
+        "{prefixes}"
+    );
+    let vectors =
+        draft.indexes.iter().filter(|it| it.create.contains("quantization.enabled`: false"));
+    assert_eq!(vectors.count(), 2);
     // The second run needs no --wipe only if the first took its data and indexes away.
     for seed in ["--seed=1", "--seed=2"] {
         let mut command = gdbfuzz(folder.path(), &["--dialect", dialect, "--url", &url, seed]);
