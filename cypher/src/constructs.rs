@@ -188,12 +188,13 @@ impl<'a> Found<'a> {
 
     fn element(&mut self, variable: Option<&'a str>, labels: Option<&'a LabelExpr>, place: Place) {
         let Some(name) = variable else { return };
+        let is_given = place.owner.is_none() && self.given.contains(&name);
+        self.when(is_given, "an element from UNWIND or AS", place.slot);
         if let Some(first) = self.first_labels(variable) {
             let is_new = labels.is_some() && labels != first;
             return self.when(is_new, "a new label or type on a bound variable", place.slot);
         }
-        let is_given = place.owner.is_none() && self.given.contains(&name);
-        self.when(is_given, "an element from UNWIND or AS", place.slot);
+
         self.bound.push((name, labels));
     }
 
@@ -428,6 +429,11 @@ mod tests {
                 "an element from UNWIND or AS in MATCH",
                 "MATCH (n) WITH n AS m MATCH (m) RETURN m",
                 "MATCH (n) WITH n MATCH (n) RETURN n AS m",
+            ),
+            (
+                "an element from UNWIND or AS in MATCH",
+                "UNWIND [] AS m WITH m WHERE EXISTS { MATCH (m) } MATCH (m) RETURN m",
+                "UNWIND [] AS m WITH m WHERE EXISTS { MATCH (m) } RETURN m",
             ),
             (
                 "an expression of an alias in ORDER BY",
