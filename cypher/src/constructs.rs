@@ -403,6 +403,17 @@ mod tests {
     use super::*;
     use crate::parse_query;
 
+    /// Otherwise one that is refused only beside another construct could be switched off.
+    #[test]
+    fn a_probe_tries_every_operator() {
+        let samples = crate::samples::sample_queries();
+        let tried =
+            samples.iter().flat_map(|it| constructs_of(&parse_query(it).unwrap())).collect_vec();
+        for (_, words) in BINARY_OPERATORS.iter().filter(|(_, words)| words[0] != "!=") {
+            assert!(tried.iter().any(|it| it == words[0]), "{words:?}");
+        }
+    }
+
     #[test]
     fn a_construct_is_found_only_where_it_stands() {
         for (construct, with, without) in [

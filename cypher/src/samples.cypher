@@ -77,3 +77,7 @@ RETURN datetime('2020-07-01T01:02:03[Europe/Berlin]') AS c
 RETURN date('2020-W10-2') AS c
 MATCH (a:A), (a), (a), (a), (a), (a), (a), (a), (a), (a) RETURN a.k AS c
 MATCH (n) RETURN n.k AS c ORDER BY c LIMIT 2 - 1
+MATCH (n) WHERE n.k = 1 OR n.k < 2 AND NOT n.k <= 0 RETURN n.k AS c
+MATCH (n) WHERE -n.k >= -1 RETURN n.k IS NULL AS c
+RETURN 'ab' ENDS WITH 'b' AS c
+RETURN 'ab' CONTAINS 'b' AS c

@@ -45,10 +45,7 @@ pub fn only_what_is_always_refused_is_switched_off(packages: &Path, driver: &str
     let summary = summary(&output);
     let switched_off = texts(&summary["SwitchedOff"], "Construct");
     assert!(switched_off.iter().any(|it| it == "DISTINCT in WITH"), "{summary}");
-    assert!(
-        !switched_off.iter().any(|it| it.contains("OR") || it.contains("toUpper")),
-        "{summary}"
-    );
+    assert!(!switched_off.iter().any(|it| it == "OR" || it.contains("toUpper")), "{summary}");
     let titles = texts(&summary["List"], "Title").join("\n");
     assert!(titles.contains("unexpected ORDER") && titles.contains("assertion failed"), "{titles}");
 
