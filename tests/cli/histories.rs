@@ -130,15 +130,21 @@ fn janusgraph_serves_several_clients_from_a_store_on_disk() {
 #[ignore = "a benchmark"]
 fn benchmark_the_memory_of_long_runs() {
     for (experiment, seeds) in [("aging", 100), ("concurrent", 1000)] {
-        let folder = Folder::new();
-        // The run goes on past the last seed that is looked at, so that it is there to be measured.
-        let mut run =
-            folder.spawn(&format!("experiment {experiment} -db model --seed 1 --duration 8h"));
-        let [short, long] = [seeds / 10, seeds - seeds / 10].map(|further| {
-            (0..further).for_each(|_| drop(run.next("seed")));
+        let peak = |first: usize, count: usize| {
+            let folder = Folder::new();
+            // The run goes on past the last seed that is looked at, so that it is there to be measured.
+            let mut run = folder
+                .spawn(&format!("experiment {experiment} -db model --seed {first} --duration 8h"));
+            (0..count).for_each(|_| drop(run.next("seed")));
             run.memory("VmHWM:").unwrap() >> 20
-        });
-        println!("{experiment}: {short} MB after {} seeds, {long} MB after {seeds}", seeds / 10);
+        };
+        // Some seeds need far more than others, so both sides run the same ones.
+        let short =
+            (1..=seeds).step_by(seeds / 10).map(|first| peak(first, seeds / 10)).max().unwrap();
+        let long = peak(1, seeds);
+        println!(
+            "{experiment}: {long} MB for {seeds} seeds in one run, and {short} MB in ten runs"
+        );
         assert!(long < 2 * short);
     }
 }
